@@ -1,0 +1,26 @@
+"""What every graph is: typed settings, and a way from features to weights."""
+
+from __future__ import annotations
+
+from abc import abstractmethod
+from typing import TYPE_CHECKING, Self
+
+from llgc_repro.settings import Settings
+
+if TYPE_CHECKING:
+    from llgc_repro.arrays import Matrix
+
+
+class Graph(Settings):
+    """A graph's file imports its numerics inside `build`, so that a bad config fails fast."""
+
+    @abstractmethod
+    def build(self, features: Matrix) -> Matrix:
+        """Symmetric, non-negative weights with a zero diagonal: CSR, or an array if dense."""
+
+    def for_classes(self, class_count: int) -> Self:
+        """These settings, with any default that depends on the number of classes filled in."""
+        return self
+
+    def check_size(self, rows: int, columns: int) -> None:
+        """Raise `InputError` if the graph of a table this size cannot fit in memory."""

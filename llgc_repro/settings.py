@@ -1,0 +1,79 @@
+"""The base of every typed setting. It imports no numerics, so that a bad config fails fast."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any, Literal, Self, get_args, get_origin
+
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    ValidationError,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
+
+from llgc_repro.errors import InputError, unknown
+
+
+def fold(name: object) -> str:
+    """Reduce a name to what people mean by it: `L0_KMeans` and `l0-kmeans` fold alike."""
+    return str(name).strip().casefold().replace("_", "-").replace(" ", "-")
+
+
+def choose(kind: str, name: object, valid: Iterable[str]) -> str:
+    """Return the valid name that `name` spells, in any letter case."""
+    by_folded = {fold(choice): choice for choice in valid}
+    if fold(name) not in by_folded:
+        raise InputError(unknown(kind, name, by_folded.values()))
+    return by_folded[fold(name)]
+
+
+def known_keys(given: Mapping[Any, Any], valid: Iterable[str]) -> dict[str, Any]:
+    """Return `given` with its keys in their proper spelling, each known and used once."""
+    choices = list(valid)
+    values: dict[str, Any] = {}
+    for spelling, value in given.items():
+        key = choose("key", spelling, choices)
+        if key in values:
+            raise InputError(f"the key '{key}' is given twice. Keep one.")
+        values[key] = value
+    return values
+
+
+class Settings(BaseModel):
+    """Frozen, hashable settings. Give each field a `description`: `llgc-repro list` prints it."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
+
+    @classmethod
+    def parse(cls, values: Mapping[str, Any]) -> Self:
+        """Validate `values`, and raise the first problem as one plain `InputError`."""
+        try:
+            return cls.model_validate(values)
+        except ValidationError as error:
+            raise InputError(_describe(error.errors()[0])) from None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _spell_keys(cls, values: Any) -> Any:
+        return known_keys(values, cls.model_fields) if isinstance(values, Mapping) else values
+
+    @field_validator("*", mode="before")
+    @classmethod
+    def _spell_value(cls, value: Any, info: ValidationInfo) -> Any:
+        annotation = cls.model_fields[str(info.field_name)].annotation
+        if get_origin(annotation) is Literal:
+            return choose("value", value, get_args(annotation))
+        if isinstance(value, bool) and {int, float} & {annotation, *get_args(annotation)}:
+            raise InputError(f"must be a number, not {value}.")
+        return value
+
+
+def _describe(problem: Mapping[str, Any]) -> str:
+    place = "".join(f"{part}: " for part in problem["loc"] if isinstance(part, str))
+    if problem["type"] == "value_error":
+        return f"{place}{problem['ctx']['error']}"
+    if problem["type"] == "missing":
+        return f"{place}this key is required. Add it."
+    rule = problem["msg"].replace("Input should", "must")
+    return f"{place}{rule}, not {problem['input']!r:.80}."
