@@ -15,7 +15,7 @@ def bundled(folder: str) -> Path:
 
 @contextmanager
 def atomic(path: Path) -> Iterator[Path]:
-    """Yield a scratch path with the same suffix, which replaces `path` only if the block succeeds."""
+    """Yield a scratch path with the same suffix, which replaces `path` if the block succeeds."""
     scratch = path.with_name(f".{os.getpid()}.{path.name}")
     try:
         yield scratch
