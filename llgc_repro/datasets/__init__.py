@@ -1,0 +1,1 @@
+"""From a file to features and classes, and back to a file."""

@@ -1,0 +1,112 @@
+"""Which data set to load, and the overrides for a file that is ambiguous."""
+
+import codecs
+from pathlib import Path
+from typing import Any, Literal, Self
+
+from pydantic import Field, field_validator, model_validator
+
+from llgc_repro.errors import InputError
+from llgc_repro.settings import Settings, choose, known_keys
+
+# In the order of the paper's Figure 1, whose panel (g) has lost its caption.
+BUNDLED = {
+    "ecoli": "Ecoli",
+    "dermatology": "Dermatology",
+    "diabetes": "Diabetes",
+    "hepatitis": "Hepatitis",
+    "ionosphere": "Ionosphere",
+    "iris": "Iris",
+    "sonar": "Sonar (stand-in)",
+    "wine": "Wine",
+}
+_SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
+
+Columns = tuple[str, ...]
+
+
+class Source(Settings):
+    """A bundled data set or a file. A column is named in any letter case, or numbered from 1."""
+
+    name: str = Field("", description="A bundled data set, or what to call the file in results.")
+    path: str | None = Field(None, description="A table or array file.")
+    label: str | None = Field(
+        None, description="The column of labels: its name, or its number (1 is first, -1 last)."
+    )
+    drop: Columns = Field((), description="Columns not to use as features.")
+    keep: Columns = Field((), description="Columns to use although they look like IDs or notes.")
+    categorical: Columns = Field((), description="Columns whose values are categories, not sizes.")
+    unlabelled: Columns = Field((), description="Labels that mean 'no label', like a blank or '?'.")
+    header: int | None = Field(
+        None, ge=0, description="The line that holds the column names, or 0 if none does."
+    )
+    separator: str | None = Field(None, description="One character, 'tab' or 'space'.")
+    decimal: Literal[".", ","] | None = Field(None, description="The decimal mark: '.' or ','.")
+    encoding: str | None = Field(None, description="The text encoding, such as cp1252 or gb18030.")
+    sheet: str | None = Field(
+        None, description="The sheet of a workbook, or the features' array in a .npz or .mat file."
+    )
+
+    @property
+    def title(self) -> str:
+        return self.name if self.path else BUNDLED[self.name]
+
+    @model_validator(mode="before")
+    @classmethod
+    def _fill_name(cls, given: Any) -> Any:
+        if not isinstance(given, dict):
+            return given
+        values = known_keys(given, cls.model_fields)
+        name, path = values.get("name"), values.get("path")
+        if path:
+            return values | {"name": name or Path(str(path).removesuffix(".gz")).stem}
+        if not name:
+            raise InputError("give the 'name' of a bundled data set, or the 'path' of a file.")
+        return values | {"name": choose("data set", name, BUNDLED)}
+
+    @model_validator(mode="after")
+    def _options_need_a_file(self) -> Self:
+        options = self.model_dump(exclude_defaults=True, exclude={"name", "drop"})
+        if options and not self.path:
+            raise InputError(f"'{next(iter(options))}' describes a file. Add 'path', or remove it.")
+        return self
+
+    @field_validator("name", "path", "label", "sheet", mode="before")
+    @classmethod
+    def _as_text(cls, value: Any) -> Any:
+        return str(value) if isinstance(value, int | float | Path) else value
+
+    @field_validator("drop", "keep", "categorical", "unlabelled", mode="before")
+    @classmethod
+    def _as_texts(cls, value: Any) -> Any:
+        values = value if isinstance(value, list | tuple) else [] if value is None else [value]
+        return tuple(cls._as_text(item) for item in values)
+
+    @field_validator("header", mode="before")
+    @classmethod
+    def _yes_is_line_one(cls, value: Any) -> Any:
+        return {"true": 1, "yes": 1, "false": 0, "no": 0, "none": 0}.get(
+            "" if value is None else str(value).lower(), value
+        )
+
+    @field_validator("separator")
+    @classmethod
+    def _one_character(cls, value: str | None) -> str | None:
+        character = value and _SEPARATOR_NAMES.get(value.lower(), value)
+        if character is not None and (len(character) != 1 or character in '"\r\n'):
+            raise InputError(f"must be one character, 'tab' or 'space', not {value!r}.")
+        return character
+
+    @field_validator("encoding")
+    @classmethod
+    def _known_encoding(cls, value: str | None) -> str | None:
+        try:
+            "".encode(value or "utf-8")
+        except (LookupError, ValueError):
+            raise InputError(f"unknown encoding {value!r}. Try utf-8, cp1252 or gb18030.") from None
+        return value and codecs.lookup(value).name
+
+
+def option(key: str, value: object) -> str:
+    """Word a remedy for both the command line and a config."""
+    return f"`--{key} {value}` (in a config, `{key}: {value}`)"
