@@ -5,10 +5,14 @@ from __future__ import annotations
 from abc import abstractmethod
 from typing import TYPE_CHECKING, Self
 
+from llgc_repro.limits import require_memory
 from llgc_repro.settings import Settings
 
 if TYPE_CHECKING:
     from llgc_repro.arrays import Matrix
+
+# An edge's weight and two ends, in both directions, and the copy made while they are merged.
+BYTES_PER_EDGE = 64
 
 
 class Graph(Settings):
@@ -24,3 +28,8 @@ class Graph(Settings):
 
     def check_size(self, rows: int, columns: int) -> None:
         """Raise `InputError` if the graph of a table this size cannot fit in memory."""
+
+
+def require_edges(edges: int, setting: str) -> None:
+    """Refuse a sparse graph that `setting` has made too dense for memory."""
+    require_memory(BYTES_PER_EDGE * edges, f"a graph of {edges:,} edges", f"Lower `{setting}`.")

@@ -1,0 +1,31 @@
+"""Work on a table a block of rows at a time, so that no n × n array is needed."""
+
+from collections.abc import Callable
+
+from llgc_repro.compiled import Result, in_threads
+from llgc_repro.progress import stage
+from llgc_repro.threads import limit_threads, thread_count
+
+CACHED_CELLS = 2**16
+MOST_CELLS = 2**23
+
+
+def block_size(rows: int, columns: int) -> int:
+    """How many rows to multiply with a whole table: what the cache holds, or more if it is wide."""
+    wanted = max(CACHED_CELLS // rows, min(2 * columns, 256))
+    return max(1, min(wanted, MOST_CELLS // rows))
+
+
+def in_blocks(title: str, work: Callable[[slice], Result], size: int, block: int) -> list[Result]:
+    """Call `work` on each `block` of `range(size)`, in threads and with a progress bar."""
+    if size <= block:
+        return [work(slice(0, size))]
+
+    def run(rows: slice) -> Result:
+        limit_threads(1)  # the blocks already fill the cores; the `with` below undoes this
+        result = work(rows)
+        advance(rows.stop - rows.start)
+        return result
+
+    with stage(title, size) as advance, limit_threads(thread_count()):
+        return in_threads(run, size, block)

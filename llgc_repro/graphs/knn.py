@@ -1,0 +1,42 @@
+"""The k-nearest-neighbour graph."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Literal
+
+from pydantic import Field
+
+from llgc_repro.graphs.base import Graph, require_edges
+
+if TYPE_CHECKING:
+    from llgc_repro.arrays import Matrix
+
+
+class KnnGraph(Graph):
+    """Joins two rows if either is among the other's k nearest."""
+
+    k: int = Field(10, ge=1, description="Neighbours of each row, itself not counted")
+    mutual: bool = Field(False, description="Join rows only if each is among the other's nearest")
+    weights: Literal["binary", "gaussian"] = Field(
+        "binary", description="1 for every edge, or a Gaussian with a bandwidth for each row"
+    )
+    metric: Literal["euclidean", "cosine"] = Field(
+        "euclidean", description="Compare rows by distance, or by angle"
+    )
+
+    def check_size(self, rows: int, columns: int) -> None:
+        require_edges(rows * min(self.k, rows - 1), "k")
+
+    def build(self, features: Matrix) -> Matrix:
+        from llgc_repro.graphs.edges import neighbour_weights
+        from llgc_repro.graphs.neighbours import nearest_neighbours
+        from llgc_repro.graphs.rows import unit_rows
+
+        self.check_size(*features.shape)
+        if self.metric == "cosine":
+            features = unit_rows(features)
+        indices, distances = nearest_neighbours(features, self.k)
+        if self.metric == "cosine":
+            distances[distances < 1e-12] = 0  # parallel rows, apart only by round-off
+        gaussian = self.weights == "gaussian"
+        return neighbour_weights(indices, distances, gaussian=gaussian, mutual=self.mutual)

@@ -1,0 +1,35 @@
+"""The l1 graph: sparse codes by basis pursuit."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from llgc_repro.graphs.base import BYTES_PER_EDGE
+from llgc_repro.graphs.coding import CodingGraph
+from llgc_repro.limits import require_memory
+
+if TYPE_CHECKING:
+    from llgc_repro.arrays import Matrix
+
+
+class L1Graph(CodingGraph):
+    """Codes each row over all other rows by exact basis pursuit: the paper's LLGC(l1).
+
+    The code a of a unit-length row x minimises ‖a‖₁ + ‖e‖₁ with Ba + e = x, B the other rows.
+    """
+
+    def check_size(self, rows: int, columns: int) -> None:
+        require_memory(
+            BYTES_PER_EDGE * rows * min(rows, columns) + 5 * 8 * rows * columns,
+            f"the `l1` graph of {rows:,} rows and {columns:,} columns",
+            "Use `l0`, `knn` or `auto`.",
+        )
+
+    def build(self, features: Matrix) -> Matrix:
+        from llgc_repro.arrays import dense
+        from llgc_repro.graphs.basis_pursuit import basis_pursuit
+        from llgc_repro.graphs.edges import code_weights
+        from llgc_repro.graphs.rows import unit_rows
+
+        self.check_size(*features.shape)
+        return code_weights(*basis_pursuit(dense(unit_rows(features))), self.symmetrise)

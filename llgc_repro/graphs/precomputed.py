@@ -1,0 +1,32 @@
+"""A graph that the user has built."""
+
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from llgc_repro.arrays import Matrix
+from llgc_repro.errors import InputError
+from llgc_repro.graphs.edges import symmetric
+from llgc_repro.graphs.rows import checked_matrix
+
+
+def checked_weights(matrix: Any) -> Matrix:
+    """A copy of a square, finite `matrix` as weights, dense or sparse as given.
+
+    Negative entries become zero, the diagonal is dropped, and then W = (W + Wᵀ) / 2.
+    """
+    weights = checked_matrix(matrix, "a precomputed graph")
+    if weights.shape[0] != weights.shape[1]:
+        raise InputError(
+            f"a precomputed graph must be square, with a weight for each pair of rows, not of "
+            f"shape {weights.shape}. If these are features, name a graph such as `knn`."
+        )
+    if isinstance(weights, np.ndarray):
+        halves = np.maximum(weights, 0) / 2
+        np.fill_diagonal(halves, 0)
+        return halves + halves.T
+    cells = weights.tocoo()
+    kept = (cells.data > 0) & (cells.row != cells.col)
+    ends = cells.row[kept].astype(np.int32), cells.col[kept].astype(np.int32)
+    return symmetric(sparse.csr_array((cells.data[kept], ends), weights.shape), "mean")
