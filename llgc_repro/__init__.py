@@ -1,0 +1,19 @@
+"""Learn from a handful of labels, and reproduce Bai & Fan (2015)."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from llgc_repro.errors import InputError
+    from llgc_repro.estimator import GraphClassifier
+    from llgc_repro.graphs import build_graph
+
+__all__ = ["GraphClassifier", "InputError", "build_graph"]
+_MODULES = {"GraphClassifier": "estimator", "InputError": "errors", "build_graph": "graphs"}
+
+
+def __getattr__(name: str) -> Any:
+    # On demand, since scikit-learn takes a second to import and the command line seldom needs it.
+    if name not in _MODULES:
+        raise AttributeError(f"module 'llgc_repro' has no attribute {name!r}")
+    return getattr(import_module(f"llgc_repro.{_MODULES[name]}"), name)

@@ -1,6 +1,7 @@
 """The one error that users' mistakes raise, and the wording that its messages share."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from difflib import get_close_matches
 
 MOST_NAMES_LISTED = 20
@@ -8,6 +9,15 @@ MOST_NAMES_LISTED = 20
 
 class InputError(ValueError):
     """Something the user can put right. The message gives the place, the cause and the remedy."""
+
+
+@contextmanager
+def at(place: object) -> Iterator[None]:
+    """Put `place` before the message of an `InputError` raised in the block."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{place}: {error}") from error.__cause__
 
 
 def unknown(kind: str, name: object, valid: Iterable[str]) -> str:

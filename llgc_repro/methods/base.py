@@ -3,25 +3,36 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from llgc_repro.settings import Settings
 
 if TYPE_CHECKING:
-    from llgc_repro.methods.problem import Problem
-
     from llgc_repro.arrays import Matrix
+    from llgc_repro.graphs.base import Graph
     from llgc_repro.methods.labels import Labels, Prediction
+    from llgc_repro.methods.problem import Problem
 
 
 class Prepared(ABC):
     """A method with all the work done that needs no label."""
 
-    # The graph, for the report's diagnostics, if the method has just one.
-    weights: Matrix | None = None
-
     @abstractmethod
     def solve(self, labels: Labels) -> Prediction: ...
+
+    @abstractmethod
+    def embed(self, unscaled: Matrix) -> Matrix:
+        """Any rows, new ones too, in the space where this method judges what is near."""
+
+
+class OnFeatures(Prepared):
+    """A prepared method that works on the features as the config scales them."""
+
+    def __init__(self, problem: Problem) -> None:
+        self.problem = problem
+
+    def embed(self, unscaled: Matrix) -> Matrix:
+        return self.problem.scaler.transform(unscaled)
 
 
 class Method(Settings):
@@ -32,3 +43,21 @@ class Method(Settings):
 
     def check_size(self, rows: int, columns: int) -> None:
         """Raise `InputError` if the method cannot handle a table this size."""
+
+    def is_approximate(self, features: Matrix) -> bool:
+        """Whether it searches these rows for neighbours in a way that may miss some."""
+        return False
+
+    @property
+    def shared_graph(self) -> Graph | None:
+        """The graph that it asks the problem for, which the runner builds and times apart."""
+        return None
+
+    @property
+    def imported_name(self) -> str | None:
+        """The user's own code that it runs, if any."""
+        return None
+
+    def as_entry(self) -> dict[str, Any]:
+        """Every setting, as a config would spell it out."""
+        return self.model_dump(mode="json")

@@ -1,0 +1,1 @@
+"""Configs, splits, the runner and stored results."""

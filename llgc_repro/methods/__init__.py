@@ -1,0 +1,56 @@
+"""Features and a few labels to a class for every row. Importing this loads no numerics."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from llgc_repro.errors import InputError
+from llgc_repro.graphs import GRAPHS
+from llgc_repro.methods.auto import Auto
+from llgc_repro.methods.base import Method
+from llgc_repro.methods.controls import KMeansVote, Logistic, Majority, NearestLabel
+from llgc_repro.methods.graph_method import GraphMethod
+from llgc_repro.methods.imported import ImportedClassifier, is_import_name
+from llgc_repro.propagation import PROPAGATIONS
+from llgc_repro.settings import choose, fold, name_in
+
+# Besides these, each graph's name is a method: LLGC on that graph.
+METHODS: dict[str, type[Method]] = {
+    "auto": Auto,
+    "majority": Majority,
+    "1nn": NearestLabel,
+    "logistic": Logistic,
+    "kmeans-vote": KMeansVote,
+}
+NAMING_KEYS = ("method", "graph", "classifier")
+
+
+def parse_method(entry: Mapping[str, Any]) -> tuple[str, Method]:
+    """The default name and the method for a flat entry, such as `{"graph": "knn", "k": 7}`."""
+    named = [key for key in entry if fold(key) in NAMING_KEYS]
+    if len(named) != 1:
+        raise InputError(
+            "give exactly one of the keys 'method', 'graph' and 'classifier', "
+            "such as {graph: knn, k: 7, propagation: poisson}."
+        )
+    key, name = fold(named[0]), entry[named[0]]
+    settings = {other: value for other, value in entry.items() if other != named[0]}
+    if key == "classifier":
+        classifier = ImportedClassifier.from_entry(name, settings)
+        return classifier.short_name, classifier
+    if key == "method" and not is_import_name(name):
+        if fold(name) in PROPAGATIONS:
+            raise InputError(
+                f"'{name}' is a propagation, and needs a graph: "
+                f"write {{graph: knn, propagation: {fold(name)}}}."
+            )
+        name = choose("method", name, [*GRAPHS, *METHODS])
+        if name in METHODS:
+            return name, METHODS[name].parse(settings)
+    method = GraphMethod.from_entry(name, settings)
+    return method.short_name, method
+
+
+def as_entry(method: Method) -> dict[str, Any]:
+    """The entry, with every setting spelt out, that `parse_method` reads back as `method`."""
+    name = name_in(METHODS, method)
+    return ({"method": name} if name else {}) | method.as_entry()

@@ -1,0 +1,63 @@
+"""The settings of the simple methods that show how much a graph adds."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from pydantic import Field
+
+from llgc_repro.methods.base import Method, Prepared
+from llgc_repro.methods.graph_method import WithUnreachedRows
+
+if TYPE_CHECKING:
+    from llgc_repro.methods.problem import Problem
+
+
+class Majority(Method):
+    """Gives every row the commonest class among the given labels."""
+
+    def prepare(self, problem: Problem) -> Prepared:
+        from llgc_repro.methods.voting import ClusterVote
+
+        return ClusterVote(problem, clusters=1)
+
+
+class NearestLabel(Method):
+    """Gives each row the class of the nearest labelled row."""
+
+    def prepare(self, problem: Problem) -> Prepared:
+        from llgc_repro.methods.voting import NearestVote
+
+        return NearestVote(problem)
+
+
+class KMeansVote(WithUnreachedRows):
+    """Lets the labels in each cluster of `l0-kmeans` vote, with no sparse coding."""
+
+    clusters: int | None = Field(None, ge=1, description="K; by default, the number of classes")
+    starts: int = Field(10, ge=1, le=1000, description="K-means runs, of which the best is kept")
+    seed: int = Field(0, ge=0, description="Seed of the k-means++ starts")
+
+    def prepare(self, problem: Problem) -> Prepared:
+        from llgc_repro.methods.voting import ClusterVote
+
+        clusters = self.clusters or problem.class_count
+        return ClusterVote(problem, clusters, self.starts, self.seed, self.unreached)
+
+
+class Logistic(Method):
+    """Logistic regression on the labelled rows alone, with z-scores whatever `scale` is."""
+
+    penalty: float = Field(1.0, gt=0, description="Strength of the ridge penalty: 1 / C")
+
+    def prepare(self, problem: Problem) -> Prepared:
+        from dataclasses import replace
+
+        from sklearn.linear_model import LogisticRegression
+
+        from llgc_repro.methods.scikit import ScikitClassifier
+
+        # Solved tightly, so that the classes do not depend on where an optimiser happens to stop.
+        model = LogisticRegression(C=1 / self.penalty, solver="newton-cg", tol=1e-8)
+        # One penalty suits features of one spread; on min-max features it would flatten the fit.
+        return ScikitClassifier(replace(problem, scale="zscore", graphs={}), model)

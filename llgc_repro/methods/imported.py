@@ -1,0 +1,98 @@
+"""Users' own graph functions and classifiers. Parsing one imports nothing; `load` runs its code."""
+
+from __future__ import annotations
+
+import json
+import pkgutil
+import re
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any, Self
+
+from pydantic import Field, JsonValue
+
+from llgc_repro.errors import InputError
+from llgc_repro.graphs.base import Graph
+from llgc_repro.methods.base import Method, Prepared
+from llgc_repro.settings import Settings, fold
+
+if TYPE_CHECKING:
+    from llgc_repro.arrays import Matrix
+    from llgc_repro.methods.problem import Problem
+
+
+def is_import_name(name: object) -> bool:
+    """Whether `name` has the form `package.module:attribute`, or the same with dots alone."""
+    return bool(re.fullmatch(r"\w+(\.\w+)*[.:]\w+", str(name)))
+
+
+def load(name: str) -> Any:
+    try:
+        found = pkgutil.resolve_name(name)
+    except Exception as error:  # the user's module may raise anything as it runs
+        raise InputError(
+            f"cannot import '{name}' ({type(error).__name__}: {error}). Check the spelling, and "
+            "put the module beside the config or install it."
+        ) from error
+    if not callable(found):
+        raise InputError(f"'{name}' is not a function or a class. Name one, as module:attribute.")
+    return found
+
+
+class _Imported(Settings):
+    target: str = Field(exclude=True)
+    params: dict[str, JsonValue] = Field({}, description="Keyword arguments; lists stay lists")
+
+    @classmethod
+    def from_entry(cls, target: Any, entry: Mapping[str, Any]) -> Self:
+        """Any key of `entry` that is not one of ours is a keyword argument."""
+        if not is_import_name(target):
+            raise InputError(f"{target!r} is not importable. Write it like sklearn.svm:SVC.")
+        ours = {key: entry[key] for key in entry if fold(key) in map(fold, cls.model_fields)}
+        parsed = cls.parse(ours | {"target": target})
+        params = parsed.params | {str(key): entry[key] for key in entry if key not in ours}
+        return parsed.model_copy(update={"params": params})
+
+    @property
+    def imported_name(self) -> str:
+        return self.target
+
+    @property
+    def short_name(self) -> str:
+        return re.split("[.:]", self.target)[-1]
+
+
+class ImportedGraph(_Imported, Graph):
+    def __hash__(self) -> int:
+        return hash((self.target, json.dumps(self.params, sort_keys=True)))
+
+    def build(self, features: Matrix) -> Matrix:
+        from llgc_repro.graphs.precomputed import checked_weights
+
+        # A copy, since the other methods share these features.
+        weights = checked_weights(load(self.target)(features.copy(), **self.params))
+        if weights.shape[0] != features.shape[0]:
+            raise InputError(
+                f"'{self.target}' returned a graph of {weights.shape[0]} rows for a table of "
+                f"{features.shape[0]}. It must return a weight for each pair of rows."
+            )
+        return weights
+
+
+class ImportedClassifier(_Imported, Method):
+    semi_supervised: bool | None = Field(
+        None, description="Fit on all rows, -1 for no label; by default, if from semi_supervised"
+    )
+
+    def as_entry(self) -> dict[str, Any]:
+        return {"classifier": self.target} | super().as_entry()
+
+    def prepare(self, problem: Problem) -> Prepared:
+        from llgc_repro.methods.scikit import ScikitClassifier
+
+        model = load(self.target)(**self.params)
+        seeds = [key for key, value in model.get_params().items() if value is None]
+        model.set_params(**{key: 0 for key in seeds if key.endswith("random_state")})
+        semi_supervised = self.semi_supervised
+        if semi_supervised is None:
+            semi_supervised = any("semi_supervised" in k.__module__ for k in type(model).__mro__)
+        return ScikitClassifier(problem, model, semi_supervised=semi_supervised)

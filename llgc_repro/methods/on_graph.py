@@ -1,0 +1,62 @@
+"""A propagation on one graph, and the rule for the rows that it leaves without a score."""
+
+import numpy as np
+
+from llgc_repro.arrays import Flags, Floats, Matrix
+from llgc_repro.graphs.neighbours import nearest_among
+from llgc_repro.methods.base import OnFeatures
+from llgc_repro.methods.graph_method import GraphMethod
+from llgc_repro.methods.labels import ABSTAIN, Labels, Prediction
+from llgc_repro.methods.problem import Problem
+from llgc_repro.propagation.class_mass import normalise_class_mass
+from llgc_repro.propagation.structure import hops_from, pieces
+from llgc_repro.ties import first_largest
+
+# Scores smaller than this have lost digits to underflow.
+_SMALLEST_SCORE = 1e-280
+
+
+class OnGraph(OnFeatures):
+    def __init__(
+        self, method: GraphMethod, problem: Problem, weights: Matrix, *, has_features: bool = True
+    ) -> None:
+        super().__init__(problem)
+        self.method, self.weights = method, weights
+        self.features = problem.features if has_features else None
+        self.pieces = pieces(weights)
+        self.spreader = method.propagation.prepare(weights)
+
+    def solve(self, labels: Labels) -> Prediction:
+        scores = self.spreader.scores(labels.rows, labels.one_hot)
+        unscored = unreached = scores.max(axis=1) < _SMALLEST_SCORE
+        if unscored.any():
+            unreached = ~np.isin(self.pieces, self.pieces[labels.rows], kind="table")
+            self._take_nearest_along_graph(scores, unscored & ~unreached, labels)
+        if self.method.class_mass:
+            scores = normalise_class_mass(scores, labels.rows, labels.one_hot)
+        return decide(scores, unreached, labels, self.features, self.method.unreached)
+
+    def _take_nearest_along_graph(self, scores: Floats, rows: Flags, labels: Labels) -> None:
+        if rows.any():
+            by_class = [labels.rows[labels.classes == each] for each in range(labels.class_count)]
+            nearest = hops_from(self.weights, by_class)[rows].argmin(axis=1)
+            scores[rows] = np.eye(labels.class_count)[nearest]
+
+
+def decide(
+    scores: Floats, unreached: Flags, labels: Labels, features: Matrix | None, rule: str
+) -> Prediction:
+    """Give each row its largest score's class, and each unreached row the nearest label's.
+
+    That row's class is a guess, so its probabilities are halfway between that class and uniform.
+    With `rule` "abstain", or no `features`, it gets no class and uniform probabilities.
+    """
+    classes = first_largest(scores)
+    if unreached.any():
+        scores[unreached] = 1 / labels.class_count
+        classes[unreached] = ABSTAIN
+        if rule == "nearest" and features is not None:
+            nearest = nearest_among(features[unreached], features[labels.rows], 1)[0][:, 0]
+            classes[unreached] = labels.classes[nearest]
+            scores[unreached] += labels.one_hot[nearest]
+    return Prediction(classes, scores, unreached)

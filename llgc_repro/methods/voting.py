@@ -1,0 +1,33 @@
+"""The controls that count labels and learn nothing."""
+
+import numpy as np
+
+from llgc_repro.graphs.kmeans import kmeans
+from llgc_repro.graphs.neighbours import nearest_among
+from llgc_repro.methods.base import OnFeatures
+from llgc_repro.methods.labels import Labels, Prediction
+from llgc_repro.methods.on_graph import decide
+from llgc_repro.methods.problem import Problem
+
+
+class ClusterVote(OnFeatures):
+    def __init__(
+        self, problem: Problem, clusters: int, starts: int = 1, seed: int = 0, rule: str = "nearest"
+    ) -> None:
+        super().__init__(problem)
+        self.cluster_of = kmeans(problem.features, clusters, starts, seed)
+        self.rule = rule
+
+    def solve(self, labels: Labels) -> Prediction:
+        votes = np.zeros((self.cluster_of.max() + 1, labels.class_count))
+        np.add.at(votes, (self.cluster_of[labels.rows], labels.classes), 1)
+        unreached = ~votes.any(axis=1)[self.cluster_of]
+        return decide(votes[self.cluster_of], unreached, labels, self.problem.features, self.rule)
+
+
+class NearestVote(OnFeatures):
+    def solve(self, labels: Labels) -> Prediction:
+        features = self.problem.features
+        nearest = nearest_among(features, features[labels.rows], 1)[0][:, 0]
+        unreached = np.zeros(len(nearest), dtype=bool)
+        return Prediction(labels.classes[nearest], labels.one_hot[nearest], unreached)

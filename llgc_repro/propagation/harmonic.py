@@ -1,0 +1,33 @@
+"""The harmonic function (Zhu et al. 2003): each unlabelled row is the mean of its neighbours."""
+
+import numpy as np
+
+from llgc_repro.arrays import Floats, Integers, Matrix
+from llgc_repro.propagation.solvers import solver_for
+from llgc_repro.propagation.structure import normalise, pieces
+
+# A group tied to the rest by weights below round-off would make the system singular. This leak
+# shrinks all of that group's scores alike, and so changes no class.
+_LEAK = 1e-13
+
+
+class HarmonicFunction:
+    """F_u = (D_uu - W_uu)⁻¹ W_ul Y, solved as (I - S_uu) D^½ F_u = S_ul D^½ Y."""
+
+    def __init__(self, weights: Matrix) -> None:
+        self.coupling, self.root_degrees = normalise(weights)
+        self.coupling *= 1 - _LEAK
+        self.pieces = pieces(weights)
+
+    def scores(self, rows: Integers, one_hot: Floats) -> Floats:
+        scores = np.zeros((len(self.pieces), one_hot.shape[1]))
+        scores[rows] = one_hot
+        is_free = np.isin(self.pieces, self.pieces[rows])
+        is_free[rows] = False
+        free = np.flatnonzero(is_free)
+        if free.size:
+            sources = (self.coupling[rows].T @ (one_hot * self.root_degrees[rows, None]))[free]
+            solver = solver_for(self.coupling[free][:, free], self.root_degrees[free], reused=False)
+            solution = solver.solve(np.arange(free.size), sources, judged=np.asarray)
+            scores[free] = np.maximum(solution, 0) / self.root_degrees[free, None]
+        return scores

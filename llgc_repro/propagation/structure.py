@@ -1,0 +1,47 @@
+"""What propagations need to know of a graph, dense or sparse: its degrees, pieces and paths."""
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse import csgraph
+
+from llgc_repro.arrays import Floats, Integers, Matrix
+
+
+def normalise(weights: Matrix) -> tuple[Matrix, Floats]:
+    """S = D^-½ W D^-½, and the diagonal of D^½. An isolated row counts as having degree 1."""
+    degrees = weights.sum(axis=1)
+    root_degrees = np.sqrt(np.where(degrees > 0, degrees, 1.0))
+    return scale_both_sides(weights, 1 / root_degrees), root_degrees
+
+
+def scale_both_sides(weights: Matrix, factors: Floats) -> Matrix:
+    """diag(factors) W diag(factors), as a new matrix."""
+    if isinstance(weights, np.ndarray):
+        scaled = weights * factors[:, None]
+        scaled *= factors
+        return scaled
+    values = weights.data * np.repeat(factors, np.diff(weights.indptr)) * factors[weights.indices]
+    structure = weights.indices.copy(), weights.indptr.copy()
+    return sparse.csr_array((values, *structure), shape=weights.shape)
+
+
+def pieces(weights: Matrix) -> Integers:
+    """The number of each row's connected piece."""
+    size = weights.shape[0]
+    if isinstance(weights, np.ndarray) and np.count_nonzero(weights, axis=1).max() == size - 1:
+        return np.zeros(size, dtype=int)
+    # On a symmetric graph the strong components are the pieces, and finding them needs no transpose.
+    return csgraph.connected_components(_edges(weights), connection="strong")[1]
+
+
+def hops_from(weights: Matrix, groups: list[Integers]) -> Floats:
+    """Rows × groups: the fewest edges between each row and any row of each group."""
+    edges = _edges(weights)
+    return np.column_stack(
+        [csgraph.dijkstra(edges, indices=rows, unweighted=True, min_only=True) for rows in groups]
+    )
+
+
+def _edges(weights: Matrix) -> sparse.csr_array:
+    # Given an array, csgraph would take weights under 1e-8 for no edge.
+    return sparse.csr_array(weights > 0)
