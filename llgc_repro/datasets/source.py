@@ -20,6 +20,8 @@ BUNDLED = {
     "sonar": "Sonar (stand-in)",
     "wine": "Wine",
 }
+# A column of one of these names holds the labels, if `label` is not given.
+LABEL_NAMES = frozenset({"class", "label", "labels", "target"})
 _SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
 
 Columns = tuple[str, ...]

@@ -1,0 +1,63 @@
+"""Recognise the columns that name a row, or repeat an earlier answer, rather than describe it."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+
+from llgc_repro import limits
+from llgc_repro.arrays import Floats
+
+ADDED_BY_LABEL = ("predicted", "confidence", "unreached")
+
+_ID_NAME = re.compile(r"(.* )?(id|uuid|guid|identifier)|id .*|.*(编号|序号)")
+_COUNTER_NAME = re.compile(r"(.* )?(no|nr|num|number|code|key)|#|index|idx|row|unnamed 0")
+_ENOUGH_ROWS = 20  # for a pattern not to be chance
+
+
+def earlier_results(names: Sequence[str]) -> list[list[int]]:
+    """The columns that each earlier `label` added: `predicted` and its companions."""
+    position = {name.casefold(): index for index, name in enumerate(names)}
+    found = (re.fullmatch(rf"{ADDED_BY_LABEL[0]}(_\d+|)", name) for name in position)
+    return [
+        [position[name + match[1]] for name in ADDED_BY_LABEL if name + match[1] in position]
+        for match in found
+        if match
+    ]
+
+
+def numbers_identify(name: str, values: Floats, *, first: bool, padded: bool) -> bool:
+    """Whether numbers are row numbers or IDs. `padded` means written like 007."""
+    known = values[np.isfinite(values)]
+    if np.any(known != np.rint(known)):
+        return False
+    words = _words(name)
+    if _ID_NAME.fullmatch(words):
+        return True
+    count, low, high = len(known), known.min(), known.max()
+    if high - low + 1 < 0.9 * count or len(np.unique(known)) < 0.9 * count:
+        return False
+    if padded or _COUNTER_NAME.fullmatch(words):
+        return True
+    if count < _ENOUGH_ROWS:
+        return bool(first and low in (0, 1) and count > 3 and np.all(np.diff(known) == 1))
+    # Measurements that are this close together would repeat.
+    if high - low < 2 * count and len(np.unique(known)) >= 0.98 * count:
+        return bool(first or low in (0, 1))
+    serial = first and not name and np.median(known) >= 1e5
+    return bool(serial or (low >= 1e8 and len(f"{low:.0f}") == len(f"{high:.0f}")))
+
+
+def text_identifies(name: str, distinct: int, count: int) -> bool:
+    """Whether `count` cells with `distinct` values are names or free text, not categories."""
+    return (
+        bool(_ID_NAME.fullmatch(_words(name)))
+        or distinct > 0.9 * count
+        or distinct > min(limits.MAX_CATEGORIES, max(_ENOUGH_ROWS, count / 2))
+    )
+
+
+def _words(name: str) -> str:
+    """`PatientID` and `patient_id` are both `patient id`."""
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)
+    return " ".join(re.findall(r"[^\W_]+|#", spaced.casefold()))
