@@ -8,7 +8,7 @@ import numpy as np
 
 from llgc_repro.arrays import Integers
 from llgc_repro.datasets.encode import spelling_key
-from llgc_repro.datasets.numbers import MISSING
+from llgc_repro.datasets.numerals import MISSING
 from llgc_repro.datasets.source import option
 from llgc_repro.datasets.table import JOINT, Table
 from llgc_repro.errors import InputError

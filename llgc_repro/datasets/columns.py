@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from llgc_repro.arrays import Floats
-from llgc_repro.datasets import numbers
-from llgc_repro.datasets.encode import Values, spelling_key
-from llgc_repro.datasets.identifiers import numbers_identify, text_identifies
+from llgc_repro.datasets import numerals
+from llgc_repro.datasets.encode import FEW_CODES, Values, spelling_key
+from llgc_repro.datasets.identifiers import numbers_are_dates, numbers_identify, text_identifies
 from llgc_repro.datasets.source import option
 from llgc_repro.datasets.table import JOINT, Table
 from llgc_repro.errors import InputError
@@ -21,7 +21,6 @@ _DATE = re.compile(
 _PADDED = re.compile(r"\0 *0\d")
 _LARGEST = 1e150  # so that a squared distance is finite
 _TYPO_SHARE = 0.1
-_FEW_CODES = 12
 
 
 @dataclass(frozen=True)
@@ -34,16 +33,17 @@ class Reading:
 def read_column(table: Table, index: int, mark: str, *, first: bool, keep: bool) -> Reading:
     """`mark` is the decimal mark, and `first` says that no feature comes before this column."""
     column = table.columns[index]
+    values: Floats
     if isinstance(column, np.ndarray) and column.dtype.kind in "biuf":
         text, values = "", column.astype(np.float64)
     else:
         text = table.text(index)
-        values = numbers.parse(text, mark)
+        values = numerals.parse(text, mark)
     values[np.abs(values) > _LARGEST] = np.nan
     gaps = np.flatnonzero(np.isnan(values)).tolist()
     cells = text.split(JOINT) if gaps and text else []
     unread = {
-        cell for cell in {cells[row] for row in gaps if cells} if not numbers.is_missing(cell)
+        cell for cell in {cells[row] for row in gaps if cells} if not numerals.is_missing(cell)
     }
     typos = [row for row in gaps if unread and cells[row] in unread]
     known = len(values) - len(gaps)
@@ -51,14 +51,14 @@ def read_column(table: Table, index: int, mark: str, *, first: bool, keep: bool)
         return Reading(None, "empty")
 
     if len(typos) >= known:
-        values = numbers.parse(numbers.without_unit(text), mark)
+        values = numerals.parse(numerals.without_unit(text), mark)
         if np.isfinite(values).sum() < known + len(typos):
             return _read_text(table, index, cells, keep)
         typos = []
     padded = bool(_PADDED.search(JOINT + text[:10_000]))
     is_id = numbers_identify(table.header[index], values, first=first, padded=padded)
     if len(typos) > max(2, _TYPO_SHARE * (known + len(typos))) and not keep and not is_id:
-        if len(set(cells)) <= _FEW_CODES and _are_codes(unread):
+        if len(set(cells)) <= FEW_CODES and _are_codes(unread):
             return _read_text(table, index, cells, keep)
         name = table.name(index)
         raise InputError(
@@ -67,7 +67,8 @@ def read_column(table: Table, index: int, mark: str, *, first: bool, keep: bool)
             f"missing with {option('keep', name)}, or list it under `categorical` or `drop`."
         )
     shown = tuple(f"{cells[row]!r:.30} on {table.where(row)}" for row in typos[:3])
-    return Reading(values, "an ID" if is_id else "", shown)
+    is_date = numbers_are_dates(table.header[index], values)
+    return Reading(values, "dates" if is_date else "an ID" if is_id else "", shown)
 
 
 def read_categories(cells: list[str]) -> list[str]:
@@ -80,7 +81,7 @@ def _are_codes(unread: set[str]) -> bool:
 
 
 def _read_text(table: Table, index: int, cells: list[str], keep: bool) -> Reading:
-    spellings = {cell for cell in set(cells) if not numbers.is_missing(cell)}
+    spellings = {cell for cell in set(cells) if not numerals.is_missing(cell)}
     keys = set(map(spelling_key, spellings))
     if sum(bool(_DATE.fullmatch(key)) for key in keys) * 2 > len(keys):
         return Reading(_read_dates(table, index, cells) if keep else None, "dates")
@@ -95,7 +96,7 @@ def _read_dates(table: Table, index: int, cells: list[str]) -> Floats:
 
     dates = pd.to_datetime(list(map(str.strip, cells)), format="ISO8601", errors="coerce", utc=True)
     for row in np.flatnonzero(dates.isna()).tolist():
-        if not numbers.is_missing(cells[row]):
+        if not numerals.is_missing(cells[row]):
             raise InputError(
                 f"column {table.name(index)!r} has {cells[row]!r:.40} on {table.where(row)}. "
                 "To keep dates as a feature, write them like 2024-01-31."

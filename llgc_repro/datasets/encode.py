@@ -3,12 +3,15 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from numbers import Number
 from typing import TYPE_CHECKING, Any, Self
+from unicodedata import normalize
 
 import numpy as np
 
 from llgc_repro import limits
 from llgc_repro.arrays import Floats
+from llgc_repro.datasets.numerals import is_number
 from llgc_repro.datasets.table import as_text
 from llgc_repro.errors import InputError
 
@@ -17,11 +20,14 @@ if TYPE_CHECKING:
 
 # Numbers with NaN for a gap, or the text of each row's category with "" for a gap.
 Values = Floats | list[str]
+# A column with no more different values than this may be codes, even if they look like numbers.
+FEW_CODES = 12
+_CELLS_CONSULTED = 1_000
 
 
 def spelling_key(text: str) -> str:
     """What spellings of one category have in common, whatever their letter case and spacing."""
-    return " ".join(text.split()).casefold()
+    return " ".join(normalize("NFC", text).split()).casefold()
 
 
 @dataclass(frozen=True)
@@ -79,11 +85,11 @@ class Encoder:
 
     @classmethod
     def fit(cls, frame: "pd.DataFrame") -> Self:
-        """Number, boolean and time columns are numbers, as are objects that are all numbers."""
+        """Numbers, booleans and times become numbers; text and `category` columns, categories."""
         columns = [column for _, column in frame.infer_objects().items()]
         return cls.fit_columns(
             [str(column.name) for column in columns],
-            [_values(column, column.dtype.kind in "biufmM") for column in columns],
+            [_values(column, _is_numeric(column)) for column in columns],
         )
 
     @classmethod
@@ -127,6 +133,21 @@ class Encoder:
             features[:, start : start + encoded.shape[1]] = encoded
             start += encoded.shape[1]
         return features
+
+
+def _is_numeric(column: "pd.Series[Any]") -> bool:
+    if column.dtype.kind in "biufmM" or column.dtype == "category":
+        return column.dtype != "category"
+    known = column.dropna().iloc[:_CELLS_CONSULTED].tolist()
+    if all(isinstance(value, Number) for value in known):
+        return True
+    texts = set(map(as_text, known))
+    if len(texts) > FEW_CODES and sum(map(is_number, texts)) > 0.9 * len(texts):
+        raise InputError(
+            f"column {column.name!r} holds numbers as text, perhaps because of a typo. Convert it "
+            "with pandas.to_numeric, or with astype('category') if they are codes."
+        )
+    return False
 
 
 def _values(column: "pd.Series[Any]", numeric: bool) -> Values:

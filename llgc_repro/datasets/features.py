@@ -8,7 +8,7 @@ from llgc_repro.arrays import Floats
 from llgc_repro.datasets.columns import Reading, read_categories, read_column
 from llgc_repro.datasets.encode import Encoder
 from llgc_repro.datasets.identifiers import earlier_results
-from llgc_repro.datasets.numbers import decimal_mark
+from llgc_repro.datasets.numerals import decimal_mark
 from llgc_repro.datasets.source import Source, option
 from llgc_repro.datasets.table import JOINT, Table
 from llgc_repro.errors import InputError
@@ -62,7 +62,10 @@ def read_features(
         notes.append(f"Filled {gaps:,} missing {'cells' if gaps > 1 else 'cell'} with the median.")
     if typos := [f"{typo} in {table.name(at)}" for at in used for typo in readings[at].typos]:
         notes.append(f"Not a number, so missing: {_listed(typos)}.")
-    marks = {at: mark for at, mark in marks.items() if not isinstance(usable.get(at), list)}
+    # In a column that was not read, "3,4" from a comma-separated file may well be a list.
+    unread = set() if table.separator == "," else {at for at in marks if marks[at] == ","}
+    numeric = {at for at, values in usable.items() if not isinstance(values, list)}
+    marks = {at: marks[at] for at in marks.keys() & (numeric | (unread - usable.keys()))}
     return encoder.transform_columns(list(used.values())), encoder.feature_names, marks, notes
 
 
@@ -71,20 +74,19 @@ def _decimal_marks(
 ) -> dict[int, str]:
     """The mark that each column shows; for one like 1,234 the mark that the others agree on."""
     written = [index for index in columns if isinstance(table.columns[index], list)]
-    if source.decimal:
-        return dict.fromkeys(written, source.decimal)
     found = {index: decimal_mark(table.text(index)) for index in written}
-    shown = {mark for mark, _ in found.values() if mark}
+    shown = {source.decimal} if source.decimal else {mark for mark, _ in found.values() if mark}
+    points_are_usual = "," not in shown and table.separator != ";"
     marks = {}
     for index, (mark, doubtful) in found.items():
-        if mark or not doubtful:
-            marks[index] = mark or "."
-        elif "." in doubtful and (
-            table.from_workbook or not ("," in shown or table.separator == ";")
-        ):
+        if doubtful in table.stored_numbers:
             marks[index] = "."
+        elif mark or not doubtful:
+            marks[index] = mark or source.decimal or "."
         elif len(shown) == 1:
             (marks[index],) = shown
+        elif "." in doubtful and points_are_usual:
+            marks[index] = "."
         elif index in needed:
             row = [cell.strip() for cell in table.text(index).split(JOINT)].index(doubtful)
             raise InputError(

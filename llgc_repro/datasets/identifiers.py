@@ -11,7 +11,10 @@ from llgc_repro.arrays import Floats
 ADDED_BY_LABEL = ("predicted", "confidence", "unreached")
 
 _ID_NAME = re.compile(r"(.* )?(id|uuid|guid|identifier)|id .*|.*(编号|序号)")
-_COUNTER_NAME = re.compile(r"(.* )?(no|nr|num|number|code|key)|#|index|idx|row|unnamed 0")
+_COUNTER_NAME = re.compile(
+    r"(.* )?(no|nr|num|number|code|key)|#|index|idx|row|unnamed 0"
+    r"|sample|specimen|subject|patient|customer|user|account|record|case|serial"
+)
 _ENOUGH_ROWS = 20  # for a pattern not to be chance
 
 
@@ -32,9 +35,9 @@ def numbers_identify(name: str, values: Floats, *, first: bool, padded: bool) ->
     if np.any(known != np.rint(known)):
         return False
     words = _words(name)
-    if _ID_NAME.fullmatch(words):
-        return True
     count, low, high = len(known), known.min(), known.max()
+    if _ID_NAME.fullmatch(words) and high - low > 1:  # `has_id` is a yes or a no
+        return True
     if high - low + 1 < 0.9 * count or len(np.unique(known)) < 0.9 * count:
         return False
     if padded or _COUNTER_NAME.fullmatch(words):
@@ -48,10 +51,15 @@ def numbers_identify(name: str, values: Floats, *, first: bool, padded: bool) ->
     return bool(serial or (low >= 1e8 and len(f"{low:.0f}") == len(f"{high:.0f}")))
 
 
+def numbers_are_dates(name: str, values: Floats) -> bool:
+    """Whether numbers are dates that lost their format, like 45292 or 20240101."""
+    return "date" in _words(name).split() and bool(np.nanmin(values) > 10_000)
+
+
 def text_identifies(name: str, distinct: int, count: int) -> bool:
     """Whether `count` cells with `distinct` values are names or free text, not categories."""
     return (
-        bool(_ID_NAME.fullmatch(_words(name)))
+        (distinct > 2 and bool(_ID_NAME.fullmatch(_words(name))))
         or distinct > 0.9 * count
         or distinct > min(limits.MAX_CATEGORIES, max(_ENOUGH_ROWS, count / 2))
     )

@@ -21,7 +21,6 @@ _BUNDLED_FORM = {
     "label": "class",
     "header": 1,
     "separator": ",",
-    "decimal": ".",
     "encoding": "utf-8",
 }
 

@@ -43,7 +43,9 @@ class Source(Settings):
         None, ge=0, description="The line that holds the column names, or 0 if none does."
     )
     separator: str | None = Field(None, description="One character, 'tab' or 'space'.")
-    decimal: Literal[".", ","] | None = Field(None, description="The decimal mark: '.' or ','.")
+    decimal: Literal[".", ","] | None = Field(
+        None, description="The decimal mark in a number like 1,234: '.' or ','."
+    )
     encoding: str | None = Field(None, description="The text encoding, such as cp1252 or gb18030.")
     sheet: str | None = Field(
         None, description="The sheet of a workbook, or the features' array in a .npz or .mat file."

@@ -32,6 +32,7 @@ class Table:
     matrix: sparse.csr_array | None = None  # sparse features, which are not among the columns
     label: str | None = None  # where the format settles which column that is
     from_workbook: bool = False
+    stored_numbers: set[str] = field(default_factory=set)  # like 1.234, but known not to be 1234
     notes: list[str] = field(default_factory=list)
 
     def __len__(self) -> int:

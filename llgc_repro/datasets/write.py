@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from llgc_repro.datasets.identifiers import ADDED_BY_LABEL, earlier_results
 from llgc_repro.datasets.load import Dataset
-from llgc_repro.datasets.numbers import plain
+from llgc_repro.datasets.numerals import plain
 from llgc_repro.datasets.table import JOINT, as_texts
 from llgc_repro.errors import InputError
 from llgc_repro.files import atomic

@@ -10,7 +10,7 @@ from itertools import chain
 from llgc_repro.datasets.formats.header import Row
 from llgc_repro.datasets.formats.layout import tabulate
 from llgc_repro.datasets.formats.unpack import decode
-from llgc_repro.datasets.numbers import is_number
+from llgc_repro.datasets.numerals import is_number
 from llgc_repro.datasets.source import Source
 from llgc_repro.datasets.table import Table
 from llgc_repro.errors import InputError

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from llgc_repro.datasets.numbers import is_missing, is_number
+from llgc_repro.datasets.numerals import is_missing, is_number
 from llgc_repro.datasets.source import LABEL_NAMES, Source, option
 from llgc_repro.datasets.table import name_key
 from llgc_repro.errors import InputError
@@ -49,15 +49,13 @@ def locate(sample: list[Row], source: Source) -> tuple[int | None, int]:
     body = start
     while body < len(rows) - 1 and (is_title(body) or len(words(body)) > numbers(body)):
         body += 1
-    above = [at for at in range(body + 1) if len(rows[at]) >= width - 1]
-    candidates = [at for at in above if len(filled(rows[at])) * 2 >= usual]
+    candidates = [at for at in range(body + 1) if _could_name(rows[at], width, usual)]
     named = [at for at in candidates if _names_label(rows, at, source.label)]
     wordy = [at for at in candidates if len(words(at)) > numbers(at)]
     if named or wordy:
-        header = max(reversed(named or wordy), key=lambda at: len(set(filled(rows[at]))))
+        header = max(named or wordy, key=lambda at: (min(len(set(filled(rows[at]))), width), at))
         first = header + 1
-        units = len(numeric) > 1 and first < len(rows) - 1 and not numbers(first)
-        return header, first + (units and len(words(first)) * 2 > len(numeric))
+        return header, first + (first < len(rows) - 1 and _gives_units(rows[first], numeric))
     if _counts_columns(rows[start]) or (not numeric and _is_unique(rows, start)):
         return start, start + 1
     if words(start):
@@ -67,6 +65,18 @@ def locate(sample: list[Row], source: Source) -> tuple[int | None, int]:
             f"Say which with {option('header', line)}, or 0 for data."
         )
     return None, start
+
+
+def _could_name(cells: list[str], width: int, usual: int) -> bool:
+    if cells[0][:2].strip() == "#" and len(cells) - (cells[0] == "#") not in (width, width - 1):
+        return False
+    return len(cells) >= width - 1 and usual / 2 <= len(filled(cells)) <= width + 1
+
+
+def _gives_units(cells: list[str], numeric: list[int]) -> bool:
+    units = [cell.strip() for column, cell in enumerate(cells) if column in numeric]
+    count = sum(unit == "-" or not is_missing(unit) for unit in units)
+    return count > 1 and not any(map(is_number, cells))
 
 
 def _numeric_columns(rows: list[list[str]], width: int) -> list[int]:

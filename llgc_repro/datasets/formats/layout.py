@@ -10,7 +10,7 @@ import numpy as np
 
 from llgc_repro.datasets.formats.header import Row, filled, locate
 from llgc_repro.datasets.formats.unpack import check_shape
-from llgc_repro.datasets.numbers import is_missing, is_number
+from llgc_repro.datasets.numerals import is_missing, is_number
 from llgc_repro.datasets.source import Source, option
 from llgc_repro.datasets.table import JOINT, Table, pack, rows_per_block
 from llgc_repro.errors import InputError
@@ -38,11 +38,12 @@ def tabulate(rows: Iterator[Row], source: Source, *, grid: bool = False) -> Tabl
     width = len(header)
     table = Table(header, [], np.empty(0, int), rows_per_block(width), "row" if grid else "line")
     skipped = [line for position, (line, _) in enumerate(sample[:first]) if position != at]
+    repeated = None if names is None or is_number(names[-1]) else names
     lines = array("q")
 
     def data() -> Iterator[list[str]]:
         for line, cells in _without_footer(chain(sample[first:], rows), width, skipped):
-            if cells == names or (cells[0].startswith("#") and _is_comment(cells, width)):
+            if cells == repeated or (cells[0].startswith("#") and _is_comment(cells, width)):
                 skipped.append(line)
                 continue
             if len(cells) != width:
@@ -87,21 +88,19 @@ def _header(names: list[str] | None, rows: list[list[str]]) -> list[str]:
     if names is None:
         return [""] * width
     header = [name.strip() for name in names]
-    if header[0] == "#" and len(header) == width + 1:  # NumPy writes the names as a comment
+    if (
+        header[0] == "#" and width and len(header) == width + 1
+    ):  # NumPy writes the names as a comment
         header = header[1:]
     header[0] = header[0].removeprefix("# ")
-    if len(header) == width - 1 and all(len(row) == width and row[-1].strip() for row in rows):
-        if len({row[0] for row in rows}) == len(rows):  # R gives its row names no heading
-            return ["", *header]
-    return header
+    # R gives its row names no heading.
+    row_names = {row[0] for row in rows if len(row) == len(header) + 1 and row[-1].strip()}
+    return ["", *header] if rows and len(row_names) == len(rows) else header
 
 
 def _is_comment(cells: list[str], width: int) -> bool:
-    return (
-        len(cells) < width - 1
-        or (cells[0][:2].strip() == "#" and not filled(cells)[1:2])
-        or (cells[0] == "#")
-    )
+    """Whether a row that starts with # is a remark, as opposed to one with an ID like #12."""
+    return cells[0] == "#" or len(cells) < width - 1 or len(filled(cells)) == 1
 
 
 def _without_footer(rows: Iterator[Row], width: int, skipped: list[int]) -> Iterator[Row]:
@@ -115,7 +114,8 @@ def _without_footer(rows: Iterator[Row], width: int, skipped: list[int]) -> Iter
     for at in range(len(held) - 1, 0, -1):
         line, cells = held[at]
         text = filled(cells)
-        is_total = _TOTAL.fullmatch(text[0]) and not any(text[0] in above for _, above in held[:at])
+        is_total = len(text) < width and _TOTAL.fullmatch(text[0])
+        is_total = is_total and not any(text[0] in above for _, above in held[:at])
         is_text = width > 2 and not is_number(text[0]) and not is_missing(text[0])
         is_note = is_text and (len(text) == 1 or (len(cells) < width - 1 and " " in text[0]))
         if not is_total and not is_note:

@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from llgc_repro import limits
 from llgc_repro.datasets.formats.unpack import check_shape, check_unpacked, read_bytes, reading
 from llgc_repro.datasets.source import LABEL_NAMES, Source, option
 from llgc_repro.datasets.table import Table, rows_per_block
@@ -33,7 +32,7 @@ def read_arrays(path: Path, source: Source) -> Table:
     rows = features.shape[0]
     table = Table([], [], np.empty(0, int), 1, place="row")
     if sparse.issparse(features):
-        check_shape(*features.shape, most_columns=limits.MAX_SPARSE_COLUMNS)
+        check_shape(rows, features.shape[-1], sparse=True)
         table.matrix = _checked(features)
         if labels is None and source.label:
             raise InputError(

@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import math
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,9 +12,9 @@ from llgc_repro import limits
 from llgc_repro.datasets.source import option
 from llgc_repro.errors import InputError
 
-# Tables hold too few words to tell a hundred encodings apart, so only common ones compete.
+# Tables hold too few words to tell a hundred encodings apart, so only common ones compete,
+# and valid UTF-8 is never taken for another.
 _ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "gb18030"]
-_ENCODINGS += ["cp1251", "big5", "cp932", "cp949"]
 _SMALLER = "Use a part of it."
 
 
@@ -58,7 +59,8 @@ def check_unpacked(unpacked: int, packed: int) -> None:
     limits.require_memory(3 * unpacked, "unpacking it", _SMALLER)
 
 
-def check_shape(rows: int = 0, columns: int = 0, most_columns: int = limits.MAX_COLUMNS) -> None:
+def check_shape(rows: int = 0, columns: int = 0, *, sparse: bool = False) -> None:
+    most_columns = limits.MAX_SPARSE_COLUMNS if sparse else limits.MAX_COLUMNS
     for count, most, what in ((rows, limits.MAX_ROWS, "rows"), (columns, most_columns, "columns")):
         if count > most:
             raise InputError(f"it has more than {most:,} {what}, which is the limit. {_SMALLER}")
@@ -71,7 +73,8 @@ def decode(data: bytes, encoding: str | None) -> tuple[Iterator[str], list[str]]
         return _lines(data, encoding), []
     from charset_normalizer import from_bytes
 
-    match = from_bytes(data, cp_isolation=_ENCODINGS, threshold=1.0).best()
+    matches = from_bytes(data, cp_isolation=_ENCODINGS, threshold=math.inf)
+    match = min(matches, key=lambda match: match.encoding != "utf_8", default=None)
     if match is None:
         raise _not_text("this is not text in a common encoding")
     guessed = not match.bom and match.encoding not in ("ascii", "utf_8")

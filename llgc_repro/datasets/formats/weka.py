@@ -15,7 +15,8 @@ from llgc_repro.errors import InputError
 
 def read_arff(data: bytes, source: Source) -> Table:
     text, notes = decode(data, source.encoding)
-    current_line, lines = 0, []
+    current_line = 0
+    lines: list[int] = []
 
     def counted() -> Iterator[str]:
         nonlocal current_line

@@ -25,8 +25,9 @@ def read_workbook(data: bytes, source: Source) -> Table:
         warnings.simplefilter("ignore")  # about styles and extensions, which are not read
         book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)
         sheet = _choose_sheet(book, source)
-        table = tabulate(_rows(sheet), source, grid=True)
-    table.from_workbook = True
+        stored_numbers: set[str] = set()
+        table = tabulate(_rows(sheet, stored_numbers), source, grid=True)
+    table.from_workbook, table.stored_numbers = True, stored_numbers
     if len(book.worksheets) > 1:
         table.notes.insert(0, f"Used the sheet {sheet.title!r}.")
     return table
@@ -37,7 +38,7 @@ def _choose_sheet(book: Any, source: Source) -> Any:
     if source.sheet:
         return book[choose("sheet", source.sheet, [sheet.title for sheet in book.worksheets])]
     tops = {
-        sheet.title: [cells for _, cells in islice(_rows(sheet), _ROWS_CONSULTED)]
+        sheet.title: [cells for _, cells in islice(_rows(sheet, set()), _ROWS_CONSULTED)]
         for sheet in book.worksheets
         if sheet.sheet_state == "visible"
     }
@@ -57,11 +58,16 @@ def _choose_sheet(book: Any, source: Source) -> Any:
     return book[titles[0]]
 
 
-def _rows(sheet: Any) -> Iterator[Row]:
+def _rows(sheet: Any, stored_numbers: set[str]) -> Iterator[Row]:
     sheet.reset_dimensions()  # the size that a sheet claims is often wrong
     for number, values in enumerate(sheet.iter_rows(values_only=True), 1):
         check_shape(rows=number)
         cells = list(map(_cell_text, values))
+        stored_numbers.update(
+            text
+            for value, text in zip(values, cells, strict=True)
+            if isinstance(value, float) and text[-4:-3] == "."
+        )
         while cells and not cells[-1]:
             cells.pop()
         if cells:

@@ -37,7 +37,9 @@ _TO_PLAIN = {
     for mark, group in _OTHER.items()
 }
 _SIMPLE_COMMAS = re.compile(r"(?:-?\d*+(?:,\d++)?(?:\0|\Z))*+")
+_NARROW = {wide: wide - 0xFEE0 for wide in range(0xFF01, 0xFF5F)}  # full-width forms to ASCII
 _CELLS_CONSULTED = 2_000
+_ENOUGH_VOTES = 10
 
 
 def is_missing(cell: str) -> bool:
@@ -45,7 +47,13 @@ def is_missing(cell: str) -> bool:
 
 
 def is_number(cell: str) -> bool:
-    return not np.isnan(_read(cell, "."))
+    return not np.isnan(_read(cell, ".")) or cell.strip(" +-").lower() in ("inf", "infinity")
+
+
+def possible_marks(cell: str) -> list[str]:
+    """The decimal marks under which a cell with a point or a comma is a number."""
+    number = ("." in cell or "," in cell) and _DRESSED.fullmatch(cell.strip())
+    return [mark for mark in _OTHER if number and _NUMBER[mark].fullmatch(number[3])]
 
 
 def decimal_mark(text: str) -> tuple[str | None, str | None]:
@@ -55,14 +63,13 @@ def decimal_mark(text: str) -> tuple[str | None, str | None]:
     first = min((at for mark in _OTHER if (at := text.find(mark)) >= 0), default=len(text))
     start = text.rfind(JOINT, 0, first) + 1
     for cell in text[start:].split(JOINT, _CELLS_CONSULTED)[:_CELLS_CONSULTED]:
-        if ("." in cell or "," in cell) and (number := _DRESSED.fullmatch(cell.strip())):
-            marks = [mark for mark in _OTHER if _NUMBER[mark].fullmatch(number[3])]
-            if len(marks) == 1:
-                votes[marks[0]] += 1
-            elif marks:
-                doubtful = doubtful or cell.strip()
-            if max(votes.values(), default=0) >= 10:
+        marks = possible_marks(cell)
+        if len(marks) == 1:
+            votes[marks[0]] += 1
+            if votes[marks[0]] == _ENOUGH_VOTES:
                 break
+        elif marks:
+            doubtful = doubtful or cell.strip()
     return (votes.most_common(1)[0][0] if votes else None), doubtful
 
 
@@ -109,7 +116,7 @@ def _float(cell: str | None) -> float:
 
 
 def _read(cell: str, mark: str) -> float:
-    dressed = _DRESSED.fullmatch(cell.strip())
+    dressed = _DRESSED.fullmatch(cell.translate(_NARROW).strip())
     if not dressed:
         return np.nan
     before, sign, digits, per_cent, after = dressed.groups()

@@ -1,0 +1,402 @@
+"""Users' files: each messy form gives the clean file's result, or a message with the cause."""
+
+import gzip
+import io
+import zipfile
+
+import numpy as np
+import openpyxl
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from scipy import sparse
+from scipy.io import savemat
+
+from llgc_repro import limits
+from llgc_repro.datasets.load import load_dataset
+from llgc_repro.datasets.source import Source
+from llgc_repro.errors import InputError
+
+FEATURES = np.random.default_rng(0).integers(1, 900, (30, 3)) / 100
+CLASSES = [0, 1, -1] * 10
+LABELS = ["cat", "dog", "?"] * 10
+ROWS = [[*row, label] for row, label in zip(FEATURES.tolist(), LABELS, strict=True)]
+HEADER = "length,width,height,kind\n"
+BODY = "".join(",".join(map(str, row)) + "\n" for row in ROWS)
+CLEAN = HEADER + BODY
+
+
+@pytest.fixture
+def load(tmp_path):
+    def load(contents=None, name="table.csv", label="kind", **options):
+        if contents is not None:
+            data = contents.encode() if isinstance(contents, str) else contents
+            (tmp_path / name).write_bytes(data)
+        return load_dataset(Source(path=tmp_path / name, label=label, **options))
+
+    return load
+
+
+def assert_clean(dataset):
+    np.testing.assert_array_equal(dataset.features, FEATURES)
+    assert dataset.classes.tolist() == CLASSES
+
+
+def with_column(name, values):
+    lines = CLEAN.splitlines()
+    return "".join(f"{value},{line}\n" for value, line in zip([name, *values], lines, strict=True))
+
+
+def workbook(**sheets):
+    book, data = openpyxl.Workbook(write_only=True), io.BytesIO()
+    for title, rows in sheets.items():
+        sheet = book.create_sheet(title)
+        for row in rows:
+            sheet.append(row)
+    book.save(data)
+    return data.getvalue()
+
+
+FORMS = {
+    "tabs": CLEAN.replace(",", "\t"),
+    "uneven tabs": CLEAN.replace(",", "\t").replace("\tdog", "\t\tdog"),
+    "spaces": CLEAN.replace(",", "   "),
+    "spaces, labels left out": CLEAN.replace(",", " ").replace("?", ""),
+    "spaces and decimal commas": CLEAN.replace(",", " ").replace(".", ","),
+    "spaces and a title": "My table of all the cats and dogs\n" + CLEAN.replace(",", " "),
+    "pipes": CLEAN.replace(",", "|"),
+    "decimal commas": CLEAN.replace(",", ";").replace(".", ","),
+    "sep line": "sep=:\n" + CLEAN.replace(",", ":"),
+    "stray spaces": CLEAN.replace(",", " , "),
+    "name case": HEADER.upper() + BODY,
+    "titles": "Survey, 2024\n\nExported:,12,,\n" + CLEAN,
+    "blank rows": CLEAN.replace("dog\n", "dog\n\n,,,\n"),
+    "margins": "".join(f",{line},\n" for line in CLEAN.splitlines()),
+    "trailing separators": HEADER + BODY.replace("\n", ",\n"),
+    "units": HEADER + "cm,-,cm,\n" + BODY,
+    "footer": CLEAN + "Total,1,2,\n\nSource: our survey,,,\n",
+    "comments": "# made by hand\n" + CLEAN.replace("dog\n", "dog\n# checked\n"),
+    "repeated header": CLEAN.replace("dog\n", "dog\n" + HEADER, 1),
+    "numpy header": "# " + CLEAN.replace(",", " "),
+    "numbers as names": "400,410,420,kind\n" + BODY,
+    "row names": HEADER + "".join(f'"r{at}",{line}\n' for at, line in enumerate(BODY.split())),
+    "full-width digits": CLEAN.replace("1", "１").replace(".", "．"),
+    "old Mac": CLEAN.replace("\n", "\r"),
+    "BOM": CLEAN.encode("utf-8-sig"),
+    "UTF-16": CLEAN.replace("\n", "\r\n").encode("utf-16"),
+    "UTF-16 without BOM": CLEAN.encode("utf-16-le"),
+    "gzip": gzip.compress(CLEAN.encode(), mtime=0),
+}
+
+
+@pytest.mark.parametrize("form", FORMS)
+@pytest.mark.parametrize("label", ["Kind", -1])
+def test_forms_of_one_table(load, form, label):
+    if form == "numbers as names" and label == -1:
+        assert_clean(load(FORMS[form], label=label, header=1))
+    else:
+        assert_clean(load(FORMS[form], label=label))
+
+
+@pytest.mark.parametrize("top", ["", "Animals\n", "0,1,2,3\n"])
+def test_no_names(load, top):
+    assert_clean(load(top + BODY, label=4))
+
+
+@pytest.mark.parametrize(
+    ("encoding", "names", "options"),
+    [
+        ("cp1252", ("café", "thé"), {}),
+        ("gbk", ("良性", "恶性"), {}),
+        ("utf-8", ("Doë Sîfö-Fiçrümâ", "b"), {}),
+        ("utf-8", ("✅", "👨‍🔧"), {}),
+        ("cp1251", ("кошка", "собака"), {"encoding": "cp1251"}),
+    ],
+)
+def test_encodings(load, encoding, names, options):
+    text = CLEAN.replace("cat", names[0]).replace("dog", names[1])
+    assert load(text.encode(encoding), **options).class_names == names
+
+
+def test_lines_and_cells_are_the_files_own(load):
+    dataset = load('Title\n\na,b,note,kind\n1,2,"two\nlines",x\n\n3,5.50,,y\n')
+    assert dataset.lines.tolist() == [4, 7]
+    assert dataset.cells([1]) == [["3", "5.50", "", "y"]]
+
+
+@pytest.mark.parametrize(
+    ("cells", "expected"),
+    [
+        (["1,234.5", "2,000", "12,34,567"], [1234.5, 2000, 1234567]),
+        (["1.234,5", "2.000", "1 234,5"], [1234.5, 2000, 1234.5]),
+        (["$1,200.50", "(3)", "−4"], [1200.5, -3, -4]),
+        (["50%", "1e-3", ".5"], [0.5, 0.001, 0.5]),
+        (["5.1 cm", "7 cm", "7cm"], [5.1, 7, 7]),
+        (["1.5", "2,5", "1.125"], [1.5, 2.5, 1.125]),
+    ],
+)
+def test_spellings_of_numbers(load, cells, expected):
+    text = "x\tkind\n" + "".join(f"{cell}\ta\n" for cell in cells)
+    assert load(text).features[:, 0].tolist() == expected
+
+
+@settings(derandomize=True, deadline=None, max_examples=40)
+@given(st.lists(st.integers(-(10**9), 10**9), min_size=1, max_size=5), st.sampled_from(",. '"))
+def test_grouped_numbers(tmp_path_factory, cents, group):
+    marks = str.maketrans({",": group, ".": "," if group in ". " else "."})
+    path = tmp_path_factory.getbasetemp() / "grouped.csv"
+    path.write_text("x;class\n" + "".join(f"{n / 100:,.2f};a\n".translate(marks) for n in cents))
+    dataset = load_dataset(Source(path=path, keep="x"))
+    assert dataset.features[:, 0].tolist() == [n / 100 for n in cents]
+
+
+def test_a_doubtful_mark_is_settled_by_other_columns_or_the_user(load):
+    assert load("x;y;kind\n1.234;0,5;a\n950;2;b\n").features[0, 0] == 1234
+    doubtful = "x;kind\n950;a\n1,234;b\n"
+    with pytest.raises(InputError, match=r"'1,234' on line 3.*--decimal"):
+        load(doubtful)
+    assert load(doubtful, decimal=",").features[1, 0] == 1.234
+    assert load(doubtful, decimal=".").features[1, 0] == 1234
+
+
+@pytest.mark.parametrize("cell", ["", "?", "n/a", "#DIV/0!", "inf", "1e999", "5.l", "1_0"])
+def test_a_gap_or_typo_takes_the_median(load, cell):
+    dataset = load(with_column("x", [cell, *[1, 2, 9] * 9, 2, 2]))
+    assert dataset.features.shape == (30, 4)
+    assert dataset.features[0, 0] == 2
+    assert "Filled 1 missing cell" in dataset.summary
+    assert (f"{cell!r} on line 2" in dataset.summary) == (cell in ("inf", "1e999", "5.l", "1_0"))
+
+
+def test_many_words_among_numbers_need_a_decision(load):
+    text = with_column("x", [1, 2, "low"] * 10)
+    with pytest.raises(InputError, match=r"'low' on line 4"):
+        load(text)
+    assert load(text, keep="x").features[2, 0] == 1.5
+    assert load(text, categorical="x").feature_names[:3] == ("x=1", "x=2", "x=low")
+    assert load(with_column("x", [1, 2, "3+"] * 10)).feature_names[2] == "x=3+"
+
+
+@pytest.mark.parametrize(
+    ("name", "values"),
+    [
+        ("", range(30)),
+        ("n", np.random.default_rng(0).permutation(30) + 1),
+        ("n", [number for number in range(45) if number % 3]),
+        ("PatientID", [number // 3 * 17 for number in range(30)]),
+        ("tag", [f"{number**2:04}" for number in range(30)]),
+        ("", [842302 + number**5 for number in range(30)]),
+        ("phone", [5550000000 + number**5 for number in range(30)]),
+        ("animal", ["frog", "frog", *(f"beast {number}" for number in range(28))]),
+        ("remark", ["odd", "check again", *[""] * 28]),
+        ("seen", ["01/02/2024", "02/02/2024"] * 15),
+        ("visit date", [45292, 45300] * 15),
+        ("nothing", [""] * 30),
+        ("predicted", ["cat", "dog"] * 15),
+    ],
+)
+def test_columns_that_are_not_features(load, name, values):
+    dataset = load(with_column(name, values))
+    assert_clean(dataset)
+    assert f"Dropped {name or 'column1'} (" in dataset.summary
+
+
+@pytest.mark.parametrize(
+    ("name", "values"),
+    [
+        ("age", [20 + number // 2 for number in range(30)]),
+        ("income", [100_000 + number**4 for number in range(30)]),
+        ("refractive index", [1.5 + number / 64 for number in range(30)]),
+        ("has_id", [0, 1] * 15),
+        ("confidence", [0.25, 0.5] * 15),
+        ("constant", [0] * 30),
+    ],
+)
+def test_honest_measurements_stay(load, name, values):
+    assert load(with_column(name, values)).features[:, 0].tolist() == values
+
+
+def test_keep_and_drop(load):
+    assert load(with_column("id", range(30)), keep="ID", drop=[2, "width"]).feature_names == (
+        "id",
+        "height",
+    )
+    dates = with_column("day", ["1970-01-03", "1970-01-05"] * 15)
+    assert load(dates, keep="day").features[:2, 0].tolist() == [2, 4]
+
+
+def test_positions_along_a_path_are_not_row_numbers(load):
+    text = "x,y,kind\n" + "".join(f"{at},0,{label}\n" for at, label in enumerate(LABELS))
+    assert load(text).features[:, 0].tolist() == list(range(30))
+
+
+def test_a_table_of_words(load):
+    dataset = load("cap,odd,kind\nred,yes,a\nRed,no,b\nblue,no,a\ntan,yes,b\n", label=3)
+    assert dataset.feature_names == ("cap=blue", "cap=red", "cap=tan", "odd=yes")
+    assert dataset.features[:2].tolist() == [[0, 1, 0, 1], [0, 1, 0, 0]]
+
+
+def labelled(labels):
+    return "x,kind\n" + "".join(f"{at}.5,{label}\n" for at, label in enumerate(labels))
+
+
+@pytest.mark.parametrize(
+    ("labels", "names", "classes"),
+    [
+        (["NA", "None", "", "?"], ("NA", "None"), [0, 1, -1, -1]),
+        (["-1", "-1", "-1", "+1"], ("-1", "+1"), [0, 0, 0, 1]),
+        (["-1", "0", "1"], ("-1", "0", "1"), [0, 1, 2]),
+        (["1", "2", "1.0", " "], ("1", "2"), [0, 1, 0, -1]),
+        (["cat", "Cat ", "Cat", "dog"], ("Cat", "dog"), [0, 0, 0, 1]),
+    ],
+)
+def test_class_names(load, labels, names, classes):
+    dataset = load(labelled(labels))
+    assert (dataset.class_names, dataset.classes.tolist()) == (names, classes)
+
+
+@pytest.mark.parametrize("marker", ["-1", "NA"])
+def test_a_label_that_could_be_a_marker(load, marker):
+    text = labelled(["a", "b", *[marker] * 8])
+    with pytest.raises(InputError, match=f"line 4.*--unlabelled {marker}"):
+        load(text)
+    assert load(text, unlabelled=marker).class_names == ("a", "b")
+    assert load(text, unlabelled="?").class_names == ("a", "b", marker)
+
+
+def test_exact_labels_and_no_labels(load):
+    assert load(labelled("aAa"), keep="kind").class_names == ("a", "A")
+    assert load(CLEAN, label=None, drop="kind").classes.tolist() == [-1] * 30
+    assert_clean(load(CLEAN.replace("kind", "Class"), label=None))
+
+
+@pytest.mark.parametrize(
+    ("contents", "options", "message"),
+    [
+        (None, {}, "table.csv: No such file"),
+        ("", {}, "empty"),
+        (HEADER, {}, "no rows"),
+        (CLEAN, {"label": "knid"}, "Did you mean 'kind'"),
+        (CLEAN, {"label": 9}, "1 to 4"),
+        (CLEAN, {"label": "length"}, "does not look like classes"),
+        (CLEAN.replace("width", "kind"), {}, "columns 2 and 4"),
+        (CLEAN.replace("dog", "dog,1", 1), {}, "line 3 has 5 cells"),
+        (CLEAN.replace(",dog", "", 1), {"label": 1}, "line 3 has 3 cells"),
+        (CLEAN.replace("dog", '"dog', 1), {}, "line 3 has a quotation mark"),
+        ("x" + BODY, {"label": 4}, "line 1 .* could be names or data"),
+        (CLEAN.encode("utf-16"), {"encoding": "utf-8"}, "not utf-8 text"),
+        (CLEAN, {"drop": [1, 2, 3]}, "no column is left"),
+        (gzip.compress(CLEAN.encode(), mtime=0)[:-9], {}, "cannot be read as gzip"),
+        (CLEAN, {"name": "table.xlsx"}, "cannot be read as a workbook"),
+        (CLEAN, {"name": "table.mat"}, "cannot be read as a MATLAB"),
+        (CLEAN, {"name": "table.pkl"}, "not read"),
+    ],
+    ids=lambda value: str(value)[:20],
+)
+def test_messages(load, contents, options, message):
+    with pytest.raises(InputError, match=message):
+        load(contents, **options)
+
+
+@settings(derandomize=True, deadline=None, max_examples=300)
+@given(st.text('ab01 .,;"#?\n\t-', max_size=40), st.sampled_from([None, 1, -1, "a"]))
+def test_any_text_gives_finite_features_or_a_message(tmp_path_factory, text, label):
+    path = tmp_path_factory.getbasetemp() / "any.csv"
+    path.write_text(text)
+    try:
+        dataset = load_dataset(Source(path=path, label=label, encoding="utf-8"))
+    except InputError:
+        return
+    assert np.isfinite(dataset.features).all()
+    assert len(dataset.features) == len(dataset.classes) == len(dataset.lines)
+
+
+@pytest.mark.parametrize("limit", ["MAX_ROWS", "MAX_COLUMNS", "MAX_LINE_CHARACTERS"])
+def test_limits(load, monkeypatch, limit):
+    monkeypatch.setattr(limits, limit, 3)
+    with pytest.raises(InputError, match="limit"):
+        load(CLEAN)
+
+
+def test_decompression_bombs(load, monkeypatch):
+    monkeypatch.setattr(limits, "MAX_UNPACKED_BYTES", 1000)
+    zeros, archive = bytes(10**6), io.BytesIO()
+    with zipfile.ZipFile(archive, "w", zipfile.ZIP_DEFLATED) as writer:
+        writer.writestr("X.npy", zeros)
+    files = {
+        "a.gz": gzip.compress(zeros),
+        "a.xlsx": archive.getvalue(),
+        "a.npz": archive.getvalue(),
+    }
+    for name, data in files.items():
+        with pytest.raises(InputError, match="unpacks to more than"):
+            load(data, name)
+
+
+def test_workbooks(load):
+    table = [["Survey"], [], [None, *HEADER.strip().split(",")], *([None, *row] for row in ROWS)]
+    dataset = load(workbook(notes=[["Read me"]], data=table), "a.xlsx")
+    assert_clean(dataset)
+    assert dataset.lines[0] == 4
+    with pytest.raises(InputError, match="--sheet"):
+        load(workbook(old=table[:9], new=table), "a.xlsx")
+    assert_clean(load(name="a.xlsx", sheet="NEW"))
+
+
+def test_a_stored_number_is_never_doubtful(load):
+    rows = [["x", "y", "z", "kind"], [1.234, "0,5", "2.000", "a"], [7, "1,5", "3.000", "b"]]
+    assert load(workbook(data=rows), "a.xlsx").features[0].tolist() == [1.234, 0.5, 2000]
+
+
+def test_arff(load):
+    head = "% pets\n@relation r\n@attribute a real\n@attribute 'b c' numeric\n@attribute d real\n"
+    head += "@attribute kind {cat,dog}\n@data\n"
+    dataset = load(head + BODY, "a.arff")
+    assert_clean(dataset)
+    assert dataset.lines[0] == 8
+    assert load(head + "{0 1.5,3 dog}\n{1 2}\n", "a.arff").features.tolist() == [
+        [1.5, 0, 0],
+        [0, 2, 0],
+    ]
+    coded = load(head.replace("d real", "d {1,2,3}") + "1,2,1,cat\n4,4,3,dog\n", "a.arff")
+    assert coded.feature_names == ("a", "b c", "d=3")
+    with pytest.raises(InputError, match="line 9"):
+        load(head + BODY.replace("dog", "cow"), "a.arff")
+
+
+def test_dense_arrays(load, tmp_path):
+    numbers = np.array([1, 2, np.nan] * 10)
+    np.save(tmp_path / "joined.npy", np.column_stack([FEATURES, numbers]))
+    np.save(tmp_path / "X.npy", FEATURES.reshape(30, 3, 1))
+    np.save(tmp_path / "y.npy", LABELS)
+    np.savez(tmp_path / "both.npz", data=FEATURES, y=np.array(LABELS, dtype=bytes))
+    savemat(tmp_path / "both.mat", {"fea": FEATURES.T, "gnd": numbers})
+    savemat(tmp_path / "cells.mat", {"X": FEATURES, "kind": np.array(LABELS, dtype=object)})
+    labels = {"joined.npy": -1, "X.npy": "y.npy", "both.npz": "Y", "both.mat": None}
+    for name, label in (labels | {"cells.mat": "kind"}).items():
+        dataset = load(name=name, label=label)
+        assert_clean(dataset)
+        assert dataset.checksum == load(CLEAN).checksum
+    assert load(CLEAN.replace("dog", "cat", 1)).checksum != dataset.checksum
+
+
+def test_sparse_arrays_stay_sparse(load, tmp_path):
+    matrix = sparse.random_array((30, 200_000), density=1e-4, rng=0, format="csc")
+    sparse.save_npz(tmp_path / "X.npz", matrix)
+    np.save(tmp_path / "y.npy", LABELS)
+    savemat(tmp_path / "both.mat", {"X": matrix, "y": LABELS})
+    for dataset in (load(name="X.npz", label="y.npy"), load(name="both.mat", label="y")):
+        assert isinstance(dataset.features, sparse.csr_array)
+        assert (dataset.features != matrix).nnz == 0
+        assert dataset.classes.tolist() == CLASSES
+
+
+def test_bad_arrays(load, tmp_path):
+    np.save(tmp_path / "objects.npy", np.array([[{}, 1]], dtype=object))
+    np.savez(tmp_path / "short.npz", X=FEATURES, y=LABELS[:7])
+    np.savez(tmp_path / "two.npz", a=FEATURES, b=FEATURES, y=LABELS)
+    savemat(tmp_path / "nan.mat", {"X": sparse.csr_array([[0, 1], [np.nan, 0]]), "y": [1, 2]})
+    messages = {"objects.npy": "never unpickled", "short.npz": "7 labels for 30 rows"}
+    for name, message in (messages | {"two.npz": "--sheet", "nan.mat": "row 2"}).items():
+        with pytest.raises(InputError, match=message):
+            load(name=name, label="y")
