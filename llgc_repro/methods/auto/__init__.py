@@ -1,21 +1,32 @@
-"""The default method."""
+"""The default method. docs/auto.md describes it on one page."""
 
 from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from llgc_repro.methods.base import Method, Prepared
-from llgc_repro.methods.graph_method import GraphMethod
+from llgc_repro.methods.base import Method
 
 if TYPE_CHECKING:
+    from llgc_repro.arrays import Matrix
+    from llgc_repro.methods.auto.prepared import PreparedAuto
     from llgc_repro.methods.problem import Problem
 
 
 class Auto(Method):
     """The default: one set of settings for any table. It scales the features itself."""
 
-    def prepare(self, problem: Problem) -> Prepared:
-        from dataclasses import replace
+    def is_approximate(self, features: Matrix) -> bool:
+        import numpy as np
 
-        method = GraphMethod.from_entry("knn", {"weights": "gaussian", "alpha": 0.9})
-        return method.prepare(replace(problem, scale="zscore", graphs={}))
+        from llgc_repro.graphs.neighbours import is_approximate
+        from llgc_repro.methods.auto.columns import MOST_COORDINATES
+
+        rows, columns = features.shape
+        # What it searches is dense and narrow, whatever the features are.
+        return is_approximate(np.broadcast_to(0.0, (rows, min(columns, MOST_COORDINATES))))
+
+    def prepare(self, problem: Problem) -> PreparedAuto:
+        from llgc_repro.methods.auto.prepared import PreparedAuto
+        from llgc_repro.methods.auto.recipe import Recipe
+
+        return PreparedAuto(problem.unscaled, Recipe())

@@ -1,0 +1,114 @@
+"""From a table's columns to at most a hundred dense coordinates of comparable size."""
+
+import numpy as np
+from scipy import linalg
+
+from llgc_repro.arrays import Floats, Integers, Matrix, dense
+from llgc_repro.datasets.scaling import Scaler
+from llgc_repro.graphs.rows import squared_lengths, unit_rows
+from llgc_repro.limits import require_memory
+from llgc_repro.methods.auto.rows import sample_rows
+
+MOST_COORDINATES = 100
+FEWEST_PIXELS = 50
+FEWEST_COMPONENTS = 10
+# Among columns of one unit, no range may be further than this factor from the median.
+RANGE_LIMIT = 3
+RANK_KNOTS = 256
+SUBSPACE_STEPS = 3
+SUBSPACE_CELLS = 4_000_000
+
+
+def fit_columns(features: Matrix, rank_weight: float) -> "OwnUnits | SharedUnit":
+    ranges = Scaler.fit(features, "minmax").spread
+    assert ranges is not None
+    varying = ranges[np.isfinite(ranges)]
+    if _are_components(varying):
+        return SharedUnit(features, np.where(np.isfinite(ranges), varying.max(), np.inf))
+    if len(varying) > MOST_COORDINATES or _are_pixels(varying):
+        typical = np.median(varying)
+        kept = np.clip(ranges / typical, 1 / RANGE_LIMIT, RANGE_LIMIT)
+        return SharedUnit(features, ranges / kept)
+    return OwnUnits(features, np.flatnonzero(np.isfinite(ranges)), rank_weight)
+
+
+def _are_components(ranges: Floats) -> bool:
+    """Whether the columns shrink from first to last, as principal components do."""
+    if len(ranges) < FEWEST_COMPONENTS:
+        return False
+    some = ranges[sample_rows(len(ranges), 200)]
+    earlier, later = np.triu_indices(len(some), 1)
+    return bool(np.mean(some[earlier] > some[later]) > 0.85)
+
+
+def _are_pixels(ranges: Floats) -> bool:
+    """Whether there are many columns and most have the very same range."""
+    return len(ranges) >= FEWEST_PIXELS and np.mean(ranges == np.median(ranges)) > 0.5
+
+
+class OwnUnits:
+    """Measurements: each becomes its z-score plus its rank, which tames skew and outliers."""
+
+    def __init__(self, features: Matrix, varying: Integers, rank_weight: float) -> None:
+        self.varying = varying if len(varying) else np.array([0])
+        table = dense(features[:, self.varying])
+        self.scaler = Scaler.fit(table, "zscore")
+        self.curves = []
+        for column in self.scaler.transform(table).T:
+            values = np.sort(column)
+            knots = np.unique(values[np.linspace(0, len(values) - 1, RANK_KNOTS).astype(int)])
+            ranks = (values.searchsorted(knots, "left") + values.searchsorted(knots, "right")) / 2
+            # Ranks are uniform, so √12 gives them the variance of a z-score.
+            self.curves.append((knots, rank_weight * np.sqrt(12) * ranks / len(values)))
+
+    def transform(self, features: Matrix) -> Floats:
+        scaled = dense(self.scaler.transform(dense(features[:, self.varying])))
+        for column, (knots, ranks) in zip(scaled.T, self.curves, strict=True):
+            column += np.interp(column, knots, ranks)
+        return scaled
+
+
+class SharedUnit:
+    """Pixels, embeddings and word counts: sizes are kept, and many columns are projected to few.
+
+    Sparse features are only ever multiplied, so they are never made dense.
+    """
+
+    def __init__(self, features: Matrix, divisors: Floats) -> None:
+        self.varying = np.flatnonzero(np.isfinite(divisors))
+        factors = 1 / divisors[self.varying, None]
+        sample = features
+        if isinstance(features, np.ndarray):
+            sample = features[sample_rows(len(features), max(2000, SUBSPACE_CELLS // len(factors)))]
+        is_wide = len(factors) > MOST_COORDINATES
+        axes = _main_axes(self._varying(sample), factors) if is_wide else np.eye(len(factors))
+        self.projection = factors * axes
+        # Rows of one length are meant to be compared by angle, and projecting shortens some more.
+        lengths = squared_lengths(sample / abs(sample).max())
+        self.by_angle = is_wide and np.allclose(lengths[lengths > 0] / lengths.max(), 1, atol=1e-3)
+
+    def transform(self, features: Matrix) -> Floats:
+        projected = self._varying(features) @ self.projection
+        return dense(unit_rows(projected)) if self.by_angle else projected
+
+    def _varying(self, features: Matrix) -> Matrix:
+        return features if len(self.varying) == features.shape[1] else features[:, self.varying]
+
+
+def _main_axes(rows: Matrix, factors: Floats) -> Floats:
+    """Orthonormal axes near the principal ones of `rows` × `factors`, by subspace iteration.
+
+    Unlike eigenvectors, they are well defined when eigenvalues tie.
+    """
+    size, columns = rows.shape
+    require_memory(
+        32 * MOST_COORDINATES * (size + columns),
+        f"`auto` on {size:,} rows and {columns:,} columns",
+        "Drop the rarest columns, or use the graph `knn`.",
+    )
+    axes = np.random.default_rng(0).standard_normal((columns, min(MOST_COORDINATES, size)))
+    for _ in range(SUBSPACE_STEPS):
+        scores = rows @ (factors * axes)
+        scores -= scores.mean(axis=0)
+        axes = linalg.qr(factors * (rows.T @ scores), mode="economic", check_finite=False)[0]
+    return axes
