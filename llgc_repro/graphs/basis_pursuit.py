@@ -1,71 +1,53 @@
-"""Basis pursuit of every row over the other rows and the identity, by the simplex method."""
+"""Basis pursuit (Chen et al. 1998) of every row x: min ‖a‖₁ + ‖e‖₁ with Ba + e = x."""
 
 import numpy as np
+from scipy import sparse
 
-from llgc_repro.arrays import Floats, Integers
-from llgc_repro.compiled import kernel
+from llgc_repro.arrays import Floats, Integers, Matrix, dense
 from llgc_repro.graphs.blocks import in_blocks
+from llgc_repro.graphs.simplex import Programme, solve_rows
+from llgc_repro.limits import require_memory
+
+# Rows as wide and as empty as those of text suit a sparse solver better than a dense tableau.
+TEXT_COLUMNS, TEXT_DENSITY = 500, 0.05
 
 
-def basis_pursuit(atoms: Floats) -> tuple[Integers, Floats]:
-    """For each unit-length row, the atoms of its code and their coefficients."""
+def basis_pursuit(atoms: Matrix) -> tuple[Integers, Floats]:
+    """For each unit-length row, the rows in its code and their coefficients, padded with zeros."""
     size, columns = atoms.shape
-    generic = np.random.default_rng(0).random(size + columns)
-    costs = 1 + 1e-6 * (np.arange(size + columns) + generic) / (size + columns)
-    picks, coefficients = np.zeros((size, columns), np.intp), np.zeros((size, columns))
+    programme = None
+    if columns < TEXT_COLUMNS or (atoms != 0).sum() > TEXT_DENSITY * size * columns:
+        require_memory(48 * size * columns, "basis pursuit", "Use `l0`, `knn` or `auto`.")
+        programme = Programme.of(np.ascontiguousarray(dense(atoms)))
+    picks = np.zeros((size, min(size, columns)), np.intp)
+    coefficients, proved = np.zeros(picks.shape), np.zeros(size, bool)
 
     def code(rows: slice) -> None:
-        for row in range(rows.start, rows.stop):
-            tableau = atoms.T.copy()
-            tableau[:, row] = 0
-            basis, outside = np.arange(size, size + columns), np.arange(size)
-            values = np.stack([atoms[row] + 1e-11 * (1 + generic[:columns]), atoms[row]])
-            for cost in (costs, np.ones(size + columns)):
-                _simplex(tableau, basis, outside, values, cost)
-            picks[row] = np.where(basis < size, basis, row)
-            coefficients[row] = np.where(basis < size, values[1], 0)
+        if programme:
+            picks[rows], coefficients[rows], proved[rows] = solve_rows(programme, rows)
+        for row in rows.start + np.flatnonzero(~proved[rows]):
+            found = _by_highs(atoms, row)
+            picks[row] = np.argsort(-np.abs(found))[: picks.shape[1]]
+            coefficients[row] = found[picks[row]]
 
-    in_blocks("Basis pursuit", code, size, 32)
+    in_blocks("Basis pursuit", code, size, max(4, min(128, 2**22 // (size * columns))))
     return picks, coefficients
 
 
-@kernel
-def _simplex(
-    tableau: Floats, basis: Integers, outside: Integers, values: Floats, costs: Floats
-) -> None:
-    height, width = tableau.shape
-    while True:
-        prices, norms = np.zeros(width), np.ones(width)
-        for i in range(height):
-            weight = np.sign(values[0, i]) * costs[basis[i]]
-            for j in range(width):
-                prices[j] += weight * tableau[i, j]
-                norms[j] += tableau[i, j] ** 2
-        enter, best = -1, 0.0
-        for j in range(width):
-            gain = abs(prices[j]) - costs[outside[j]]
-            if gain > 1e-11 and gain**2 > best * norms[j]:
-                enter, best = j, gain**2 / norms[j]
-        if enter < 0:
-            return
-        gain, speeds = abs(prices[enter]) - costs[outside[enter]], np.empty(height)
-        for i in range(height):
-            speeds[i] = np.sign(prices[enter]) * tableau[i, enter] / values[0, i]
-        leave = 0
-        while gain > 5e-12:
-            leave = int(speeds.argmax())
-            speeds[leave] = -np.inf
-            gain -= 2 * costs[basis[leave]] * abs(tableau[leave, enter])
-        pivot, tableau[leave, enter] = tableau[leave, enter], 1.0
-        line = tableau[leave] / pivot
-        amounts = values[0, leave] / pivot, values[1, leave] / pivot
-        for i in range(height):
-            factor, tableau[i, enter] = tableau[i, enter], 0.0
-            values[0, i] -= factor * amounts[0]
-            values[1, i] -= factor * amounts[1]
-            for j in range(width):
-                tableau[i, j] -= factor * line[j]
-        for j in range(width):
-            tableau[leave, j] = line[j]
-        values[0, leave], values[1, leave] = amounts
-        basis[leave], outside[enter] = outside[enter], basis[leave]
+def _by_highs(atoms: Matrix, row: int) -> Floats:
+    """One row's coefficient for every row, from a general solver."""
+    from scipy.optimize import linprog
+
+    size, columns = atoms.shape
+    others = np.delete(np.arange(size), row)
+    both = sparse.hstack([sparse.csr_array(atoms[others]).T, sparse.eye_array(columns)])
+    result = linprog(
+        np.ones(2 * both.shape[1]),
+        A_eq=sparse.hstack([both, -both]),
+        b_eq=dense(atoms[[row]])[0],
+        method="highs-ds",
+    )
+    if not result.success:
+        raise ArithmeticError(f"basis pursuit failed on row {row}: {result.message}")
+    positive, negative = np.split(result.x, 2)
+    return np.insert((positive - negative)[: size - 1], row, 0)

@@ -43,8 +43,8 @@ class Distances:
         _to_distances(products, rows.start, *self._lengths, *self._rows)
         return products
 
-    def nearest(self, rows: slice, k: int, skip_own: bool) -> tuple[Integers, Floats]:
-        """The `k` candidates nearest to each of `rows`, and their squared distances."""
+    def nearest(self, rows: slice, k: int, barred: Integers) -> tuple[Integers, Floats]:
+        """The `k` candidates nearest to each of `rows`, but for its `barred` one."""
         products = self._products(rows)
         indices, squares = _no_neighbours(len(products), k)
         slack = 4 * (self._left.shape[1] + 4) * np.finfo(float).eps
@@ -54,7 +54,7 @@ class Distances:
             *self._lengths,
             *self._rows,
             slack,
-            skip_own,
+            barred,
             TIE,
             indices,
             squares,
@@ -141,7 +141,7 @@ def _screen(
     left: Rows,
     right: Rows,
     slack: float,
-    skip_own: bool,
+    barred: Integers,
     tie: float,
     indices: Integers,
     squares: Floats,
@@ -152,7 +152,7 @@ def _screen(
             at_least = (lengths[row] + other_lengths[other]) * (1 - slack) - 2 * products[
                 line, other
             ]
-            if at_least < worst and not (skip_own and other == row):
+            if at_least < worst and other != barred[line]:
                 _insert(indices, squares, line, other, _measure(left, row, right, other), tie)
                 worst = squares[line, -1] * (1 - 2 * tie)
                 if worst == 0:

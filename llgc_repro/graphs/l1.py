@@ -20,16 +20,15 @@ class L1Graph(CodingGraph):
 
     def check_size(self, rows: int, columns: int) -> None:
         require_memory(
-            BYTES_PER_EDGE * rows * min(rows, columns) + 5 * 8 * rows * columns,
+            BYTES_PER_EDGE * rows * min(rows, columns),  # a code has at most so many atoms
             f"the `l1` graph of {rows:,} rows and {columns:,} columns",
             "Use `l0`, `knn` or `auto`.",
         )
 
     def build(self, features: Matrix) -> Matrix:
-        from llgc_repro.arrays import dense
         from llgc_repro.graphs.basis_pursuit import basis_pursuit
         from llgc_repro.graphs.edges import code_weights
         from llgc_repro.graphs.rows import unit_rows
 
         self.check_size(*features.shape)
-        return code_weights(*basis_pursuit(dense(unit_rows(features))), self.symmetrise)
+        return code_weights(*basis_pursuit(unit_rows(features)), self.symmetrise)

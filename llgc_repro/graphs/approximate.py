@@ -1,0 +1,118 @@
+"""Approximate nearest rows: faiss lists candidates, and exact distances rank them.
+
+The index is an inverted file: K-means cuts the rows into cells, and a row searches the cells
+nearest to it. faiss always runs on one thread, inside ours, so the thread count changes nothing.
+"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import faiss
+import numpy as np
+from faiss.contrib.ivf_tools import add_preassigned, search_preassigned
+
+from llgc_repro.arrays import Floats, Integers
+from llgc_repro.graphs.blocks import in_blocks
+from llgc_repro.graphs.distances import nearest_listed
+from llgc_repro.threads import limit_threads
+
+ROWS_PER_CELL, CELLS_SEARCHED = 256, 14
+BLOCK = 2_048
+SAMPLED_ROWS = 5_000
+# Tables with so many columns are searched in principal components that keep this much variance.
+PROJECTED_COLUMNS, KEPT_VARIANCE = range(129, 2_049), 0.92
+# The index holds differences of coordinates as half-precision floats, which reach 65,504.
+USUAL_LENGTH, LARGEST_COORDINATE = 1_000, 30_000
+# Single precision cannot tell apart rows that are nearer than this share of their length.
+RESOLUTION = 1e-6
+
+
+def approximate_neighbours(features: Floats, k: int) -> tuple[Integers, Floats]:
+    """Each row's `k` neighbours and their squared distances: infinite where the search failed."""
+    size = len(features)
+    points = _single_precision(features)
+    blur = _fit_half_precision(points)
+    wanted = k + 6 if points.shape == features.shape else max(4 * k, k + 30)
+    index = _empty_index(points)
+    index.nprobe = min(index.nlist, max(CELLS_SEARCHED, wanted // 8))
+    gaps, cells = np.empty((size, index.nprobe), np.float32), np.empty((size, index.nprobe), int)
+
+    def route(rows: slice) -> None:
+        with _one_thread():
+            gaps[rows], cells[rows] = index.quantizer.search(points[rows], index.nprobe)
+
+    in_blocks("Indexing rows", route, size, BLOCK)
+    kept = _without_surplus_copies(points, k + 1)
+    with _one_thread():
+        add_preassigned(index, points[kept], cells[kept, 0], kept)
+    order = np.argsort(cells[:, 0], kind="stable")  # a cell's rows search much the same memory
+    indices, squares = np.empty((size, k), np.intp), np.empty((size, k))
+
+    def search(some: slice) -> None:
+        rows = order[some]
+        with _one_thread():
+            _, listed = search_preassigned(index, points[rows], wanted, cells[rows], gaps[rows])
+        indices[rows], squares[rows] = nearest_listed(features, rows, listed, k)
+
+    in_blocks("Finding neighbours", search, size, BLOCK)
+    squares[(squares[:, -1] > 0) & (squares[:, -1] < blur**2)] = np.inf
+    return indices, squares
+
+
+def _single_precision(features: Floats) -> Floats:
+    """The rows, centred and, if they are wide, in their leading principal components."""
+    size, columns = features.shape
+    sample = features[np.random.default_rng(0).choice(size, min(size, SAMPLED_ROWS), replace=False)]
+    centre, axes = np.median(sample[:500], axis=0), None
+    if columns in PROJECTED_COLUMNS:
+        sample -= sample.mean(axis=0)
+        with limit_threads(1):
+            variances, axes = np.linalg.eigh(sample.T @ sample)
+        dropped = np.searchsorted(variances.cumsum(), (1 - KEPT_VARIANCE) * variances.sum())
+        count = max(PROJECTED_COLUMNS.start - 1, -(-(columns - int(dropped)) // 16) * 16)
+        axes = axes[:, -count:].astype(np.float32)
+
+    def convert(rows: slice) -> Floats:
+        points = (features[rows] - centre).astype(np.float32, order="C")
+        return points if axes is None else points @ axes
+
+    return np.concatenate(in_blocks("Preparing rows", convert, size, BLOCK // 8))
+
+
+def _fit_half_precision(points: Floats) -> Floats:
+    """Rescale `points` in place. Return for each the least distance that the index resolves."""
+    lengths = np.sqrt(np.einsum("ij,ij->i", points, points, dtype=float))
+    unit = (np.quantile(lengths, 0.999) or lengths.max() or 1) / USUAL_LENGTH
+    np.clip(points, -LARGEST_COORDINATE * unit, LARGEST_COORDINATE * unit, out=points)
+    points /= unit
+    clipped = lengths > LARGEST_COORDINATE * unit
+    return np.where(clipped, np.inf, RESOLUTION * np.maximum(lengths, unit))
+
+
+def _empty_index(points: Floats) -> faiss.IndexIVF:
+    """Cells are found through a graph of their centres, so a row's cost hardly grows with n."""
+    cells = max(1, len(points) // ROWS_PER_CELL)
+    index = faiss.index_factory(points.shape[1], f"IVF{cells}_HNSW16,SQfp16")
+    index.cp.niter, index.cp.min_points_per_centroid, index.cp.max_points_per_centroid = 5, 1, 32
+    with _one_thread():
+        index.train(points)
+    faiss.downcast_index(index.quantizer).hnsw.efSearch = 2 * CELLS_SEARCHED
+    return index
+
+
+def _without_surplus_copies(points: Floats, most: int) -> Integers:
+    """The rows, less all but the first `most` of equal ones, which would only crowd their cell."""
+    prints = np.einsum("ij,j->i", points, np.random.default_rng(0).normal(size=points.shape[1]))
+    order = np.argsort(prints, kind="stable")
+    surplus = order[most:][prints[order[most:]] == prints[order[:-most]]]
+    return np.delete(np.arange(len(points)), surplus)
+
+
+@contextmanager
+def _one_thread() -> Iterator[None]:
+    before = faiss.omp_get_max_threads()
+    faiss.omp_set_num_threads(1)
+    try:
+        yield
+    finally:
+        faiss.omp_set_num_threads(before)
