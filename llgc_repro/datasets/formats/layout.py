@@ -114,8 +114,8 @@ def _without_footer(rows: Iterator[Row], width: int, skipped: list[int]) -> Iter
     for at in range(len(held) - 1, 0, -1):
         line, cells = held[at]
         text = filled(cells)
-        is_total = len(text) < width and _TOTAL.fullmatch(text[0])
-        is_total = is_total and not any(text[0] in above for _, above in held[:at])
+        is_new = not any(text[0] in above for _, above in held[:at])  # unlike a class 'average'
+        is_total = is_new and len(text) < width and _TOTAL.fullmatch(text[0])
         is_text = width > 2 and not is_number(text[0]) and not is_missing(text[0])
         is_note = is_text and (len(text) == 1 or (len(cells) < width - 1 and " " in text[0]))
         if not is_total and not is_note:

@@ -14,7 +14,7 @@ from llgc_repro.errors import InputError
 
 # Tables hold too few words to tell a hundred encodings apart, so only common ones compete,
 # and valid UTF-8 is never taken for another.
-_ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "gb18030"]
+_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "gb18030"]
 _SMALLER = "Use a part of it."
 
 
@@ -74,10 +74,11 @@ def decode(data: bytes, encoding: str | None) -> tuple[Iterator[str], list[str]]
     from charset_normalizer import from_bytes
 
     matches = from_bytes(data, cp_isolation=_ENCODINGS, threshold=math.inf)
-    match = min(matches, key=lambda match: match.encoding != "utf_8", default=None)
+    utf8 = (match for match in matches if match.encoding == "utf_8" and b"\0" not in data[:100])
+    match = next(utf8, matches.best())
     if match is None:
         raise _not_text("this is not text in a common encoding")
-    guessed = not match.bom and match.encoding not in ("ascii", "utf_8")
+    guessed = not match.bom and match.encoding != "utf_8"
     note = f"Decoded as {match.encoding}; if names look wrong, set `encoding`."
     return _lines(data, match.encoding), [note] if guessed else []
 
