@@ -6,6 +6,7 @@ nearest to it. faiss always runs on one thread, inside ours, so the thread count
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 import faiss
 import numpy as np
@@ -14,15 +15,16 @@ from faiss.contrib.ivf_tools import add_preassigned, search_preassigned
 from llgc_repro.arrays import Floats, Integers
 from llgc_repro.graphs.blocks import in_blocks
 from llgc_repro.graphs.distances import nearest_listed
+from llgc_repro.graphs.rows import sampled_rows, squared_lengths
 from llgc_repro.threads import limit_threads
 
 ROWS_PER_CELL, CELLS_SEARCHED = 256, 14
 BLOCK = 2_048
-SAMPLED_ROWS = 5_000
 # Tables with so many columns are searched in principal components that keep this much variance.
-PROJECTED_COLUMNS, KEPT_VARIANCE = range(129, 2_049), 0.92
+FEWEST_AXES = 128
+PROJECTED_COLUMNS, KEPT_VARIANCE = range(FEWEST_AXES + 1, 2_049), 0.92
 # The index holds differences of coordinates as half-precision floats, which reach 65,504.
-USUAL_LENGTH, LARGEST_COORDINATE = 1_000, 30_000
+USUAL_LENGTH, LONGEST = 100, 30_000
 # Single precision cannot tell apart rows that are nearer than this share of their length.
 RESOLUTION = 1e-6
 
@@ -30,11 +32,9 @@ RESOLUTION = 1e-6
 def approximate_neighbours(features: Floats, k: int) -> tuple[Integers, Floats]:
     """Each row's `k` neighbours and their squared distances: infinite where the search failed."""
     size = len(features)
-    points = _single_precision(features)
-    blur = _fit_half_precision(points)
+    points, blur = _single_precision(features)
     wanted = k + 6 if points.shape == features.shape else max(4 * k, k + 30)
-    index = _empty_index(points)
-    index.nprobe = min(index.nlist, max(CELLS_SEARCHED, wanted // 8))
+    index = _empty_index(points, wanted)
     gaps, cells = np.empty((size, index.nprobe), np.float32), np.empty((size, index.nprobe), int)
 
     def route(rows: slice) -> None:
@@ -59,44 +59,48 @@ def approximate_neighbours(features: Floats, k: int) -> tuple[Integers, Floats]:
     return indices, squares
 
 
-def _single_precision(features: Floats) -> Floats:
-    """The rows, centred and, if they are wide, in their leading principal components."""
+def _single_precision(features: Floats) -> tuple[Floats, Floats]:
+    """The rows as faiss takes them, and for each the least distance that it can then resolve."""
     size, columns = features.shape
-    sample = features[np.random.default_rng(0).choice(size, min(size, SAMPLED_ROWS), replace=False)]
-    centre, axes = np.median(sample[:500], axis=0), None
-    if columns in PROJECTED_COLUMNS:
-        sample -= sample.mean(axis=0)
-        with limit_threads(1):
-            variances, axes = np.linalg.eigh(sample.T @ sample)
-        dropped = np.searchsorted(variances.cumsum(), (1 - KEPT_VARIANCE) * variances.sum())
-        count = max(PROJECTED_COLUMNS.start - 1, -(-(columns - int(dropped)) // 16) * 16)
-        axes = axes[:, -count:].astype(np.float32)
+    sample = sampled_rows(features)
+    centre = np.median(sample[:500], axis=0)
+    spread = np.sqrt(squared_lengths(sample - centre))
+    unit = (np.quantile(spread, 0.99) or spread.max() or 1) / USUAL_LENGTH
+    usual = sample[spread <= LONGEST * unit]
+    axes = _principal_axes(usual) if columns in PROJECTED_COLUMNS else None
 
-    def convert(rows: slice) -> Floats:
-        points = (features[rows] - centre).astype(np.float32, order="C")
-        return points if axes is None else points @ axes
+    def convert(rows: slice) -> tuple[Floats, Floats]:
+        points = features[rows] - centre
+        lengths = np.sqrt(squared_lengths(points))
+        points /= np.maximum(unit, lengths / LONGEST)[:, None]  # outliers are drawn in
+        points = points.astype(np.float32, order="C")
+        blur = np.where(lengths > LONGEST * unit, np.inf, RESOLUTION * np.maximum(lengths, unit))
+        return points if axes is None else points @ axes, blur
 
-    return np.concatenate(in_blocks("Preparing rows", convert, size, BLOCK // 8))
-
-
-def _fit_half_precision(points: Floats) -> Floats:
-    """Rescale `points` in place. Return for each the least distance that the index resolves."""
-    lengths = np.sqrt(np.einsum("ij,ij->i", points, points, dtype=float))
-    unit = (np.quantile(lengths, 0.999) or lengths.max() or 1) / USUAL_LENGTH
-    np.clip(points, -LARGEST_COORDINATE * unit, LARGEST_COORDINATE * unit, out=points)
-    points /= unit
-    clipped = lengths > LARGEST_COORDINATE * unit
-    return np.where(clipped, np.inf, RESOLUTION * np.maximum(lengths, unit))
+    found = in_blocks("Preparing rows", convert, size, 2**18 // columns + 1)
+    points, blur = map(np.concatenate, zip(*found, strict=True))
+    return points, blur
 
 
-def _empty_index(points: Floats) -> faiss.IndexIVF:
+def _principal_axes(sample: Floats) -> Floats:
+    sample = sample - sample.mean(axis=0)
+    with limit_threads(1):
+        variances, axes = np.linalg.eigh(sample.T @ sample)
+    dropped = int(np.searchsorted(variances.cumsum(), (1 - KEPT_VARIANCE) * variances.sum()))
+    needed = -(-(len(axes) - dropped) // 16) * 16  # faiss works on whole vectors
+    return axes[:, -max(needed, FEWEST_AXES) :].astype(np.float32)
+
+
+def _empty_index(points: Floats, wanted: int) -> faiss.IndexIVF:
     """Cells are found through a graph of their centres, so a row's cost hardly grows with n."""
-    cells = max(1, len(points) // ROWS_PER_CELL)
-    index = faiss.index_factory(points.shape[1], f"IVF{cells}_HNSW16,SQfp16")
+    cells, columns = max(1, len(points) // ROWS_PER_CELL), points.shape[1]
+    index: Any = faiss.index_factory(columns, f"IVF{cells}_HNSW16,SQfp16")
+    index.nprobe = min(cells, max(CELLS_SEARCHED, wanted // 8))
+    centres: Any = faiss.downcast_index(index.quantizer)
+    centres.hnsw.efSearch = index.nprobe
     index.cp.niter, index.cp.min_points_per_centroid, index.cp.max_points_per_centroid = 5, 1, 32
     with _one_thread():
         index.train(points)
-    faiss.downcast_index(index.quantizer).hnsw.efSearch = 2 * CELLS_SEARCHED
     return index
 
 

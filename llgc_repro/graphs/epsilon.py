@@ -7,13 +7,12 @@ from typing import TYPE_CHECKING
 from pydantic import Field
 
 from llgc_repro.errors import InputError
-from llgc_repro.graphs.base import Graph, require_edges
+from llgc_repro.graphs.base import Graph
 
 if TYPE_CHECKING:
     from llgc_repro.arrays import Matrix
 
 NEIGHBOURS = 10
-SAMPLED_ROWS = 2_000
 
 
 class EpsilonGraph(Graph):
@@ -26,47 +25,17 @@ class EpsilonGraph(Graph):
     )
 
     def build(self, features: Matrix) -> Matrix:
-        import numpy as np
-        from scipy import sparse
-
-        from llgc_repro.graphs.blocks import block_size, in_blocks
-        from llgc_repro.graphs.distances import Distances
-        from llgc_repro.graphs.edges import symmetric
+        from llgc_repro.graphs.balls import join_within
         from llgc_repro.graphs.neighbours import nearest_among
-        from llgc_repro.graphs.rows import in_units, safe_unit
+        from llgc_repro.graphs.rows import sampled_rows
         from llgc_repro.ties import TIE
 
-        size = features.shape[0]
-        unit = safe_unit(features)
-        features = in_units(features, unit)
-        sample = features
-        if size > SAMPLED_ROWS:
-            sample = features[np.random.default_rng(0).choice(size, SAMPLED_ROWS, replace=False)]
         if self.epsilon:
-            radius = self.epsilon / unit * (1 - TIE)  # a distance that ties with ε is not below it
+            radius = self.epsilon * (1 - TIE)  # a distance that ties with ε is not below it
         else:
-            radius = nearest_among(sample, features, NEIGHBOURS + 1)[1][:, -1].mean() * (1 + TIE)
-        limit = min(radius, 1e150) ** 2
-        block = block_size(*features.shape)
-
-        if size > SAMPLED_ROWS:
-            sampled = Distances(sample, features)
-            counts = in_blocks(
-                "Counting edges",
-                lambda rows: np.count_nonzero(sampled.block(rows) <= limit),
-                SAMPLED_ROWS,
-                block,
-            )
-            require_edges(int(sum(counts)) * size // SAMPLED_ROWS, "epsilon")
-
-        distances = Distances(features, features)
-
-        def join(rows: slice) -> sparse.csr_array:
-            near = distances.block(rows) <= limit
-            np.fill_diagonal(near[:, rows], False)
-            return sparse.csr_array(near, dtype=float)
-
-        weights = symmetric(sparse.vstack(in_blocks("Joining rows", join, size, block)), "max")
+            _, distances = nearest_among(sampled_rows(features), features, NEIGHBOURS + 1)
+            radius = distances[:, -1].mean() * (1 + TIE)
+        weights = join_within(features, radius)
         if not weights.nnz:
             raise InputError(
                 f"epsilon: no two rows are less than {self.epsilon:g} apart, so the graph is "

@@ -30,13 +30,11 @@ class KnnGraph(Graph):
     def build(self, features: Matrix) -> Matrix:
         from llgc_repro.graphs.edges import neighbour_weights
         from llgc_repro.graphs.neighbours import nearest_neighbours
-        from llgc_repro.graphs.rows import unit_rows
+        from llgc_repro.graphs.rows import directions
 
         self.check_size(*features.shape)
         if self.metric == "cosine":
-            features = unit_rows(features)
+            features = directions(features)
         indices, distances = nearest_neighbours(features, self.k)
-        if self.metric == "cosine":
-            distances[distances < 1e-12] = 0  # parallel rows, apart only by round-off
         gaussian = self.weights == "gaussian"
         return neighbour_weights(indices, distances, gaussian=gaussian, mutual=self.mutual)

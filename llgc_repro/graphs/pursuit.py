@@ -118,7 +118,7 @@ def _subtract_and_pick(
         bits = 0
         for atom in range(len(values)):
             values[atom] -= amount * taken[atom]
-            bits = max(bits, np.float64(abs(values[atom])).view(np.int64))  # type: ignore[call-overload]
+            bits = max(bits, int(np.float64(abs(values[atom])).view(np.int64)))
         largest = np.int64(bits).view(np.float64)
         if largest >= negligible:
             enough, first = largest * (1 - tie) - ROUND_OFF, len(values)

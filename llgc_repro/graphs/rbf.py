@@ -56,7 +56,7 @@ class RbfGraph(Graph):
         return weights
 
     def _reach(self, squares: Floats) -> float:
-        """The mean distance to the chosen neighbour; if that is zero, to the nearest unequal row."""
+        """Mean distance to the chosen neighbour or, if that is 0, to the nearest unequal row."""
         import numpy as np
 
         place = min(self.neighbours, len(squares) - 1) - 1

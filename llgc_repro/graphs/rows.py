@@ -10,6 +10,9 @@ from llgc_repro.errors import InputError
 
 # What a kernel is given: an array, or a CSR matrix's row starts, columns and values.
 Rows: TypeAlias = Floats | tuple[Integers, Integers, Floats]
+# Squares of values up to two to this power can be summed without overflow.
+LARGEST_EXPONENT = 470
+SAMPLED_ROWS = 5_000
 
 
 def checked_matrix(given: Any, what: str) -> Matrix:
@@ -48,9 +51,11 @@ def largest_magnitude(matrix: Matrix) -> float:
 def safe_unit(*matrices: Matrix) -> float:
     """A power of two to divide by, so that squares neither overflow nor vanish. Usually 1."""
     largest = max(map(largest_magnitude, matrices))
-    if largest == 0 or 1e-9 < largest < 1e9:
+    if largest == 0 or 2**-30 < largest < 2.0**LARGEST_EXPONENT:
         return 1.0
-    return float(np.ldexp(1.0, max(np.frexp(largest)[1] - 1, -1022)))
+    # Huge values shrink no more than they must, so that ordinary rows beside them survive.
+    exponent = np.frexp(largest)[1] - (LARGEST_EXPONENT if largest > 1 else 0)
+    return float(np.ldexp(1.0, max(exponent, -1022)))
 
 
 def in_units(matrix: Matrix, unit: float) -> Matrix:
@@ -70,12 +75,31 @@ def unit_rows(matrix: Matrix) -> Matrix:
     return _divide_rows(matrix, np.sqrt(squared_lengths(matrix)))
 
 
+def directions(matrix: Matrix) -> Matrix:
+    """Rows whose squared distances are 2 - 2 cos. Zero rows point a way of their own."""
+    units = unit_rows(matrix)
+    zero = (squared_lengths(units) == 0).astype(float)[:, None]
+    if not zero.any():
+        return units
+    if isinstance(units, np.ndarray):
+        return np.hstack([units, zero])
+    return sparse.hstack([units, sparse.csr_array(zero)], format="csr")
+
+
 def _divide_rows(matrix: Matrix, divisors: Floats) -> Matrix:
     divisors = np.where(divisors > 0, divisors, 1)
     if isinstance(matrix, np.ndarray):
         return np.divide(matrix, divisors[:, None], order="C")
     values = matrix.data / np.repeat(divisors, np.diff(matrix.indptr))
     return sparse.csr_array((values, matrix.indices, matrix.indptr), matrix.shape, copy=True)
+
+
+def sampled_rows(matrix: Matrix) -> Matrix:
+    """All the rows, or a seeded sample if they are many."""
+    size = matrix.shape[0]
+    if size <= SAMPLED_ROWS:
+        return matrix
+    return matrix[np.random.default_rng(0).choice(size, SAMPLED_ROWS, replace=False)]
 
 
 def for_kernel(matrix: Matrix) -> Rows:

@@ -1,0 +1,181 @@
+"""Building graphs, against the fastest other way to the same graph."""
+
+import warnings
+
+import numpy as np
+from harness import fashion_mnist, measure, print_header, print_row
+from scipy import sparse
+from scipy.optimize import linprog
+from sklearn.datasets import make_blobs
+from sklearn.linear_model import orthogonal_mp
+
+from llgc_repro.datasets.load import load_dataset
+from llgc_repro.datasets.scaling import Scaler
+from llgc_repro.datasets.source import BUNDLED, Source
+from llgc_repro.graphs import build_graph
+from llgc_repro.graphs.basis_pursuit import basis_pursuit
+from llgc_repro.graphs.edges import directed
+from llgc_repro.graphs.kmeans import kmeans
+from llgc_repro.graphs.neighbours import nearest_among, nearest_neighbours
+from llgc_repro.graphs.rows import unit_rows
+from llgc_repro.threads import limit_threads, thread_count
+
+# SPAMS solves a lasso. Below this penalty its objective comes no closer to basis pursuit's.
+SPAMS_PENALTY = 1e-10
+
+
+def scaled(features):
+    return Scaler.fit(features, "minmax").transform(features)
+
+
+def blobs(rows, columns):
+    return scaled(make_blobs(rows, columns, centers=10, cluster_std=3, random_state=0)[0])
+
+
+def on_each(work, tables, repeats=3):
+    work(tables[0][:50])
+    return measure(lambda: [work(table) for table in tables], repeats)
+
+
+def codes_by_highs(atoms):
+    codes = []
+    for row, atom in enumerate(atoms):
+        dictionary = np.hstack([np.delete(atoms, row, axis=0).T, np.eye(len(atom))])
+        both = np.hstack([dictionary, -dictionary])
+        positive, negative = np.split(linprog(np.ones(both.shape[1]), A_eq=both, b_eq=atom).x, 2)
+        codes.append(np.insert((positive - negative)[: len(atoms) - 1], row, 0))
+    return sparse.csr_array(np.array(codes))
+
+
+def codes_by_omp(atoms):
+    with warnings.catch_warnings(action="ignore"):  # it warns when the residual reaches zero
+        return [
+            orthogonal_mp(np.delete(atoms, row, axis=0).T, atom, n_nonzero_coefs=5)
+            for row, atom in enumerate(atoms)
+        ]
+
+
+def spams_by_rows(atoms):
+    """One call a row on a shared Gram matrix, in which the row's own atom is blanked."""
+    import spams
+
+    dictionary = np.vstack([atoms, np.eye(atoms.shape[1])])
+    gram, codes = (dictionary @ dictionary.T).T, []
+    for row, atom in enumerate(atoms):
+        products = gram[:, row].copy()
+        gram[row] = 0
+        own = gram[:, [row]]
+        codes.append(spams.lasso(atom[:, None], Q=gram, q=own, lambda1=SPAMS_PENALTY, numThreads=1))
+        gram[row] = products
+    return sparse.csr_array(sparse.hstack(codes).T)[:, : len(atoms)]
+
+
+def spams_at_once(atoms):
+    """One threaded call, in which a row's own atom is too dear to use."""
+    import spams
+
+    dictionary = np.vstack([atoms, np.eye(atoms.shape[1])]).T
+    weights = np.ones((dictionary.shape[1], len(atoms)), order="F")
+    np.fill_diagonal(weights, 1e6)
+    codes = spams.lassoWeighted(
+        atoms.T, dictionary, weights, lambda1=SPAMS_PENALTY, numThreads=thread_count()
+    )
+    return sparse.csr_array(codes.T)[:, : len(atoms)]
+
+
+def objective_gap(tables, their_codes):
+    """The range, over all rows, of their objective less ours."""
+
+    def objectives(atoms, codes):
+        return abs(codes).sum(axis=1) + np.abs(atoms - codes @ atoms).sum(axis=1)
+
+    gaps = np.concatenate(
+        [
+            objectives(atoms, codes) - objectives(atoms, directed(*basis_pursuit(atoms)))
+            for atoms, codes in zip(tables, their_codes, strict=True)
+        ]
+    )
+    return f"their objective less ours: {gaps.min():.0e} to {gaps.max():.0e}"
+
+
+def against_spams(title, tables):
+    ours = on_each(lambda atoms: build_graph(atoms, "l1"), tables)
+    runs = [on_each(usage, tables, repeats=1) for usage in (spams_by_rows, spams_at_once)]
+    theirs = min(runs, key=lambda run: run[0])
+    quality = objective_gap(tables, theirs[2])
+    print_row(f"`l1`, {title}", "SPAMS, the faster of two usages", ours, theirs, "2×", quality)
+
+
+def recall(features, indices):
+    """The share of the ten nearest other rows that were found, for 500 of the rows."""
+    rows = np.arange(0, len(features), len(features) // 500)
+    truth = nearest_among(features[rows], features, 11)[0][:, 1:]
+    return (truth[:, :, None] == indices[rows, None]).any(axis=2).mean()
+
+
+def small():
+    sets = [load_dataset(Source.parse({"name": name})).features for name in BUNDLED]
+    tables = [unit_rows(scaled(features)) for features in sets]
+    with limit_threads(1):
+        ours = on_each(lambda atoms: build_graph(atoms, "l1"), tables)
+        theirs = on_each(codes_by_highs, tables, repeats=1)
+        quality = objective_gap(tables, theirs[2])
+        print_row("`l1`, eight data sets", "one HiGHS call a row", ours, theirs, "30×", quality)
+
+        ours = on_each(lambda atoms: build_graph(atoms, "l0"), tables)
+        theirs = on_each(codes_by_omp, tables)
+        peer = "one scikit-learn OMP call a row"
+        print_row("`l0`, eight data sets", peer, ours, theirs, "50×", "five steps each")
+
+    against_spams("eight data sets", tables)
+    for rows, columns in [(5_000, 8), (1_000, 200), (5_000, 50)]:
+        against_spams(f"{rows:,} × {columns}", [unit_rows(blobs(rows, columns))])
+
+
+def knn_against_graphlearning(pixels):
+    from graphlearning import weightmatrix
+
+    def their_graph():
+        found = weightmatrix.knnsearch(pixels, 11)
+        weightmatrix.knn(None, 10, knn_data=found)
+        return found[0]
+
+    build_graph(blobs(40_000, 8), "knn")
+    ours = measure(lambda: build_graph(pixels, "knn", weights="gaussian"), repeats=2)
+    theirs = measure(their_graph, repeats=1)
+    our_recall = recall(pixels, nearest_neighbours(pixels, 10)[0])
+    quality = f"recall {our_recall:.3f}, theirs {recall(pixels, theirs[2]):.3f}"
+    print_row("10-NN graph, Fashion-MNIST", "GraphLearning", ours, theirs, "3×", quality)
+
+
+def l0_kmeans_against_products(pixels):
+    build_graph(pixels[:100], "l0-kmeans", clusters=2)
+    ours = measure(lambda: build_graph(pixels, "l0-kmeans", clusters=10), repeats=1)
+    cluster_of = kmeans(pixels, 10)
+    clusters = [pixels[cluster_of == cluster] for cluster in range(10)]
+    theirs = measure(lambda: [(rows @ rows.T).shape for rows in clusters], repeats=1)
+    peer = "its clusters' matrix products"
+    print_row("`l0-kmeans`, Fashion-MNIST", peer, ours, theirs, "0.33×", "exact, with K-means")
+
+
+def knn_against_a_tenth():
+    tables = blobs(1_000_000, 32), blobs(100_000, 32)
+    million = measure(lambda: nearest_neighbours(tables[0], 10)[0], repeats=1)
+    tenth = measure(lambda: nearest_neighbours(tables[1], 10)[0], repeats=1)
+    recalls = recall(tables[0], million[2]), recall(tables[1], tenth[2])
+    quality = "recall {:.2f}, against {:.2f}, on Gaussian blobs".format(*recalls)
+    print_row("10-NN, 1,000,000 × 32", "itself on 100,000 rows", million, tenth, "0.067×", quality)
+
+
+def large():
+    pixels = fashion_mnist()[0] / 255
+    l0_kmeans_against_products(pixels)
+    knn_against_graphlearning(pixels)
+    del pixels
+    knn_against_a_tenth()
+
+
+if __name__ == "__main__":
+    print_header()
+    small()
+    large()
