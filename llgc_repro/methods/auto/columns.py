@@ -20,10 +20,11 @@ SUBSPACE_CELLS = 4_000_000
 
 
 def fit_columns(features: Matrix, rank_weight: float) -> "OwnUnits | SharedUnit":
+    """Scale each column apart, unless their sizes look meaningful."""
     ranges = Scaler.fit(features, "minmax").spread
     assert ranges is not None
     varying = ranges[np.isfinite(ranges)]
-    if _are_components(varying):
+    if _are_components(features, ranges):
         return SharedUnit(features, np.where(np.isfinite(ranges), varying.max(), np.inf))
     if len(varying) > MOST_COORDINATES or _are_pixels(varying):
         typical = np.median(varying)
@@ -32,13 +33,19 @@ def fit_columns(features: Matrix, rank_weight: float) -> "OwnUnits | SharedUnit"
     return OwnUnits(features, np.flatnonzero(np.isfinite(ranges)), rank_weight)
 
 
-def _are_components(ranges: Floats) -> bool:
-    """Whether the columns shrink from first to last, as principal components do."""
-    if len(ranges) < FEWEST_COMPONENTS:
+def _are_components(features: Matrix, ranges: Floats) -> bool:
+    """Whether the columns are like principal components: shrinking gently, and uncorrelated."""
+    varying = np.flatnonzero(np.isfinite(ranges))
+    if len(varying) < FEWEST_COMPONENTS:
         return False
-    some = ranges[sample_rows(len(ranges), 200)]
-    earlier, later = np.triu_indices(len(some), 1)
-    return bool(np.mean(some[earlier] > some[later]) > 0.85)
+    columns = varying[sample_rows(len(varying), 200)]
+    sizes, (earlier, later) = ranges[columns], np.triu_indices(len(columns), 1)
+    if np.mean(sizes[earlier] > sizes[later]) < 0.85 or np.median(sizes) < sizes[0] / 30:
+        return False
+    sample = dense(features[sample_rows(features.shape[0], 2000)][:, columns])
+    scores = dense(Scaler.fit(sample, "zscore").transform(sample))
+    correlations = (scores.T @ scores)[earlier, later] / len(sample)
+    return bool(np.abs(correlations).mean() < 1.5 / np.sqrt(len(sample)))  # chance gives 0.8
 
 
 def _are_pixels(ranges: Floats) -> bool:

@@ -5,7 +5,8 @@ import numpy as np
 from llgc_repro.arrays import Floats
 from llgc_repro.methods.auto.regression import centred, softmax
 
-SHARPNESS, SHARPNESS_LOST = 2.05, 0.85
+# Fitted on the tuning tables. Scores are smaller when more classes share them.
+SHARPNESS, CLASS_POWER, SHARPNESS_LOST = 1.6, 0.65, 0.9
 # What is assumed of the error before the labels can test it, and how many labels that is worth.
 USUAL_ERROR, USUAL_ERROR_LABELS = 0.7, 4
 
@@ -20,4 +21,5 @@ def calibrated(scores: Floats, left_out: Floats, given: Floats) -> Floats:
     testable = given @ given.sum(axis=0) > 1
     errors = np.square(left_out - centred(given))[testable].sum() * classes / max(classes - 1, 1)
     error = (errors + USUAL_ERROR * USUAL_ERROR_LABELS) / (testable.sum() + USUAL_ERROR_LABELS)
-    return softmax(SHARPNESS * np.sqrt(classes) * np.exp(-SHARPNESS_LOST * error) * scores)
+    sharpness = SHARPNESS * classes**CLASS_POWER * np.exp(-SHARPNESS_LOST * error**2)
+    return softmax(sharpness * scores)

@@ -55,6 +55,7 @@ class PreparedAuto(Prepared):
         # A sample, with a label of every class. The rest act through the second opinion.
         some = np.union1d(sample_rows(len(labelled), MOST_REGRESSED_LABELS), given.argmax(axis=0))
         scores, left_out = regress(self.models, labelled[some], centred(given[some]))
+        scores -= self.recipe.levelling * scores.mean(axis=0)
         scores = self._second_opinion.correct(scores, labelled, given)
         probabilities = calibrated(scores, left_out, given[some])[self.point_of]
         unreached = ~np.isin(self.pieces, self.pieces[labelled], kind="table")[self.point_of]
@@ -80,15 +81,17 @@ class PreparedAuto(Prepared):
     def _models(self) -> list[Model]:
         """Classes that the graph and the features both shape, or that follow the graph alone."""
         recipe, ones = self.recipe, np.ones((len(self.points), 1))
-        graph = coarsen(self.weights, self.points) if self.is_large else (dense(self.weights), None)
+        graph, shares = (
+            coarsen(self.weights, self.points) if self.is_large else (dense(self.weights), None)
+        )
         broad: list[Kernel] = [
-            GraphKernel(*graph, recipe.broad_alpha, recipe.graph_variance),
+            GraphKernel(graph, shares, recipe.broad_alpha, recipe.graph_variance),
             FeatureKernel(self.points, recipe.feature_variance),
             LinearKernel(np.sqrt(recipe.sparseness_variance) * self.sparseness),
             LinearKernel(np.sqrt(recipe.offset_variance) * ones),
         ]
         manifold: list[Kernel] = [
-            GraphKernel(*graph, recipe.manifold_alpha, 1),
+            GraphKernel(graph, shares, recipe.manifold_alpha, 1),
             LinearKernel(np.sqrt(recipe.manifold_offset_variance) * ones),
         ]
         return [

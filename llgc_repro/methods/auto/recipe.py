@@ -8,6 +8,7 @@ class Recipe:
     # The space and its graph
     rank_weight: float = 1.0
     whitening_rounds: int = 2
+    discreteness_weight: float = 4.0
     neighbours: int = 10
     # The broad model: the variance of each part
     graph_variance: float = 1.0
@@ -21,6 +22,8 @@ class Recipe:
     manifold_noise: float = 0.01
     manifold_alpha: float = 0.999
     manifold_prior: float = 0.12
+    # How much of each class's mean score is removed, so that a much-labelled one swallows no other
+    levelling: float = 0.2
     # The second opinion, on a small table and on a large one
     discriminant_weight: float = 1.0
     poisson_weight: float = 1.5

@@ -14,7 +14,7 @@ from llgc_repro.ties import first_largest
 
 SOFT_LABEL_SHARPNESS = 10
 SHRINKAGE = 0.05
-AGREEMENT_POWER = 6
+AGREEMENT_POWER = 4
 SMOOTHING_STEPS = 2
 
 

@@ -23,10 +23,13 @@ class Space:
         self.columns = fit_columns(features, recipe.rank_weight)
         sample = self.columns.transform(features[sample_rows(features.shape[0], WHITENING_ROWS)])
         self.centre = sample.mean(axis=0)
+        sample -= self.centre
         self.whitening: Floats = np.eye(len(self.centre))
+        discreteness = recipe.discreteness_weight * np.square([*map(_chance_of_tie, sample.T)])
+        k = recipe.neighbours_among(len(sample))
         for _ in range(recipe.whitening_rounds):  # a better space finds better neighbours
-            k = recipe.neighbours_among(len(sample))
-            self.whitening = _whitening(sample, nearest_neighbours(sample @ self.whitening, k)[0])
+            neighbours, _ = nearest_neighbours(sample @ self.whitening, k)
+            self.whitening = _whitening(sample, neighbours, discreteness)
 
     def embed(self, features: Matrix) -> Floats:
         coordinates = self.columns.transform(features)
@@ -34,9 +37,16 @@ class Space:
         return coordinates @ self.whitening
 
 
-def _whitening(sample: Floats, neighbours: Integers) -> Floats:
+def _whitening(sample: Floats, neighbours: Integers, discreteness: Floats) -> Floats:
     width = sample.shape[1]
     steps = (sample[neighbours] - sample[:, None]).reshape(-1, width)
-    variances, axes = np.linalg.eigh(steps.T @ steps)
-    relative = variances / (variances.mean() or 1)
-    return axes / np.sqrt(relative + SHRINKAGE_PER_COLUMN * width) @ axes.T
+    covariance, variances = steps.T @ steps, sample.var(axis=0)
+    # Neighbours agree on a yes/no column whether or not it bears on the class, and it would cut
+    # the graph in two. So such a column is given the steps that a continuous one would have.
+    covariance += np.diag(discreteness * variances * covariance.trace() / (variances.sum() or 1))
+    spreads, axes = np.linalg.eigh(covariance)
+    return axes / np.sqrt(spreads / (spreads.mean() or 1) + SHRINKAGE_PER_COLUMN * width) @ axes.T
+
+
+def _chance_of_tie(column: Floats) -> float:
+    return float(np.square(np.unique_counts(column).counts / len(column)).sum())

@@ -25,6 +25,6 @@ def most_informative(
     while is_open.any():
         variances = covariance.diagonal() + model.noise
         best = first_largest(np.where(is_open, copies @ covariance**2 / variances, -1))
-        yield candidates[best]
+        yield int(candidates[best])
         is_open[best] = False
         covariance -= np.outer(covariance[best], covariance[best] / variances[best])

@@ -1,0 +1,240 @@
+"""`auto` as its users meet it: accuracy, honest confidence, and tables that trip other methods."""
+
+import pickle
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import arrays
+from scipy import sparse
+from sklearn import datasets
+from sklearn.decomposition import PCA
+from sklearn.feature_extraction.text import TfidfTransformer
+from sklearn.linear_model import LogisticRegression
+from sklearn.preprocessing import scale
+
+from llgc_repro.experiment.splits import draw_split
+from llgc_repro.methods.auto import Auto
+from llgc_repro.methods.auto import prepared as prepared_module
+from llgc_repro.methods.graph_method import GraphMethod
+from llgc_repro.methods.labels import Labels
+from llgc_repro.methods.problem import Problem
+
+
+def prepare(features, method=None):
+    return (method or Auto()).prepare(Problem(features, "none", class_count=0))
+
+
+def solve(prepared, rows, classes):
+    labels = Labels.of(np.asarray(rows), np.asarray(classes))
+    prediction = prepared.solve(labels)
+    return labels.restore(prediction.classes), prediction
+
+
+def splits(classes, count, repeats=8):
+    return [draw_split(classes, "random", count, repeat, 0).rows for repeat in range(repeats)]
+
+
+def accuracy(prepared, classes, count, repeats=8):
+    hits = [
+        np.delete(solve(prepared, rows, classes[rows])[0] == classes, rows)
+        for rows in splits(classes, count, repeats)
+    ]
+    return np.mean(hits)
+
+
+def on_raw_neighbours(features):
+    return prepare(features, GraphMethod.from_entry("knn", {"weights": "gaussian", "alpha": 0.9}))
+
+
+def column(values):
+    return np.asarray(values, dtype=float)[:, None]
+
+
+@pytest.fixture(scope="module")
+def wine():
+    return datasets.load_wine(return_X_y=True)
+
+
+@pytest.fixture(scope="module")
+def digits():
+    pixels, classes = datasets.load_digits(return_X_y=True)
+    return pixels[:700], classes[:700]
+
+
+@pytest.fixture(scope="module")
+def documents():
+    random = np.random.default_rng(0)
+    classes = np.arange(400) % 4
+    topics = random.dirichlet(np.full(3000, 0.05), 5)
+    counts = [random.multinomial(60, 0.3 * topics[each] + 0.7 * topics[4]) for each in classes]
+    return sparse.csr_array(TfidfTransformer().fit_transform(np.array(counts))), classes
+
+
+@pytest.mark.parametrize("load", [datasets.load_iris, datasets.load_wine])
+def test_beats_logistic_regression_by_three_points(load):
+    features, classes = load(return_X_y=True)
+    scaled = scale(features)
+    theirs = [
+        np.delete(LogisticRegression().fit(scaled[r], classes[r]).predict(scaled) == classes, r)
+        for r in splits(classes, 10)
+    ]
+    assert accuracy(prepare(features), classes, 10) > np.mean(theirs) + 0.03
+
+
+def test_follows_curved_classes():
+    features, classes = datasets.make_circles(400, noise=0.06, factor=0.5, random_state=1)
+    assert accuracy(prepare(features), classes, 10) > 0.95
+
+
+@pytest.mark.parametrize("separation", [0.5, 1.0, 3.0])
+def test_confidence_matches_accuracy_on_hard_and_easy_tables(separation):
+    classes = np.arange(300) % 2
+    features = np.random.default_rng(3).normal(size=(300, 4)) + separation * classes[:, None]
+    prepared, gaps = prepare(features), []
+    for rows in splits(classes, 20, repeats=20):
+        predicted, prediction = solve(prepared, rows, classes[rows])
+        gaps.append(np.delete(prediction.probabilities.max(axis=1) - (predicted == classes), rows))
+    assert abs(np.mean(gaps)) < 0.1
+
+
+def test_rows_cut_off_from_every_label_take_the_nearest_and_are_flagged():
+    predicted, prediction = solve(prepare(column([0, 1, 100, 101])), [0, 1], [0, 1])
+    assert predicted.tolist() == [0, 1, 1, 1]
+    assert prediction.unreached.tolist() == [False, False, True, True]
+
+
+@pytest.mark.parametrize("length", [2, 4, 30, 300, 1000, 5000])
+def test_each_half_of_a_path_takes_its_ends_class(length):
+    predicted, prediction = solve(prepare(column(range(length))), [0, length - 1], [0, 1])
+    misplaced = np.count_nonzero(predicted != (np.arange(length) >= length / 2))
+    assert misplaced <= (length > 2000)  # grouping may move the boundary by a row
+    assert not prediction.unreached.any()
+
+
+def test_the_middle_of_a_path_goes_to_the_class_labelled_first():
+    assert solve(prepare(column(range(31))), [0, 30], [7, 3])[0][15] == 7
+
+
+def test_unbalanced_labels_do_not_swallow_a_class(wine):
+    features, classes = wine
+    rows = np.r_[np.flatnonzero(classes == 1)[:25], 10, 30, 150, 170]
+    predicted, _ = solve(prepare(features), rows, classes[rows])
+    assert min(np.mean(predicted[classes == each] == each) for each in range(3)) > 0.6
+
+
+def test_equal_rows_agree(wine):
+    features, _ = wine
+    copies = np.r_[np.arange(178), np.full(50, 70), np.arange(20)]
+    _, prediction = solve(prepare(features[copies]), [0, 70, 150], [0, 1, 2])
+    assert np.array_equal(prediction.scores, prediction.scores[copies])
+
+
+def test_one_repeated_row_takes_its_commonest_label():
+    predicted, prediction = solve(prepare(np.ones((9, 3))), [0, 1, 2], [0, 1, 1])
+    assert (predicted == 1).all() and np.isfinite(prediction.probabilities).all()
+
+
+@pytest.mark.parametrize("largest", [1e3, 1e200])
+def test_units_and_order_of_columns_change_nothing(wine, largest):
+    features, classes = wine
+    rows = splits(classes, 10)[0]
+    changed = (scale(features)[:, ::-1] + 3) * np.geomspace(largest, 100 / largest**0.1, 13)
+    before, after = (solve(prepare(each), rows, classes[rows])[1] for each in (features, changed))
+    np.testing.assert_allclose(after.probabilities, before.probabilities, atol=1e-8)
+
+
+@pytest.mark.parametrize("table", ["grid", "yes/no", "one-hot"])
+def test_round_off_changes_no_class_or_suggestion_where_distances_tie(table, monkeypatch):
+    random = np.random.default_rng(0)
+    features = {
+        "grid": np.indices((12, 12)).reshape(2, -1).T,
+        "yes/no": random.integers(2, size=(200, 7)),
+        "one-hot": np.eye(60)[random.integers(60, size=(200, 2))].reshape(200, -1),
+    }[table].astype(float)
+
+    def answers():
+        prepared = prepare(features)
+        classes = solve(prepared, [0, 11, 132, 143], [0, 1, 1, 0])[0]
+        return classes.tolist(), prepared.suggest(10, []).tolist()
+
+    def eigh_of_another_blas(matrix, eigh=np.linalg.eigh):
+        return eigh(matrix * (1 + 1e-15 * random.normal(size=matrix.shape)))
+
+    expected = answers()
+    monkeypatch.setattr(np.linalg, "eigh", eigh_of_another_blas)
+    assert answers() == expected
+
+
+def test_pixels_and_embeddings_do_as_well_as_on_their_raw_neighbours(digits):
+    pixels, classes = digits
+    noise = np.random.default_rng(0).normal(size=(len(pixels), 256))
+    large = np.kron(pixels, np.ones(4)) + noise
+    for features in (pixels, large, PCA(90, random_state=0).fit_transform(large)):
+        theirs = accuracy(on_raw_neighbours(features), classes, 30)
+        assert accuracy(prepare(features), classes, 30) > theirs - 0.01
+
+
+def test_one_huge_column_does_not_drown_a_wide_table(digits):
+    pixels, classes = digits
+    income = np.random.default_rng(0).lognormal(10, 1, len(pixels))
+    assert accuracy(prepare(np.c_[pixels, pixels, income]), classes, 30) > 0.8
+
+
+def test_sparse_text_is_never_made_dense_and_gives_the_dense_result(documents, monkeypatch):
+    features, classes = documents
+    rows = splits(classes, 12)[0]
+    expected = solve(prepare(features.toarray()), rows, classes[rows])[1].probabilities
+    to_array = sparse.csr_array.toarray
+
+    def narrow_only(matrix):
+        assert matrix.shape[1] <= len(classes)
+        return to_array(matrix)
+
+    monkeypatch.setattr(sparse.csr_array, "toarray", narrow_only)
+    prepared = prepare(features)
+    found = solve(prepared, rows, classes[rows])[1].probabilities
+    np.testing.assert_allclose(found, expected, atol=1e-6)
+    assert accuracy(prepared, classes, 12) > accuracy(on_raw_neighbours(features), classes, 12)
+
+
+def test_the_large_form_is_as_accurate_as_the_small(monkeypatch):
+    features, classes = datasets.make_classification(
+        1500, 12, n_informative=6, n_classes=3, class_sep=2, random_state=0
+    )
+    small = accuracy(prepare(features), classes, 30, repeats=4)
+    monkeypatch.setattr(prepared_module, "MOST_UNGROUPED_POINTS", 100)
+    assert accuracy(prepare(features), classes, 30, repeats=4) > small - 0.02
+
+
+def test_labels_beyond_those_regressed_still_count(monkeypatch):
+    features = np.random.default_rng(0).random((4000, 2))
+    classes = (features * 6).astype(int).sum(axis=1) % 2
+    monkeypatch.setattr(prepared_module, "MOST_REGRESSED_LABELS", 20)
+    assert accuracy(prepare(features), classes, 2000, repeats=1) > 0.85
+
+
+def test_a_pickled_copy_embeds_new_rows_beside_their_class(wine):
+    features, classes = wine
+    copy = pickle.loads(pickle.dumps(prepare(features[::2])))
+    known, new = copy.embed(features[::2]), copy.embed(features[1::2])
+    nearest = np.linalg.norm(new[:, None] - known, axis=2).argmin(axis=1)
+    assert np.mean(classes[::2][nearest] == classes[1::2]) > 0.93
+    assert np.isfinite(copy.embed(features[:1] * 1e12)).all()
+
+
+@settings(derandomize=True, deadline=None, max_examples=150)
+@given(st.data())
+def test_any_table_and_labels_give_probabilities(data):
+    shape = data.draw(st.integers(2, 14)), data.draw(st.sampled_from([1, 2, 12, 60, 130]))
+    cells = st.sampled_from([0.0, -0.0, 1.0, 2.0, -3.5, 1e-9, 1e12])
+    features = data.draw(arrays(float, shape, elements=cells))
+    rows = data.draw(st.lists(st.integers(0, shape[0] - 1), min_size=1, unique=True))
+    classes = [data.draw(st.integers(0, 3)) for _ in rows]
+    as_given = sparse.csr_array(features) if data.draw(st.booleans()) else features
+    with np.errstate(divide="raise", invalid="raise", over="raise"):
+        predicted, prediction = solve(prepare(as_given), rows, classes)
+    assert set(predicted) <= set(classes)
+    assert (prediction.scores >= 0).all() and not prediction.unreached[rows].any()
+    np.testing.assert_allclose(prediction.probabilities.sum(axis=1), 1)
