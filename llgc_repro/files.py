@@ -5,6 +5,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+# Written into each figure, so that we know our own from a user's.
+CREATOR = "llgc-repro"
+
 
 def bundled(folder: str) -> Path:
     """`configs` or `data`: inside the package in a wheel, beside it in a clone."""
@@ -13,14 +16,19 @@ def bundled(folder: str) -> Path:
     return inside if inside.is_dir() else package.parent / folder
 
 
+def flush(path: Path) -> None:
+    """Get a file onto the disk, so that a full disk or a power cut cannot leave it half there."""
+    with path.open("rb+") as written:
+        os.fsync(written.fileno())
+
+
 @contextmanager
 def atomic(path: Path) -> Iterator[Path]:
     """Yield a scratch path with the same suffix, which replaces `path` if the block succeeds."""
     scratch = path.with_name(f".{os.getpid()}.{path.name}")
     try:
         yield scratch
-        with scratch.open("rb+") as written:
-            os.fsync(written.fileno())
+        flush(scratch)
         if path.exists():
             scratch.chmod(path.stat().st_mode)
         scratch.replace(path)

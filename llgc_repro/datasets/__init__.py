@@ -1,1 +1,3 @@
 """From a file to features and classes, and back to a file."""
+
+SCALES = ("minmax", "zscore", "none")

@@ -7,9 +7,9 @@ import numpy as np
 from scipy import sparse
 
 from llgc_repro.arrays import Floats, Matrix, dense
+from llgc_repro.datasets import SCALES
 from llgc_repro.settings import choose
 
-SCALES = ("minmax", "zscore", "none")
 # A column whose range is this small beside its values varies by round-off alone.
 _ROUND_OFF = 16 * np.finfo(np.float64).eps
 

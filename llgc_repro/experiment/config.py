@@ -6,6 +6,7 @@ from typing import Any, Self
 
 from pydantic import Field, InstanceOf, PositiveInt, field_validator, model_validator
 
+from llgc_repro.datasets import SCALES
 from llgc_repro.datasets.source import Source
 from llgc_repro.errors import InputError, at, unknown
 from llgc_repro.experiment.variants import Variant, expand_methods
@@ -16,7 +17,7 @@ from llgc_repro.settings import Settings, choose, fold
 
 PAPER_METHODS = ("rbf", "l1", "l0", "l0-kmeans")
 CHOICES = {
-    "scale": ("minmax", "zscore", "none"),
+    "scale": SCALES,
     "sampling": ("stratified", "random", "per-class", "suggested"),
 }
 

@@ -11,8 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from llgc_repro.arrays import Integers
-
-UNKNOWN = -1
+from llgc_repro.datasets.classes import UNLABELLED
 
 
 @dataclass(frozen=True)
@@ -24,9 +23,9 @@ class Split:
 
 
 def draw_split(classes: Integers, sampling: str, count: int, repeat: int, seed: int) -> Split:
-    """Draw from the rows whose class is not `UNKNOWN`."""
+    """Draw from the rows whose class is not `UNLABELLED`."""
     shuffled = _shuffled(len(classes), seed, sampling, count, repeat)
-    shuffled = shuffled[classes[shuffled] != UNKNOWN]
+    shuffled = shuffled[classes[shuffled] != UNLABELLED]
     drawn = classes[shuffled]
     # Classes in the order that the shuffle meets them, so that equal ones share any spare labels.
     met = drawn[np.sort(np.unique(drawn, return_index=True)[1])]
@@ -41,7 +40,10 @@ def draw_split(classes: Integers, sampling: str, count: int, repeat: int, seed: 
             quotas[np.argmax(count * sizes - quotas * sizes.sum())] += 1  # the furthest short
     rows = np.concatenate([rows[:quota] for rows, quota in zip(members, quotas, strict=True)])
     if sampling == "random":
-        rows = np.append(rows, shuffled[~np.isin(shuffled, rows)][: count - len(rows)])
+        # Shuffled afresh: given which rows came first in their classes, the old order is biased.
+        rest = np.setdiff1d(shuffled, rows)
+        rest = rest[_shuffled(len(rest), seed, "the rest", count, repeat)]
+        rows = np.append(rows, rest[: count - len(rows)])
     return Split(sampling, count, repeat, np.sort(rows))
 
 
@@ -60,7 +62,7 @@ def suggested_splits(
 
 def shortfall(classes: Integers, sampling: str, count: int) -> str | None:
     """How the splits fall short of what `sampling` promises, which tables and plots then mark."""
-    sizes = np.unique_counts(classes[classes != UNKNOWN]).counts
+    sizes = np.unique_counts(classes[classes != UNLABELLED]).counts
     if sampling == "per-class" and sizes.min() // 2 < count:
         return "a small class gives only half of its rows"
     if sampling in ("stratified", "random") and count < len(sizes):

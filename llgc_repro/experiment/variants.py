@@ -7,6 +7,7 @@ from itertools import product
 from typing import Any
 
 from llgc_repro.errors import InputError, at
+from llgc_repro.experiment.yaml_file import parse_yaml
 from llgc_repro.limits import MAX_VARIANTS
 from llgc_repro.methods import NAMING_KEYS, as_entry, parse_method
 from llgc_repro.methods.base import Method
@@ -33,6 +34,14 @@ def expand_methods(entries: list[Any]) -> tuple[Variant, ...]:
                     )
                 variants[variant.name] = variant
     return tuple(variants.values())
+
+
+def single_method(text: str) -> Method:
+    """The method that a name, or one entry in YAML, stands for."""
+    first, *others = _expand(parse_yaml(text), room=MAX_VARIANTS)
+    if others:
+        raise InputError("give one value for each setting. Only `run` sweeps over lists.")
+    return first.method
 
 
 def _expand(entry: Any, room: int) -> Iterator[Variant]:

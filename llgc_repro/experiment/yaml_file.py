@@ -30,13 +30,16 @@ def read_yaml(path: Path) -> Any:
     decoded = from_bytes(raw).best()
     if decoded is None:
         raise InputError("this is not a text file. Give a YAML config.")
-    # YAML forbids tabs and no-break spaces as indentation; editors and web pages insert them.
-    text = re.sub(r"(?m)^[ \t\xa0]+", lambda run: " " * len(run[0].expandtabs(4)), str(decoded))
+    return parse_yaml(str(decoded))
+
+
+def parse_yaml(text: str) -> Any:
+    # YAML takes neither tabs nor no-break spaces for spaces, yet editors and web pages insert them.
+    text = re.sub(r"(?m)^[ \t\xa0]+", lambda run: " " * len(run[0].expandtabs(4)), text)
+    text = re.sub(r"(?<=[:,-])[\t\xa0]+|(?<![\t\xa0])[\t\xa0]++(?=\s|#|$)", " ", text)
     try:
         _check_depth(text)
-        root = yaml.compose(
-            re.sub(r"(?<=[:,-])[\t\xa0]+|\t+(?=\s|#|$)", " ", text), yaml.BaseLoader
-        )
+        root = yaml.compose(text, yaml.BaseLoader)
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         raise InputError(

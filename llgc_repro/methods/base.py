@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from llgc_repro.settings import Settings
@@ -17,12 +18,12 @@ if TYPE_CHECKING:
 class Prepared(ABC):
     """A method with all the work done that needs no label."""
 
-    @abstractmethod
-    def solve(self, labels: Labels) -> Prediction: ...
+    # Takes unscaled rows, new ones too, to the space where the method judges what is near. The
+    # estimator keeps and pickles it, so it holds no graph or factorisation.
+    embed: Callable[[Matrix], Matrix]
 
     @abstractmethod
-    def embed(self, unscaled: Matrix) -> Matrix:
-        """Any rows, new ones too, in the space where this method judges what is near."""
+    def solve(self, labels: Labels) -> Prediction: ...
 
 
 class OnFeatures(Prepared):
@@ -30,9 +31,7 @@ class OnFeatures(Prepared):
 
     def __init__(self, problem: Problem) -> None:
         self.problem = problem
-
-    def embed(self, unscaled: Matrix) -> Matrix:
-        return self.problem.scaler.transform(unscaled)
+        self.embed = problem.scaler.transform
 
 
 class Method(Settings):

@@ -21,8 +21,8 @@ class ClusterVote(OnFeatures):
     def solve(self, labels: Labels) -> Prediction:
         votes = np.zeros((self.cluster_of.max() + 1, labels.class_count))
         np.add.at(votes, (self.cluster_of[labels.rows], labels.classes), 1)
-        unreached = ~votes.any(axis=1)[self.cluster_of]
-        return decide(votes[self.cluster_of], unreached, labels, self.problem.features, self.rule)
+        scores = votes[self.cluster_of]
+        return decide(scores, scores.sum(axis=1) == 0, labels, self.problem.features, self.rule)
 
 
 class NearestVote(OnFeatures):

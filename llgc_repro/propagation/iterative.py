@@ -60,8 +60,8 @@ class TwoLevelSolver:
         reduction = _FIRST_REDUCTION
         for _ in range(_MOST_ROUNDS):
             correct = partial(self._correct, blocks, factors, reduction)
-            columns, errors, sizes = zip(*in_threads(correct, len(blocks), 1), strict=True)
-            solution = np.vstack(columns).T
+            parts, errors, sizes = zip(*in_threads(correct, len(blocks), 1), strict=True)
+            solution = np.vstack(parts).T
             errors, sizes = np.maximum.reduce(errors), np.maximum.reduce(sizes)
             if values.min() < 0:  # then a row may be near zero by cancellation, not by distance
                 sizes = np.maximum(sizes, sizes.mean())

@@ -1,4 +1,4 @@
-"""Solving (I - T) F = B, where T is symmetric, non-negative and has a spectral radius under 1.
+"""Solving (I - T) F = B, for a symmetric, non-negative T with a zero diagonal and norm under 1.
 
 Every propagation is such a system. Eliminating in it adds only terms of one sign, so a
 factorisation gets each entry of the inverse right relative to its own size, be that 1e-200.
@@ -11,6 +11,7 @@ import numpy as np
 from scipy.linalg import lapack
 
 from llgc_repro.arrays import Floats, Integers, Matrix, dense
+from llgc_repro.propagation.structure import pieces
 
 # Past this many rows, inverting costs more than a protocol's 120 solves without the inverse.
 MOST_ROWS_INVERTED = 2000
@@ -29,7 +30,7 @@ class Solver(Protocol):
 def solver_for(coupling: Matrix, root_degrees: Floats, *, reused: bool = True) -> Solver:
     """The quickest solver for T = `coupling`, which it may overwrite."""
     if coupling.shape[0] <= MOST_ROWS_INVERTED:
-        return Inverse(dense(coupling)) if reused else Cholesky(dense(coupling))
+        return Inverse(coupling) if reused else Cholesky(dense(coupling))
     if isinstance(coupling, np.ndarray):
         return Cholesky(coupling)
     from llgc_repro.propagation.iterative import TwoLevelSolver  # Numba is slow to import
@@ -40,7 +41,7 @@ def solver_for(coupling: Matrix, root_degrees: Floats, *, reused: bool = True) -
 class Cholesky:
     def __init__(self, coupling: Floats) -> None:
         system = np.negative(coupling, out=coupling)
-        np.fill_diagonal(system, 1 + system.diagonal())
+        np.fill_diagonal(system, 1)
         # The transpose is the same matrix in Fortran order, which LAPACK factorises in place.
         self.factor, failed_row = lapack.dpotrf(system.T, lower=True, overwrite_a=True)
         if failed_row:
@@ -55,10 +56,19 @@ class Cholesky:
 class Inverse:
     """With the inverse at hand, a solve only sums the labelled rows' columns."""
 
-    def __init__(self, coupling: Floats) -> None:
-        lower, _ = lapack.dpotri(Cholesky(coupling).factor, lower=True, overwrite_c=True)
-        self.inverse = np.ascontiguousarray(lower.T + lower)
-        np.fill_diagonal(self.inverse, lower.diagonal())
+    def __init__(self, coupling: Matrix) -> None:
+        piece_of, self.inverse = pieces(coupling), dense(coupling)
+        # Pieces are inverted apart, at far less cost, each in the place of its own coupling.
+        sizes = np.bincount(piece_of)
+        for piece in np.flatnonzero(sizes > 1):
+            members = np.flatnonzero(piece_of == piece)
+            block = np.ix_(members, members) if len(sizes) > 1 else ...
+            lower, _ = lapack.dpotri(Cholesky(self.inverse[block]).factor, lower=1, overwrite_c=1)
+            whole = lower.T + lower
+            np.fill_diagonal(whole, lower.diagonal())
+            self.inverse[block] = whole
+        alone = np.flatnonzero(sizes[piece_of] == 1)
+        self.inverse[alone, alone] = 1
 
     def solve(self, rows: Integers, values: Floats, judged: Judge | None = None) -> Floats:
         # Class by class in memory: maxima and sums over a row's few scores are then far quicker.

@@ -30,7 +30,7 @@ def pieces(weights: Matrix) -> Integers:
     size = weights.shape[0]
     if isinstance(weights, np.ndarray) and np.count_nonzero(weights, axis=1).max() == size - 1:
         return np.zeros(size, dtype=int)
-    # On a symmetric graph the strong components are the pieces, and finding them needs no transpose.
+    # On a symmetric graph the strong components are the pieces, and they need no transpose.
     return csgraph.connected_components(_edges(weights), connection="strong")[1]
 
 

@@ -1,0 +1,44 @@
+# Each target sets up what it needs in .venv. It takes Python 3.11 or later.
+PYTHON ?= python3
+BIN := .venv/bin
+DATASETS := ecoli dermatology diabetes hepatitis ionosphere iris sonar wine
+EXPERIMENTS := paper $(DATASETS) controls beyond literal sensitivity
+
+.PHONY: all-figures $(EXPERIMENTS) test lint verify bench bench-large bench-accuracy
+# Runs side by side would spoil each other's timings.
+.NOTPARALLEL:
+
+all-figures: $(EXPERIMENTS)
+
+sensitivity: JOBS := 2
+$(EXPERIMENTS): .venv/with-core
+	$(BIN)/llgc-repro run configs/$@.yaml --jobs $(or $(JOBS),1)
+
+test: .venv/with-test
+	$(BIN)/pytest
+
+lint: .venv/with-lint
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+verify: .venv/with-core
+	$(BIN)/llgc-repro verify --jobs 2 $(addprefix results/,$(EXPERIMENTS))
+
+bench: .venv/with-bench
+	$(BIN)/python benchmarks/speed.py
+
+bench-large: .venv/with-bench
+	$(BIN)/python benchmarks/speed.py --large
+
+bench-accuracy: .venv/with-bench
+	$(BIN)/python benchmarks/accuracy.py
+
+.venv/with-core: pyproject.toml constraints.txt
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable .
+	touch $@
+
+.venv/with-%: .venv/with-core
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[$*]'
+	touch $@

@@ -1,0 +1,26 @@
+"""The command line. It parses and prints, and imports heavy libraries only inside its commands."""
+
+import typer
+
+from llgc_repro.cli import experiments, listing, tables
+
+app = typer.Typer(
+    help="Learn from a handful of labels, and reproduce Bai & Fan (2015).",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for command in (
+    experiments.run,
+    experiments.verify,
+    experiments.report,
+    tables.label,
+    tables.suggest,
+):
+    app.command()(command)
+app.command("list")(listing.list_choices)
+
+
+def main() -> None:
+    app(prog_name="llgc-repro")

@@ -1,0 +1,98 @@
+"""How commands show tables, progress and errors."""
+
+from __future__ import annotations
+
+import re
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, NoReturn
+
+import typer
+
+from llgc_repro.errors import InputError
+from llgc_repro.progress import display
+
+if TYPE_CHECKING:
+    from llgc_repro.report.document import Table
+
+DIFFERENT, BAD_INPUT, INTERRUPTED = 1, 2, 130
+
+
+def say(text: object, *, err: bool = False) -> None:
+    typer.echo(_printable(text), err=err)
+
+
+def fail(message: str, status: int) -> NoReturn:
+    say(message, err=True)
+    raise typer.Exit(status)
+
+
+@contextmanager
+def plain_errors() -> Iterator[None]:
+    """Turn what a user can put right into one message and an exit status."""
+    try:
+        yield
+    except InputError as error:
+        fail(f"Error: {error}", BAD_INPUT)
+    except BrokenPipeError:
+        raise  # as from `| head`, which Typer ends quietly
+    except OSError as error:
+        place = f"{error.filename}: " if error.filename else ""
+        remedy = "Check the path, its permissions and the free space; earlier results are whole."
+        fail(f"Error: {place}{error.strerror or error}. {remedy}", BAD_INPUT)
+    except MemoryError:
+        fail("Error: out of memory. Use fewer rows, or a sparse graph such as knn.", BAD_INPUT)
+    except KeyboardInterrupt:
+        fail(
+            "Interrupted. Earlier results are whole, and `run` continues where it was.", INTERRUPTED
+        )
+
+
+@contextmanager
+def progress_bars() -> Iterator[None]:
+    """Show the stages of the work in the block, if someone is watching."""
+    if not sys.stderr.isatty():
+        yield
+        return
+    from rich.console import Console
+    from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
+
+    name = TextColumn("{task.description}", markup=False)
+    columns = name, BarColumn(), TaskProgressColumn(), TimeElapsedColumn()
+    with Progress(*columns, console=Console(stderr=True), transient=True) as bars:
+        # A bar redraws as it is added, which would slow a run of many small stages.
+        bars.refresh = lambda: None  # type: ignore[method-assign]
+        token = display.set(bars)
+        try:
+            yield
+        finally:
+            display.reset(token)
+
+
+def show(table: Table) -> None:
+    """Columns of plain text, never cut or wrapped, so that they can be searched and pasted."""
+    from rich.cells import cell_len
+
+    rows = [[" ".join(str(cell).split()) for cell in row] for row in [table.header, *table.rows]]
+    widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
+    say(f"\n{table.caption}")
+    for row in rows:
+        gaps = [" " * (width - cell_len(cell)) for cell, width in zip(row, widths, strict=True)]
+        cells = [
+            cell + gap if place < table.text_columns else gap + cell
+            for place, (cell, gap) in enumerate(zip(row, gaps, strict=True))
+        ]
+        say(f"  {'  '.join(cells)}".rstrip())
+    if table.note:
+        say(table.note)
+
+
+def _printable(text: object) -> str:
+    """Users' text, less any character that a terminal would obey or cannot encode."""
+    encoding = sys.stdout.encoding or "utf-8"
+    return (
+        re.sub(r"[\0-\t\v-\x1f\x7f-\x9f]", " ", str(text))
+        .encode(encoding, "replace")
+        .decode(encoding)
+    )

@@ -1,0 +1,39 @@
+"""What a graph is like. This sees the true classes, and so runs apart from every method."""
+
+import numpy as np
+from scipy import sparse
+
+from llgc_repro.arrays import Integers, Matrix, dense
+from llgc_repro.datasets.classes import UNLABELLED
+from llgc_repro.propagation.structure import pieces
+
+MOST_ROWS_DRAWN = 5000
+_ROWS_WITH_DRAWN_EDGES = 250
+_EDGES_DRAWN_A_ROW = 2
+
+
+def describe_graph(weights: Matrix, classes: Integers) -> dict[str, float]:
+    known = np.flatnonzero(classes != UNLABELLED)
+    shape = len(classes), classes.max() + 1
+    members = sparse.csr_array((np.ones(len(known)), (known, classes[known])), shape)
+    between_classes = dense(members.T @ weights @ members)
+    return {
+        "edges": int((weights > 0).sum()) // 2,
+        "pieces": int(pieces(weights).max()) + 1,
+        "isolated_rows": int((weights.sum(axis=1) == 0).sum()),
+        "same_class_weight": float(between_classes.trace() / (between_classes.sum() or 1)),
+    }
+
+
+def drawn_edges(weights: Matrix) -> list[list[int]]:
+    """The heaviest edges of evenly spaced rows: as many for each graph, so pictures compare."""
+    size = weights.shape[0]
+    if size > MOST_ROWS_DRAWN:
+        return []
+    rows = np.unique(np.linspace(0, size - 1, _ROWS_WITH_DRAWN_EDGES).astype(int))
+    remaining, edges = dense(weights[rows]), []
+    for _ in range(_EDGES_DRAWN_A_ROW):
+        heaviest = np.arange(len(rows)), remaining.argmax(axis=1)
+        edges += np.column_stack([rows, heaviest[1]])[remaining[heaviest] > 0].tolist()
+        remaining[heaviest] = 0
+    return edges

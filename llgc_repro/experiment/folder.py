@@ -1,0 +1,116 @@
+"""A results folder, whose files change all together or not at all.
+
+New files are written to `staging`. One rename, to `ready`, commits them; they are then moved into
+place. If that is cut short, readers look in `ready` first and the next writer finishes the move.
+"""
+
+import json
+import os
+import shutil
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from llgc_repro.errors import InputError
+from llgc_repro.experiment.record import RunRecord
+from llgc_repro.files import flush
+
+RECORD = "run.json"
+WORK = ".llgc-repro"
+
+
+def locate(folder: Path, name: str) -> Path:
+    committed = folder / WORK / "ready" / name
+    return committed if committed.exists() else folder / name
+
+
+@contextmanager
+def writing(path: Path, *, force: bool = False) -> Iterator["Folder"]:
+    """Hold `path` against other runs. With `force`, files that are not ours may be replaced."""
+    if path.exists() and not path.is_dir():
+        raise InputError(f"{path} is a file. Give --out a folder.")
+    (path / WORK).mkdir(parents=True, exist_ok=True)
+    try:
+        lock = FileLock(path / WORK / "lock").acquire(blocking=False)
+    except Timeout:
+        raise InputError(f"another run is writing to {path}. Wait, or use another --out.") from None
+    with lock:
+        folder = Folder(path, force)
+        folder.finish_move()
+        yield folder
+
+
+@dataclass(frozen=True)
+class Folder:
+    path: Path
+    force: bool
+
+    @property
+    def checkpoints(self) -> Path:
+        return self.path / WORK / "checkpoints"
+
+    @property
+    def has_results(self) -> bool:
+        return bool(_listed_files(self.path))
+
+    def require_free(self, names: Iterable[str]) -> None:
+        ours = _listed_files(self.path)
+        for name in sorted(set(names) - ours):
+            taken = self.path / name
+            if taken.is_dir() or (os.path.lexists(taken) and not self.force):
+                raise InputError(
+                    f"{taken} was not written by llgc-repro, and would be replaced. "
+                    "Move it, use another folder, or add --force."
+                )
+
+    def publish(
+        self, record: RunRecord, write: Callable[[Path], None], keep: Iterable[str] = ()
+    ) -> None:
+        """Replace our files, except those to `keep`, with those that `write` puts in a folder."""
+        staging = self.path / WORK / "staging"
+        shutil.rmtree(staging, ignore_errors=True)
+        staging.mkdir()
+        try:
+            write(staging)
+            names = [RECORD, *(file.name for file in staging.iterdir())]
+            self.require_free(names)
+            listed = record.model_copy(update={"files": sorted([*names, *keep])})
+            (staging / RECORD).write_text(listed.model_dump_json(indent=1) + "\n", encoding="utf-8")
+            for name in names:
+                flush(staging / name)
+            staging.rename(self.path / WORK / "ready")
+        finally:
+            shutil.rmtree(staging, ignore_errors=True)
+        self.finish_move()
+
+    def finish_move(self) -> None:
+        ready = self.path / WORK / "ready"
+        if (ready / RECORD).exists():
+            self._remove(_listed_files(self.path) - _listed_files(ready))
+            for file in sorted(ready.iterdir(), key=lambda file: file.name == RECORD):
+                file.replace(self.path / file.name)
+        shutil.rmtree(ready, ignore_errors=True)
+
+    def discard(self) -> None:
+        """Remove our files, and the folder if nothing else is in it."""
+        self._remove(_listed_files(self.path))
+        shutil.rmtree(self.path / WORK, ignore_errors=True)
+        with suppress(OSError):
+            self.path.rmdir()
+
+    def _remove(self, names: set[str]) -> None:
+        # By the folder's own listing, so that no name in a record can point outside it.
+        for file in list(self.path.iterdir()):
+            if file.name in names:
+                file.unlink()
+
+
+def _listed_files(folder: Path) -> set[str]:
+    try:
+        record = json.loads((folder / RECORD).read_bytes())
+        return set(record["files"]) if record["tool"] == "llgc-repro" else set()
+    except (OSError, ValueError, KeyError, TypeError):
+        return set()

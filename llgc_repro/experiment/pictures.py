@@ -1,0 +1,41 @@
+"""The numbers behind the pictures, which are stored so that a report recomputes nothing."""
+
+from itertools import islice
+
+import numpy as np
+
+from llgc_repro.arrays import Floats, Matrix, dense
+from llgc_repro.graphs import build_graph
+from llgc_repro.propagation.llgc import Iteration
+
+_ROWS_FOR_AXES = 300
+MOON_STEPS = (0, 2, 5, 15, 50, 400)
+_ROWS_A_MOON = 100
+
+
+def project(features: Matrix) -> Floats:
+    """Each row on the first two principal axes of a sample of rows, scaled to the unit square."""
+    sample = features[:: -(-features.shape[0] // _ROWS_FOR_AXES)]
+    centring = np.eye(sample.shape[0]) - 1 / sample.shape[0]
+    spreads, mixtures = np.linalg.eigh(centring @ dense(sample @ sample.T) @ centring)
+    mixtures = centring @ mixtures[:, :-3:-1] * (spreads[:-3:-1] > 1e-9 * spreads[-1])
+    points = features @ (sample.T @ mixtures)
+    points -= points.min(axis=0)
+    return points / np.where(points.any(axis=0), points.max(axis=0), 1)
+
+
+def two_moons() -> dict[str, np.ndarray]:
+    """The paper's iteration on two half circles with one label each, after each of `MOON_STEPS`."""
+    angles = np.linspace(0, np.pi, _ROWS_A_MOON)
+    upper = np.column_stack([np.cos(angles), np.sin(angles)])
+    points = np.vstack([upper, [1, 0.5] - upper])
+    points += np.random.default_rng(0).normal(scale=0.06, size=points.shape)
+    labelled = np.array([_ROWS_A_MOON - 10, 2 * _ROWS_A_MOON - 10])
+    steps = Iteration(build_graph(points, "rbf"), alpha=0.99).steps(labelled, np.eye(2))
+    scores = np.array(list(islice(steps, MOON_STEPS[-1] + 1)))[list(MOON_STEPS)]
+    return {
+        "moons-points": points.astype(np.float32),
+        "moons-labelled": labelled,
+        "moons-steps": np.array(MOON_STEPS),
+        "moons-scores": scores.astype(np.float32),
+    }

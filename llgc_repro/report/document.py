@@ -1,0 +1,104 @@
+"""The parts of a report, and their Markdown, LaTeX and HTML. Every text in them is escaped."""
+
+import base64
+import re
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined, select_autoescape
+
+
+@dataclass(frozen=True)
+class Cell:
+    """A table's text with a tone: `best`, which is bold, or `good`, `mixed` or `bad`."""
+
+    text: str
+    tone: str = ""
+
+    def __str__(self) -> str:
+        return self.text
+
+
+@dataclass(frozen=True)
+class Table:
+    caption: str
+    header: Sequence[str]
+    rows: Sequence[Sequence[str | Cell]]
+    note: str = ""
+    text_columns: int = 1  # these are set flush left, and the numbers after them flush right
+
+
+@dataclass(frozen=True)
+class Picture:
+    path: Path
+    caption: str
+
+    @property
+    def data_address(self) -> str:
+        return "data:image/png;base64," + base64.b64encode(self.path.read_bytes()).decode()
+
+
+@dataclass(frozen=True)
+class Section:
+    title: str
+    blocks: Sequence[str | Table | Picture]
+
+
+def write_document(path: Path, title: str, sections: Sequence[Section]) -> None:
+    """In the format of the suffix. LaTeX gets the tables alone."""
+    template = _templates().get_template(f"document{path.suffix}")
+    sections = [section for section in sections if section.blocks]
+    path.write_text(template.render(title=title, sections=sections), encoding="utf-8")
+
+
+def markdown_text(text: object) -> str:
+    # `_` inside a word and a lone `[` mean nothing, and are common in names.
+    special = r"[\\`*<>|$~#]|&(?=\S)|(?<!\w)_|_(?![^\W_])|\](?=[(\[:])"
+    return re.sub(special, r"\\\g<0>", " ".join(str(text).split()))
+
+
+_LATEX = {
+    **{character: "\\" + character for character in "&%$#_{}"},
+    **{character: "{" + character + "}" for character in "[]*`"},
+    **{"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"},
+    **{"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "ß": r"\ss{}"},
+    **{"±": r"$\pm$", "×": r"$\times$", "−": "$-$", "†": r"\dag{}", "‡": r"\ddag{}", "–": "--"},
+}
+_PLAIN_ACCENTS = "\u0300\u0301\u0302\u0303\u0308"
+
+
+def latex_text(text: object) -> str:
+    def escaped(character: str) -> str:
+        base, *accents = list(unicodedata.normalize("NFD", character))
+        if " " <= base <= "~" and all(accent in _PLAIN_ACCENTS for accent in accents):
+            return character
+        return rf"\llgcchar{{{ord(character):04X}}}"
+
+    return "".join(_LATEX.get(each) or escaped(each) for each in " ".join(str(text).split()))
+
+
+@cache
+def _templates() -> Any:
+    environment = Environment(
+        loader=PackageLoader("llgc_repro.report"),
+        autoescape=select_autoescape(["html"]),
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+        comment_start_string="{##",  # LaTeX writes `{#1}`
+    )
+    environment.filters |= {
+        "md": markdown_text,
+        "tex": latex_text,
+        "tone": lambda cell: getattr(cell, "tone", ""),
+    }
+    environment.tests |= {
+        "table": lambda block: isinstance(block, Table),
+        "picture": lambda block: isinstance(block, Picture),
+    }
+    return environment

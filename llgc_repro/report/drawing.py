@@ -1,0 +1,71 @@
+"""The look that all figures share, and how they are saved."""
+
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import matplotlib
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.figure import Figure
+from matplotlib.font_manager import get_font_names
+from PIL import Image
+from PIL.PngImagePlugin import PngInfo
+
+from llgc_repro.files import CREATOR
+
+# Okabe and Ito's colours, and Tol's, which colour-blind readers can tell apart.
+BLUE, VERMILION, GREEN, ORANGE = "#0072B2", "#D55E00", "#009E73", "#E69F00"
+COLOURS = (BLUE, ORANGE, GREEN, "#CC79A7", "#56B4E9", "#332288", "#999933", "#882255", "#777777")
+MARKERS = "osD^vP<X>*hp"
+# Fonts for names that DejaVu Sans cannot set, used if they are installed.
+_WIDER_FONTS = ("Noto Sans CJK SC", "Noto Sans CJK JP", "Microsoft YaHei", "PingFang SC")
+
+
+@contextmanager
+def figure_at(
+    *paths: Path, inches: tuple[float, float], dots_per_inch: int = 200
+) -> Iterator[Figure]:
+    """Yield a figure to draw on, and then save it to each path."""
+    style: Any = {
+        "font.family": ["DejaVu Sans", *sorted(set(_WIDER_FONTS) & set(get_font_names()))],
+        "font.size": 8,
+        "text.parse_math": False,  # names are users' text, dollar signs and all
+        "text.usetex": False,
+        "pdf.fonttype": 42,  # journals refuse Type 3 fonts
+        "axes.linewidth": 0.6,
+        "axes.spines.top": False,
+        "axes.spines.right": False,
+    }
+    with matplotlib.rc_context(style), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")
+        figure = Figure(inches, dots_per_inch)
+        canvas = FigureCanvasAgg(figure)
+        yield figure
+        for path in paths:
+            if path.suffix.lower() == ".png":
+                canvas.draw()
+                _save_with_palette(canvas, path)
+            else:
+                date = "CreationDate" if path.suffix.lower() == ".pdf" else "Date"
+                figure.savefig(path, metadata={"Creator": CREATOR, date: None})
+
+
+def _save_with_palette(canvas: FigureCanvasAgg, path: Path) -> None:
+    """A third of the size of a full-colour file, and quicker to write."""
+    image = Image.frombuffer("RGBA", canvas.get_width_height(), canvas.buffer_rgba())
+    image = image.convert("RGB").quantize(method=Image.Quantize.FASTOCTREE)
+    # Quantising averages the background with its near neighbours, so make it white again.
+    palette, background = image.getpalette() or [], 3 * image.tobytes()[0]
+    palette[background : background + 3] = [255] * 3
+    image.putpalette(palette)
+    notes = PngInfo()
+    notes.add_text("Software", CREATOR)
+    image.save(path, dpi=(canvas.figure.dpi,) * 2, pnginfo=notes)
+
+
+def figure_text(name: str, longest: int = 40) -> str:
+    """A name as a figure sets it: with the paper's subscripts, and cut if it is very long."""
+    name = " ".join(name.split()).replace("LLGC(l0", "LLGC(ℓ₀").replace("LLGC(l1", "LLGC(ℓ₁")
+    return name if len(name) <= longest else f"{name[: longest // 2]}…{name[1 - longest // 2 :]}"

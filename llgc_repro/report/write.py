@@ -1,0 +1,98 @@
+"""Write every table, figure and page of a report into a folder."""
+
+from pathlib import Path
+
+from llgc_repro.experiment.results import Results
+from llgc_repro.report import tables
+from llgc_repro.report.curves import Curves
+from llgc_repro.report.document import Picture, Section, Table, write_document
+from llgc_repro.report.names import PAPER_NAMES, Names, plot_files, role
+from llgc_repro.report.pictures import draw_graphs, draw_moons
+from llgc_repro.report.ranking import ranking_section
+from llgc_repro.report.summary import COLUMNS, Summary
+from llgc_repro.report.verdict import Verdicts
+
+_FILES = (
+    *(
+        f"{name}.{suffix}"
+        for name in ("accuracy", "timing", "datasets")
+        for suffix in ("md", "tex")
+    ),
+    *("accuracy.png", "accuracy.pdf", "graphs.png", "moons.png", "claims.md", "report.html"),
+    *(f"{name}.csv" for name in COLUMNS),
+)
+
+
+def report_files(dataset_names: list[str]) -> list[str]:
+    """Every name that a report on these data sets may write."""
+    return [*_FILES, *plot_files(dataset_names)]
+
+
+def write_report(results: Results, summary: Summary, folder: Path) -> None:
+    names = Names(results.record)
+    summary.write(folder)
+    accuracy = Section("Accuracy", tables.accuracy_tables(names, summary.accuracy))
+    timing = Section("Timing", [tables.timing_table(names, summary.timing)])
+    datasets = Section("Data sets", [tables.dataset_table(names)])
+    for section in (accuracy, timing, datasets):
+        for suffix in (".md", ".tex"):
+            write_document(
+                folder / (section.title.lower().replace(" ", "") + suffix), section.title, [section]
+            )
+    ranking = ranking_section(names, summary)
+    figure = Section("Figure", [_draw_curves(names, summary, folder)])
+    opening = [ranking, figure]
+    if len(summary.claims):
+        verdicts = Verdicts(names, summary)
+        verdict = Section("Verdict", [verdicts.headline()])
+        reasons = [verdicts.sensitivity(), verdicts.gains(), verdicts.evidence()]
+        title = "Bai & Fan (2015): the claims, tested"
+        write_document(folder / "claims.md", title, [verdict, *reasons, ranking])
+        opening = (
+            [verdict, figure, *reasons, ranking]
+            if _is_about_the_paper(names)
+            else [ranking, figure, verdict, *reasons]
+        )
+    why: list[Table | Picture] = [
+        *draw_graphs(names, results.pictures, folder / "graphs.png"),
+        *(
+            [tables.graph_table(names, results.graphs, summary.ranking)]
+            if len(results.graphs)
+            else []
+        ),
+        *draw_moons(results.pictures, folder / "moons.png"),
+    ]
+    failures = [
+        f"{names.method(each.method, each.scale)} on {names.datasets[each.dataset]}: {each.message}"
+        for each in results.record.failures
+    ]
+    sections = [
+        Section("Methods that failed", failures),
+        *opening,
+        Section("Graphs", why),
+        accuracy,
+        timing,
+        Section("Settings", [*datasets.blocks, *tables.settings_tables(names)]),
+    ]
+    write_document(folder / "report.html", f"llgc-repro: {results.record.name}", sections)
+
+
+def _draw_curves(names: Names, summary: Summary, folder: Path) -> Picture:
+    curves, datasets = Curves(names, summary.accuracy), list(names.datasets)
+    curves.draw(datasets, folder / "accuracy.png", folder / "accuracy.pdf")
+    if len(datasets) > 1:
+        for dataset, name in zip(datasets, plot_files(datasets), strict=True):
+            curves.draw([dataset], folder / name)
+    caption = "Accuracy on the unlabelled rows against the number of labels."
+    if len(names.curves) < len(names.all_curves):
+        caption += (
+            f" These are {len(names.curves)} of the run's {len(names.all_curves)} curves: the "
+            f"first listed, with scale {names.scales[0]} and {names.samplings[0]} sampling."
+        )
+    return Picture(folder / "accuracy.png", caption)
+
+
+def _is_about_the_paper(names: Names) -> bool:
+    """If not, the ranking is the news, and leads the page."""
+    bundled = all("path" not in source for source in names.record.config["dataset"])
+    return bundled and {role(e) for e in names.entries.values()} <= {*PAPER_NAMES, "kmeans-vote"}

@@ -1,0 +1,153 @@
+"""`label` and `suggest`, from the command line."""
+
+import io
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import openpyxl
+import pandas as pd
+import pytest
+
+from llgc_repro import GraphClassifier
+
+NAMES = np.array(["NA", "=cat", "Ünter"])
+LABEL = ("label", "table.csv", "--label", "kind", "--out", "out.csv")
+
+
+def read(path):
+    return pd.read_csv(path, dtype=str, keep_default_na=False)
+
+
+@pytest.fixture
+def table(blobs, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    features, classes = blobs
+    frame = pd.DataFrame(features.round(3), columns=["a", "b", "c", "d"])
+    frame.insert(0, "id", [f"{row:04}" for row in range(90)])
+    frame["kind"] = np.where(np.arange(90) < 20, NAMES[classes], "")
+    frame.to_csv("table.csv", index=False)
+    return frame
+
+
+def test_the_same_table_comes_back_with_every_row_labelled(table, blobs, cli):
+    printed = cli(*LABEL)
+    result = read("out.csv")
+    pd.testing.assert_frame_equal(result.iloc[:, :-3], read("table.csv"))
+    assert result["predicted"].tolist() == NAMES[blobs[1]].tolist()
+    assert result["confidence"].astype(float).between(0.5, 1).all()
+    assert "Leave-one-out accuracy on the given labels: 100% (20 of 20" in printed
+    assert "look wrong" not in printed
+
+
+def test_it_agrees_with_the_estimator(table, cli):
+    cli(*LABEL, "--method", "{graph: knn, k: 40, propagation: poisson}")
+    model = GraphClassifier(
+        graph="knn", graph_params={"k": 40}, propagation="poisson", unlabelled=""
+    )
+    model.fit(table[list("abcd")], table["kind"])
+    confidence = pd.read_csv("out.csv")["confidence"]
+    np.testing.assert_allclose(
+        confidence[20:], model.label_distributions_.max(axis=1)[20:], atol=1e-4
+    )
+
+
+def test_a_messy_spreadsheet_gives_the_clean_result(table, cli):
+    cli(*LABEL)
+    rows = table.rename(columns=str.upper).to_csv(sep=";", decimal=",", index=False).splitlines()
+    messy = ["Survey 2026;;;;;", ";;;;;", *rows[:30], "", *rows[30:], ";;;;;"]
+    Path("messy.csv").write_bytes("\r\n".join(messy).encode("utf-16"))
+    cli("label", "messy.csv", "--label", "kind")
+    np.testing.assert_array_equal(read("messy-labelled.csv"), read("out.csv"))
+
+
+def test_a_wrong_label_is_pointed_out_and_kept(table, cli):
+    table.loc[3, "kind"] = "Ünter"
+    table.to_csv("table.csv", index=False)
+    printed = cli(*LABEL)
+    assert "look wrong (1)" in printed
+    assert printed.split("look wrong")[1].splitlines()[2].split()[:4] == [
+        "line",
+        "5",
+        "Ünter",
+        "NA",
+    ]
+    assert read("out.csv").loc[3, ["kind", "predicted"]].tolist() == ["Ünter", "Ünter"]
+
+
+def test_unreached_rows_are_flagged_and_counted(cli, tmp_path):
+    (tmp_path / "far.csv").write_text("x,y\n0,a\n1,b\n100,\n101,?\n")
+    printed = cli("label", tmp_path / "far.csv", "--label", "y")
+    result = pd.read_csv(tmp_path / "far-labelled.csv")
+    assert result["predicted"].tolist() == ["a", "b", "b", "b"]
+    assert result["unreached"].tolist() == [False, False, True, True]
+    assert "2 rows are connected to no label" in printed
+    assert "cannot be estimated" in printed
+
+
+def test_a_workbook_holds_no_formula_and_a_picture_is_drawn(table, cli):
+    for _ in range(2):  # its own earlier files may be replaced
+        cli(*LABEL[:-1], "out.xlsx", "--plot", "out.png")
+    cells = [cell for row in openpyxl.load_workbook("out.xlsx").active for cell in row]
+    assert {cell.data_type for cell in cells if cell.value == "=cat"} == {"s"}
+    assert Path("out.png").read_bytes().startswith(b"\x89PNG")
+
+
+@pytest.mark.parametrize("target", ["table.csv", "link.csv", "notes.csv"])
+def test_the_input_and_other_files_are_replaced_only_with_force(table, cli, target):
+    Path("link.csv").symlink_to("table.csv")
+    Path("notes.csv").write_text("a,b\n1,2\n")
+    before = Path(target).read_bytes()
+    assert "--force" in cli(*LABEL[:-1], target, status=2)
+    assert Path(target).read_bytes() == before
+    cli(*LABEL[:-1], target, "--force")
+    assert "predicted" in read(target)
+
+
+def test_labels_typed_into_an_earlier_result_are_not_lost(table, cli):
+    cli(*LABEL)
+    edited = read("out.csv")
+    edited.loc[50, "kind"] = "Ünter"
+    edited.to_csv("out.csv", index=False)
+    assert "labels that the input lacks" in cli(*LABEL, status=2)
+    assert "4 features, 21 labels" in cli(
+        "label", "out.csv", "--label", "kind", "--out", "next.csv"
+    )
+    assert list(read("next.csv")) == list(edited)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (("label", "table.csv", "--label", "kinds"), "Did you mean 'kind'?"),
+        (("label", "absent.csv", "--label", "kind"), "absent.csv"),
+        ((*LABEL, "--unlabelled", "NA", "--unlabelled", "=cat"), "only the class 'Ünter'"),
+        ((*LABEL, "--method", "knnn"), "Did you mean 'knn'?"),
+        ((*LABEL, "--plot", "out.doc"), ".png"),
+        (("suggest", "table.csv", "--label", "kind", "-n", 71), "only 70 rows"),
+    ],
+)
+def test_a_mistake_gets_a_message_and_writes_nothing(table, cli, arguments, message):
+    assert message in cli(*arguments, status=2)
+    assert [path.name for path in Path().iterdir()] == ["table.csv"]
+
+
+@pytest.mark.parametrize(("option", "first_free"), [("--drop", 0), ("--label", 20)])
+def test_suggest_lists_unlabelled_rows_by_their_lines(table, blobs, option, first_free):
+    command = [
+        sys.executable,
+        "-m",
+        "llgc_repro",
+        "suggest",
+        "table.csv",
+        option,
+        "kind",
+        "-n",
+        "6",
+    ]
+    listed = pd.read_csv(io.BytesIO(subprocess.check_output(command)))
+    assert (listed["line"] == listed["id"] + 2).all()
+    assert listed["id"].nunique() == 6
+    assert listed["id"].min() >= first_free
+    assert set(blobs[1][listed["id"]]) == {0, 1, 2}

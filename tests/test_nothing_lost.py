@@ -1,0 +1,179 @@
+"""Interruptions, failures, full disks, other runs and other people's files."""
+
+import errno
+import json
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from llgc_repro.experiment import jobs
+from llgc_repro.experiment.folder import writing
+
+OUT = Path("results/small")
+CHECKPOINTS = OUT / ".llgc-repro/checkpoints"
+BROKEN = {"graph": "rbf", "name": "broken", "sigma": 1e-9}
+
+
+def resumed():
+    return json.loads((OUT / "run.json").read_text("utf-8"))["execution"]["jobs_resumed"]
+
+
+def raising(error):
+    def raise_it(*arguments, **keywords):
+        raise error
+
+    return raise_it
+
+
+@pytest.fixture
+def interrupted(cli, monkeypatch):
+    """Run a config up to the point where it would write its results."""
+
+    def run(path):
+        with monkeypatch.context() as patch:
+            patch.setattr("llgc_repro.commands.run.write_report", raising(KeyboardInterrupt))
+            cli("run", path, status=130)
+
+    return run
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
+def test_a_killed_run_leaves_results_whole_and_is_continued(
+    cli, config, contents, wait_until, stop
+):
+    cli("run", config())
+    before = contents(OUT)
+    slow = {"graph": "rbf", "solver": "iteration", "width": [0.3, 0.4, 0.5, 0.6]}
+    path = config(methods=["l0", slow])
+    process = subprocess.Popen(
+        [sys.executable, "-m", "llgc_repro", "run", path],
+        stderr=subprocess.PIPE,
+        preexec_fn=lambda: signal.signal(
+            signal.SIGINT, signal.SIG_DFL
+        ),  # a background shell ignores it
+    )
+    wait_until(lambda: any(CHECKPOINTS.glob("[!.]*")))
+    process.send_signal(stop)
+    assert b"Traceback" not in process.communicate()[1]
+    assert process.returncode != 0
+    assert contents(OUT) == before
+    cli("run", path)
+    assert resumed() >= 1
+    assert not CHECKPOINTS.exists()
+    cli("verify", OUT)
+
+
+@pytest.mark.parametrize(
+    ("change", "kept"),
+    [
+        ({}, 2),
+        ({"methods": ["rbf", {"name": "knn", "graph": "knn", "k": 3}]}, 1),
+        ({"seed": 1}, 0),
+        ({"scale": "zscore"}, 0),
+        ({"repeats": 4}, 0),
+    ],
+)
+def test_only_work_with_the_same_settings_is_reused(cli, config, interrupted, change, kept):
+    interrupted(config(methods=["rbf", "knn"]))
+    cli("run", config(**{"methods": ["rbf", "knn"]} | change))
+    assert resumed() == kept
+
+
+def test_changed_data_is_recomputed(cli, config, interrupted, blobs):
+    table = pd.DataFrame(blobs[0]).add_prefix("x").assign(y=blobs[1])
+    table.to_csv("mine.csv", index=False)
+    path = config(dataset={"path": "mine.csv", "label": "y"})
+    interrupted(path)
+    table.loc[0, "x0"] += 0.001
+    table.to_csv("mine.csv", index=False)
+    cli("run", path)
+    assert resumed() == 0
+
+
+def test_changed_code_is_recomputed(cli, config, interrupted, monkeypatch):
+    interrupted(config())
+    monkeypatch.setattr(Path, "read_text", lambda *a, read=Path.read_text, **k: read(*a, **k) + " ")
+    jobs.code_checksum.cache_clear()
+    try:
+        cli("run", config())
+    finally:
+        jobs.code_checksum.cache_clear()
+    assert resumed() == 0
+
+
+def test_a_failing_method_does_not_cost_the_others_results(cli, config):
+    printed = cli("run", config(dataset="wine", methods=["l0", BROKEN, "knn"]), status=1)
+    assert "broken failed on wine: sigma" in printed
+    assert set(pd.read_csv(OUT / "trials.csv")["method"]) == {"l0", "knn"}
+    assert "Methods that failed" in (OUT / "report.html").read_text("utf-8")
+    cli("run", config(dataset="wine", methods=["l0", "knn"]))
+    assert resumed() == 2
+
+
+def test_a_run_with_a_failure_is_put_beside_earlier_results(cli, config, contents):
+    cli("run", config())
+    before = contents(OUT)
+    cli("run", config(dataset="wine", methods=[BROKEN]), status=1)
+    assert "incomplete" in cli("run", config(dataset="wine", methods=["l0", BROKEN]), status=1)
+    assert contents(OUT) == before
+    assert set(pd.read_csv(OUT / "incomplete/trials.csv")["method"]) == {"l0"}
+    cli("run", config())
+    assert not (OUT / "incomplete").exists()
+
+
+def test_a_full_disk_corrupts_nothing(cli, config, contents, monkeypatch):
+    cli("run", config())
+    before = contents(OUT)
+    full = OSError(errno.ENOSPC, "No space left on device")
+    monkeypatch.setattr("llgc_repro.report.write.draw_graphs", raising(full))
+    assert "No space left" in cli("run", config(seed=1), status=2)
+    assert contents(OUT) == before
+
+
+def test_a_run_cut_off_while_moving_its_files_is_still_read_whole(cli, config, monkeypatch):
+    cli("run", config(dataset=["iris", "wine"]))
+    replace = Path.replace
+
+    def cut_off(source, target):
+        if source.name == "splits.csv":
+            raise KeyboardInterrupt
+        return replace(source, target)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Path, "replace", cut_off)
+        cli("run", config(seed=1), status=130)
+    cli("verify", OUT)
+    cli("report", OUT)
+    assert json.loads((OUT / "run.json").read_text("utf-8"))["config"]["seed"] == 1
+    assert not (OUT / "accuracy-wine.png").exists()
+
+
+def test_a_second_run_into_one_folder_is_refused(cli, config):
+    path = config()
+    with writing(OUT):
+        assert "another run" in cli("run", path, status=2)
+
+
+def test_other_peoples_files_are_neither_replaced_nor_removed(cli, config):
+    path = config()
+    OUT.mkdir(parents=True)
+    for name in ("accuracy.md", "notes.txt"):
+        (OUT / name).write_text("mine")
+    assert "accuracy.md was not written by llgc-repro" in cli("run", path, status=2)
+    assert (OUT / "accuracy.md").read_text() == "mine"
+    cli("run", path, "--force")
+    cli("run", path)
+    assert (OUT / "notes.txt").read_text() == "mine"
+
+
+def test_a_record_cannot_have_files_outside_its_folder_removed(cli, config):
+    cli("run", config())
+    record = json.loads((OUT / "run.json").read_text("utf-8"))
+    record["files"].append("../../small.yaml")
+    (OUT / "run.json").write_text(json.dumps(record))
+    cli("report", OUT)
+    assert Path("small.yaml").exists()
