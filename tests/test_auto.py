@@ -182,6 +182,13 @@ def test_one_huge_column_does_not_drown_a_wide_table(digits):
     assert accuracy(prepare(np.c_[pixels, pixels, income]), classes, 30) > 0.8
 
 
+def test_a_wide_table_of_mixed_units_loses_little(digits):
+    pixels, classes = digits
+    units = 10 ** np.random.default_rng(0).uniform(-4, 4, 128)
+    mixed = accuracy(prepare(np.c_[pixels, pixels] * units), classes, 30)
+    assert mixed > accuracy(prepare(pixels), classes, 30) - 0.02
+
+
 def test_sparse_text_is_never_made_dense_and_gives_the_dense_result(documents, monkeypatch):
     features, classes = documents
     rows = splits(classes, 12)[0]

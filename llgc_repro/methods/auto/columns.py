@@ -14,6 +14,8 @@ FEWEST_PIXELS = 50
 FEWEST_COMPONENTS = 10
 # Among columns of one unit, no range may be further than this factor from the median.
 RANGE_LIMIT = 3
+# Quartiles of the ranges this far apart show that there is no one unit, so all get one range.
+MIXED_UNITS = 5
 RANK_KNOTS = 256
 SUBSPACE_STEPS = 3
 SUBSPACE_CELLS = 4_000_000
@@ -27,8 +29,9 @@ def fit_columns(features: Matrix, rank_weight: float) -> "OwnUnits | SharedUnit"
     if _are_components(features, ranges):
         return SharedUnit(features, np.where(np.isfinite(ranges), varying.max(), np.inf))
     if len(varying) > MOST_COORDINATES or _are_pixels(varying):
-        typical = np.median(varying)
-        kept = np.clip(ranges / typical, 1 / RANGE_LIMIT, RANGE_LIMIT)
+        low, typical, high = np.quantile(varying, [0.25, 0.5, 0.75])
+        limit = 1 if high > MIXED_UNITS * low else RANGE_LIMIT
+        kept = np.clip(ranges / typical, 1 / limit, limit)
         return SharedUnit(features, ranges / kept)
     return OwnUnits(features, np.flatnonzero(np.isfinite(ranges)), rank_weight)
 

@@ -71,6 +71,11 @@ def centred(probabilities: Floats) -> Floats:
     return probabilities - 1 / probabilities.shape[1]
 
 
+def mean_range(scores: Floats) -> float:
+    """How far a row's largest score usually is above its smallest."""
+    return float(np.ptp(scores, axis=1).mean())
+
+
 def softmax(logits: Floats) -> Floats:
     powers = np.exp(logits - logits.max(axis=-1, keepdims=True))
     return powers / powers.sum(axis=-1, keepdims=True)

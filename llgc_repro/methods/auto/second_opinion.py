@@ -8,7 +8,7 @@ from scipy import sparse
 
 from llgc_repro.arrays import Floats, Integers
 from llgc_repro.methods.auto.graph_kernel import random_walk
-from llgc_repro.methods.auto.regression import centred, softmax
+from llgc_repro.methods.auto.regression import centred, mean_range, softmax
 from llgc_repro.propagation.poisson import PoissonEquation
 from llgc_repro.ties import first_largest
 
@@ -34,7 +34,9 @@ class Discriminant:
         probabilities = self._probabilities(soft_labels)
         # If flat boundaries cannot reproduce the soft labels, the classes are not of that shape.
         agreement = np.mean(first_largest(probabilities) == first_largest(soft_labels))
-        return scores + self.weight * agreement**AGREEMENT_POWER * _unit(scores) * probabilities
+        return (
+            scores + self.weight * agreement**AGREEMENT_POWER * mean_range(scores) * probabilities
+        )
 
     def _probabilities(self, soft_labels: Floats) -> Floats:
         sizes = soft_labels.sum(axis=0)
@@ -58,12 +60,8 @@ class WholeGraph:
         opinion = self.poisson.scores(rows, given)
         totals = opinion.sum(axis=1, keepdims=True)
         opinion /= np.where(totals > 0, totals, 1)
-        scores = scores + self.weight * _unit(scores) * centred(opinion)
+        scores = scores + self.weight * mean_range(scores) * centred(opinion)
         for _ in range(SMOOTHING_STEPS):
             scores[rows] = (1 + self.weight / 2) * centred(given)
             scores = (scores + 3 * (self.walk @ scores)) / 4
         return scores
-
-
-def _unit(scores: Floats) -> float:
-    return float(np.ptp(scores, axis=1).mean())
