@@ -189,6 +189,11 @@ def test_a_wide_table_of_mixed_units_loses_little(digits):
     assert mixed > accuracy(prepare(pixels), classes, 30) - 0.02
 
 
+def test_weak_clusters_in_many_noisy_columns_are_found():
+    features, classes = datasets.make_blobs(600, 300, centers=4, cluster_std=25, random_state=0)
+    assert accuracy(prepare(features), classes, 20) > 0.9
+
+
 def test_sparse_text_is_never_made_dense_and_gives_the_dense_result(documents, monkeypatch):
     features, classes = documents
     rows = splits(classes, 12)[0]

@@ -19,7 +19,7 @@ class Auto(Method):
         import numpy as np
 
         from llgc_repro.graphs.neighbours import is_approximate
-        from llgc_repro.methods.auto.columns import MOST_COORDINATES
+        from llgc_repro.methods.auto.projection import MOST_COORDINATES
 
         rows, columns = features.shape
         # What it searches is dense and narrow, whatever the features are.

@@ -1,15 +1,13 @@
 """From a table's columns to at most a hundred dense coordinates of comparable size."""
 
 import numpy as np
-from scipy import linalg
 
 from llgc_repro.arrays import Floats, Integers, Matrix, dense
 from llgc_repro.datasets.scaling import Scaler
 from llgc_repro.graphs.rows import squared_lengths, unit_rows
-from llgc_repro.limits import require_memory
+from llgc_repro.methods.auto.projection import MOST_COORDINATES, main_axes
 from llgc_repro.methods.auto.rows import sample_rows
 
-MOST_COORDINATES = 100
 FEWEST_PIXELS = 50
 FEWEST_COMPONENTS = 10
 # Among columns of one unit, no range may be further than this factor from the median.
@@ -17,7 +15,6 @@ RANGE_LIMIT = 3
 # Quartiles of the ranges this far apart show that there is no one unit, so all get one range.
 MIXED_UNITS = 5
 RANK_KNOTS = 256
-SUBSPACE_STEPS = 3
 SUBSPACE_CELLS = 4_000_000
 
 
@@ -91,7 +88,7 @@ class SharedUnit:
         if isinstance(features, np.ndarray):
             sample = features[sample_rows(len(features), max(2000, SUBSPACE_CELLS // len(factors)))]
         is_wide = len(factors) > MOST_COORDINATES
-        axes = _main_axes(self._varying(sample), factors) if is_wide else np.eye(len(factors))
+        axes = main_axes(self._varying(sample), factors) if is_wide else np.eye(len(factors))
         self.projection = factors * axes
         # Rows of one length are meant to be compared by angle, and projecting shortens some more.
         lengths = squared_lengths(sample / abs(sample).max())
@@ -103,22 +100,3 @@ class SharedUnit:
 
     def _varying(self, features: Matrix) -> Matrix:
         return features if len(self.varying) == features.shape[1] else features[:, self.varying]
-
-
-def _main_axes(rows: Matrix, factors: Floats) -> Floats:
-    """Orthonormal axes near the principal ones of `rows` × `factors`, by subspace iteration.
-
-    Unlike eigenvectors, they are well defined when eigenvalues tie.
-    """
-    size, columns = rows.shape
-    require_memory(
-        32 * MOST_COORDINATES * (size + columns),
-        f"`auto` on {size:,} rows and {columns:,} columns",
-        "Drop the rarest columns, or use the graph `knn`.",
-    )
-    axes = np.random.default_rng(0).standard_normal((columns, min(MOST_COORDINATES, size)))
-    for _ in range(SUBSPACE_STEPS):
-        scores = rows @ (factors * axes)
-        scores -= scores.mean(axis=0)
-        axes = linalg.qr(factors * (rows.T @ scores), mode="economic", check_finite=False)[0]
-    return axes
