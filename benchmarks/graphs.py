@@ -20,8 +20,8 @@ from llgc_repro.graphs.neighbours import nearest_among, nearest_neighbours
 from llgc_repro.graphs.rows import unit_rows
 from llgc_repro.threads import limit_threads, thread_count
 
-# SPAMS solves a lasso. Below this penalty its objective comes no closer to basis pursuit's.
-SPAMS_PENALTY = 1e-10
+# SPAMS solves a lasso. Of the powers of ten, this penalty comes closest to basis pursuit on average.
+SPAMS_PENALTY = 1e-7
 
 
 def scaled(features):
@@ -95,7 +95,7 @@ def objective_gap(tables, their_codes):
             for atoms, codes in zip(tables, their_codes, strict=True)
         ]
     )
-    return f"their objective less ours: {gaps.min():.0e} to {gaps.max():.0e}"
+    return f"objective above ours by {gaps.min():.0e} to {gaps.max():.0e}, median {np.median(gaps):.0e}"
 
 
 def against_spams(title, tables):
@@ -128,7 +128,7 @@ def small():
         print_row("`l0`, eight data sets", peer, ours, theirs, "50×", "five steps each")
 
     against_spams("eight data sets", tables)
-    for rows, columns in [(5_000, 8), (1_000, 200), (5_000, 50)]:
+    for rows, columns in [(5_000, 8), (1_000, 200), (5_000, 32)]:
         against_spams(f"{rows:,} × {columns}", [unit_rows(blobs(rows, columns))])
 
 

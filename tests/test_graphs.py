@@ -61,7 +61,7 @@ def test_the_unit_of_measurement_and_its_round_off_change_nothing(name, factor):
 
 @every_graph
 def test_the_thread_count_changes_nothing(name):
-    features = np.random.default_rng(2).integers(0, 3, (700, 6)).astype(float)
+    features = np.random.default_rng(2).integers(0, 3, (2_400, 7)).astype(float)
     with limit_threads(1):
         expected = dense(default_graph(name, features))
     with limit_threads(3):

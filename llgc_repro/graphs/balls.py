@@ -5,7 +5,7 @@ from scipy import sparse
 
 from llgc_repro.arrays import Matrix
 from llgc_repro.graphs.base import require_edges
-from llgc_repro.graphs.blocks import block_size, in_blocks
+from llgc_repro.graphs.blocks import block_size, in_blocks, threads_for
 from llgc_repro.graphs.distances import Distances
 from llgc_repro.graphs.edges import symmetric
 from llgc_repro.graphs.rows import in_units, safe_unit
@@ -27,5 +27,6 @@ def join_within(features: Matrix, radius: float) -> sparse.csr_array:
     if size > 10 * PROBED_ROWS:
         probes = [join(slice(row, row + 1)).nnz for row in range(0, size, size // PROBED_ROWS)]
         require_edges(size * sum(probes) // len(probes), "epsilon")
-    joined = in_blocks("Joining rows", join, size, block_size(*features.shape))
+    with threads_for(features, features):
+        joined = in_blocks("Joining rows", join, size, block_size(*features.shape))
     return symmetric(sparse.vstack(joined), "max")

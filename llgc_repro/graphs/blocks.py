@@ -1,19 +1,34 @@
 """Work on a table a block of rows at a time, so that no n × n array is needed."""
 
 from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
+from typing import Any
 
+from llgc_repro.arrays import Matrix
 from llgc_repro.compiled import Result, in_threads
 from llgc_repro.progress import stage
 from llgc_repro.threads import limit_threads, thread_count
 
 CACHED_CELLS = 2**16
 MOST_CELLS = 2**23
+WORK_WORTH_THREADS = 2e8
 
 
 def block_size(rows: int, columns: int) -> int:
     """How many rows to multiply with a whole table: what the cache holds, or more if it is wide."""
     wanted = max(CACHED_CELLS // rows, min(2 * columns, 256))
     return max(1, min(wanted, MOST_CELLS // rows))
+
+
+def comparison_work(queries: Matrix, candidates: Matrix) -> int:
+    """The cost of comparing every pair, in multiplications. A pair's upkeep is worth about 32."""
+    return queries.shape[0] * (candidates.size + 32 * candidates.shape[0])
+
+
+def threads_for(queries: Matrix, candidates: Matrix) -> AbstractContextManager[Any]:
+    """One thread if comparing these rows takes milliseconds, since waking others takes as long."""
+    small = comparison_work(queries, candidates) < WORK_WORTH_THREADS
+    return limit_threads(1) if small and thread_count() > 1 else nullcontext()
 
 
 def in_blocks(title: str, work: Callable[[slice], Result], size: int, block: int) -> list[Result]:

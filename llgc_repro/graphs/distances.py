@@ -8,6 +8,7 @@ import numpy as np
 
 from llgc_repro.arrays import Floats, Integers, Matrix, dense
 from llgc_repro.compiled import kernel
+from llgc_repro.graphs.blocks import threads_for
 from llgc_repro.graphs.rows import Rows, for_kernel, squared_lengths
 from llgc_repro.ties import TIE
 
@@ -64,7 +65,8 @@ class Distances:
 
 def squared_distances(first: Matrix, second: Matrix) -> Floats:
     """‖a - b‖² for each row a of `first` and b of `second`. Exactly zero for equal rows."""
-    return Distances(first, second).block(slice(0, first.shape[0]))
+    with threads_for(first, second):
+        return Distances(first, second).block(slice(0, first.shape[0]))
 
 
 def nearest_listed(

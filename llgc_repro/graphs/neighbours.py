@@ -3,7 +3,7 @@
 import numpy as np
 
 from llgc_repro.arrays import Floats, Integers, Matrix
-from llgc_repro.graphs.blocks import block_size, in_blocks
+from llgc_repro.graphs.blocks import block_size, comparison_work, in_blocks, threads_for
 from llgc_repro.graphs.distances import Distances, squared_distances
 from llgc_repro.graphs.edges import neighbour_weights
 from llgc_repro.graphs.rows import in_units, safe_unit
@@ -22,8 +22,7 @@ EXACT_ROWS, EXACT_WORK = 10_000, 4e10
 
 def is_approximate(features: Matrix) -> bool:
     """Whether `nearest_neighbours` may miss some neighbours of these rows."""
-    rows, columns = features.shape
-    slow = rows > EXACT_ROWS and rows**2 * (columns + 32) > EXACT_WORK
+    slow = features.shape[0] > EXACT_ROWS and comparison_work(features, features) > EXACT_WORK
     return slow and isinstance(features, np.ndarray)
 
 
@@ -57,11 +56,12 @@ def _exact(
     queries: Matrix, candidates: Matrix, k: int, barred: Integers
 ) -> tuple[Integers, Floats]:
     distances = Distances(queries, candidates)
-    found = in_blocks(
-        "Finding neighbours",
-        lambda rows: distances.nearest(rows, k, barred[rows]),
-        queries.shape[0],
-        block_size(*candidates.shape),
-    )
+    with threads_for(queries, candidates):
+        found = in_blocks(
+            "Finding neighbours",
+            lambda rows: distances.nearest(rows, k, barred[rows]),
+            queries.shape[0],
+            block_size(*candidates.shape),
+        )
     indices, squares = map(np.concatenate, zip(*found, strict=True))
     return indices, squares

@@ -8,7 +8,7 @@ import numpy as np
 
 from llgc_repro.arrays import Floats, Integers, Matrix, dense
 from llgc_repro.compiled import kernel
-from llgc_repro.graphs.blocks import block_size, in_blocks
+from llgc_repro.graphs.blocks import block_size, in_blocks, threads_for
 from llgc_repro.graphs.edges import NEGLIGIBLE
 from llgc_repro.ties import TIE
 
@@ -23,14 +23,15 @@ DEPENDENT = 1e-12
 
 def matching_pursuit(atoms: Matrix, steps: int, orthogonal: bool) -> tuple[Integers, Floats]:
     """For each unit-length row, the atom picked at each step and its coefficient (0 if none)."""
-    products = _Products(atoms)
     pursue = _orthogonal if orthogonal else _plain
-    found = in_blocks(
-        "Matching pursuit",
-        lambda rows: pursue(products, np.arange(rows.start, rows.stop), steps),
-        atoms.shape[0],
-        max(1, products.block // steps) if orthogonal else products.block,
-    )
+    with threads_for(atoms, atoms):
+        products = _Products(atoms)
+        found = in_blocks(
+            "Matching pursuit",
+            lambda rows: pursue(products, np.arange(rows.start, rows.stop), steps),
+            atoms.shape[0],
+            max(1, products.block // steps) if orthogonal else products.block,
+        )
     picks, coefficients = map(np.concatenate, zip(*found, strict=True))
     return picks, coefficients
 
