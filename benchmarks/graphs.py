@@ -20,7 +20,7 @@ from llgc_repro.graphs.neighbours import nearest_among, nearest_neighbours
 from llgc_repro.graphs.rows import unit_rows
 from llgc_repro.threads import limit_threads, thread_count
 
-# SPAMS solves a lasso. Of the powers of ten, this penalty comes closest to basis pursuit on average.
+# SPAMS solves a lasso. Of the powers of ten, this penalty's mean objective is the closest.
 SPAMS_PENALTY = 1e-7
 
 
@@ -95,7 +95,8 @@ def objective_gap(tables, their_codes):
             for atoms, codes in zip(tables, their_codes, strict=True)
         ]
     )
-    return f"objective above ours by {gaps.min():.0e} to {gaps.max():.0e}, median {np.median(gaps):.0e}"
+    least, median, most = np.quantile(gaps, [0, 0.5, 1])
+    return f"objective above ours by {least:.0e} to {most:.0e}, median {median:.0e}"
 
 
 def against_spams(title, tables):

@@ -36,6 +36,7 @@ LARGE = {
 def approximate(monkeypatch):
     monkeypatch.setattr(neighbours, "EXACT_ROWS", 0)
     monkeypatch.setattr(neighbours, "EXACT_WORK", 0)
+    monkeypatch.setattr("llgc_repro.graphs.approximate.ROWS_PER_CELL", 128)
 
 
 def brute_force(features, k, rows):

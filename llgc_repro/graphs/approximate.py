@@ -14,11 +14,11 @@ from faiss.contrib.ivf_tools import add_preassigned, search_preassigned
 
 from llgc_repro.arrays import Floats, Integers
 from llgc_repro.graphs.blocks import in_blocks
-from llgc_repro.graphs.distances import nearest_listed
+from llgc_repro.graphs.distances import nearest_listed, squared_distances
 from llgc_repro.graphs.rows import sampled_rows, squared_lengths
 from llgc_repro.threads import limit_threads
 
-ROWS_PER_CELL, CELLS_SEARCHED = 256, 14
+ROWS_PER_CELL, CELLS_SEARCHED = 512, 10
 BLOCK = 2_048
 # Tables with so many columns are searched in principal components that keep this much variance.
 FEWEST_AXES = 128
@@ -45,7 +45,7 @@ def approximate_neighbours(features: Floats, k: int) -> tuple[Integers, Floats]:
     kept = _without_surplus_copies(points, k + 1)
     with _one_thread():
         add_preassigned(index, points[kept], cells[kept, 0], kept)
-    order = np.argsort(cells[:, 0], kind="stable")  # a cell's rows search much the same memory
+    order = _by_region(index, cells[:, 0])
     indices, squares = np.empty((size, k), np.intp), np.empty((size, k))
 
     def search(some: slice) -> None:
@@ -95,13 +95,20 @@ def _empty_index(points: Floats, wanted: int) -> faiss.IndexIVF:
     """Cells are found through a graph of their centres, so a row's cost hardly grows with n."""
     cells, columns = max(1, len(points) // ROWS_PER_CELL), points.shape[1]
     index: Any = faiss.index_factory(columns, f"IVF{cells}_HNSW16,SQfp16")
-    index.nprobe = min(cells, max(CELLS_SEARCHED, wanted // 8))
+    index.nprobe = min(cells, max(CELLS_SEARCHED, wanted // 16))
     centres: Any = faiss.downcast_index(index.quantizer)
-    centres.hnsw.efSearch = index.nprobe
+    centres.hnsw.efSearch = index.nprobe + 4
     index.cp.niter, index.cp.min_points_per_centroid, index.cp.max_points_per_centroid = 5, 1, 32
     with _one_thread():
         index.train(points)
     return index
+
+
+def _by_region(index: faiss.IndexIVF, cells: Integers) -> Integers:
+    """The rows in an order that puts near ones together, since they search the same memory."""
+    centres = index.quantizer.reconstruct_n(0, index.nlist).astype(float)
+    regions = squared_distances(centres, centres[::32]).argmin(axis=1)
+    return np.lexsort((cells, regions[cells]))
 
 
 def _without_surplus_copies(points: Floats, most: int) -> Integers:
