@@ -17,8 +17,9 @@ from sklearn.neighbors import kneighbors_graph
 from llgc_repro.arrays import dense
 from llgc_repro.errors import InputError
 from llgc_repro.graphs import GRAPHS, build_graph
+from llgc_repro.graphs.blocks import in_blocks
 from llgc_repro.graphs.precomputed import checked_weights
-from llgc_repro.threads import limit_threads
+from llgc_repro.threads import limit_threads, thread_count
 
 every_graph = pytest.mark.parametrize("name", GRAPHS)
 ROWS = np.random.default_rng(0).normal(size=(60, 5))
@@ -66,6 +67,12 @@ def test_the_thread_count_changes_nothing(name):
         expected = dense(default_graph(name, features))
     with limit_threads(3):
         np.testing.assert_allclose(dense(default_graph(name, features)), expected, rtol=1e-9)
+
+
+def test_blas_has_one_thread_while_blocks_run_in_threads():
+    with limit_threads(2):
+        assert in_blocks("Counting", lambda rows: thread_count(), 4, 1) == [1] * 4
+        assert thread_count() == 2
 
 
 @every_graph

@@ -1,11 +1,12 @@
 """Work on a table a block of rows at a time, so that no n × n array is needed."""
 
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 from llgc_repro.arrays import Matrix
-from llgc_repro.compiled import Result, in_threads
+from llgc_repro.compiled import Result
 from llgc_repro.progress import stage
 from llgc_repro.threads import limit_threads, thread_count
 
@@ -36,11 +37,16 @@ def in_blocks(title: str, work: Callable[[slice], Result], size: int, block: int
     if size <= block:
         return [work(slice(0, size))]
 
-    def run(rows: slice) -> Result:
-        limit_threads(1)  # the blocks already fill the cores; the `with` below undoes this
+    def run(start: int) -> Result:
+        rows = slice(start, min(start + block, size))
         result = work(rows)
         advance(rows.stop - rows.start)
         return result
 
-    with stage(title, size) as advance, limit_threads(thread_count()):
-        return in_threads(run, size, block)
+    starts, threads = range(0, size, block), thread_count()
+    with stage(title, size) as advance:
+        if threads == 1:
+            return list(map(run, starts))
+        # The blocks fill the cores, and BLAS's own threads would only spin beside them.
+        with limit_threads(1), ThreadPoolExecutor(threads) as pool:
+            return list(pool.map(run, starts))
