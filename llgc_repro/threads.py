@@ -1,11 +1,16 @@
 """One thread count for BLAS and for our own kernels."""
 
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager
 from functools import cache
-from typing import Any
+from typing import Any, TypeVar
 
 import scipy.linalg  # noqa: F401  (loads SciPy's own BLAS, so that the controller finds it)
 from threadpoolctl import ThreadpoolController
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
 
 
 @cache
@@ -20,3 +25,13 @@ def thread_count() -> int:
 
 def limit_threads(count: int) -> AbstractContextManager[Any]:
     return _blas().limit(limits=count)
+
+
+def in_threads(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+    """Call `work` on each item. Plain threads, unlike Numba's, survive a fork."""
+    threads = min(len(items), thread_count())
+    if threads <= 1:
+        return list(map(work, items))
+    # The items fill the cores, and BLAS's own threads would only spin beside them.
+    with limit_threads(1), ThreadPoolExecutor(threads) as pool:
+        return list(pool.map(work, items))

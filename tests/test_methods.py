@@ -9,7 +9,9 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.preprocessing import minmax_scale, scale
 
+from llgc_repro.arrays import dense
 from llgc_repro.graphs import GRAPHS
+from llgc_repro.graphs.literal import LITERAL_GRAPHS
 from llgc_repro.methods import METHODS, as_entry, parse_method
 from llgc_repro.methods.labels import ABSTAIN, Labels
 from llgc_repro.methods.problem import Problem
@@ -102,3 +104,11 @@ def test_kmeans_vote_gives_each_cluster_its_commonest_label(blobs):
     given[0] = 1  # outvoted by rows 3 and 6
     found, _ = predict("kmeans-vote", features, np.arange(9), given)
     assert found.tolist() == [np.bincount(given[clusters[:9] == c]).argmax() for c in clusters]
+
+
+@pytest.mark.parametrize("name", LITERAL_GRAPHS)
+def test_a_literal_graph_equals_the_fast_one(name):
+    features = minmax_scale(WINE[::3])
+    literal, fast = LITERAL_GRAPHS[name](), GRAPHS[name.removesuffix("-literal")]()
+    literal, fast = (dense(graph.for_classes(3).build(features)) for graph in (literal, fast))
+    np.testing.assert_allclose(literal, fast, atol=1e-7)

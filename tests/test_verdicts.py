@@ -11,6 +11,7 @@ from scipy import stats
 
 from llgc_repro.experiment.config import Config
 from llgc_repro.experiment.results import TRIAL_KEYS, read_results
+from llgc_repro.report.claims import TIMING_CLAIMS, Finding, Verdict
 from llgc_repro.report.names import Names
 from llgc_repro.report.readings import readings
 from llgc_repro.report.statistics import paired_interval, rank_across_datasets
@@ -117,3 +118,13 @@ def test_a_reading_pairs_only_variants_that_agree_on_shared_settings():
     assert list(found) == ["defaults", "alpha=0.5", "clusters=4"]
     assert found["alpha=0.5"]["rbf"] == "rbf[alpha=0.5]"
     assert found["clusters=4"]["rbf"] == "rbf[alpha=0.99]"
+
+
+def test_the_papers_two_timed_data_sets_decide_claim_3():
+    verdicts = dict.fromkeys(["diabetes", "ionosphere"], Verdict.SUPPORTED)
+    verdicts["iris"] = Verdict.NOT_SUPPORTED
+    evidence = pd.DataFrame({"dataset": list(verdicts), "ratio": [5, 5, 1]})
+    assert [Finding(claim, verdicts, evidence).verdict for claim in TIMING_CLAIMS] == [
+        "supported",
+        "partly supported",
+    ]

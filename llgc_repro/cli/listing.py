@@ -16,6 +16,7 @@ def list_choices() -> None:
     from llgc_repro.datasets.source import BUNDLED, Source
     from llgc_repro.experiment.config import Config, bundled_configs
     from llgc_repro.graphs import GRAPHS
+    from llgc_repro.graphs.literal import LITERAL_GRAPHS
     from llgc_repro.methods import METHODS
     from llgc_repro.methods.graph_method import GraphMethod
     from llgc_repro.propagation import PROPAGATIONS
@@ -23,6 +24,7 @@ def list_choices() -> None:
     say(f"Data sets: {', '.join(BUNDLED)} (sonar is a stand-in for the paper's lost panel)")
     say(f"Bundled configs: {', '.join(bundled_configs())}")
     _list_kinds("Graphs (a graph's name alone means LLGC on that graph)", GRAPHS)
+    say(f"  The paper's four, built row by row for timing: {', '.join(LITERAL_GRAPHS)}")
     _list_kinds("Propagations", PROPAGATIONS)
     say("\nWith any graph and propagation")
     _list_settings(GraphMethod)
@@ -50,4 +52,4 @@ def _list_settings(kind: type[Settings]) -> None:
         is_choice = get_origin(field.annotation) is Literal
         choices = f" ({' | '.join(get_args(field.annotation))})" if is_choice else ""
         setting = f"{name}: {default}" if default else name
-        say(f"      {setting:<22} {(field.description or '').rstrip('.')}{choices}")
+        say(f"      {setting:<21}  {(field.description or '').rstrip('.')}{choices}")

@@ -1,14 +1,12 @@
 """Work on a table a block of rows at a time, so that no n × n array is needed."""
 
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 from llgc_repro.arrays import Matrix
-from llgc_repro.compiled import Result
 from llgc_repro.progress import stage
-from llgc_repro.threads import limit_threads, thread_count
+from llgc_repro.threads import Result, in_threads, limit_threads, thread_count
 
 CACHED_CELLS = 2**16
 MOST_CELLS = 2**23
@@ -43,10 +41,5 @@ def in_blocks(title: str, work: Callable[[slice], Result], size: int, block: int
         advance(rows.stop - rows.start)
         return result
 
-    starts, threads = range(0, size, block), thread_count()
     with stage(title, size) as advance:
-        if threads == 1:
-            return list(map(run, starts))
-        # The blocks fill the cores, and BLAS's own threads would only spin beside them.
-        with limit_threads(1), ThreadPoolExecutor(threads) as pool:
-            return list(pool.map(run, starts))
+        return in_threads(run, range(0, size, block))

@@ -24,12 +24,6 @@ class L0Graph(CodingGraph):
     def check_size(self, rows: int, columns: int) -> None:
         require_edges(rows * self.steps, "steps")
 
-    def build(self, features: Matrix) -> Matrix:
-        from llgc_repro.graphs.edges import code_weights
-
-        self.check_size(*features.shape)
-        return code_weights(*self._codes(features), self.symmetrise)
-
     def _codes(self, features: Matrix) -> tuple[Integers, Floats]:
         from llgc_repro.graphs.pursuit import matching_pursuit
         from llgc_repro.graphs.rows import unit_rows

@@ -9,7 +9,7 @@ from llgc_repro.graphs.coding import CodingGraph
 from llgc_repro.limits import require_memory
 
 if TYPE_CHECKING:
-    from llgc_repro.arrays import Matrix
+    from llgc_repro.arrays import Floats, Integers, Matrix
 
 
 class L1Graph(CodingGraph):
@@ -25,10 +25,8 @@ class L1Graph(CodingGraph):
             "Use `l0`, `knn` or `auto`.",
         )
 
-    def build(self, features: Matrix) -> Matrix:
+    def _codes(self, features: Matrix) -> tuple[Integers, Floats]:
         from llgc_repro.graphs.basis_pursuit import basis_pursuit
-        from llgc_repro.graphs.edges import code_weights
         from llgc_repro.graphs.rows import unit_rows
 
-        self.check_size(*features.shape)
-        return code_weights(*basis_pursuit(unit_rows(features)), self.symmetrise)
+        return basis_pursuit(unit_rows(features))

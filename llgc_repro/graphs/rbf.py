@@ -35,13 +35,12 @@ class RbfGraph(Graph):
     def build(self, features: Matrix) -> Matrix:
         import numpy as np
 
-        from llgc_repro.graphs.distances import squared_distances
         from llgc_repro.graphs.rows import in_units, safe_unit
 
         self.check_size(*features.shape)
         unit = safe_unit(features)
         features = in_units(features, unit)
-        weights = squared_distances(features, features)
+        weights = self._squared_distances(features)
         np.fill_diagonal(weights, np.inf)
         sigma = self.sigma / unit if self.sigma else self.width * self._reach(weights)
         with np.errstate(over="ignore"):
@@ -54,6 +53,11 @@ class RbfGraph(Graph):
                 "weight is zero. Raise it, or leave it out to take the width from the data."
             )
         return weights
+
+    def _squared_distances(self, features: Matrix) -> Floats:
+        from llgc_repro.graphs.distances import squared_distances
+
+        return squared_distances(features, features)
 
     def _reach(self, squares: Floats) -> float:
         """Mean distance to the chosen neighbour or, if that is 0, to the nearest unequal row."""

@@ -4,11 +4,10 @@ from collections.abc import Mapping
 from typing import Any
 
 from llgc_repro.errors import InputError
-from llgc_repro.graphs import GRAPHS
 from llgc_repro.methods.auto import Auto
 from llgc_repro.methods.base import Method
 from llgc_repro.methods.controls import KMeansVote, Logistic, Majority, NearestLabel
-from llgc_repro.methods.graph_method import GraphMethod
+from llgc_repro.methods.graph_method import NAMED_GRAPHS, GraphMethod
 from llgc_repro.methods.imported import ImportedClassifier, is_import_name
 from llgc_repro.propagation import PROPAGATIONS
 from llgc_repro.settings import choose, fold, name_in
@@ -43,7 +42,7 @@ def parse_method(entry: Mapping[str, Any]) -> tuple[str, Method]:
                 f"'{name}' is a propagation, and needs a graph: "
                 f"write {{graph: knn, propagation: {fold(name)}}}."
             )
-        name = choose("method", name, [*GRAPHS, *METHODS])
+        name = choose("method", name, [*METHODS, *NAMED_GRAPHS])
         if name in METHODS:
             return name, METHODS[name].parse(settings)
     method = GraphMethod.from_entry(name, settings)

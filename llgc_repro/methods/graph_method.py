@@ -9,6 +9,7 @@ from pydantic import Field
 
 from llgc_repro.graphs import GRAPHS
 from llgc_repro.graphs.base import Graph
+from llgc_repro.graphs.literal import LITERAL_GRAPHS
 from llgc_repro.methods.base import Method, Prepared
 from llgc_repro.methods.imported import ImportedGraph, is_import_name
 from llgc_repro.propagation import PROPAGATIONS, Propagation
@@ -17,6 +18,8 @@ from llgc_repro.settings import choose, fold, known_keys, name_in
 if TYPE_CHECKING:
     from llgc_repro.arrays import Matrix
     from llgc_repro.methods.problem import Problem
+
+NAMED_GRAPHS = GRAPHS | LITERAL_GRAPHS
 
 
 class WithUnreachedRows(Method):
@@ -45,7 +48,7 @@ class GraphMethod(WithUnreachedRows):
             theirs = {key: entry[key] for key in entry if key not in ours}
             values, graph = known_keys(ours, keys), ImportedGraph.from_entry(graph_name, theirs)
         else:
-            kind = GRAPHS[choose("graph", graph_name, GRAPHS)]
+            kind = NAMED_GRAPHS[choose("graph", graph_name, NAMED_GRAPHS)]
             values = known_keys(entry, [*kind.model_fields, *keys])
             graph = kind.parse(_take(values, kind.model_fields))
         spreading = propagation.parse(_take(values, propagation.model_fields))
@@ -53,7 +56,7 @@ class GraphMethod(WithUnreachedRows):
 
     def as_entry(self) -> dict[str, Any]:
         return {
-            "graph": self.imported_name or name_in(GRAPHS, self.graph),
+            "graph": self.imported_name or name_in(NAMED_GRAPHS, self.graph),
             **self.graph.model_dump(mode="json"),
             "propagation": name_in(PROPAGATIONS, self.propagation),
             **self.propagation.model_dump(mode="json"),

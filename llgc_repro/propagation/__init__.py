@@ -35,9 +35,9 @@ class Propagation(Settings):
 class Llgc(Propagation):
     """Learning with local and global consistency (Zhou et al. 2003)."""
 
-    alpha: float = Field(0.99, gt=0, lt=1, description="trust in neighbours over given labels")
+    alpha: float = Field(0.99, gt=0, lt=1, description="Trust in neighbours over given labels")
     solver: Literal["closed-form", "iteration"] = Field(
-        "closed-form", description="solve for the limit, or iterate to it as the paper does"
+        "closed-form", description="Solve for the limit, or iterate to it as the paper does"
     )
 
     @model_validator(mode="after")

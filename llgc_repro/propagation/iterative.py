@@ -13,9 +13,9 @@ from scipy import linalg, sparse
 from scipy.sparse import csgraph
 
 from llgc_repro.arrays import Floats, Integers
-from llgc_repro.compiled import in_threads
 from llgc_repro.propagation.conjugate_gradient import Sparse, residual_of, solve_block
 from llgc_repro.propagation.solvers import Judge
+from llgc_repro.threads import in_threads, limit_threads
 
 # A row's residual, relative to its scores. The closer the closest call, the tighter it must be.
 LOOSEST, TIGHTEST = 1e-5, 1e-12
@@ -45,7 +45,8 @@ class TwoLevelSolver:
         prolongation = lower @ groups
         coarse_coupling = (groups.T @ prolongation).toarray()
         coarse_system = np.eye(groups.shape[1]) - coarse_coupling - coarse_coupling.T
-        self.coarse_inverse = np.ascontiguousarray(linalg.inv(coarse_system))
+        with limit_threads(1):  # so that the thread count cannot touch the last digits
+            self.coarse_inverse = np.ascontiguousarray(linalg.inv(coarse_system))
         self.triangles = _parts(lower), _parts(lower.T.tocsr())
         self.prolongation = _parts(prolongation)
 
@@ -59,8 +60,8 @@ class TwoLevelSolver:
         factors = np.full(size, 1 / (np.abs(values).max() or 1))
         reduction = _FIRST_REDUCTION
         for _ in range(_MOST_ROUNDS):
-            correct = partial(self._correct, blocks, factors, reduction)
-            parts, errors, sizes = zip(*in_threads(correct, len(blocks), 1), strict=True)
+            correct = partial(self._correct, factors, reduction)
+            parts, errors, sizes = zip(*in_threads(correct, blocks), strict=True)
             solution = np.vstack(parts).T
             errors, sizes = np.maximum.reduce(errors), np.maximum.reduce(sizes)
             if values.min() < 0:  # then a row may be near zero by cancellation, not by distance
@@ -78,10 +79,9 @@ class TwoLevelSolver:
         return solution
 
     def _correct(
-        self, blocks: list[_Block], factors: Floats, reduction: float, which: slice
+        self, factors: Floats, reduction: float, block: _Block
     ) -> tuple[Floats, Floats, Floats]:
         """Improve one block. Returns its columns, and each row's error and size."""
-        (block,) = blocks[which]
         lanes = (0,) * block.sources.shape[1]
         correction = solve_block(
             *self.triangles,

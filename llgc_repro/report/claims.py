@@ -27,6 +27,8 @@ class Claim:
     number: int
     statement: str
     rivals: tuple[str, ...]
+    # If the paper makes it of some data sets only, and the run has them, they decide it overall.
+    made_of: frozenset[str] = frozenset()
 
 
 ACCURACY_CLAIMS = (
@@ -34,7 +36,12 @@ ACCURACY_CLAIMS = (
     Claim(2, "LLGC(l0,K) is clearly more accurate than LLGC(l1) and LLGC(l0)", ("l1", "l0")),
 )
 TIMING_CLAIMS = (
-    Claim(3, "LLGC(l0,K) takes much less time than LLGC(l1)", ("l1",)),
+    Claim(
+        3,
+        "LLGC(l0,K) takes much less time than LLGC(l1)",
+        ("l1",),
+        frozenset({"diabetes", "ionosphere"}),
+    ),
     Claim(
         4,
         "LLGC(l0,K) takes less time than classic LLGC on Ionosphere, and no more elsewhere",
@@ -55,7 +62,8 @@ RULES = (
     "Over several rivals, and then over data sets: if all the verdicts agree, that is the verdict; "
     "otherwise the claim is partly supported. But overall it is not supported if the reverse holds "
     "on more data sets than it does. The reverse holds where a rival's interval lies wholly above, "
-    f"or LLGC(l0,K) takes over {TIMING_NOISE:g} times as long.",
+    f"or LLGC(l0,K) takes over {TIMING_NOISE:g} times as long. The paper makes claim 3 of Diabetes "
+    "and Ionosphere, so they decide it overall if the run has both.",
 )
 
 
@@ -70,6 +78,8 @@ class Finding:
 
     @property
     def verdict(self) -> Verdict:
+        if self.claim.made_of and self.claim.made_of <= self.by_dataset.keys():
+            return combined(self.by_dataset[name] for name in self.claim.made_of)
         if len(self.reversed_on) > len(self.supported_on):
             return Verdict.NOT_SUPPORTED
         return combined(self.by_dataset.values())

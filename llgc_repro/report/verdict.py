@@ -104,7 +104,7 @@ class Verdicts:
     def _listed(self, datasets: list[str]) -> str:
         total = len(self.names.datasets)
         if len(datasets) == total > 1:
-            return f"all {total}"
+            return "both" if total == 2 else f"all {total}"
         return ", ".join(self.names.datasets[name] for name in datasets) or "none"
 
     def _evidence_table(self, finding: Finding) -> Table:

@@ -1,0 +1,126 @@
+"""Many splits on one graph, and a whole fit, beside GraphLearning."""
+
+import graphlearning as gl
+import numpy as np
+from harness import fashion_mnist, measure, print_row
+from scipy import sparse
+from scipy.sparse.linalg import cg
+from sklearn.datasets import load_digits
+
+from llgc_repro import GraphClassifier, build_graph
+from llgc_repro.experiment.config import bundled_configs, read_config
+from llgc_repro.experiment.plan import make_plan
+from llgc_repro.experiment.splits import draw_split
+from llgc_repro.methods import parse_method
+from llgc_repro.methods.labels import Labels
+from llgc_repro.methods.problem import Problem
+from llgc_repro.threads import limit_threads
+
+PEERS = {
+    "llgc": ("randomwalk", lambda weights: gl.ssl.randomwalk(weights, alpha=0.99)),
+    "harmonic": ("laplace", gl.ssl.laplace),
+    "poisson": ("poisson", gl.ssl.poisson),
+}
+SPLITS_CONVERGED = 20
+
+
+def ours(propagation, features, weights, splits):
+    method = parse_method({"graph": "knn", "propagation": propagation})[1]
+    prepared = method.prepare(Problem(features, "none", 0, {method.graph: weights}))
+    return [prepared.solve(labels).classes for labels in splits]
+
+
+def theirs(propagation, _, weights, splits):
+    model = PEERS[propagation][1](sparse.csr_matrix(weights))
+    return [model.fit_predict(labels.rows, labels.classes) for labels in splits]
+
+
+def converged(propagation, weights, labels):
+    """SciPy's conjugate gradients, a class at a time, to the limit of the arithmetic."""
+    scaling = sparse.diags_array(weights.sum(axis=1) ** -0.5)
+    sources = np.zeros((weights.shape[0], labels.class_count))
+    sources[labels.rows] = labels.one_hot
+    if propagation == "poisson":
+        sources[labels.rows] -= labels.one_hot.mean(axis=0)
+        sources = scaling @ sources
+    alpha = 1 if propagation == "poisson" else 0.99
+    system = sparse.eye_array(len(sources)) - alpha * scaling @ weights @ scaling
+    return np.argmax([cg(system, column, rtol=1e-13)[0] for column in sources.T], axis=0)
+
+
+def accuracy(found, splits, classes):
+    return np.mean([each.restore(f) == classes for f, each in zip(found, splits, strict=True)])
+
+
+def small():
+    plan, cases = make_plan(read_config(bundled_configs()["paper"]), None), []
+    for dataset in plan.datasets:
+        features = Problem(dataset.features, "minmax", 0).features
+        splits = [Labels.of(s.rows, dataset.classes[s.rows]) for s in plan.splits[dataset.name]]
+        cases.append((features, build_graph(features, "knn"), splits))
+    for propagation, target in (("llgc", "20×"), ("harmonic", "2×"), ("poisson", "2×")):
+        with limit_threads(1):
+            both = [
+                measure(lambda p=propagation, s=solve: [s(p, *case) for case in cases], repeats)
+                for solve, repeats in ((ours, 3), (theirs, 1))
+            ]
+        means = [
+            np.mean(
+                [
+                    accuracy(f, c[2], d.classes)
+                    for f, c, d in zip(found, cases, plan.datasets, strict=True)
+                ]
+            )
+            for _, _, found in both
+        ]
+        job = f"120 splits on one kNN graph, `{propagation}`, eight data sets"
+        quality = f"accuracy {means[0]:.1%} / {means[1]:.1%}"
+        print_row(job, f"GraphLearning `{PEERS[propagation][0]}`", *both, target, quality)
+    _fit("digits, 1,797 × 64", *load_digits(return_X_y=True), "2×", repeats=3)
+
+
+def large():
+    pixels, classes = fashion_mnist()
+    weights = build_graph(pixels, "knn", weights="gaussian")
+    drawn = [draw_split(classes, "stratified", 30, repeat, 0).rows for repeat in range(100)]
+    splits = [Labels.of(rows, classes[rows]) for rows in drawn]
+    for propagation in ("llgc", "poisson"):
+        ours(propagation, pixels, weights, splits[:1])
+        both = [
+            measure(lambda p=propagation, s=solve: s(p, pixels, weights, splits), 1)
+            for solve in (ours, theirs)
+        ]
+        exact = [converged(propagation, weights, labels) for labels in splits[:SPLITS_CONVERGED]]
+        wrong = [np.not_equal(found[:SPLITS_CONVERGED], exact).sum() for _, _, found in both]
+        quality = (
+            f"rows unlike a converged solve, in {SPLITS_CONVERGED} splits: {wrong[0]} / {wrong[1]}"
+        )
+        job = f"100 splits on the Fashion-MNIST graph, `{propagation}`"
+        print_row(job, f"GraphLearning `{PEERS[propagation][0]}`", *both, "8×", quality)
+    _fit("Fashion-MNIST", pixels, classes, "3×", repeats=1)
+
+
+def _fit(name, pixels, classes, target, repeats):
+    def our_fit(rows):
+        return GraphClassifier().fit_predict(
+            pixels, np.where(np.isin(np.arange(len(classes)), rows), classes, -1)
+        )
+
+    def their_fit(rows):
+        return gl.ssl.poisson(gl.weightmatrix.knn(pixels, 10)).fit_predict(rows, classes[rows])
+
+    splits = [draw_split(classes, "stratified", 30, repeat, 0).rows for repeat in range(3)]
+    our_fit(splits[0])
+    both, means = [], []
+    for fit in (our_fit, their_fit):
+        runs = [measure(lambda f=fit, r=rows: f(r), repeats) for rows in splits]
+        both.append(np.median([run[:2] for run in runs], axis=0))
+        means.append(np.mean([run[2] == classes for run in runs]))
+    quality = f"accuracy {means[0]:.1%} / {means[1]:.1%}, 30 labels, 3 splits"
+    print_row(
+        f"`GraphClassifier().fit` on {name}",
+        "GraphLearning's kNN and Poisson",
+        *both,
+        target,
+        quality,
+    )
