@@ -9,7 +9,7 @@ from pathlib import Path
 import accuracy_tables as tables
 import numpy as np
 import pandas as pd
-from accuracy_peers import peers
+from accuracy_peers import peers, poisson_on_raw
 from harness import fashion_mnist
 
 from llgc_repro.experiment.splits import draw_split, suggested_splits
@@ -30,6 +30,7 @@ ABLATIONS = {
     "the manifold model": {"manifold_prior": 1e-300},
     "levelling": {"levelling": 0},
     "the discriminant": {"discriminant_weight": 0},
+    "Poisson learning": {"poisson_weight": 0},
 }
 
 
@@ -167,6 +168,7 @@ def on_chapelle():
 def on_fashion():
     features, classes = fashion_mnist()
     prepared, methods = contenders(features)
+    methods["poisson, raw pixels"] = poisson_on_raw(features)
     rows = {
         f"{count} a class": compared(
             prepared, methods, classes, splits_of(classes, "per-class", [count], repeats=5)
@@ -199,7 +201,7 @@ def main():
     groups |= {"scikit-learn": tables.scikit_learn(), "Synthetic": tables.synthetic()}
     parts = {
         "peers": lambda: [against_peers(*each, options.repeats) for each in groups.items()],
-        "ablation": lambda: ablation(groups, options.repeats),
+        "ablation": lambda: ablation(groups | {"Large": tables.large()}, options.repeats),
         "chapelle": on_chapelle,
         "fashion": on_fashion,
     }

@@ -13,6 +13,13 @@ NEIGHBOURS = 10
 MOST_SPREADING_ROWS = 5000
 
 
+def poisson_on_raw(features):
+    """As its authors run it on images: unscaled, on GraphLearning's own approximate graph."""
+    return graphlearning.ssl.poisson(
+        graphlearning.weightmatrix.knn(features, NEIGHBOURS)
+    ).fit_predict
+
+
 def peers(features):
     """By name, functions from the labelled rows and their classes, 0 to c - 1, to every class."""
     warnings.simplefilter("ignore")  # they warn of slow convergence and of empty rows
