@@ -27,5 +27,6 @@ def unknown(kind: str, name: object, valid: Iterable[str]) -> str:
     close = get_close_matches(str(name).casefold(), by_folded, n=1)
     guess = f" Did you mean '{by_folded[close[0]]}'?" if close else ""
     more = ", ..." if len(choices) > MOST_NAMES_LISTED else ""
-    listed = ", ".join(choices[:MOST_NAMES_LISTED]) or "(none)"
-    return f"unknown {kind} {name!r}.{guess} Choose from: {listed}{more}."
+    listed = ", ".join(choices[:MOST_NAMES_LISTED])
+    remedy = f"Choose from: {listed}{more}." if choices else "There is none to choose: remove it."
+    return f"unknown {kind} {name!r}.{guess} {remedy}"

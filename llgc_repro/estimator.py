@@ -18,7 +18,7 @@ from sklearn.utils.validation import (
 from llgc_repro.arrays import Floats, Integers, Matrix, dense
 from llgc_repro.datasets import SCALES
 from llgc_repro.datasets.encode import Encoder, Numbers
-from llgc_repro.errors import InputError
+from llgc_repro.errors import InputError, at
 from llgc_repro.graphs.neighbours import nearest_among
 from llgc_repro.graphs.precomputed import checked_weights
 from llgc_repro.graphs.rows import checked_matrix
@@ -54,7 +54,7 @@ class GraphClassifier(ClassifierMixin, BaseEstimator):
     scale : {"minmax", "zscore", "none"}, default="minmax"
         How features are scaled. `auto` chooses for itself.
     unlabelled : object, default=-1
-        The value of y that marks a row with no label. None and NaN always do.
+        The value of y that marks a row with no label. None, NaN, "" and "?" always do.
 
     Attributes
     ----------
@@ -154,11 +154,18 @@ class GraphClassifier(ClassifierMixin, BaseEstimator):
         if self.graph is None and self.propagation is None:
             settings["method"] = self.method or "auto"
         elif self.method is not None:
-            raise InputError("give either `method`, or `graph` and `propagation`, but not both.")
+            raise InputError(
+                "give either `method`, or `graph` and `propagation`, but not both. "
+                "To choose a propagation, name the graph with `graph=`."
+            )
+        elif callable(self.graph):
+            raise InputError('`graph` is a name. Use graph="precomputed", and fit on your weights.')
         else:
             settings["propagation"] = self.propagation or "llgc"
             settings["graph"] = "knn" if self._is_precomputed or not self.graph else self.graph
-        method, scale = parse_method(settings)[1], choose("scale", self.scale, SCALES)
+        with at(settings.get("method") or settings["graph"]):
+            method = parse_method(settings)[1]
+        scale = choose("scale", self.scale, SCALES)
         if self._is_precomputed and isinstance(method, GraphMethod):
             problem = Problem(self.X_, "none", len(self.classes_))
             return OnGraph(method, problem, checked_weights(self.X_), has_features=False)
@@ -199,9 +206,9 @@ class GraphClassifier(ClassifierMixin, BaseEstimator):
         mixed = isinstance(y, list | tuple | pd.Series)
         given = column_or_1d(np.asarray(y, object if mixed else None), warn=True)
         rows = np.flatnonzero(~pd.isna(given))
-        if self.unlabelled is not None:
-            marked = (given[rows] == self.unlabelled) | (given[rows] == str(self.unlabelled))
-            rows = rows[~marked]
+        chosen = () if self.unlabelled is None else (self.unlabelled, str(self.unlabelled))
+        for marker in (*chosen, "", "?"):
+            rows = rows[given[rows] != marker]
         known = given[rows]
         if known.dtype == object and not any(isinstance(label, str) for label in known):
             known = np.array(known.tolist())

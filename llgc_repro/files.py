@@ -5,9 +5,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-# Written into each figure, so that we know our own from a user's.
-CREATOR = "llgc-repro"
-
 
 def bundled(folder: str) -> Path:
     """`configs` or `data`: inside the package in a wheel, beside it in a clone."""

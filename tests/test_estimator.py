@@ -48,7 +48,9 @@ def test_every_graph_predicts_new_rows_near_and_far(method, blobs):
         (["b", "a", "c"], -1, {}, np.array),
         (["b", "a", "c"], None, {}, pd.Series),
         (["b", "a", "c"], None, {}, pd.Categorical),
-        (["b", "a", "c"], "?", {"unlabelled": "?"}, np.array),
+        (["b", "a", "c"], "?", {}, np.array),
+        (["b", "a", "c"], "", {}, list),
+        (["b", "a", "c"], "todo", {"unlabelled": "todo"}, np.array),
         ([2, 1, 7], np.nan, {}, np.array),
         ([2, 1, 7], pd.NA, {}, lambda y: pd.Series(y, dtype="Int64")),
         ([-1, 1, 2], 0, {"unlabelled": 0}, np.array),
@@ -123,7 +125,9 @@ def test_raw_pixels_need_no_width(method):
 
 def test_a_width_that_empties_the_graph_is_an_error_naming_it(blobs):
     with pytest.raises(InputError, match="sigma"):
-        GraphClassifier("rbf", graph_params={"sigma": 1e-6}).fit(blobs[0], few(blobs[1]))
+        GraphClassifier("rbf", graph_params={"sigma": 1e-6}).fit(
+            blobs[0][[0, *range(89)]], few(blobs[1])
+        )
 
 
 def test_rbf_on_too_many_rows_is_refused_with_the_estimate():

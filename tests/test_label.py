@@ -110,7 +110,7 @@ def test_labels_typed_into_an_earlier_result_are_not_lost(table, cli):
     edited = read("out.csv")
     edited.loc[50, "kind"] = "Ünter"
     edited.to_csv("out.csv", index=False)
-    assert "labels that the input lacks" in cli(*LABEL, status=2)
+    assert "not as `label` left it" in cli(*LABEL, status=2)
     assert "4 features, 21 labels" in cli(
         "label", "out.csv", "--label", "kind", "--out", "next.csv"
     )
@@ -125,6 +125,8 @@ def test_labels_typed_into_an_earlier_result_are_not_lost(table, cli):
         ((*LABEL, "--unlabelled", "NA", "--unlabelled", "=cat"), "only the class 'Ünter'"),
         ((*LABEL, "--method", "knnn"), "Did you mean 'knn'?"),
         ((*LABEL, "--plot", "out.doc"), ".png"),
+        (("suggest", "table.csv"), "'kind' is mostly blank"),
+        ((*LABEL, "--method", "{classifier: 'sklearn.svm:SVC', C: -1}"), "from SVC"),
         (("suggest", "table.csv", "--label", "kind", "-n", 71), "only 70 rows"),
     ],
 )

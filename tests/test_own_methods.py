@@ -1,5 +1,6 @@
 """A config can name a user's graph function or classifier."""
 
+import shutil
 import sys
 from pathlib import Path
 
@@ -20,6 +21,12 @@ def neighbours(features, k):
 
 def broken(features):
     return 1 / 0
+
+def leaving(features):
+    raise SystemExit(0)
+
+def empty(features):
+    return -(features @ features.T)
 """
 
 
@@ -66,7 +73,24 @@ def test_stored_results_import_nothing_unless_asked(cli, config):
     assert Path("imported").exists()
 
 
-def test_an_own_method_that_raises_is_named_and_the_rest_are_kept(cli, config):
-    printed = cli("run", config(methods=["my_idea:broken", "rbf"]), status=1)
-    assert "broken failed on iris: ZeroDivisionError" in printed
-    assert list(by_method().index) == ["rbf"]
+@pytest.mark.parametrize(
+    ("name", "cause"),
+    [("broken", "ZeroDivisionError"), ("leaving", "SystemExit"), ("empty", "no edge")],
+)
+def test_an_own_method_that_fails_is_named_and_the_rest_are_kept(cli, config, name, cause):
+    printed = cli(
+        "run", config(methods=[f"my_idea:{name}", "rbf", "l1", "l0", "l0-kmeans"]), status=1
+    )
+    assert f"{name} failed on iris" in printed
+    assert cause in printed
+    assert name not in by_method()
+    assert (OUT / "claims.md").exists()
+
+
+def test_a_module_of_the_same_name_from_elsewhere_is_not_run_in_its_place(cli, config):
+    path = config(methods=[{"graph": "my_idea:neighbours", "k": 5}])
+    cli("run", path)
+    Path("other").mkdir()
+    for name in ("my_idea.py", path.name):
+        shutil.copy(name, "other")
+    assert "hidden by another module" in cli("run", Path("other", path.name), status=2)

@@ -70,6 +70,10 @@ def test_a_collapsed_method_is_flagged(cli, config):
     assert flagged == {"flat"}
 
 
+def test_a_graph_that_reaches_few_rows_is_flagged(cli, config):
+    assert re.search(r"§\d", cli("run", config(methods=[{"graph": "l0-kmeans", "clusters": 100}])))
+
+
 def test_one_repeat_of_one_label_count_still_gives_a_report(cli, config):
     cli("run", config(methods=["rbf", "l1", "l0", "l0-kmeans"], repeats=1, label_counts=6))
     assert "nan" not in (OUT / "accuracy.md").read_text("utf-8")

@@ -154,6 +154,15 @@ def test_verify_notices_a_lost_row(wine, cli, name):
     assert "missing" in cli("verify", wine, status=1)
 
 
+def test_report_refuses_trials_with_rows_lost(wine, cli):
+    pd.read_csv(wine / "trials.csv")[:-5].to_csv(wine / "trials.csv", index=False)
+    assert "trials.csv is damaged" in cli("report", wine, status=2)
+
+
+def test_a_bad_folder_does_not_stop_the_check_of_the_next(wine, cli, tmp_path):
+    assert "every accuracy is the same" in cli("verify", tmp_path, wine, status=2)
+
+
 def test_a_folder_without_trials_is_verified_and_redrawn_from_its_summaries(wine, cli, contents):
     (wine / "trials.csv").unlink()
     (wine / "splits.csv").unlink()

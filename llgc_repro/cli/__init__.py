@@ -1,5 +1,8 @@
 """The command line. It parses and prints, and imports heavy libraries only inside its commands."""
 
+import atexit
+import gc
+
 import typer
 
 from llgc_repro.cli import experiments, listing, tables
@@ -23,4 +26,8 @@ app.command("list")(listing.list_choices)
 
 
 def main() -> None:
+    # Imports make a million objects that live to the end, and searching them for garbage, as they
+    # load and again at exit, takes a fifth of a short run.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     app(prog_name="llgc-repro")

@@ -7,7 +7,15 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Exit, Option
 
-from llgc_repro.cli.terminal import DIFFERENT, fail, plain_errors, progress_bars, say, show
+from llgc_repro.cli.terminal import (
+    DIFFERENT,
+    INTERRUPTED,
+    fail,
+    plain_errors,
+    progress_bars,
+    say,
+    show,
+)
 from llgc_repro.errors import at
 
 if TYPE_CHECKING:
@@ -71,22 +79,15 @@ def verify(
     scheduler: Scheduler = None,
 ) -> None:
     """Recompute stored results, and fail if any accuracy has moved."""
-    with plain_errors():
-        from llgc_repro.commands import verify as command
-        from llgc_repro.experiment.workers import Workers
-
-        moved = False
-        for folder in folders:
-            with progress_bars():
-                found = command.verify(
-                    folder, Workers(jobs, scheduler), allow_imports=allow_imports
-                )
-            outcome = f"{len(found):,} differences" if found else "every accuracy is the same"
-            say(f"{folder}: {outcome} (tolerance {command.TOLERANCE:g})")
-            for line in found:
-                say(f"  {line}")
-            moved |= bool(found)
-        raise Exit(DIFFERENT if moved else 0)
+    statuses = []
+    for folder in folders:
+        try:
+            _verify_one(folder, jobs, scheduler, allow_imports)
+        except Exit as end:  # one bad folder does not stop the check of the others
+            if end.exit_code == INTERRUPTED:
+                raise
+            statuses.append(end.exit_code)
+    raise Exit(max(statuses, default=0))
 
 
 def report(
@@ -97,6 +98,19 @@ def report(
         from llgc_repro.commands.run import redraw
 
         _show_results(redraw(folder, force=force))
+
+
+def _verify_one(folder: Path, jobs: int, scheduler: str | None, allow_imports: bool) -> None:
+    with plain_errors():
+        from llgc_repro.commands import verify as command
+        from llgc_repro.experiment.workers import Workers
+
+        with progress_bars():
+            found = command.verify(folder, Workers(jobs, scheduler), allow_imports=allow_imports)
+        outcome = "not the same" if found else "every accuracy is the same"
+        say("\n  ".join([f"{folder}: {outcome}, to within {command.TOLERANCE:g}", *found]))
+    if found:
+        raise Exit(DIFFERENT)
 
 
 def _show_results(finished: Finished) -> None:
@@ -110,6 +124,5 @@ def _show_results(finished: Finished) -> None:
     if len(names.datasets) == 1 and len(names.all_curves) <= MOST_CURVES:
         for table in accuracy_tables(names, finished.summary.accuracy):
             show(table)
-    else:
-        show(ranking_table(names, finished.summary, names.samplings[0]))
+    show(ranking_table(names, finished.summary, names.samplings[0]))
     say(f"\nTables and figures are in {finished.folder}. Open {finished.folder / 'report.html'}")

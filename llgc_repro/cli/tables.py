@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import csv
+import io
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import Argument, Context, Option
+from typer import Argument, Context, Option, echo
 
 from llgc_repro.cli.terminal import plain_errors, progress_bars, say, show
 from llgc_repro.errors import at
@@ -46,7 +47,8 @@ def label(
     file: File,
     label: Label = None,
     out: Annotated[
-        Path | None, Option(help="A .csv or .xlsx file.", show_default="<file>-labelled.csv")
+        Path | None,
+        Option(help="A .csv or .xlsx file.", show_default="<name>-labelled.csv, or .xlsx"),
     ] = None,
     plot: Annotated[Path | None, Option(help="Draw the result to a .png, .pdf or .svg.")] = None,
     method: Annotated[
@@ -68,27 +70,35 @@ def label(
     with plain_errors():
         from llgc_repro.datasets import SCALES
         from llgc_repro.experiment.variants import single_method
+        from llgc_repro.methods.auto import Auto
+        from llgc_repro.methods.imported import find_modules
         from llgc_repro.settings import choose
 
         with at("--method"):
             chosen = single_method(method)
+            find_modules([chosen], Path.cwd())
         scale = choose("scale", scale, SCALES)
         source, dataset = _load(context, file)
         say(dataset.summary)
 
         from llgc_repro.commands import label as command
-        from llgc_repro.commands.outputs import check_outputs
+        from llgc_repro.commands.outputs import check_outputs, remember
 
         suffix = ".xlsx" if dataset.table.from_workbook else ".csv"
         out = out or file.with_name(f"{source.name}-labelled{suffix}")
-        check_outputs(source, dataset, out, plot, force=force)
+        check_outputs(file, dataset, out, plot, force=force)
         with progress_bars():
             with at(file):
                 labelled = command.label(dataset, chosen, scale)
             added = labelled.write(out)
             if plot:
                 labelled.draw(plot)
+                remember(plot)
+            if not out.samefile(file):  # if so it is now the only copy, and not ours to replace
+                remember(out)
         _show_labelled(labelled)
+        if not isinstance(chosen, Auto):
+            say("This method's confidence is only its share of the scores; auto's is calibrated.")
         say(f"\nWrote {out}, adding {', '.join(added)}." + (f" Drew {plot}." if plot else ""))
 
 
@@ -109,14 +119,14 @@ def suggest(
 ) -> None:
     """List the rows most worth labelling next. Piped or redirected, the list is a CSV."""
     with plain_errors():
-        _, dataset = _load(context, file)
+        source, dataset = _load(context, file)
         say(dataset.summary, err=True)
 
         from llgc_repro.commands import suggest as command
         from llgc_repro.report.document import Table
 
         with progress_bars(), at(file):
-            rows = command.suggest(dataset, count)
+            rows = command.suggest(source, dataset, count)
         names = [dataset.table.place, *dataset.columns]
         listed = [
             [str(line), *cells]
@@ -130,8 +140,9 @@ def suggest(
                 )
             )
         else:
-            sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
-            csv.writer(sys.stdout, lineterminator="\n").writerows([names, *listed])
+            text = io.StringIO()
+            csv.writer(text, lineterminator="\n").writerows([names, *listed])
+            echo(text.getvalue().encode(), nl=False)
 
 
 def _load(context: Context, file: Path) -> tuple[Source, Dataset]:
@@ -154,6 +165,8 @@ def _show_labelled(labelled: Labelled) -> None:
     names = [*dataset.class_names, "(none)"]
     counts = [[name, f"{given:,}", f"{found:,}"] for name, given, found in labelled.class_counts()]
     show(Table("Rows in each class:", ["Class", "Given", "Predicted"], counts))
+    if labelled.is_given.all():
+        say("Every row had a label already. If one of these means none, name it with --unlabelled.")
     if unreached := labelled.unreached.sum():
         say(f"{unreached:,} rows are connected to no label, so their class is a guess. Label some.")
     checked, right = len(held_out.rows), int(labelled.held_out_right.sum())
@@ -167,7 +180,7 @@ def _show_labelled(labelled: Labelled) -> None:
         f"({right} of {checked}; 95% interval {low:.0%} to {high:.0%})."
     )
     if alone := labelled.is_given.sum() - checked:
-        say(f"That leaves out {alone} that are the only label of their class.")
+        say(f"Not checked, being the only label of a class: {alone}.")
     suspects = [
         [
             dataset.table.where(held_out.rows[place]),

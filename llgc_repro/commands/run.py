@@ -8,7 +8,13 @@ from pathlib import Path
 from llgc_repro.experiment.checkpoints import Checkpoints
 from llgc_repro.experiment.folder import RECORD, Folder, writing
 from llgc_repro.experiment.plan import Plan
-from llgc_repro.experiment.results import STORED_FILES, Results, read_record, read_results
+from llgc_repro.experiment.results import (
+    STORED_FILES,
+    Results,
+    read_record,
+    read_results,
+    require_every_trial,
+)
 from llgc_repro.experiment.runner import run_plan
 from llgc_repro.experiment.workers import Workers
 from llgc_repro.progress import stage
@@ -51,6 +57,7 @@ def redraw(path: Path, *, force: bool = False) -> Finished:
         if results.trials is None:
             summary = read_summary(path, results.record.files)
         else:
+            require_every_trial(path, results.record, results.trials)
             summary = summarise(results, results.trials)
         folder.publish(
             results.record, lambda staging: write_report(results, summary, staging), STORED_FILES

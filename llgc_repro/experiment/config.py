@@ -13,6 +13,8 @@ from llgc_repro.experiment.variants import Variant, expand_methods
 from llgc_repro.experiment.yaml_file import read_yaml
 from llgc_repro.files import bundled
 from llgc_repro.limits import MAX_TRIALS
+from llgc_repro.methods.graph_method import NAMED_GRAPHS, GraphMethod
+from llgc_repro.propagation import PROPAGATIONS
 from llgc_repro.settings import Settings, choose, fold
 
 PAPER_METHODS = ("rbf", "l1", "l0", "l0-kmeans")
@@ -44,12 +46,28 @@ class Config(Settings):
     )
     moons: bool = Field(False, description="Add a picture of labels spreading over two moons")
 
+    @model_validator(mode="before")
+    @classmethod
+    def _misplaced_keys(cls, given: Any) -> Any:
+        of_methods: list[type[Settings]] = [GraphMethod, *NAMED_GRAPHS.values()]
+        of_methods += PROPAGATIONS.values()
+        for key in {fold(key).replace("-", "_") for key in given} - cls.model_fields.keys():
+            if key in Source.model_fields:
+                raise InputError(
+                    f"'{key}' belongs in 'dataset': dataset: {{path: ..., {key}: ...}}"
+                )
+            if any(key in kind.model_fields for kind in of_methods):
+                raise InputError(
+                    f"'{key}' belongs in an entry of 'methods': {{graph: ..., {key}: ...}}"
+                )
+        return given
+
     @field_validator("dataset", mode="before")
     @classmethod
     def _sources(cls, given: Any) -> tuple[Source, ...]:
         sources = [
             Source.parse(item if isinstance(item, dict) else _source_named(item))
-            for item in _listed(given)
+            for item in _listed(given, split="." not in str(given))
         ]
         for source in sources:
             if source.path and source.label is None:

@@ -1,6 +1,5 @@
 """From a config to jobs. All that can be refused is refused here, before any work starts."""
 
-import sys
 from collections import defaultdict
 from dataclasses import dataclass
 from functools import cached_property
@@ -16,7 +15,7 @@ from llgc_repro.experiment.config import Config
 from llgc_repro.experiment.jobs import Job
 from llgc_repro.experiment.splits import Split, draw_split, suggested_splits
 from llgc_repro.experiment.variants import Variant
-from llgc_repro.methods.imported import load
+from llgc_repro.methods.imported import find_modules
 from llgc_repro.methods.suggestion import suggester
 
 
@@ -70,10 +69,7 @@ class Plan:
 
 
 def make_plan(config: Config, config_folder: Path) -> Plan:
-    if config.imported_names:
-        sys.path += [str(config_folder), str(Path.cwd())]
-    for name in config.imported_names:
-        load(name)
+    find_modules([variant.method for variant in config.methods], config_folder)
     datasets = [load_dataset(_located(source, config_folder)) for source in config.dataset]
     for dataset in datasets:
         with at(dataset.name):

@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import dataclass
+from itertools import product
 from pathlib import Path
 from zipfile import BadZipFile
 
@@ -54,8 +55,20 @@ def read_results(folder: Path) -> Results:
     try:
         with np.load(locate(folder, PICTURES), allow_pickle=False) as stored:
             return Results(record, trials, splits, builds, graphs, dict(stored))
+    except FileNotFoundError:
+        return Results(record, trials, splits, builds, graphs, {})
     except (ValueError, BadZipFile, EOFError):
         raise damaged(folder / PICTURES, "not a NumPy archive of plain arrays") from None
+
+
+def require_every_trial(folder: Path, record: RunRecord, trials: pd.DataFrame) -> None:
+    config, failed = record.config, {(f.dataset, f.method, f.scale) for f in record.failures}
+    names = ([each["name"] for each in config[key]] for key in ("dataset", "methods"))
+    splits = config["sampling"], config["label_counts"], range(config["repeats"])
+    expected = {key for key in product(*names, config["scale"], *splits) if key[:3] not in failed}
+    stored = trials[TRIAL_KEYS].itertuples(index=False, name=None)
+    if len(trials) != len(expected) or expected.difference(stored):
+        raise damaged(folder / "trials.csv", f"its rows are not the trials that {RECORD} lists")
 
 
 def rounded(table: pd.DataFrame) -> pd.DataFrame:

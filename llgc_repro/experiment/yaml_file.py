@@ -42,9 +42,10 @@ def parse_yaml(text: str) -> Any:
         root = yaml.compose(text, yaml.BaseLoader)
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
-        raise InputError(
-            f"line {line}: {error.problem}. Check the indentation, brackets and quotes."
-        ) from None
+        remedy = "Check the indentation, brackets and quotes."
+        if "escape" in str(error.problem):
+            remedy = "Put text with a backslash in single quotes."
+        raise InputError(f"line {line}: {error.problem}. {remedy}") from None
     except yaml.YAMLError as error:
         raise InputError(f"{str(error).splitlines()[0]}. Save the file as UTF-8 text.") from None
     return _Builder().value(root) if root else None

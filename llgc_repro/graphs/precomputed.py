@@ -22,6 +22,15 @@ def checked_weights(matrix: Any) -> Matrix:
             f"a precomputed graph must be square, with a weight for each pair of rows, not of "
             f"shape {weights.shape}. If these are features, name a graph such as `knn`."
         )
+    weights = _tidied(weights)
+    if not weights.max() > 0:
+        raise InputError(
+            "the precomputed graph has no edge. Give positive weights between similar rows."
+        )
+    return weights
+
+
+def _tidied(weights: Matrix) -> Matrix:
     if isinstance(weights, np.ndarray):
         halves = np.maximum(weights, 0) / 2
         np.fill_diagonal(halves, 0)

@@ -46,11 +46,13 @@ class RbfGraph(Graph):
         with np.errstate(over="ignore"):
             weights *= -0.5 / min(max(sigma, 1e-150), 1e150) ** 2
         np.exp(weights, out=weights)
-        if weights.max() < np.finfo(float).tiny:
+        # A few pairs of equal rows, which any width joins, do not make a graph.
+        joined = weights.max(axis=1) >= np.finfo(float).tiny
+        if joined.mean() < 0.5 and np.isin(weights[joined], (0, 1)).all():
             setting = "sigma" if self.sigma else "width"
             raise InputError(
                 f"{setting}: {getattr(self, setting):g} is so small for these rows that every "
-                "weight is zero. Raise it, or leave it out to take the width from the data."
+                "weight between them is zero. Raise it, or leave it out to take it from the data."
             )
         return weights
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, Literal, Self
 
 from pydantic import Field
 
+from llgc_repro.errors import InputError
 from llgc_repro.graphs import GRAPHS
 from llgc_repro.graphs.base import Graph
 from llgc_repro.graphs.literal import LITERAL_GRAPHS
@@ -42,6 +43,8 @@ class GraphMethod(WithUnreachedRows):
         chosen = next((entry[key] for key in entry if fold(key) == "propagation"), "llgc")
         propagation = PROPAGATIONS[choose("propagation", chosen, PROPAGATIONS)]
         keys = [key for key in [*propagation.model_fields, *cls.model_fields] if key != "graph"]
+        if "alpha" in map(fold, entry) and "alpha" not in keys and not is_import_name(graph_name):
+            raise InputError(f"{chosen} has no 'alpha'. Give llgc an entry of its own for that.")
         graph: Graph
         if is_import_name(graph_name):
             ours = {key: entry[key] for key in entry if fold(key) in map(fold, keys)}

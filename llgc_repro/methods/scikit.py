@@ -6,6 +6,7 @@ import numpy as np
 from sklearn.base import clone
 
 from llgc_repro.methods.base import OnFeatures
+from llgc_repro.methods.imported import running
 from llgc_repro.methods.labels import Labels, Prediction
 from llgc_repro.methods.problem import Problem
 
@@ -16,6 +17,10 @@ class ScikitClassifier(OnFeatures):
         self.model, self.semi_supervised = model, semi_supervised
 
     def solve(self, labels: Labels) -> Prediction:
+        with running(type(self.model).__name__):
+            return self._fit_and_predict(labels)
+
+    def _fit_and_predict(self, labels: Labels) -> Prediction:
         features = self.problem.features
         unreached = np.zeros(features.shape[0], dtype=bool)
         if labels.class_count == 1:  # which most classifiers refuse

@@ -31,7 +31,8 @@ _PAPER_STYLES = {
 _OTHER_COLOURS = (drawing.ORANGE, *drawing.COLOURS[3:], "#44AA99", "#AA4499", "#117733")
 # In inches. Figures are laid out by hand, which takes half the time of an automatic layout.
 _LEFT, _RIGHT, _ABOVE, _BELOW, _LEGEND_LINE = 0.5, 0.1, 0.26, 0.4, 0.17
-_MOST_TICKS = 8
+_MOST_TICKS = 10
+_MOST_DISTINCT_BANDS = 6
 
 Curve = tuple[str, str, str]
 
@@ -46,7 +47,9 @@ class Curves:
         columns = min(4, -(-len(datasets) // 2)) if len(datasets) > 3 else len(datasets)
         rows = -(-len(datasets) // columns)
         width, height = (2.25, 2.15) if columns > 2 else (4.6 if columns == 1 else 3.6, 3.0)
-        labels = [figure_text(self._label(curve)) for curve in self.styles]
+        labels = [self._label(curve, datasets) for curve in self.styles]
+        if len(labels) > _MOST_DISTINCT_BANDS and columns == 1:
+            width, height = 6.4, 3.8
         fitting = max(1, int(columns * width / (0.55 + 0.062 * max(map(len, labels)))))
         legend_lines = -(-len(labels) // fitting)
         notes = self._notes(datasets)
@@ -95,9 +98,13 @@ class Curves:
     def _samplings(self) -> set[str]:
         return {sampling for _, _, sampling in self.names.curves}
 
-    def _label(self, curve: Curve) -> str:
+    def _label(self, curve: Curve, datasets: list[str]) -> str:
         same_context = len({each[1:] for each in self.names.curves}) == 1
-        return self.names.method(curve[0]) if same_context else self.names.method(*curve)
+        name = figure_text(
+            self.names.method(curve[0]) if same_context else self.names.method(*curve)
+        )
+        drawn = any((dataset, *curve) in self._points for dataset in datasets)
+        return name if drawn else f"{name} (failed)"
 
     def _marked(self, dataset: str) -> dict[int, str]:
         marks = (self.names.marked(dataset, sampling) for sampling in sorted(self._samplings))
@@ -107,25 +114,30 @@ class Curves:
         repeats = self.names.record.config["repeats"]
         reasons = {reason for dataset in datasets for reason in self._marked(dataset).values()}
         band = [f"Bands: 95% confidence intervals of the mean of {repeats} splits."] * (repeats > 1)
-        return band + [f"† {reason.capitalize()}." for reason in sorted(reasons)]
+        marks = [f"† {'; or '.join(sorted(reasons)).capitalize()}."] * bool(reasons)
+        shown, run = self.names.curves, self.names.all_curves
+        selection = f"{len(shown)} of {len(run)} curves, with {' and '.join(shown[0][1:])}."
+        return band + marks + [selection] * (len(shown) < len(run))
 
     def _panel(self, axes: Axes, dataset: str, letter: str, longest_title: int) -> None:
         config = self.names.record.config
-        for curve, style in self.styles.items():
+        shade = 0.15 if len(self.styles) <= _MOST_DISTINCT_BANDS else 0.08
+        for place, (curve, style) in enumerate(self.styles.items()):
             if (rows := self._points.get((dataset, *curve))) is not None:
                 counts, mean = rows["labels"].to_numpy(), 100 * rows["mean"].to_numpy()
                 margin = half_width(100 * rows["std"].to_numpy(), config["repeats"])
                 low, high = (mean - margin).clip(0), (mean + margin).clip(max=100)
                 if len(counts) > 1:
-                    axes.fill_between(counts, low, high, color=style["color"], alpha=0.15, lw=0)
+                    axes.fill_between(counts, low, high, color=style["color"], alpha=shade, lw=0)
                 else:
+                    counts = counts + 0.1 * (place - (len(self.styles) - 1) / 2)  # side by side
                     axes.vlines(counts, low, high, color=style["color"], alpha=0.3, lw=4)
                 axes.plot(counts, mean, **style)
         counts, marked = config["label_counts"], self._marked(dataset)
         if counts[-1] > 12 * counts[0]:
             axes.set_xscale("log")
             axes.xaxis.set_minor_locator(NullLocator())
-        ticks = counts[:: -(-len(counts) // _MOST_TICKS)]
+        ticks = _spaced(counts, axes.xaxis.get_transform().transform(np.array(counts)))
         axes.set_xticks(ticks, [f"{count}{'†' * (count in marked)}" for count in ticks])
         axes.yaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
         axes.set_ylim(top=min(axes.get_ylim()[1], 101))
@@ -148,3 +160,12 @@ _LEGEND: dict[str, Any] = {
     "columnspacing": 1.2,
     "borderaxespad": 0.2,
 }
+
+
+def _spaced(counts: list[int], positions: np.ndarray) -> list[int]:
+    """Those of `counts` that are far enough apart on the axis to be read."""
+    kept = [0]
+    for place, position in enumerate(positions):
+        if position - positions[kept[-1]] > np.ptp(positions) / _MOST_TICKS:
+            kept.append(place)
+    return [counts[place] for place in kept]

@@ -11,9 +11,6 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.font_manager import get_font_names
 from PIL import Image
-from PIL.PngImagePlugin import PngInfo
-
-from llgc_repro.files import CREATOR
 
 # Okabe and Ito's colours, and Tol's, which colour-blind readers can tell apart.
 BLUE, VERMILION, GREEN, ORANGE = "#0072B2", "#D55E00", "#009E73", "#E69F00"
@@ -49,7 +46,7 @@ def figure_at(
                 _save_with_palette(canvas, path)
             else:
                 date = "CreationDate" if path.suffix.lower() == ".pdf" else "Date"
-                figure.savefig(path, metadata={"Creator": CREATOR, date: None})
+                figure.savefig(path, metadata={date: None})
 
 
 def _save_with_palette(canvas: FigureCanvasAgg, path: Path) -> None:
@@ -60,9 +57,7 @@ def _save_with_palette(canvas: FigureCanvasAgg, path: Path) -> None:
     palette, background = image.getpalette() or [], 3 * image.tobytes()[0]
     palette[background : background + 3] = [255] * 3
     image.putpalette(palette)
-    notes = PngInfo()
-    notes.add_text("Software", CREATOR)
-    image.save(path, dpi=(canvas.figure.dpi,) * 2, pnginfo=notes)
+    image.save(path, dpi=(canvas.figure.dpi,) * 2)
 
 
 def figure_text(name: str, longest: int = 40) -> str:

@@ -72,13 +72,15 @@ class Names:
 
     @cached_property
     def curves(self) -> list[tuple[str, str, str]]:
-        """Those to plot: all, else those of the first scale and sampling, else one of each kind."""
+        """Those to plot: all, else those of the first scale and sampling, else a selection."""
         if len(self.all_curves) <= MOST_CURVES:
             return self.all_curves
         methods = list(self.entries)
         if len(methods) > MOST_CURVES:
             first_of_kind = {role(self.entries[name]): name for name in reversed(methods)}
-            methods = [name for name in methods if name in first_of_kind.values()]
+            spread = methods[:: -(-len(methods) // MOST_CURVES)]
+            firsts = [name for name in methods if name in first_of_kind.values()]
+            methods = firsts if len(firsts) > 1 else spread
         return [(name, self.scales[0], self.samplings[0]) for name in methods[:MOST_CURVES]]
 
     @property

@@ -6,13 +6,15 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap
+from matplotlib.lines import Line2D
 
 from llgc_repro.report.document import Picture
 from llgc_repro.report.drawing import BLUE, COLOURS, MARKERS, VERMILION, figure_at, figure_text
 from llgc_repro.report.names import Names
 
 _PANEL_INCHES = 1.5
-_GAP = 0.1  # between panels, as a share of one
+_WITHIN, _ACROSS = "0.78", "#5c1010"
+_GAP = 0.16  # between panels, as a share of one
 
 
 def draw_graphs(names: Names, pictures: dict[str, np.ndarray], path: Path) -> list[Picture]:
@@ -23,11 +25,15 @@ def draw_graphs(names: Names, pictures: dict[str, np.ndarray], path: Path) -> li
     datasets, methods = (sorted(set(places)) for places in zip(*drawn, strict=True))
     titles, entries = list(names.datasets.values()), list(names.entries)
     width, height = (len(places) * (1 + _GAP) + 0.12 for places in (methods, datasets))
+    width, height = max(width, 2), height + 0.1  # room for the key
     inches = _PANEL_INCHES * width, _PANEL_INCHES * height
     with figure_at(path, inches=inches, dots_per_inch=130) as figure:
         # Axes are slow to make, so one set holds all the panels, each a unit square.
         axes = figure.add_axes((0, 0, 1, 1), xlim=(-0.18, width - 0.18), ylim=(1.18 - height, 1.18))
         axes.set_axis_off()
+        key = [Line2D([], [], color=colour, lw=1) for colour in (_WITHIN, _ACROSS)]
+        labels = ["within a class", "across classes"]
+        figure.legend(key, labels, loc="lower center", ncols=2, frameon=False, borderaxespad=0)
         for column, method in enumerate(methods):
             name = figure_text(names.method(entries[method]), 22)
             axes.text(column * (1 + _GAP) + 0.5, 1.06, name, ha="center")
@@ -87,7 +93,7 @@ def class_style(number: int) -> dict[str, Any]:
 def _draw_edges(axes: Axes, points: np.ndarray, edges: np.ndarray, classes: np.ndarray) -> None:
     ends = classes[edges]
     crossing = (ends[:, 0] != ends[:, 1]) & (ends >= 0).all(axis=1)
-    for chosen, colour in ((~crossing, "0.78"), (crossing, "#5c1010")):
+    for chosen, colour in ((~crossing, _WITHIN), (crossing, _ACROSS)):
         # One line with gaps is far quicker to draw than many.
         gaps = np.full((chosen.sum(), 1, 2), np.nan)
         axes.plot(*np.hstack([points[edges[chosen]], gaps]).reshape(-1, 2).T, c=colour, lw=0.35)

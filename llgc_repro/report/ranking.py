@@ -10,6 +10,10 @@ from llgc_repro.report.tables import MOSTLY_COLLAPSED, difference_cell, percent
 
 MOST_RANKED = 20
 _MOST_NAMED = 6
+FLAGS = {
+    "‡": f"Collapsed: in most trials one class took {COLLAPSED_SHARE:.0%} of the rows or more.",
+    "§": "Most rows were connected to no label, so the rule for unreached rows decided them.",
+}
 COVERAGE = (
     "An interval is Student's t on the differences between two methods on the same splits, one for "
     "each repeat, averaged over the label counts. It covers the choice of labelled rows on this "
@@ -31,14 +35,15 @@ def ranking_table(names: Names, summary: Summary, sampling: str) -> Table:
     accuracies = accuracy_by_candidate(summary.ranking, sampling)
     accuracies = accuracies.reindex(columns=list(names.datasets))
     by_dataset = summary.ranking[summary.ranking["sampling"] == sampling]
-    measures = by_dataset.set_index(["method", "scale", "dataset"])
-    collapsed = set(measures.index[measures["collapsed_share"] >= MOSTLY_COLLAPSED])
+    flags = _flagged(names, by_dataset)
     complete = accuracies.dropna()
     ranks = rank_across_datasets(complete.to_numpy().T)
     overall = pd.DataFrame(
         {
             "Mean": complete.mean(axis=1).map(percent),
-            "Balanced": measures.groupby(["method", "scale"])["balanced_mean"].mean().map(percent),
+            "Balanced": by_dataset.groupby(["method", "scale"])["balanced_mean"]
+            .mean()
+            .map(percent),
             "Rank": pd.Series([f"{rank:.2f}" for rank in ranks.mean_ranks], complete.index),
         },
         index=complete.index,
@@ -49,18 +54,15 @@ def ranking_table(names: Names, summary: Summary, sampling: str) -> Table:
     for candidate in accuracies.index[:MOST_RANKED]:
         cells = [
             Cell(
-                "‡" * ((*candidate, dataset) in collapsed) + percent(mean),
+                "".join(sign for sign in flags if (*candidate, dataset) in flags[sign])
+                + percent(mean),
                 "best" if mean == best[dataset] else "",
             )
             for dataset, mean in accuracies.loc[candidate].items()
         ]
         rows.append([names.method(*candidate), *cells, *overall.loc[candidate]])
     notes = [_tests_note(ranks, [names.method(*candidate) for candidate in complete.index])]
-    if collapsed:
-        notes.append(
-            f"‡\xa0Collapsed: in at least half the trials one class took {COLLAPSED_SHARE:.0%} "
-            "of the rows or more."
-        )
+    notes += [f"{sign}\xa0{FLAGS[sign]}" for sign in flags if flags[sign]]
     if len(accuracies) > MOST_RANKED:
         notes.append(f"The best {MOST_RANKED} of {len(accuracies)}; ranking.csv has all.")
     return Table(
@@ -69,6 +71,16 @@ def ranking_table(names: Names, summary: Summary, sampling: str) -> Table:
         rows,
         note=" ".join(notes).strip(),
     )
+
+
+def _flagged(names: Names, ranking: pd.DataFrame) -> dict[str, set[tuple[str, str, str]]]:
+    """For each sign of `FLAGS`, the methods, scales and data sets that get it."""
+    keys = pd.MultiIndex.from_frame(ranking[["method", "scale", "dataset"]])
+    sizes = ranking["dataset"].map({each.name: each.rows for each in names.record.datasets})
+    return {
+        "‡": set(keys[ranking["collapsed_share"] >= MOSTLY_COLLAPSED]),
+        "§": set(keys[ranking["unreached_mean"] > sizes / 2]),
+    }
 
 
 def _tests_note(ranks: Ranks, methods: list[str]) -> str:

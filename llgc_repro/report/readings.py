@@ -23,10 +23,11 @@ def readings(names: Names) -> list[Reading]:
     A method follows a reading if it has the reading's value of each setting that it takes at all.
     """
     defaults = {kind: as_entry(parse_method({"method": kind})[1]) for kind in [*PAPER_NAMES, VOTE]}
+    failed = {failure.method for failure in names.record.failures}
     variants = [
         (kind, _departures(entry, defaults[kind]), name)
         for name, entry in names.entries.items()
-        if (kind := role(entry)) in defaults
+        if (kind := role(entry)) in defaults and name not in failed
     ]
     departures = sorted((changed for _, changed, _ in variants), key=bool)
     found: dict[str, Reading] = {}

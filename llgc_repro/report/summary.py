@@ -63,8 +63,7 @@ def read_summary(folder: Path, files: list[str]) -> Summary:
 def summarise(results: Results, trials: pd.DataFrame) -> Summary:
     names, repeats = Names(results.record), per_repeat(trials)
     ranking = _ranking(names, trials)
-    # A verdict needs intervals, and every method's results.
-    judged = results.record.config["repeats"] > 1 and not results.record.failures
+    judged = results.record.config["repeats"] > 1  # a verdict needs intervals
     return Summary(
         _accuracy(names, trials),
         ranking,

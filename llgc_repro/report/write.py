@@ -21,6 +21,10 @@ _FILES = (
     *("accuracy.png", "accuracy.pdf", "graphs.png", "moons.png", "claims.md", "report.html"),
     *(f"{name}.csv" for name in COLUMNS),
 )
+NO_VERDICT = (
+    "There is none. It takes two repeats or more, and results for all four of the paper's methods "
+    "with the same value of each setting that they share, such as alpha."
+)
 
 
 def report_files(dataset_names: list[str]) -> list[str]:
@@ -53,6 +57,8 @@ def write_report(results: Results, summary: Summary, folder: Path) -> None:
             if _is_about_the_paper(names)
             else [ranking, figure, verdict, *reasons]
         )
+    elif {role(entry) for entry in names.entries.values()} >= PAPER_NAMES.keys():
+        opening.append(Section("Verdict", [NO_VERDICT]))
     why: list[Table | Picture] = [
         *draw_graphs(names, results.pictures, folder / "graphs.png"),
         *(
@@ -84,11 +90,6 @@ def _draw_curves(names: Names, summary: Summary, folder: Path) -> Picture:
         for dataset, name in zip(datasets, plot_files(datasets), strict=True):
             curves.draw([dataset], folder / name)
     caption = "Accuracy on the unlabelled rows against the number of labels."
-    if len(names.curves) < len(names.all_curves):
-        caption += (
-            f" These are {len(names.curves)} of the run's {len(names.all_curves)} curves: the "
-            f"first listed, with scale {names.scales[0]} and {names.samplings[0]} sampling."
-        )
     return Picture(folder / "accuracy.png", caption)
 
 
