@@ -132,6 +132,14 @@ def test_encoder_on_old_and_new_rows():
         encoder.transform(frame.assign(size="big"))
 
 
+def test_encoder_refuses_infinity():
+    frame = pd.DataFrame({"size": [1, np.inf], "colour": ["red", "blue"]})
+    with pytest.raises(InputError, match="'size' holds infinity in row 1"):
+        Encoder.fit(frame)
+    with pytest.raises(InputError, match="infinity"):
+        Encoder.fit(frame[:1]).transform(frame)
+
+
 def test_encoder_does_not_take_numbers_for_categories():
     sizes = [Decimal(size) / 4 for size in range(30)]
     assert Encoder.fit(pd.DataFrame({"size": [*sizes, None]})).feature_names == ("size",)

@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import re
 import zipfile
 
 import numpy as np
@@ -76,6 +77,7 @@ FORMS = {
     "units": HEADER + "cm,-,cm,\n" + BODY,
     "footer": CLEAN + "Total,1,2,\n\nSource: our survey,,,\n",
     "comments": "# made by hand\n" + CLEAN.replace("dog\n", "dog\n# checked\n"),
+    "comments among spaces": CLEAN.replace(",", " ").replace("dog\n", "dog\n# batch 2 ends\n"),
     "repeated header": CLEAN.replace("dog\n", "dog\n" + HEADER, 1),
     "numpy header": "# " + CLEAN.replace(",", " "),
     "numbers as names": "400,410,420,kind\n" + BODY,
@@ -93,6 +95,8 @@ FORMS = {
 @pytest.mark.parametrize("label", ["Kind", -1])
 def test_forms_of_one_table(load, form, label):
     if form == "numbers as names" and label == -1:
+        with pytest.raises(InputError, match=r"line 1 has 'kind'.*--header 1"):
+            load(FORMS[form], label=label)
         assert_clean(load(FORMS[form], label=label, header=1))
     else:
         assert_clean(load(FORMS[form], label=label))
@@ -192,7 +196,8 @@ def test_many_words_among_numbers_need_a_decision(load):
         ("seen", ["01/02/2024", "02/02/2024"] * 15),
         ("visit date", [45292, 45300] * 15),
         ("nothing", [""] * 30),
-        ("predicted", ["cat", "dog"] * 15),
+        ("plant", range(1000, 1300, 10)),
+        ("id_plant", [number**3 for number in range(30)]),
     ],
 )
 def test_columns_that_are_not_features(load, name, values):
@@ -209,11 +214,94 @@ def test_columns_that_are_not_features(load, name, values):
         ("refractive index", [1.5 + number / 64 for number in range(30)]),
         ("has_id", [0, 1] * 15),
         ("confidence", [0.25, 0.5] * 15),
+        ("predicted", [0.25, 0.5] * 15),
+        ("id_length", [1, 8, 3] * 10),
         ("constant", [0] * 30),
     ],
 )
 def test_honest_measurements_stay(load, name, values):
     assert load(with_column(name, values)).features[:, 0].tolist() == values
+
+
+@pytest.mark.parametrize("values", [range(2, 32), range(500, 290, -7), ["", *range(5, 92, 3)]])
+def test_a_counter_is_dropped_wherever_it_is(load, values):
+    lines = zip(CLEAN.splitlines(), ["order", *values], strict=True)
+    assert_clean(load("".join(f"{line},{value}\n" for line, value in lines)))
+
+
+@pytest.mark.parametrize("typo", ["4 cn", "unknown", "40 mm"])
+def test_a_typo_among_units(load, typo):
+    dataset = load(with_column("x", [typo, *["1 cm", "2 cm", "9 cm"] * 9, "2 cm", "2cm"]))
+    assert dataset.features[:4, 0].tolist() == [2, 1, 2, 9]
+    assert f"{typo!r} on line 2" in dataset.summary
+
+
+@pytest.mark.parametrize(
+    "values",
+    [["1st"] * 28 + ["2nd", "3rd"], ["5 mg", "9 mg", "placebo"] * 10, ["AA", "Aa", "aa"] * 10],
+)
+def test_three_categories(load, values):
+    assert load(with_column("x", values)).features.shape == (30, 6)
+
+
+NAMED = with_column("name", [f"p {number}" for number in range(30)])
+
+
+def summary_row(name, statistic, label=""):
+    return ",".join([name, *map(str, statistic(FEATURES, axis=0).round(2)), label]) + "\n"
+
+
+@pytest.mark.parametrize(
+    "footer",
+    [
+        summary_row("Total", np.sum)
+        + summary_row("Median", np.median)
+        + summary_row("Std", np.std),
+        summary_row("", np.sum),
+        summary_row("All", np.mean),
+        summary_row("", np.sum, "Total"),
+        summary_row("Max:", np.max) + "Source: us,,,,\n",
+        "\nSummary\nTotal,999\n",
+        "Measured in the spring of 2024,,,,\n",
+    ],
+)
+@pytest.mark.parametrize("marks", [{}, {",": ";", ".": ","}])
+def test_totals_and_notes_are_skipped(load, footer, marks):
+    dataset = load((NAMED + footer).translate(str.maketrans(marks)))
+    assert_clean(dataset)
+    assert "Skipped as not data: line 3" in dataset.summary
+
+
+@pytest.mark.parametrize(
+    ("rows", "note"),
+    [
+        ("average,1,8,2,\n", "Kept line 32 as data"),
+        ("#,1,8,2,\n#,2,3,4,cat\n", ""),
+        ("p 30,,,,\np 31,,,,\n", "any class is a guess: line 32, line 33."),
+        (",,,,cat\n", "line 32."),
+    ],
+)
+def test_rows_of_data_never_vanish(load, rows, note):
+    dataset = load(NAMED + rows)
+    assert len(dataset.features) == 30 + rows.count("\n")
+    assert note in dataset.summary
+
+
+def test_the_centre_of_a_grid_is_not_its_mean(load):
+    points = sorted(((x, y) for x in range(5) for y in range(5)), key=lambda at: at == (2, 2))
+    assert len(load("x,y,kind\n" + "".join(f"{x},{y},a\n" for x, y in points)).lines) == 25
+
+
+def test_a_class_with_one_row_is_not_a_header(load):
+    assert len(load(BODY.replace("cat", "cow", 1), label=-1).lines) == 30
+
+
+def test_commas_in_a_comma_separated_file_are_mentioned(load):
+    assert "decimal mark in dims" in load(with_column("dims", ['"2,2"', '"1,3"'] * 15)).summary
+
+
+def test_one_of_each(load):
+    assert load("x,kind\n1.5,a\n").summary.endswith("1 feature, 1 label of 1 class in 'kind'.")
 
 
 def test_keep_and_drop(load):
@@ -247,6 +335,8 @@ def labelled(labels):
         (["-1", "-1", "-1", "+1"], ("-1", "+1"), [0, 0, 0, 1]),
         (["-1", "0", "1"], ("-1", "0", "1"), [0, 1, 2]),
         (["1", "2", "1.0", " "], ("1", "2"), [0, 1, 0, -1]),
+        (["AA", "Aa", "aa", "Aa"], ("AA", "Aa", "aa"), [0, 1, 2, 1]),
+        (["cat", "ｃａｔ", "dog"], ("cat", "dog"), [0, 0, 1]),
         (["cat", "Cat ", "Cat", "dog"], ("Cat", "dog"), [0, 0, 0, 1]),
     ],
 )
@@ -262,6 +352,14 @@ def test_a_label_that_could_be_a_marker(load, marker):
         load(text)
     assert load(text, unlabelled=marker).class_names == ("a", "b")
     assert load(text, unlabelled="?").class_names == ("a", "b", marker)
+
+
+def test_notes_on_spellings(load):
+    dataset = load(labelled(["setosa", "Setosa", "setossa", "class 1", "class 1", "class 12"]))
+    assert len(dataset.class_names) == 4
+    assert "--keep kind" in dataset.summary
+    assert "'setossa' on line 4 is a class of its own; if it means 'setosa'" in dataset.summary
+    assert "class 12" not in dataset.summary
 
 
 def test_exact_labels_and_no_labels(load):
@@ -346,6 +444,19 @@ def test_workbooks(load):
 def test_a_stored_number_is_never_doubtful(load):
     rows = [["x", "y", "z", "kind"], [1.234, "0,5", "2.000", "a"], [7, "1,5", "3.000", "b"]]
     assert load(workbook(data=rows), "a.xlsx").features[0].tolist() == [1.234, 0.5, 2000]
+
+
+def test_a_formula_needs_a_saved_value(load):
+    unsaved = workbook(data=[["x", "y", "kind"], [1.5, 2, "a"], [2.5, "=A3*2", "b"]])
+    with pytest.raises(InputError, match="B3 has a formula with no saved value"):
+        load(unsaved, "a.xlsx")
+    for cell, value in {"><f>A3*2</f><v>5</v>": 5, ' t="str"><f>""</f><v></v>': 2}.items():
+        saved = io.BytesIO()
+        with zipfile.ZipFile(io.BytesIO(unsaved)) as old, zipfile.ZipFile(saved, "w") as new:
+            for name in old.namelist():
+                text = re.sub('r="B3".*?</c>', f'r="B3"{cell}</c>', old.read(name).decode())
+                new.writestr(name, text)
+        assert load(saved.getvalue(), "a.xlsx").features[1, 1] == value
 
 
 def test_arff(load):

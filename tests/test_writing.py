@@ -48,15 +48,28 @@ def test_workbook_keeps_every_value_and_has_no_formula(tmp_path):
     write_table(load(tmp_path / "in.csv", MESSY), ADDED, tmp_path / "out.xlsx")
     sheet = openpyxl.load_workbook(tmp_path / "out.xlsx").active
     assert list(sheet.values)[1:] == [
-        ("007", 1234.5, "12345678901234567890", "=1+1", "+1", "+1", 1, "False"),
-        ("008", 0.12345678901234567, "NA", "#N/A", None, "=B", 0.75, "True"),
+        ("007", 1234.5, "12345678901234567890", "=1+1", "+1", "+1", 1, False),
+        ("008", 0.12345678901234567, "NA", "#N/A", None, "=B", 0.75, True),
     ]
-    assert {cell.data_type for row in sheet for cell in row} == {"s", "n"}
+    assert {cell.data_type for row in sheet for cell in row} == {"s", "n", "b"}
 
 
-def test_a_workbook_keeps_its_dates_and_booleans(tmp_path):
+def test_only_columns_used_as_numbers_are_rewritten(tmp_path):
+    text = "x;ip;ver;code;class\n1,50;10.100.200.100;3,10;1.10;a\n2,5;10.100.200.101;1,2;7;\n"
+    dataset = load(tmp_path / "in.csv", text, drop=["ip", "ver", "code"])
+    write_table(dataset, {}, tmp_path / "out.csv")
+    assert read_csv(tmp_path / "out.csv")[1] == ["1.50", "10.100.200.100", "3,10", "1.10", "a"]
+    write_table(dataset, {}, tmp_path / "out.xlsx")
+    assert list(openpyxl.load_workbook(tmp_path / "out.xlsx").active.values)[1:] == [
+        (1.5, "10.100.200.100", "3,10", "1.10", "a"),
+        (2.5, "10.100.200.101", "1,2", 7, None),
+    ]
+
+
+def test_a_workbook_keeps_its_types(tmp_path):
     rows = [("x", "day", "ok", "class")]
     rows += [(0.5, datetime(2024, 1, 2), True, "a"), (2, datetime(2024, 1, 2, 3, 4), False, None)]
+    rows += [("3", "2024-01-02", "TRUE", "1.10"), (3, "12E3", "1e5", "7"), (4, 7, None, "a")]
     book = openpyxl.Workbook()
     for row in rows:
         book.active.append(row)
@@ -90,13 +103,14 @@ def test_rows_stay_in_step_across_blocks(tmp_path):
     assert float(dataset.cells([1100])[0][7]) == values[1100, 7]
 
 
-@pytest.mark.parametrize("own", ["y", "Confidence"])
+@pytest.mark.parametrize("own", ["y", "Confidence", "predicted"])
 def test_output_fed_back(tmp_path, own):
     first = load(tmp_path / "in.csv", f"x,{own},class\n1.5,8,a\n2.5,9,\n")
     names = write_table(first, ADDED, tmp_path / "once.csv")
     assert names == [name + ("" if own == "y" else "_2") for name in ADDED]
     second = load(tmp_path / "once.csv")
     assert second.checksum == first.checksum
+    assert second.feature_names == ("x", own)
     write_table(second, ADDED, tmp_path / "twice.csv")
     assert read_csv(tmp_path / "twice.csv") == read_csv(tmp_path / "once.csv")
     assert read_csv(tmp_path / "twice.csv")[1][:3] == ["1.5", "8", "a"]

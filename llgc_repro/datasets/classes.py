@@ -3,11 +3,12 @@
 import re
 from collections import Counter
 from decimal import Decimal
+from difflib import get_close_matches
 
 import numpy as np
 
 from llgc_repro.arrays import Integers
-from llgc_repro.datasets.encode import spelling_key
+from llgc_repro.datasets.encode import are_genotypes, spelling_key
 from llgc_repro.datasets.numerals import MISSING
 from llgc_repro.datasets.source import option
 from llgc_repro.datasets.table import JOINT, Table
@@ -18,6 +19,7 @@ UNLABELLED = -1
 _MARKERS = MISSING | {Decimal(-1), "unknown", "unlabelled", "unlabeled"}
 _NUMBER = re.compile(r"[-+]?\d+([.,]\d*)?(e[-+]?\d{1,3})?")
 _FEW_CLASSES = 20
+_RARE = 3  # a class with no more labels than this may be a slip of the keyboard
 
 
 def read_classes(
@@ -27,8 +29,8 @@ def read_classes(
 
     Unless labels are `exact`, `Cat` and `cat` are one class, and so are `1` and `1.0`.
     """
-    key = str if exact else _label_key
     cells = list(map(str.strip, table.text(index).split(JOINT)))
+    key = str if exact or are_genotypes(cells) else _label_key
     blank = {"", "?", "？", *(key(marker.strip()) for marker in unlabelled)}
     groups: dict[object, Counter[str]] = {}
     for text, count in Counter(cells).items():
@@ -48,7 +50,17 @@ def read_classes(
     notes = []
     merged = [" = ".join(map(repr, group)) for group in groups.values() if len(group) > 1]
     if merged:
-        notes.append(f"Read as one class: {'; '.join(merged[:5])}.")
+        notes.append(
+            f"Read as one class: {'; '.join(merged[:5])}. To keep them apart, give "
+            f"{option('keep', column)}."
+        )
+    if not exact:
+        sizes = Counter(dict(zip(names, map(Counter.total, groups.values()), strict=True)))
+        notes += [
+            f"{rare!r} on {table.where(cells.index(rare))} is a class of its own; "
+            f"if it means {common!r}, correct it."
+            for rare, common in _near_spellings(sizes)[:5]
+        ]
     for name, spellings in zip(names, groups.values(), strict=True):
         # Beside just one other class, as in -1/+1, it cannot be a marker.
         if _label_key(name) in _MARKERS and len(names) > 2 and not unlabelled:
@@ -61,6 +73,25 @@ def read_classes(
                 )
             notes.append(f"{name!r} is a class; if it means 'no label', set `unlabelled`.")
     return classes, names, notes
+
+
+def _near_spellings(sizes: Counter[str]) -> list[tuple[str, str]]:
+    """Each rare class that is spelt nearly like a more common one. Other digits are no slip."""
+    ranked = sizes.most_common()
+    pairs = []
+    for rare, size in ranked[-_FEW_CLASSES:]:
+        common = {
+            spelling_key(name): name
+            for name, count in ranked[:_FEW_CLASSES]
+            if size <= _RARE and count >= 2 * size and _digits(name) == _digits(rare)
+        }
+        close = get_close_matches(spelling_key(rare), common, n=1, cutoff=0.82)
+        pairs += [(rare, common[key]) for key in close]
+    return pairs
+
+
+def _digits(text: str) -> list[str]:
+    return re.findall(r"\d+", text)
 
 
 def _label_key(text: str) -> str | Decimal:

@@ -19,7 +19,6 @@ _DATE = re.compile(
     rf"|{_MONTH} \d\d?,? \d{{4}}|\d\d?:\d\d(:\d\d)?)([ t,].*)?"
 )
 _PADDED = re.compile(r"\0 *0\d")
-_LARGEST = 1e150  # so that a squared distance is finite
 _TYPO_SHARE = 0.1
 
 
@@ -39,26 +38,23 @@ def read_column(table: Table, index: int, mark: str, *, first: bool, keep: bool)
     else:
         text = table.text(index)
         values = numerals.parse(text, mark)
-    values[np.abs(values) > _LARGEST] = np.nan
-    gaps = np.flatnonzero(np.isnan(values)).tolist()
-    cells = text.split(JOINT) if gaps and text else []
-    unread = {
-        cell for cell in {cells[row] for row in gaps if cells} if not numerals.is_missing(cell)
-    }
-    typos = [row for row in gaps if unread and cells[row] in unread]
-    known = len(values) - len(gaps)
+    typos = _typos(values, text)
+    known = np.count_nonzero(~np.isnan(values))
     if not known and not typos:
         return Reading(None, "empty")
 
-    if len(typos) >= known:
+    cells = text.split(JOINT) if typos else []
+    mostly_words = len(typos) >= known
+    if mostly_words:
         values = numerals.parse(numerals.without_unit(text), mark)
-        if np.isfinite(values).sum() < known + len(typos):
+        typos, known = _typos(values, text), np.count_nonzero(~np.isnan(values))
+        if len(typos) >= known:
             return _read_text(table, index, cells, keep)
-        typos = []
     padded = bool(_PADDED.search(JOINT + text[:10_000]))
     is_id = numbers_identify(table.header[index], values, first=first, padded=padded)
     if len(typos) > max(2, _TYPO_SHARE * (known + len(typos))) and not keep and not is_id:
-        if len(set(cells)) <= FEW_CODES and _are_codes(unread):
+        are_codes = mostly_words or _have_digits({cells[row] for row in typos})
+        if len(set(cells)) <= FEW_CODES and are_codes:
             return _read_text(table, index, cells, keep)
         name = table.name(index)
         raise InputError(
@@ -75,7 +71,18 @@ def read_categories(cells: list[str]) -> list[str]:
     return ["" if cell.strip() == "?" else cell for cell in cells]
 
 
-def _are_codes(unread: set[str]) -> bool:
+def _typos(values: Floats, text: str) -> list[int]:
+    """Blank out the `values` that are too large, and list the gaps whose cell holds something."""
+    values[np.abs(values) > numerals.LARGEST] = np.nan
+    gaps = np.flatnonzero(np.isnan(values)).tolist()
+    if not gaps or not text:
+        return []
+    cells = text.split(JOINT)
+    unread = {cell for cell in {cells[row] for row in gaps} if not numerals.is_missing(cell)}
+    return [row for row in gaps if cells[row] in unread]
+
+
+def _have_digits(unread: set[str]) -> bool:
     """Whether the words among a few numbers are more of the same, like `4+` after 1, 2 and 3."""
     return all(any(map(str.isdigit, cell)) for cell in unread)
 

@@ -1,7 +1,8 @@
 """Columns of numbers and of categories, with gaps, as one matrix of finite numbers."""
 
+import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from numbers import Number
 from typing import TYPE_CHECKING, Any, Self
@@ -11,7 +12,7 @@ import numpy as np
 
 from llgc_repro import limits
 from llgc_repro.arrays import Floats
-from llgc_repro.datasets.numerals import is_number
+from llgc_repro.datasets.numerals import is_missing, is_number
 from llgc_repro.datasets.table import as_text
 from llgc_repro.errors import InputError
 
@@ -23,11 +24,19 @@ Values = Floats | list[str]
 # A column with no more different values than this may be codes, even if they look like numbers.
 FEW_CODES = 12
 _CELLS_CONSULTED = 1_000
+_ALLELE_PAIRS = re.compile(r"(?:([a-z])\1)+", re.IGNORECASE)
 
 
 def spelling_key(text: str) -> str:
     """What spellings of one category have in common, whatever their letter case and spacing."""
-    return " ".join(normalize("NFC", text).split()).casefold()
+    return " ".join(normalize("NFKC", text).split()).casefold()
+
+
+def are_genotypes(texts: Iterable[str]) -> bool:
+    """Whether a column is all like AA, Aa and aa, where letter case is the whole difference."""
+    known = [text.strip() for text in set(texts) if not is_missing(text)]
+    paired = all(map(_ALLELE_PAIRS.fullmatch, known))
+    return paired and any(not text.islower() and not text.isupper() for text in known)
 
 
 @dataclass(frozen=True)
@@ -59,11 +68,13 @@ class Categories:
 
     name: str
     shares: dict[str, float]
+    key: Callable[[str], str]
 
     @classmethod
     def fit(cls, name: str, values: list[str]) -> Self:
-        common = Counter(map(spelling_key, values)).most_common(limits.MAX_CATEGORIES)
-        return cls(name, {key: count / len(values) for key, count in sorted(common)})
+        key = str.strip if are_genotypes(values) else spelling_key
+        common = Counter(map(key, values)).most_common(limits.MAX_CATEGORIES)
+        return cls(name, {text: count / len(values) for text, count in sorted(common)}, key)
 
     @property
     def names(self) -> list[str]:
@@ -72,7 +83,7 @@ class Categories:
     def transform(self, values: Any) -> Floats:
         count = len(self.shares)
         position = {key: at for at, key in enumerate(self.shares)}
-        codes = {text: position.get(spelling_key(text), count) for text in set(values)}
+        codes = {text: position.get(self.key(text), count) for text in set(values)}
         patterns = np.vstack([np.eye(count), list(self.shares.values())])[:, int(count == 2) :]
         return patterns[[codes[text] for text in values]]
 
@@ -158,6 +169,12 @@ def _values(column: "pd.Series[Any]", numeric: bool) -> Values:
         seconds = column.to_numpy(dtype=f"{column.dtype.kind}8[us]").astype(np.int64) / 1e6
         return np.where(gaps, np.nan, seconds)
     try:
-        return column.to_numpy(dtype=np.float64, na_value=np.nan)
+        values = column.to_numpy(dtype=np.float64, na_value=np.nan)
     except (TypeError, ValueError) as error:
         raise InputError(f"column {column.name!r} must hold numbers, as in fit: {error}.") from None
+    if np.isinf(values).any():
+        raise InputError(
+            f"column {column.name!r} holds infinity in row {column.index[np.isinf(values)][0]}. "
+            "Put a number there, or NaN for a missing value."
+        )
+    return values

@@ -8,7 +8,7 @@ from llgc_repro.datasets.encode import Encoder, Values
 from llgc_repro.datasets.identifiers import earlier_results
 from llgc_repro.datasets.marks import decimal_marks
 from llgc_repro.datasets.source import Source, option
-from llgc_repro.datasets.table import JOINT, Table
+from llgc_repro.datasets.table import JOINT, Table, counted
 from llgc_repro.errors import InputError
 
 _MOST_LISTED = 6
@@ -17,7 +17,7 @@ _MOST_LISTED = 6
 def read_features(
     table: Table, source: Source, label: int | None
 ) -> tuple[Floats, tuple[str, ...], dict[int, str], list[str]]:
-    """The features, their names, the decimal mark of each column of numbers, and notes."""
+    """The features, their names, the decimal mark of each column used as numbers, and notes."""
     keep = set(map(table.find, source.keep))
     categorical = set(map(table.find, source.categorical)) | table.categorical
     stale = {index for group in earlier_results(table.header) for index in group} - keep
@@ -34,11 +34,6 @@ def read_features(
         mark = marks.get(index, ".")
         return read_column(table, index, mark, first=index == others[0], keep=index in keep)
 
-    def holds_numbers(index: int) -> bool:
-        if readings[index].values is None:  # "3,4" in a comma-separated file may well be a list
-            return marks[index] == "," and table.separator != ","
-        return not isinstance(readings[index].values, list)
-
     readings = {index: read(index) for index in others}
     used = _choose(readings, keep)
     notes = _describe(table, readings, used)
@@ -49,7 +44,12 @@ def read_features(
         )
     columns = list(used.values())
     encoder = Encoder.fit_columns([table.name(index) for index in used], columns)
-    marks = {index: mark for index, mark in marks.items() if holds_numbers(index)}
+    marks = {at: marks[at] for at in used if at in marks and not isinstance(used[at], list)}
+    commas = [table.name(at) for at, mark in marks.items() if mark == ","]
+    if commas and table.separator != ";" and not source.decimal:
+        notes.append(
+            f"Read a comma as the decimal mark in {_listed(commas)}; for lists, set `categorical`."
+        )
     return encoder.transform_columns(columns), encoder.feature_names, marks, notes
 
 
@@ -75,13 +75,25 @@ def _describe(table: Table, readings: dict[int, Reading], used: dict[int, Values
     encoded = [table.name(at) for at, values in used.items() if isinstance(values, list)]
     typos = [f"{typo} in {table.name(at)}" for at in used for typo in readings[at].typos]
     gaps = sum(np.isnan(values).sum() for values in used.values() if not isinstance(values, list))
+    blank = [table.where(row) for row in _blank_rows(len(table), used)]
     notes = [
         dropped and f"Dropped {_listed(dropped)}.",
         encoded and f"Encoded as categories: {_listed(encoded)}.",
-        gaps and f"Filled {gaps:,} missing {'cells' if gaps > 1 else 'cell'} with the median.",
+        gaps and f"Filled {counted(gaps, 'missing cell')} with the median.",
         typos and f"Not a number, so missing: {_listed(typos)}.",
+        blank and f"No feature has a value, so any class is a guess: {_listed(blank)}.",
     ]
     return [str(note) for note in notes if note]
+
+
+def _blank_rows(count: int, used: dict[int, Values]) -> list[int]:
+    rows = np.arange(count if used else 0)
+    for values in used.values():
+        if isinstance(values, list):
+            rows = rows[[not values[row].strip() for row in rows.tolist()]]
+        else:
+            rows = rows[np.isnan(values[rows])]
+    return rows.tolist()
 
 
 def _listed(texts: list[str]) -> str:

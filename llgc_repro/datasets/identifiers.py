@@ -10,23 +10,20 @@ from llgc_repro.arrays import Floats
 
 ADDED_BY_LABEL = ("predicted", "confidence", "unreached")
 
-_ID_NAME = re.compile(r"(.* )?(id|uuid|guid|identifier)|id .*|.*(编号|序号)")
+_ID_NAME = re.compile(r"(.* )?(id|uuid|guid|identifier)|.*(编号|序号)")
 _COUNTER_NAME = re.compile(
-    r"(.* )?(no|nr|num|number|code|key)|#|index|idx|row|unnamed 0"
+    r"(.* )?(no|nr|num|number|code|key)|id .*|#|index|idx|row|unnamed 0"
     r"|sample|specimen|subject|patient|customer|user|account|record|case|serial"
 )
-_ENOUGH_ROWS = 20  # for a pattern not to be chance
+_ENOUGH_ROWS, _ENOUGH_STEPS = 20, 10  # for a pattern not to be chance
 
 
 def earlier_results(names: Sequence[str]) -> list[list[int]]:
-    """The columns that each earlier `label` added: `predicted` and its companions."""
+    """The three columns of each earlier `label`. A `predicted` without them all is the user's."""
     position = {name.casefold(): index for index, name in enumerate(names)}
     found = (re.fullmatch(rf"{ADDED_BY_LABEL[0]}(_\d+|)", name) for name in position)
-    return [
-        [position[name + match[1]] for name in ADDED_BY_LABEL if name + match[1] in position]
-        for match in found
-        if match
-    ]
+    groups = ([name + match[1] for name in ADDED_BY_LABEL] for match in found if match)
+    return [[position[name] for name in group] for group in groups if position.keys() >= set(group)]
 
 
 def numbers_identify(name: str, values: Floats, *, first: bool, padded: bool) -> bool:
@@ -42,8 +39,11 @@ def numbers_identify(name: str, values: Floats, *, first: bool, padded: bool) ->
         return False
     if padded or _COUNTER_NAME.fullmatch(words):
         return True
+    steps = np.diff(known) / np.diff(np.flatnonzero(np.isfinite(values)))
+    if count >= _ENOUGH_STEPS and np.all(steps == steps[0]):
+        return True
     if count < _ENOUGH_ROWS:
-        return bool(first and low in (0, 1) and count > 3 and np.all(np.diff(known) == 1))
+        return bool(first and low in (0, 1) and count > 3 and np.all(steps == 1))
     # Measurements that are this close together would repeat.
     if high - low < 2 * count and len(np.unique(known)) >= 0.98 * count:
         return bool(first or low in (0, 1))

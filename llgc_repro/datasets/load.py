@@ -13,7 +13,7 @@ from llgc_repro.datasets.features import read_features
 from llgc_repro.datasets.formats import read_table
 from llgc_repro.datasets.formats.layout import uneven
 from llgc_repro.datasets.source import LABEL_NAMES, Source
-from llgc_repro.datasets.table import Table, name_key
+from llgc_repro.datasets.table import Table, counted, name_key
 from llgc_repro.errors import InputError
 from llgc_repro.files import bundled
 
@@ -37,7 +37,7 @@ class Dataset:
     checksum: str  # of the features and classes
     table: Table = field(repr=False)
     label_column: int | None
-    decimal_marks: dict[int, str] = field(repr=False)  # of the table's columns of numbers
+    decimal_marks: dict[int, str] = field(repr=False)  # of the columns used as numbers
 
     @property
     def lines(self) -> Integers:
@@ -80,8 +80,8 @@ def _interpret(table: Table, source: Source, file_name: str) -> Dataset:
     if label is not None:
         exact = label in map(table.find, source.keep)
         classes, class_names, label_notes = read_classes(table, label, source.unlabelled, exact)
-        labelled = np.count_nonzero(classes != UNLABELLED)
-        labels = f"{labelled:,} labels of {len(class_names):,} classes in {table.name(label)!r}"
+        labelled = counted(int(np.count_nonzero(classes != UNLABELLED)), "label")
+        labels = f"{labelled} of {counted(len(class_names), 'class')} in {table.name(label)!r}"
 
     features: Matrix
     if table.matrix is None:
@@ -90,7 +90,8 @@ def _interpret(table: Table, source: Source, file_name: str) -> Dataset:
         raise InputError("a sparse matrix is used as it is. Remove `drop` and `categorical`.")
     else:
         features, feature_names, marks, notes = table.matrix, (), {}, []
-    read = f"Read {len(table):,} rows from {file_name}: {features.shape[1]:,} features, {labels}."
+    rows, columns = counted(len(table), "row"), counted(features.shape[1], "feature")
+    read = f"Read {rows} from {file_name}: {columns}, {labels}."
     summary = f"{read}\n{' '.join(table.notes + notes + label_notes)}".strip()
     return Dataset(
         name=source.name,

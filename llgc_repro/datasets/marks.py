@@ -19,7 +19,7 @@ def decimal_marks(
     points_are_usual = "," not in shown and table.separator != ";"
     marks = {}
     for index, (mark, doubtful) in found.items():
-        if doubtful in table.stored_numbers:
+        if doubtful and table.stored and doubtful in _stored_numbers(table, index):
             marks[index] = "."
         elif mark or not doubtful:
             marks[index] = mark or source.decimal or "."
@@ -35,3 +35,8 @@ def decimal_marks(
                 f"{option('decimal', 'MARK')}."
             )
     return marks
+
+
+def _stored_numbers(table: Table, index: int) -> set[str]:
+    """A workbook's 1.234 is known not to be 1234."""
+    return {str(value) for value in table.stored[index] if isinstance(value, float)}

@@ -14,6 +14,8 @@ MISSING = frozenset(
     | {"missing", "#n/a", "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"}
 )
 
+LARGEST = 1e150  # so that a squared distance is finite
+
 _SIGN = r"[-+−]?"
 _SPACE = "[ '’\u00a0\u2009\u202f]"
 _CURRENCY = "[$€£¥￥₹]"
@@ -22,7 +24,7 @@ _DIGITS = r"\d(?:[\d.,]|" + _SPACE + r"(?=\d{3}(?!\d)))*(?:[eE][-+]?\d+)?|[.,]\d
 _DRESSED = re.compile(
     rf"'?(\(|{_SIGN})\s*{_CURRENCY}?\s*({_SIGN})({_DIGITS})\s*(%?){_CURRENCY}?([-)]?)"
 )
-_UNIT = re.compile(r"(?<=\d)\s*[^\W\d_][^\d\0]{0,7}(?=\0|$)|(?<=\d)\s*°[CF]?(?=\0|$)")
+_UNIT = re.compile(r"(?<=\d)\s*([^\W\d_]\D{0,7}|°[CF]?)$")
 
 
 def _written_with(mark: str, group: str) -> str:
@@ -96,9 +98,16 @@ def parse(text: str, mark: str) -> Floats:
 
 
 def without_unit(text: str) -> str:
-    """Joined cells without the unit, as in `5.1 cm`, if they have one and the same."""
-    units = {unit.strip() for unit in _UNIT.findall(text)}
-    return _UNIT.sub("", text) if len(units) == 1 else text
+    """Joined cells without the unit, as in `5.1 cm`, that most of their different values have."""
+    cells = text.split(JOINT)
+    found = {cell: match for cell in set(cells) if (match := _UNIT.search(cell))}
+    units = Counter(match[0].strip() for match in found.values())
+    bare = {
+        cell: cell[: match.start()]
+        for cell, match in found.items()
+        if units[match[0].strip()] * 2 > len(found)
+    }
+    return JOINT.join(map(bare.get, cells, cells))
 
 
 def _plain(digits: str, mark: str) -> str | None:

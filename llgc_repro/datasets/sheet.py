@@ -1,52 +1,62 @@
-"""Write cells of text to a workbook, each with the type that keeps its value."""
+"""Write cells to a workbook, each with the type that keeps its value."""
 
 import re
-from collections.abc import Iterable
-from contextlib import closing, suppress
-from datetime import datetime
+from collections.abc import Container, Iterable
+from contextlib import closing
+from datetime import datetime, time
 from pathlib import Path
 from typing import Any
 
 from openpyxl import Workbook
 from openpyxl.cell import WriteOnlyCell
 
-from llgc_repro.datasets.table import JOINT
+from llgc_repro.datasets.table import JOINT, Block, as_text
 from llgc_repro.errors import InputError
 
 _CELL_CHARACTERS = 32_767
 # Not 007, +1 or an integer of more than 15 digits, which a spreadsheet would change.
 _PLAIN_NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,14})(\.[0-9]+)?([eE][-+]?[0-9]{1,2})?")
-_ISO_DATE = re.compile(r"(19|2\d)\d\d-\d\d-\d\d( \d\d:\d\d:\d\d)?")
 _NOT_IN_XML = re.compile("[\x01-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
-def write_sheet(blocks: Iterable[list[str]], path: Path, *, typed: bool) -> None:
-    """The first block is the header. Dates and booleans are restored if the source was `typed`."""
+def write_sheet(
+    header: list[str], blocks: Iterable[Block], numeric: Container[int], path: Path
+) -> None:
+    """Arrays keep their types. Text like 1.10 or 1e5 is a number only in the `numeric` columns."""
     book = Workbook(write_only=True)
     with closing(book.create_sheet("labelled")) as sheet:
         sheet.freeze_panes = "A2"
-        for number, block in enumerate(blocks):
-            for row in zip(*(text.split(JOINT) for text in block), strict=True):
-                sheet.append(
-                    [_cell(sheet, text, typed) if number else _text(sheet, text) for text in row]
-                )
+        sheet.append([_text(sheet, name) for name in header])
+        for block in blocks:
+            columns = [
+                [_from_text(sheet, text, at in numeric) for text in column.split(JOINT)]
+                if isinstance(column, str)
+                else [_from_value(sheet, value) for value in column.tolist()]
+                for at, column in enumerate(block)
+            ]
+            for row in zip(*columns, strict=True):
+                sheet.append(row)
     book.save(path)
 
 
-def _cell(sheet: Any, text: str, typed: bool) -> Any:
-    if not text:
-        return None
-    if _PLAIN_NUMBER.fullmatch(text):
-        cell = WriteOnlyCell(sheet, text)
-        cell.data_type = "n"  # the digits as they are: a float would be cut to 16 of them
-        return cell
-    if typed and text in ("TRUE", "FALSE"):
-        return text == "TRUE"
-    if typed and _ISO_DATE.fullmatch(text):
-        with suppress(ValueError):
-            moment = datetime.fromisoformat(text)
-            return moment if " " in text else moment.date()
-    return _text(sheet, text)
+def _from_text(sheet: Any, text: str, numeric: bool) -> Any:
+    if _PLAIN_NUMBER.fullmatch(text) and (numeric or as_text(float(text)) == text):
+        return _number(sheet, text)
+    return _from_value(sheet, text)
+
+
+def _from_value(sheet: Any, value: object) -> Any:
+    if isinstance(value, str):
+        return _text(sheet, value) if value else None
+    if type(value) in (int, float):
+        return _number(sheet, as_text(value))
+    return value.date() if isinstance(value, datetime) and value.time() == time() else value
+
+
+def _number(sheet: Any, digits: str) -> Any:
+    cell = WriteOnlyCell(sheet, digits)
+    cell.data_type = "n"  # the digits as they are: a float would be cut to 16 of them
+    return cell
 
 
 def _text(sheet: Any, text: str) -> Any:

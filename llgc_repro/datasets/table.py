@@ -17,6 +17,7 @@ JOINT = "\0"
 # A column is a NumPy array, or text cells joined into one string for each block of rows. That
 # costs about a byte a character, where a string for each cell would cost sixty more.
 Column = list[str] | NDArray[Any]
+Block = list[str | NDArray[Any]]  # for some rows, each column's joined cells or its values
 
 
 @dataclass(eq=False)
@@ -31,12 +32,16 @@ class Table:
     categorical: set[int] = field(default_factory=set)  # as the file itself declares
     matrix: sparse.csr_array | None = None  # sparse features, which are not among the columns
     label: str | None = None  # where the format settles which column that is
-    from_workbook: bool = False
-    stored_numbers: set[str] = field(default_factory=set)  # like 1.234, but known not to be 1234
+    origins: list[int] = field(default_factory=list)  # each column's place in the file, from 0
+    stored: list[NDArray[Any]] = field(default_factory=list)  # a workbook's columns, with types
     notes: list[str] = field(default_factory=list)
 
     def __len__(self) -> int:
         return len(self.lines)
+
+    @property
+    def from_workbook(self) -> bool:
+        return bool(self.stored)
 
     @property
     def names(self) -> list[str]:
@@ -86,6 +91,11 @@ class Table:
 def name_key(name: str) -> str:
     """What is left of a name without its letter case, spaces, dashes and underscores."""
     return "".join(fold(name).replace("-", " ").split())
+
+
+def counted(count: int, noun: str) -> str:
+    """`1 class`, `2 classes`."""
+    return f"{count:,} {noun}{'' if count == 1 else 'es' if noun.endswith('s') else 's'}"
 
 
 def rows_per_block(width: int) -> int:

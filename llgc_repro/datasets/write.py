@@ -7,12 +7,12 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from llgc_repro.datasets.identifiers import ADDED_BY_LABEL, earlier_results
 from llgc_repro.datasets.load import Dataset
 from llgc_repro.datasets.numerals import plain
-from llgc_repro.datasets.table import JOINT, as_texts
+from llgc_repro.datasets.table import JOINT, Block, as_texts
 from llgc_repro.errors import InputError
 from llgc_repro.files import atomic
 from llgc_repro.progress import stage
@@ -20,8 +20,6 @@ from llgc_repro.progress import stage
 _SHEET_ROWS, _SHEET_COLUMNS = 1_048_576, 16_384
 _WIDEST_SPARSE = 1_000  # written out with its zeros, a wider matrix would fill the disk
 _NEEDS_QUOTES = ',"\r\n'
-
-Block = list[str]  # each column's joined cells, for some rows
 
 
 def check_writable(dataset: Dataset, path: Path) -> None:
@@ -55,37 +53,42 @@ def write_table(dataset: Dataset, added: Mapping[str, ArrayLike], path: Path) ->
     stale = {
         index
         for group in earlier_results(table.header)
-        if len(group) == len(ADDED_BY_LABEL) and dataset.label_column not in group
+        if dataset.label_column not in group
         for name, index in zip(ADDED_BY_LABEL, group, strict=True)
         if name in added
     }
     kept = [index for index in range(len(table.columns)) if index not in stale]
     own = _sparse_names(dataset) + [table.name(index) for index in kept]
     names = _free_names(list(added), own)
+    as_csv = path.suffix.lower() == ".csv"
 
     def blocks() -> Iterator[Block]:
-        yield own + names
         with stage(f"Writing {path.name}", len(table)) as advance:
             for number, start in enumerate(range(0, len(table), table.block_rows)):
                 rows = slice(start, start + table.block_rows)
                 texts = table.block(number)
                 for index, mark in dataset.decimal_marks.items():
                     texts[index] = plain(texts[index], mark)
+                typed = [] if as_csv else [values[rows] for values in table.stored]
                 yield [
-                    *(JOINT.join(as_texts(values)) for values in _sparse_columns(dataset, rows)),
-                    *(texts[index] for index in kept),
-                    *(JOINT.join(as_texts(values[rows])) for values in extra),
+                    *map(_joined, _sparse_columns(dataset, rows)),
+                    *(typed[index] if typed else texts[index] for index in kept),
+                    *(
+                        values[rows] if values.dtype == bool else _joined(values[rows])
+                        for values in extra
+                    ),
                 ]
                 advance(len(table.lines[rows]))
 
     try:
         with atomic(path) as scratch:
-            if path.suffix.lower() == ".csv":
-                _write_csv(blocks(), scratch)
+            if as_csv:
+                _write_csv(chain([[*own, *names]], blocks()), scratch)
             else:
                 from llgc_repro.datasets.sheet import write_sheet
 
-                write_sheet(blocks(), scratch, typed=table.from_workbook)
+                numeric = {at for at, index in enumerate(kept) if index in dataset.decimal_marks}
+                write_sheet(own + names, blocks(), numeric, scratch)
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}. Close it, or choose another path.") from None
     return names
@@ -118,9 +121,13 @@ def _write_csv(blocks: Iterable[Block], path: Path) -> None:
         for block in blocks:
             columns = [
                 map(_quoted, text.split(JOINT)) if _needs_quotes(text) else text.split(JOINT)
-                for text in block
+                for text in map(_joined, block)
             ]
             file.write("\n".join(map(",".join, zip(*columns, strict=True))) + "\n")
+
+
+def _joined(column: str | NDArray[Any]) -> str:
+    return column if isinstance(column, str) else JOINT.join(as_texts(column))
 
 
 def _needs_quotes(text: str) -> bool:

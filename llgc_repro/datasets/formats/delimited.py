@@ -35,8 +35,7 @@ def read_delimited(data: bytes, source: Source) -> Table:
     if declared:
         sample[0] = "\n"
     separator = source.separator or (declared[1] if declared else _find_separator(sample))
-    table = tabulate(_split(chain(sample, lines), separator), source)
-    table.separator = separator
+    table = tabulate(_split(chain(sample, lines), separator), source, separator)
     table.notes += notes
     return table
 

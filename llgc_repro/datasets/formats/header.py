@@ -3,13 +3,16 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from llgc_repro.datasets.numerals import is_missing, is_number
+import numpy as np
+
+from llgc_repro.datasets.numerals import LARGEST, is_missing, is_number, parse
 from llgc_repro.datasets.source import LABEL_NAMES, Source, option
-from llgc_repro.datasets.table import name_key
+from llgc_repro.datasets.table import JOINT, name_key
 from llgc_repro.errors import InputError
 
 Row = tuple[int, list[str]]  # a line number, and that line's cells
-_COLUMNS_CONSULTED = 40
+COLUMNS_CONSULTED = 40
+ENOUGH_ROWS = 10  # to judge another row by
 
 
 def filled(cells: Sequence[str]) -> list[str]:
@@ -58,10 +61,10 @@ def locate(sample: list[Row], source: Source) -> tuple[int | None, int]:
         return header, first + (first < len(rows) - 1 and _gives_units(rows[first], numeric))
     if _counts_columns(rows[start]) or (not numeric and _is_unique(rows, start)):
         return start, start + 1
-    if words(start):
+    if doubtful := words(start) or _words_among_numbered_names(rows[start:], numeric):
         line = sample[start][0]
         raise InputError(
-            f"line {line} has {words(start)[0]!r} among numbers, so it could be names or data. "
+            f"line {line} has {doubtful[0]!r} among numbers, so it could be names or data. "
             f"Say which with {option('header', line)}, or 0 for data."
         )
     return None, start
@@ -84,7 +87,7 @@ def _numeric_columns(rows: list[list[str]], width: int) -> list[int]:
         cells = [row[column] for row in rows if column < len(row) and not is_missing(row[column])]
         return sum(map(is_number, cells)) * 2 > len(cells)
 
-    return [column for column in range(min(width, _COLUMNS_CONSULTED)) if is_numeric(column)]
+    return [column for column in range(min(width, COLUMNS_CONSULTED)) if is_numeric(column)]
 
 
 def _names_label(rows: list[list[str]], at: int, label: str | None) -> bool:
@@ -102,6 +105,24 @@ def _counts_columns(cells: list[str]) -> bool:
     """Whether a row is 0, 1, 2, ..., as pandas names the columns of an array."""
     names = filled(cells)
     return len(names) >= 4 and names == [str(number) for number in range(len(names))]
+
+
+def _words_among_numbered_names(rows: list[list[str]], numeric: list[int]) -> list[str]:
+    """The words of a first row like `2019,2020,2021,species`, whose numbers are unlike data."""
+    first, below = rows[0], [cells for cells in rows[1:] if len(cells) > max(numeric, default=0)]
+    words = [cell for cell in first if not is_missing(cell) and not is_number(cell)]
+    if not words or len(below) < ENOUGH_ROWS or not 0 <= max(numeric, default=-1) < len(first):
+        return []
+    if any(word in cells for cells in rows[1:] for word in words):
+        return []
+    values = np.array(
+        [parse(JOINT.join(cells[at] for at in numeric), ".") for cells in (first, *below)]
+    ).clip(-LARGEST, LARGEST)
+    steps = np.diff(values[0])
+    in_step = len(steps) > 1 and steps[0] > 0 and np.all(steps == steps[0])
+    low, high = np.fmin.reduce(values[1:]), np.fmax.reduce(values[1:])
+    far_off = np.all((values[0] < 2 * low - high) | (values[0] > 2 * high - low))
+    return words if in_step or far_off else []
 
 
 def _is_unique(rows: list[list[str]], at: int) -> bool:
