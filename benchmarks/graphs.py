@@ -3,7 +3,7 @@
 import warnings
 
 import numpy as np
-from harness import fashion_mnist, measure, print_header, print_row
+from harness import fashion_mnist, measure, print_row
 from scipy import sparse
 from scipy.optimize import linprog
 from sklearn.datasets import make_blobs
@@ -174,9 +174,3 @@ def large():
     knn_against_graphlearning(pixels)
     del pixels
     knn_against_a_tenth()
-
-
-if __name__ == "__main__":
-    print_header()
-    small()
-    large()

@@ -1,5 +1,7 @@
 """Many splits on one graph, and a whole fit, beside GraphLearning."""
 
+from functools import partial
+
 import graphlearning as gl
 import numpy as np
 from harness import fashion_mnist, measure, print_row
@@ -14,6 +16,7 @@ from llgc_repro.experiment.splits import draw_split
 from llgc_repro.methods import parse_method
 from llgc_repro.methods.labels import Labels
 from llgc_repro.methods.problem import Problem
+from llgc_repro.propagation.structure import pieces
 from llgc_repro.threads import limit_threads
 
 PEERS = {
@@ -48,6 +51,10 @@ def converged(propagation, weights, labels):
     return np.argmax([cg(system, column, rtol=1e-13)[0] for column in sources.T], axis=0)
 
 
+def on_each(solve, propagation, cases):
+    return [solve(propagation, *case[:3]) for case in cases]
+
+
 def accuracy(found, splits, classes):
     return np.mean([each.restore(f) == classes for f, each in zip(found, splits, strict=True)])
 
@@ -57,23 +64,20 @@ def small():
     for dataset in plan.datasets:
         features = Problem(dataset.features, "minmax", 0).features
         splits = [Labels.of(s.rows, dataset.classes[s.rows]) for s in plan.splits[dataset.name]]
-        cases.append((features, build_graph(features, "knn"), splits))
+        cases.append((features, build_graph(features, "knn"), splits, dataset.classes))
     for propagation, target in (("llgc", "20×"), ("harmonic", "2×"), ("poisson", "2×")):
+        if propagation == "poisson":  # GraphLearning's does not converge on a graph in pieces
+            cases = [case for case in cases if pieces(case[1]).max() == 0]
         with limit_threads(1):
             both = [
-                measure(lambda p=propagation, s=solve: [s(p, *case) for case in cases], repeats)
+                measure(partial(on_each, solve, propagation, cases), repeats)
                 for solve, repeats in ((ours, 3), (theirs, 1))
             ]
         means = [
-            np.mean(
-                [
-                    accuracy(f, c[2], d.classes)
-                    for f, c, d in zip(found, cases, plan.datasets, strict=True)
-                ]
-            )
+            np.mean([accuracy(each, *case[2:]) for each, case in zip(found, cases, strict=True)])
             for _, _, found in both
         ]
-        job = f"120 splits on one kNN graph, `{propagation}`, eight data sets"
+        job = f"120 splits on one kNN graph, `{propagation}`, {len(cases)} data sets"
         quality = f"accuracy {means[0]:.1%} / {means[1]:.1%}"
         print_row(job, f"GraphLearning `{PEERS[propagation][0]}`", *both, target, quality)
     _fit("digits, 1,797 × 64", *load_digits(return_X_y=True), "2×", repeats=3)
@@ -87,7 +91,7 @@ def large():
     for propagation in ("llgc", "poisson"):
         ours(propagation, pixels, weights, splits[:1])
         both = [
-            measure(lambda p=propagation, s=solve: s(p, pixels, weights, splits), 1)
+            measure(partial(solve, propagation, pixels, weights, splits), 1)
             for solve in (ours, theirs)
         ]
         exact = [converged(propagation, weights, labels) for labels in splits[:SPLITS_CONVERGED]]
@@ -113,7 +117,7 @@ def _fit(name, pixels, classes, target, repeats):
     our_fit(splits[0])
     both, means = [], []
     for fit in (our_fit, their_fit):
-        runs = [measure(lambda f=fit, r=rows: f(r), repeats) for rows in splits]
+        runs = [measure(partial(fit, rows), repeats) for rows in splits]
         both.append(np.median([run[:2] for run in runs], axis=0))
         means.append(np.mean([run[2] == classes for run in runs]))
     quality = f"accuracy {means[0]:.1%} / {means[1]:.1%}, 30 labels, 3 splits"

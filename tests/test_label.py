@@ -115,6 +115,8 @@ def test_labels_typed_into_an_earlier_result_are_not_lost(table, cli):
         "label", "out.csv", "--label", "kind", "--out", "next.csv"
     )
     assert list(read("next.csv")) == list(edited)
+    edited.drop(columns="confidence").to_csv("trimmed.csv", index=False)
+    assert "predicted (an earlier result)" in cli("label", "trimmed.csv", "--label", "kind")
 
 
 @pytest.mark.parametrize(

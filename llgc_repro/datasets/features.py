@@ -5,7 +5,7 @@ import numpy as np
 from llgc_repro.arrays import Floats
 from llgc_repro.datasets.columns import Reading, read_categories, read_column
 from llgc_repro.datasets.encode import Encoder, Values
-from llgc_repro.datasets.identifiers import earlier_results
+from llgc_repro.datasets.identifiers import ADDED_BY_LABEL, earlier_results
 from llgc_repro.datasets.marks import decimal_marks
 from llgc_repro.datasets.source import Source, option
 from llgc_repro.datasets.table import JOINT, Table, counted
@@ -20,8 +20,8 @@ def read_features(
     """The features, their names, the decimal mark of each column used as numbers, and notes."""
     keep = set(map(table.find, source.keep))
     categorical = set(map(table.find, source.categorical)) | table.categorical
-    stale = {index for group in earlier_results(table.header) for index in group} - keep
-    dropped = dict.fromkeys(stale, "an earlier result")
+    stale = {index for group in earlier_results(table.header) for index in group}
+    dropped = dict.fromkeys((stale | _lone_predictions(table, label)) - keep, "an earlier result")
     dropped |= dict.fromkeys(map(table.find, source.drop), "as asked")
     others = [index for index in range(len(table.columns)) if index != label]
     marks = decimal_marks(table, source, others, set(others) - dropped.keys() - categorical)
@@ -51,6 +51,15 @@ def read_features(
             f"Read a comma as the decimal mark in {_listed(commas)}; for lists, set `categorical`."
         )
     return encoder.transform_columns(columns), encoder.feature_names, marks, notes
+
+
+def _lone_predictions(table: Table, label: int | None) -> set[int]:
+    """A `predicted` that has lost its companions is still known by holding every given label."""
+    named = [at for at, name in enumerate(table.header) if name.casefold() == ADDED_BY_LABEL[0]]
+    if label is None or not named:
+        return set()
+    given = set(table.text(label).split(JOINT)) - {"", "?"}
+    return {at for at in named if given <= set(table.text(at).split(JOINT))}
 
 
 def _choose(readings: dict[int, Reading], keep: set[int]) -> dict[int, Values]:

@@ -4,14 +4,15 @@ It iterates on (I - L)⁻¹ (I - L - Lᵀ) (I - Lᵀ)⁻¹, which is symmetric G
 for the price of one product with the matrix (Eisenstat 1981). A coarse correction I + R C⁻¹ Rᵀ
 removes the smooth errors that sweeps are slow on.
 
-A sparse matrix is passed as (row ends, columns, values). `lanes` is a tuple as long as the block is
-wide: Numba compiles once for each length, and so unrolls the innermost loops.
+`lanes` is a tuple as long as the block is wide: Numba compiles once for each length, and so unrolls
+the innermost loops.
 """
 
 from typing import Any
 
 import numba
 import numpy as np
+from scipy import sparse
 
 from llgc_repro.arrays import Floats
 from llgc_repro.compiled import kernel
@@ -20,14 +21,27 @@ Sparse = tuple[Any, Any, Any]
 Lanes = tuple[int, ...]
 
 
+def in_fours(matrix: sparse.csr_array) -> Sparse:
+    """Each row's entries in fours, padded with zeros. Loops of few lengths are quicker to run."""
+    counts = np.diff(matrix.indptr)
+    ends = np.append(0, np.cumsum(-(-counts // 4)))
+    places = np.arange(matrix.nnz) + np.repeat(4 * ends[:-1] - matrix.indptr[:-1], counts)
+    # Unsigned, so that Numba does not test each index for wrapping around.
+    columns, values = np.zeros((ends[-1], 4), np.uint32), np.zeros((ends[-1], 4))
+    columns.ravel()[places], values.ravel()[places] = matrix.indices, matrix.data
+    return ends.astype(np.uint32), columns, values
+
+
 @numba.njit(inline="always")
 def _add_row_product(out: Floats, matrix: Sparse, row: int, block: Floats, lanes: Lanes) -> None:
     """out[row] += matrix[row] @ block."""
     ends, columns, values = matrix
-    for entry in range(ends[row], ends[row + 1]):
-        value, column = values[entry], columns[entry]
+    for four in range(ends[row], ends[row + 1]):
+        i, j, k, m = columns[four, 0], columns[four, 1], columns[four, 2], columns[four, 3]
+        a, b, c, d = values[four, 0], values[four, 1], values[four, 2], values[four, 3]
         for lane in range(len(lanes)):
-            out[row, lane] += value * block[column, lane]
+            first_two = a * block[i, lane] + b * block[j, lane]
+            out[row, lane] += first_two + (c * block[k, lane] + d * block[m, lane])
 
 
 @kernel
@@ -39,10 +53,11 @@ def _coarse_correction(
     out.fill(0.0)
     norm = 0.0
     for row in range(len(residual)):
-        for entry in range(ends[row], ends[row + 1]):
-            value, group = values[entry], groups[entry]
-            for lane in range(len(lanes)):
-                out[group, lane] += value * residual[row, lane]
+        for four in range(ends[row], ends[row + 1]):
+            for entry in range(4):
+                value, group = values[four, entry], groups[four, entry]
+                for lane in range(len(lanes)):
+                    out[group, lane] += value * residual[row, lane]
         for lane in range(len(lanes)):
             norm += residual[row, lane] ** 2
     restricted = out.T.copy()

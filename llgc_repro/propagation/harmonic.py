@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from llgc_repro.arrays import Floats, Integers, Matrix
-from llgc_repro.propagation.solvers import solver_for
+from llgc_repro.arrays import Floats, Integers, Matrix, dense
+from llgc_repro.propagation import solvers
 from llgc_repro.propagation.structure import normalise, pieces
 
 # A group tied to the rest by weights below round-off would make the system singular. This leak
@@ -17,6 +17,8 @@ class HarmonicFunction:
     def __init__(self, weights: Matrix) -> None:
         self.coupling, self.root_degrees = normalise(weights)
         self.coupling *= 1 - _LEAK
+        if len(self.root_degrees) <= solvers.MOST_ROWS_INVERTED:
+            self.coupling = dense(self.coupling)  # once, and not for each split
         self.pieces = pieces(weights)
 
     def scores(self, rows: Integers, one_hot: Floats) -> Floats:
@@ -27,7 +29,11 @@ class HarmonicFunction:
         free = np.flatnonzero(is_free)
         if free.size:
             sources = (self.coupling[rows].T @ (one_hot * self.root_degrees[rows, None]))[free]
-            solver = solver_for(self.coupling[free][:, free], self.root_degrees[free], reused=False)
+            solver = solvers.solver_for(self._among(free), self.root_degrees[free], reused=False)
             solution = solver.solve(np.arange(free.size), sources, judged=np.asarray)
             scores[free] = np.maximum(solution, 0) / self.root_degrees[free, None]
         return scores
+
+    def _among(self, rows: Integers) -> Matrix:
+        chosen = self.coupling[rows]
+        return chosen.take(rows, axis=1) if isinstance(chosen, np.ndarray) else chosen[:, rows]

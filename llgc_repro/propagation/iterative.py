@@ -10,10 +10,10 @@ from functools import partial
 
 import numpy as np
 from scipy import linalg, sparse
-from scipy.sparse import csgraph
 
 from llgc_repro.arrays import Floats, Integers
-from llgc_repro.propagation.conjugate_gradient import Sparse, residual_of, solve_block
+from llgc_repro.propagation.conjugate_gradient import in_fours, residual_of, solve_block
+from llgc_repro.propagation.groups import group_basis, group_rows
 from llgc_repro.propagation.solvers import Judge
 from llgc_repro.threads import in_threads, limit_threads
 
@@ -36,19 +36,18 @@ class _Block:
 class TwoLevelSolver:
     def __init__(self, coupling: sparse.csr_array, root_degrees: Floats) -> None:
         coupling.eliminate_zeros()
-        # With neighbours close together in memory, a sweep mostly reads from the cache.
-        order = csgraph.reverse_cuthill_mckee(coupling, symmetric_mode=True)
+        group_of, order = group_rows(coupling)
         self.positions = np.argsort(order)
         coupling = coupling[order][:, order]
-        groups = _smooth_groups(coupling, root_degrees[order])
+        groups = group_basis(group_of[order], root_degrees[order])
         lower = sparse.tril(coupling, -1, format="csr")
         prolongation = lower @ groups
         coarse_coupling = (groups.T @ prolongation).toarray()
         coarse_system = np.eye(groups.shape[1]) - coarse_coupling - coarse_coupling.T
         with limit_threads(1):  # so that the thread count cannot touch the last digits
             self.coarse_inverse = np.ascontiguousarray(linalg.inv(coarse_system))
-        self.triangles = _parts(lower), _parts(lower.T.tocsr())
-        self.prolongation = _parts(prolongation)
+        self.triangles = in_fours(lower), in_fours(lower.T.tocsr())
+        self.prolongation = in_fours(prolongation)
 
     def solve(self, rows: Integers, values: Floats, judged: Judge | None = None) -> Floats:
         size, width = len(self.positions), values.shape[1]
@@ -97,24 +96,6 @@ class TwoLevelSolver:
             *self.triangles, block.solution, block.sources, lanes
         )
         return block.solution.take(self.positions, axis=0).T.copy(), errors, sizes
-
-
-def _smooth_groups(coupling: sparse.csr_array, root_degrees: Floats) -> sparse.csr_array:
-    """Orthonormal columns, each D^½ on the rows nearest to one seed: the errors slowest to fade."""
-    size = len(root_degrees)
-    seeds = np.unique(np.linspace(0, size - 1, int(2 * size**0.5)).astype(int))
-    nearest_seeds = csgraph.dijkstra(
-        coupling, indices=seeds, unweighted=True, min_only=True, return_predecessors=True
-    )[2]
-    rows = np.flatnonzero(nearest_seeds >= 0)
-    groups = np.searchsorted(seeds, nearest_seeds[rows])
-    values = root_degrees[rows] / np.sqrt(np.bincount(groups, root_degrees[rows] ** 2))[groups]
-    return sparse.csr_array((values, (rows, groups)), shape=(size, len(seeds)))
-
-
-def _parts(matrix: sparse.csr_array) -> Sparse:
-    # Unsigned, so that Numba does not test each index for wrapping around.
-    return matrix.indptr.astype(np.uint32), matrix.indices.astype(np.uint32), matrix.data
 
 
 def _closest_call(scores: Floats) -> float:

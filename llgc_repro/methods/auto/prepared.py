@@ -37,8 +37,8 @@ class PreparedAuto(Prepared):
         if size < features.shape[0]:
             # A lone point is kept twice, so that it has a neighbour.
             features = features[np.resize(self.first_rows, max(size, 2))]
-        self.space = Space(features, recipe)
-        self.points = self.space.embed(features)
+        self.embed = Space(features, recipe).embed
+        self.points = dense(self.embed(features))
         self.points /= np.linalg.norm(self.points) / np.sqrt(size) or 1
         neighbours, distances = nearest_neighbours(self.points, recipe.neighbours_among(size))
         self.weights = neighbour_weights(neighbours, distances, gaussian=True)
@@ -46,9 +46,6 @@ class PreparedAuto(Prepared):
         self.sparseness = _sparseness(distances)
         self.is_large = size > MOST_UNGROUPED_POINTS
         self.models = self._models()
-
-    def embed(self, unscaled: Matrix) -> Matrix:
-        return self.space.embed(unscaled)
 
     def solve(self, labels: Labels) -> Prediction:
         labelled, given = _by_point(self.point_of[labels.rows], labels)
