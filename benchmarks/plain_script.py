@@ -12,6 +12,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from scipy.optimize import linprog
+from scipy.sparse import csr_matrix
 from scipy.spatial.distance import cdist
 from sklearn.cluster import KMeans
 from sklearn.preprocessing import minmax_scale, normalize
@@ -45,7 +46,7 @@ def coded(features, coder, clusters):
     for at, row in enumerate(rows):
         others = np.setdiff1d(np.flatnonzero(clusters == clusters[at]), at)
         codes[at, others] = np.abs(coder(rows[others], row))
-    return (codes + codes.T) / 2
+    return csr_matrix(codes + codes.T) / 2
 
 
 def run(table, splits):

@@ -31,8 +31,10 @@ table.assign(predicted=model.transduction_).to_csv(sys.argv[2])
 
 
 def made_up_table(path, rows, columns, labels=None):
+    """The first `rows` of one distribution, so that sizes compare."""
     shape = {"n_informative": columns // 2, "n_classes": 4, "class_sep": 2}
-    features, classes = make_classification(rows, columns, **shape, random_state=0)
+    features, classes = make_classification(1_000_000, columns, **shape, random_state=0)
+    features, classes = features[:rows], classes[:rows]
     table = pd.DataFrame(features.round(5)).add_prefix("x")
     given = pd.Series(classes[:labels], dtype="Int64")
     table.assign(**{"class": given}).to_csv(path, index=False)

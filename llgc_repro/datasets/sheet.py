@@ -4,6 +4,7 @@ import re
 from collections.abc import Container, Iterable
 from contextlib import closing
 from datetime import datetime, time
+from io import BytesIO
 from pathlib import Path
 from typing import Any
 
@@ -36,7 +37,9 @@ def write_sheet(
             ]
             for row in zip(*columns, strict=True):
                 sheet.append(row)
-    book.save(path)
+    packed = BytesIO()  # openpyxl leaves its archive open if the disk fills
+    book.save(packed)
+    path.write_bytes(packed.getbuffer())
 
 
 def _from_text(sheet: Any, text: str, numeric: bool) -> Any:

@@ -90,7 +90,9 @@ def write_table(dataset: Dataset, added: Mapping[str, ArrayLike], path: Path) ->
                 numeric = {at for at, index in enumerate(kept) if index in dataset.decimal_marks}
                 write_sheet(own + names, blocks(), numeric, scratch)
     except OSError as error:
-        raise InputError(f"{path}: {error.strerror}. Close it, or choose another path.") from None
+        raise InputError(
+            f"{path}: {error.strerror}. Close it, make room, or choose another path."
+        ) from None
     return names
 
 

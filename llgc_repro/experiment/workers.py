@@ -1,12 +1,16 @@
 """Where jobs run: here, in local worker processes, or on a Dask cluster."""
 
+import os
 from collections import Counter
 from collections.abc import Iterator
 from concurrent.futures import BrokenExecutor, CancelledError
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
+from threading import Thread
 from typing import Any
+
+import psutil
 
 from llgc_repro.errors import InputError
 from llgc_repro.experiment.jobs import Job, Outcome
@@ -45,7 +49,9 @@ class Workers:
 
         self.most_sharing = effective_n_jobs(self.count)
         try:
-            with parallel_config(backend="loky", n_jobs=self.count):
+            with parallel_config(
+                backend="loky", n_jobs=self.count, initializer=_end_with, initargs=(os.getpid(),)
+            ):
                 yield
         except BrokenExecutor:
             raise InputError(
@@ -92,6 +98,17 @@ def _most_slots_on_a_host(client: Any) -> int:
     for address, threads in client.nthreads().items():
         slots[address.rpartition(":")[0]] += threads
     return max(slots.values(), default=1)
+
+
+def _end_with(parent: int) -> None:
+    """A run that is killed outright cannot stop its workers, so each watches for that."""
+
+    def watch() -> None:
+        with suppress(psutil.NoSuchProcess):
+            psutil.Process(parent).wait()
+        os._exit(1)
+
+    Thread(target=watch, daemon=True).start()
 
 
 def _keyed(key: str, job: Job) -> tuple[str, list[Outcome]]:

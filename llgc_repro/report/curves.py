@@ -50,7 +50,7 @@ class Curves:
         labels = [self._label(curve, datasets) for curve in self.styles]
         if len(labels) > _MOST_DISTINCT_BANDS and columns == 1:
             width, height = 6.4, 3.8
-        fitting = max(1, int(columns * width / (0.55 + 0.062 * max(map(len, labels)))))
+        fitting = max(1, int(columns * width / (0.5 + 0.062 * max(map(len, labels)))))
         legend_lines = -(-len(labels) // fitting)
         notes = self._notes(datasets)
         foot = 0.04 + 0.13 * len(notes)

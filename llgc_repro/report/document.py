@@ -66,7 +66,7 @@ _LATEX = {
     **{character: "{" + character + "}" for character in "[]*`"},
     **{"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"},
     **{"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "ß": r"\ss{}"},
-    **{"±": r"$\pm$", "×": r"$\times$", "−": "$-$", "†": r"\dag{}", "‡": r"\ddag{}", "–": "--"},
+    **{"±": r"$\pm$", "×": r"$\times$", "−": "$-$", "†": r"$\dagger$", "–": "--"},
 }
 _PLAIN_ACCENTS = "\u0300\u0301\u0302\u0303\u0308"
 

@@ -50,13 +50,9 @@ def figure_at(
 
 
 def _save_with_palette(canvas: FigureCanvasAgg, path: Path) -> None:
-    """A third of the size of a full-colour file, and quicker to write."""
+    """A third of the size of a full-colour file. The quicker octree would blotch the bands."""
     image = Image.frombuffer("RGBA", canvas.get_width_height(), canvas.buffer_rgba())
-    image = image.convert("RGB").quantize(method=Image.Quantize.FASTOCTREE)
-    # Quantising averages the background with its near neighbours, so make it white again.
-    palette, background = image.getpalette() or [], 3 * image.tobytes()[0]
-    palette[background : background + 3] = [255] * 3
-    image.putpalette(palette)
+    image = image.convert("RGB").quantize(method=Image.Quantize.MEDIANCUT)
     image.save(path, dpi=(canvas.figure.dpi,) * 2)
 
 

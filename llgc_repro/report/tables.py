@@ -48,8 +48,8 @@ def accuracy_tables(names: Names, accuracy: pd.DataFrame) -> list[Table]:
         tables.append(
             Table(
                 f"{names.datasets[dataset]}{names.sampling_suffix(sampling)}: accuracy (%) on the "
-                f"unlabelled rows, mean ± standard deviation of {repeats} splits",
-                [f"Labels{each}", *(f"{count}{'†' * (count in marked)}" for count in counts)],
+                f"unlabelled rows by labels{each}, mean ± standard deviation of {repeats} splits",
+                ["Method", *(f"{count}{'†' * (count in marked)}" for count in counts)],
                 list(cells.values()),
                 note=" ".join(f"† {reason.capitalize()}." for reason in set(marked.values())),
             )
