@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from typing import Any, Literal, Self, get_args, get_origin
+from unicodedata import normalize
 
 from pydantic import (
     BaseModel,
@@ -17,7 +18,7 @@ from llgc_repro.errors import InputError, unknown
 
 def fold(name: object) -> str:
     """Reduce a name to what people mean by it: `L0_KMeans` and `l0-kmeans` fold alike."""
-    return str(name).strip().casefold().replace("_", "-").replace(" ", "-")
+    return normalize("NFKC", str(name)).strip().casefold().replace("_", "-").replace(" ", "-")
 
 
 def choose(kind: str, name: object, valid: Iterable[str]) -> str:

@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import sparse
+from scipy.sparse import csgraph
 from sklearn.datasets import load_iris, load_wine, make_moons
 from sklearn.preprocessing import minmax_scale
 from sklearn.semi_supervised import LabelSpreading
@@ -14,6 +15,7 @@ from llgc_repro import GraphClassifier, build_graph
 from llgc_repro.arrays import dense
 from llgc_repro.propagation import PROPAGATIONS, Harmonic, Llgc, Poisson, solvers
 from llgc_repro.propagation.class_mass import normalise_class_mass
+from llgc_repro.propagation.structure import pieces
 
 WINE, WINE_CLASSES = load_wine(return_X_y=True)
 WINE = minmax_scale(WINE)
@@ -174,3 +176,11 @@ def test_the_iterative_solver_agrees_with_a_factorisation(settings, columns, mon
     assert iterated.argmax(axis=1).tolist() == factorised.argmax(axis=1).tolist()
     assert (abs(iterated - factorised).max(axis=1) <= 1e-3 * factorised.max(axis=1)).all()
     assert not np.array_equal(iterated, factorised)
+
+
+@given(st.integers(0, 10**6), st.floats(0, 0.3))
+def test_the_pieces_of_a_dense_graph_are_those_of_the_sparse_one(seed, density):
+    weights = np.triu(np.random.default_rng(seed).random((14, 14)) < density, 1) * 1e-200
+    weights += weights.T
+    ours, theirs = pieces(weights), csgraph.connected_components(sparse.csr_array(weights))[1]
+    assert ((ours[:, None] == ours) == (theirs[:, None] == theirs)).all()

@@ -97,7 +97,7 @@ def test_another_blas_kernel_and_thread_count_change_no_accuracy(cli, config):
 
 def test_a_sweep_builds_each_graph_once_a_scale(cli, config, monkeypatch):
     sizes, build = [], L0Graph.build
-    monkeypatch.setattr("llgc_repro.experiment.jobs._MOST_TIMINGS", 1)
+    monkeypatch.setattr("llgc_repro.experiment.timing._MOST_TIMINGS", 1)
     monkeypatch.setattr(L0Graph, "build", lambda s, x: sizes.append(len(x)) or build(s, x))
     methods = [{"graph": "l0", "alpha": [0.5, 0.9, 0.99]}]
     cli("run", config(methods=methods, scale=["minmax", "none"], sampling=["random", "per-class"]))

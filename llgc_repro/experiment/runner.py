@@ -1,5 +1,6 @@
 """Carry out a plan, and gather what its jobs measured."""
 
+from collections import defaultdict
 from typing import Any
 
 import numpy as np
@@ -38,7 +39,9 @@ def run_plan(
                 checkpoints.save(key, jobs[key], outcomes)
             advance(1)
     outcome_of = {
-        (job.dataset, job.scale, o.method): (job, o) for k, job in jobs.items() for o in done[k]
+        (job.dataset, job.scale, outcome.method): (job, outcome)
+        for key, job in jobs.items()
+        for outcome in done[key]
     }
     measured = [
         outcome_of[dataset.name, scale, variant.name]
@@ -89,12 +92,10 @@ def _splits(plan: Plan) -> pd.DataFrame:
 
 
 def _record(plan: Plan, name: str, measured: Measured, execution: Execution) -> RunRecord:
-    approximate: dict[str, list[str]] = {}
+    approximate: dict[str, set[str]] = defaultdict(set)
     for job, outcome in measured:
-        if outcome.build.get("approximate") and outcome.method not in approximate.get(
-            job.dataset, []
-        ):
-            approximate.setdefault(job.dataset, []).append(outcome.method)
+        if outcome.build.get("approximate"):
+            approximate[job.dataset].add(outcome.method)
     return RunRecord(
         name=name,
         config=plan.config.resolved(),
@@ -121,7 +122,7 @@ def _record(plan: Plan, name: str, measured: Measured, execution: Execution) -> 
             for job, outcome in measured
             if outcome.failure
         ],
-        approximate_search=approximate,
+        approximate_search={dataset: sorted(methods) for dataset, methods in approximate.items()},
         execution=execution,
         versions=library_versions(),
         hardware=sorted({outcome.build["machine"] for _, outcome in measured if outcome.build}),

@@ -27,7 +27,7 @@ class RbfGraph(Graph):
 
     def check_size(self, rows: int, columns: int) -> None:
         require_memory(
-            2 * 8 * rows**2,  # the weights, and the solver's factor of them
+            4 * 8 * rows**2,  # the weights, and a propagation's working copies
             f"the `rbf` graph of {rows:,} rows",
             "Use `knn` or `auto`, whose graphs are sparse.",
         )

@@ -24,7 +24,7 @@ class HarmonicFunction:
     def scores(self, rows: Integers, one_hot: Floats) -> Floats:
         scores = np.zeros((len(self.pieces), one_hot.shape[1]))
         scores[rows] = one_hot
-        is_free = np.isin(self.pieces, self.pieces[rows])
+        is_free = np.isin(self.pieces, self.pieces[rows], kind="table")
         is_free[rows] = False
         free = np.flatnonzero(is_free)
         if free.size:

@@ -27,9 +27,8 @@ def scale_both_sides(weights: Matrix, factors: Floats) -> Matrix:
 
 def pieces(weights: Matrix) -> Integers:
     """The number of each row's connected piece."""
-    size = weights.shape[0]
-    if isinstance(weights, np.ndarray) and np.count_nonzero(weights, axis=1).max() == size - 1:
-        return np.zeros(size, dtype=int)
+    if isinstance(weights, np.ndarray):
+        return _dense_pieces(weights)
     # On a symmetric graph the strong components are the pieces, and they need no transpose.
     return csgraph.connected_components(_edges(weights), connection="strong")[1]
 
@@ -40,6 +39,22 @@ def hops_from(weights: Matrix, groups: list[Integers]) -> Floats:
     return np.column_stack(
         [csgraph.dijkstra(edges, indices=rows, unweighted=True, min_only=True) for rows in groups]
     )
+
+
+def _dense_pieces(weights: Floats) -> Integers:
+    """A search that reads each row once at most. A sparse copy would be far larger than W."""
+    piece_of, count = np.full(len(weights), -1), 0
+    left = np.arange(len(weights))
+    while len(left):
+        to_visit, left = [left[0]], left[1:]
+        piece_of[to_visit] = count
+        while to_visit and len(left):
+            is_joined = weights[to_visit.pop(), left] > 0
+            piece_of[left[is_joined]] = count
+            to_visit += left[is_joined].tolist()
+            left = left[~is_joined]
+        count += 1
+    return piece_of
 
 
 def _edges(weights: Matrix) -> sparse.csr_array:

@@ -35,52 +35,46 @@ def report_files(dataset_names: list[str]) -> list[str]:
 def write_report(results: Results, summary: Summary, folder: Path) -> None:
     names = Names(results.record)
     summary.write(folder)
-    accuracy = Section("Accuracy", tables.accuracy_tables(names, summary.accuracy))
-    timing = Section("Timing", [tables.timing_table(names, summary.timing)])
-    datasets = Section("Data sets", [tables.dataset_table(names)])
-    for section in (accuracy, timing, datasets):
-        for suffix in (".md", ".tex"):
-            write_document(
-                folder / (section.title.lower().replace(" ", "") + suffix), section.title, [section]
-            )
-    ranking = ranking_section(names, summary)
-    figure = Section("Figure", [_draw_curves(names, summary, folder)])
-    opening = [ranking, figure]
-    if len(summary.claims):
-        verdicts = Verdicts(names, summary)
-        verdict = Section("Verdict", [verdicts.headline()])
-        reasons = [verdicts.sensitivity(), verdicts.gains(), verdicts.evidence()]
-        title = "Bai & Fan (2015): the claims, tested"
-        write_document(folder / "claims.md", title, [verdict, *reasons, ranking])
-        opening = (
-            [verdict, figure, *reasons, ranking]
-            if _is_about_the_paper(names)
-            else [ranking, figure, verdict, *reasons]
-        )
-    elif {role(entry) for entry in names.entries.values()} >= PAPER_NAMES.keys():
-        opening.append(Section("Verdict", [NO_VERDICT]))
-    why: list[Table | Picture] = [
-        *draw_graphs(names, results.pictures, folder / "graphs.png"),
-        *(
-            [tables.graph_table(names, results.graphs, summary.ranking)]
-            if len(results.graphs)
-            else []
-        ),
-        *draw_moons(results.pictures, folder / "moons.png"),
-    ]
+    sections = {
+        "accuracy": Section("Accuracy", tables.accuracy_tables(names, summary.accuracy)),
+        "timing": Section("Timing", [tables.timing_table(names, summary.timing)]),
+        "datasets": Section("Data sets", [tables.dataset_table(names)]),
+    }
+    for stem, section in sections.items():
+        for suffix in ("md", "tex"):
+            write_document(folder / f"{stem}.{suffix}", section.title, [section])
     failures = [
         f"{names.method(each.method, each.scale)} on {names.datasets[each.dataset]}: {each.message}"
         for each in results.record.failures
     ]
-    sections = [
+    graphs: list[Table | Picture] = [*draw_graphs(names, results.pictures, folder / "graphs.png")]
+    if len(results.graphs):
+        graphs.append(tables.graph_table(names, results.graphs, summary.ranking))
+    page = [
         Section("Methods that failed", failures),
-        *opening,
-        Section("Graphs", why),
-        accuracy,
-        timing,
-        Section("Settings", [*datasets.blocks, *tables.settings_tables(names)]),
+        *_write_findings(names, summary, folder),
+        Section("Graphs", [*graphs, *draw_moons(results.pictures, folder / "moons.png")]),
+        *sections.values(),
+        Section("Settings", tables.settings_tables(names)),
     ]
-    write_document(folder / "report.html", f"llgc-repro: {results.record.name}", sections)
+    write_document(folder / "report.html", f"llgc-repro: {results.record.name}", page)
+
+
+def _write_findings(names: Names, summary: Summary, folder: Path) -> list[Section]:
+    """Write the figures and `claims.md`, and return the sections that open the page."""
+    ranking = ranking_section(names, summary)
+    figure = Section("Figure", [_draw_curves(names, summary, folder)])
+    if summary.claims.empty:
+        expected = {role(entry) for entry in names.entries.values()} >= PAPER_NAMES.keys()
+        return [ranking, figure, Section("Verdict", [NO_VERDICT] * expected)]
+    verdicts = Verdicts(names, summary)
+    verdict = Section("Verdict", [verdicts.headline()])
+    reasons = [verdicts.sensitivity(), verdicts.gains(), verdicts.evidence()]
+    title = "Bai & Fan (2015): the claims, tested"
+    write_document(folder / "claims.md", title, [verdict, *reasons, ranking])
+    if _is_about_the_paper(names):
+        return [verdict, figure, *reasons, ranking]
+    return [ranking, figure, verdict, *reasons]
 
 
 def _draw_curves(names: Names, summary: Summary, folder: Path) -> Picture:

@@ -7,19 +7,18 @@ import pandas as pd
 from scipy import sparse
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags
-from sklearn.utils.multiclass import type_of_target
 from sklearn.utils.validation import (
     check_consistent_length,
     check_is_fitted,
-    column_or_1d,
     validate_data,
 )
 
 from llgc_repro.arrays import Floats, Integers, Matrix, dense
 from llgc_repro.datasets import SCALES
-from llgc_repro.datasets.encode import Encoder, Numbers
+from llgc_repro.datasets.encode import Encoder as Numbers
 from llgc_repro.errors import InputError, at
-from llgc_repro.graphs.neighbours import nearest_among
+from llgc_repro.estimator.inputs import known_labels, without_gaps
+from llgc_repro.estimator.new_rows import inverse_square_weights
 from llgc_repro.graphs.precomputed import checked_weights
 from llgc_repro.graphs.rows import checked_matrix
 from llgc_repro.methods import parse_method
@@ -30,8 +29,6 @@ from llgc_repro.methods.on_graph import OnGraph
 from llgc_repro.methods.problem import Problem
 from llgc_repro.settings import choose, fold
 from llgc_repro.ties import first_largest
-
-NEIGHBOURS_OF_A_NEW_ROW = 7
 
 
 class GraphClassifier(ClassifierMixin, BaseEstimator):
@@ -97,7 +94,7 @@ class GraphClassifier(ClassifierMixin, BaseEstimator):
             raise InputError("fit requires y to be passed, but the target y is None.")
         self.X_ = self._checked(X, reset=True)
         check_consistent_length(self.X_, y)
-        rows, known = self._known_labels(y)
+        rows, known = known_labels(y, self.unlabelled)
         self.classes_, classes = np.unique(known, return_inverse=True)
         if not len(rows) or (len(self.classes_) == 1 and len(rows) < self.X_.shape[0]):
             raise InputError(
@@ -133,7 +130,7 @@ class GraphClassifier(ClassifierMixin, BaseEstimator):
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """Accuracy on the rows that y labels; NaN if it labels none."""
         check_consistent_length(X, y, sample_weight)
-        rows, known = self._known_labels(y)
+        rows, known = known_labels(y, self.unlabelled)
         right = self.predict(X)[rows] == known
         weights = None if sample_weight is None else np.asarray(sample_weight)[rows]
         return float(np.average(right, weights=weights)) if len(rows) else np.nan
@@ -193,31 +190,7 @@ class GraphClassifier(ClassifierMixin, BaseEstimator):
         )
         if sparse.issparse(X):
             return checked_matrix(X, "X") if reset else sparse.csr_array(X)
-        gaps = np.flatnonzero(np.isnan(X.sum(axis=0)))
-        X = X.copy() if len(gaps) else X
-        for column in gaps:
-            seen = dense((X if reset else self.X_)[:, [column]]).ravel()
-            X[:, [column]] = Numbers.fit("", seen).transform(X[:, column])
-        return X
-
-    def _known_labels(self, y: Any) -> tuple[Integers, np.ndarray]:
-        """The labelled rows and their labels."""
-        # As objects, or NumPy would spell a list's -1 as text and make a column's integers floats.
-        mixed = isinstance(y, list | tuple | pd.Series)
-        given = column_or_1d(np.asarray(y, object if mixed else None), warn=True)
-        rows = np.flatnonzero(~pd.isna(given))
-        chosen = () if self.unlabelled is None else (self.unlabelled, str(self.unlabelled))
-        for marker in (*chosen, "", "?"):
-            rows = rows[given[rows] != marker]
-        known = given[rows]
-        if known.dtype == object and not any(isinstance(label, str) for label in known):
-            known = np.array(known.tolist())
-        if known.dtype == object and not all(isinstance(label, str) for label in known):
-            raise InputError("y mixes text and numbers as classes. Use one kind, or `unlabelled=`.")
-        kind = type_of_target(known, input_name="y") if len(known) else "binary"
-        if kind not in ("binary", "multiclass"):
-            raise InputError(f"Unknown label type: {kind}. y must hold classes, not measurements.")
-        return rows, known
+        return without_gaps(X, X if reset else dense(self.X_))
 
     def _named(self, classes: Integers) -> np.ndarray:
         names = self.classes_
@@ -234,18 +207,8 @@ class GraphClassifier(ClassifierMixin, BaseEstimator):
             weights = (abs(X) + X) / 2
         else:
             X = dense(X) if isinstance(self.X_, np.ndarray) else sparse.csr_array(X)
-            weights = _inverse_square_weights(self._embed(X), self._embed(self.X_))
+            weights = inverse_square_weights(self._embed(X), self._embed(self.X_))
         shares = weights @ (self.label_distributions_ * self._has_class[:, None])
         is_joined = shares.any(axis=1)
         shares[~is_joined] = 1
         return shares / shares.sum(axis=1, keepdims=True), is_joined
-
-
-def _inverse_square_weights(new: Matrix, fitted: Matrix) -> sparse.csr_array:
-    """Relative to the nearest row's, so that they are finite however near or far that is."""
-    nearest, distances = nearest_among(new, fitted, NEIGHBOURS_OF_A_NEW_ROW)
-    farther = distances > distances[:, :1]
-    weights = np.divide(distances[:, :1], distances, out=np.ones_like(distances), where=farther)
-    ends = np.arange(len(nearest) + 1) * nearest.shape[1]
-    shape = len(nearest), fitted.shape[0]
-    return sparse.csr_array((weights.ravel() ** 2, nearest.ravel(), ends), shape)
