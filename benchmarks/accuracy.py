@@ -28,6 +28,7 @@ ABLATIONS = {
     "the features in it": {"feature_variance": 0},
     "sparseness in it": {"sparseness_variance": 0},
     "the manifold model": {"manifold_prior": 1e-300},
+    "the linear model": {"linear_prior": 1e-300},
     "levelling": {"levelling": 0},
     "the discriminant": {"discriminant_weight": 0},
     "Poisson learning": {"poisson_weight": 0},

@@ -47,6 +47,7 @@ def synthetic():
         "Circles": datasets.make_circles(400, noise=0.08, factor=0.5, random_state=0),
         "Noise columns": datasets.make_classification(400, 20, n_informative=4, random_state=1),
         "Iris and coins": (np.c_[iris, random.integers(2, size=(150, 3))], species),
+        "Overlap": datasets.make_blobs(400, centers=[[0] * 4, [0.5] * 4], random_state=0),
     }
 
 

@@ -88,6 +88,13 @@ def test_follows_curved_classes():
     assert accuracy(prepare(features), classes, 10) > 0.95
 
 
+def test_overlapping_classes_are_parted_nearly_as_well_as_by_the_true_boundary():
+    classes = np.arange(400) % 2
+    features = np.random.default_rng(0).normal(size=(400, 2)) + 0.7 * classes[:, None]
+    best = np.mean((features.sum(axis=1) > 0.7) == classes)
+    assert accuracy(prepare(features), classes, 80, repeats=20) > best - 0.03
+
+
 @pytest.mark.parametrize("separation", [0.5, 1.0, 3.0])
 def test_confidence_matches_accuracy_on_hard_and_easy_tables(separation):
     classes = np.arange(300) % 2

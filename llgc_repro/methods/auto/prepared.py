@@ -76,24 +76,27 @@ class PreparedAuto(Prepared):
         return np.append(best, rest[~np.isin(rest, np.append(best, labelled_rows))])[:count]
 
     def _models(self) -> list[Model]:
-        """Classes that the graph and the features both shape, or that follow the graph alone."""
+        """For classes shaped by graph and features, by the graph alone, or by a noisy trend."""
         recipe, ones = self.recipe, np.ones((len(self.points), 1))
         graph, shares = (
             coarsen(self.weights, self.points) if self.is_large else (dense(self.weights), None)
         )
+        variances = [recipe.sparseness_variance, recipe.offset_variance]
+        sparseness_and_offset = LinearKernel(np.sqrt(variances) * np.c_[self.sparseness, ones])
         broad: list[Kernel] = [
             GraphKernel(graph, shares, recipe.broad_alpha, recipe.graph_variance),
             FeatureKernel(self.points, recipe.feature_variance),
-            LinearKernel(np.sqrt(recipe.sparseness_variance) * self.sparseness),
-            LinearKernel(np.sqrt(recipe.offset_variance) * ones),
+            sparseness_and_offset,
         ]
         manifold: list[Kernel] = [
             GraphKernel(graph, shares, recipe.manifold_alpha, 1),
             LinearKernel(np.sqrt(recipe.manifold_offset_variance) * ones),
         ]
+        linear = [LinearKernel(self.points), sparseness_and_offset]
         return [
-            Model(broad, recipe.broad_noise, 1 - recipe.manifold_prior),
+            Model(broad, recipe.broad_noise, 1 - recipe.manifold_prior - recipe.linear_prior),
             Model(manifold, recipe.manifold_noise, recipe.manifold_prior),
+            Model(linear, recipe.linear_noise, recipe.linear_prior),
         ]
 
     @cached_property

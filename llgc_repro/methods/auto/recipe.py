@@ -22,6 +22,9 @@ class Recipe:
     manifold_noise: float = 0.01
     manifold_alpha: float = 0.999
     manifold_prior: float = 0.12
+    # The linear model, for classes that overlap so much that the others would fit their noise
+    linear_noise: float = 1.5
+    linear_prior: float = 0.12
     # How much of each class's mean score is removed, so that a much-labelled one swallows no other
     levelling: float = 0.2
     # The second opinion, on a small table and on a large one

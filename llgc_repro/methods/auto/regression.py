@@ -50,13 +50,13 @@ def regress(models: Sequence[Model], rows: Integers, targets: Floats) -> tuple[F
     identity = np.eye(len(rows))
     solutions, left_out, evidence = [], [], []
     for model in models:
-        factor = linalg.cho_factor(model.among(rows) + model.noise * identity, check_finite=False)
-        inverse = linalg.cho_solve(factor, identity, check_finite=False)
-        solution = inverse @ targets
+        factor = linalg.cholesky(model.among(rows) + model.noise * identity, check_finite=False)
+        root, _ = linalg.lapack.dtrtri(factor, overwrite_c=True)  # G⁻¹ = root rootᵀ
+        solution = root @ (root.T @ targets)
         misfit = np.vdot(solution, targets) or 1  # zero if the labels favour no class
-        evidence.append(-len(rows) / 2 * np.log(misfit) - np.log(factor[0].diagonal()).sum())
+        evidence.append(-len(rows) / 2 * np.log(misfit) + np.log(root.diagonal()).sum())
         solutions.append(solution)
-        left_out.append(targets - solution / inverse.diagonal()[:, None])
+        left_out.append(targets - solution / np.square(root).sum(axis=1, keepdims=True))
     weights = softmax(np.array(evidence) + np.log([model.prior for model in models]))
     scores = sum(
         kernel.times(rows, weight * solution)
