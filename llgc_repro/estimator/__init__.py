@@ -15,7 +15,7 @@ from sklearn.utils.validation import (
 
 from llgc_repro.arrays import Floats, Integers, Matrix, dense
 from llgc_repro.datasets import SCALES
-from llgc_repro.datasets.encode import Encoder as Numbers
+from llgc_repro.datasets.encode import Encoder
 from llgc_repro.errors import InputError, at
 from llgc_repro.estimator.inputs import known_labels, without_gaps
 from llgc_repro.estimator.new_rows import inverse_square_weights
