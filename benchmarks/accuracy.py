@@ -131,22 +131,24 @@ def against_peers(group, data, repeats):
 
 
 def ablation(groups, repeats):
-    def measure(changes, data):
+    def measure(changes, data, sampling):
         found = [
             score(
                 as_function(PreparedAuto(features, Recipe(**changes))),
                 classes,
-                splits_of(classes, "stratified", COUNTS, repeats),
+                splits_of(classes, sampling, COUNTS, repeats),
             )
             for features, classes in data.values()
         ]
         return pd.DataFrame(found).mean()
 
+    cases = {group: (data, "stratified") for group, data in groups.items()}
+    cases["Overlap, per-class"] = {"Overlap": tables.synthetic()["Overlap"]}, "per-class"
     columns = {}
-    for group, data in groups.items():
-        whole = measure({}, data)
-        columns[group] = {
-            part: "{:+.1f} / {:+.1f}".format(*(measure(changes, data) - whole))
+    for title, case in cases.items():
+        whole = measure({}, *case)
+        columns[title] = {
+            part: "{:+.1f} / {:+.1f}".format(*(measure(changes, *case) - whole))
             for part, changes in ABLATIONS.items()
         }
     show("Change in accuracy / balanced accuracy without each part", pd.DataFrame(columns))
