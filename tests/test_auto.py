@@ -9,14 +9,17 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from scipy import sparse
 from sklearn import datasets
+from sklearn.datasets import load_iris
 from sklearn.decomposition import PCA
 from sklearn.feature_extraction.text import TfidfTransformer
 from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import scale
 
+from llgc_repro import GraphClassifier
 from llgc_repro.experiment.splits import draw_split
 from llgc_repro.methods.auto import Auto
 from llgc_repro.methods.auto import prepared as prepared_module
+from llgc_repro.methods.auto.categories import category_levels
 from llgc_repro.methods.graph_method import GraphMethod
 from llgc_repro.methods.labels import Labels
 from llgc_repro.methods.problem import Problem
@@ -257,3 +260,26 @@ def test_any_table_and_labels_give_probabilities(data):
     assert set(predicted) <= set(classes)
     assert (prediction.scores >= 0).all() and not prediction.unreached[rows].any()
     np.testing.assert_allclose(prediction.probabilities.sum(axis=1), 1)
+
+
+def test_the_columns_of_each_category_are_found():
+    rows = np.arange(60)
+    blocks = [
+        rows % 2 == 0,
+        np.eye(4)[rows % 4],
+        np.eye(3)[rows // 20],
+        rows / 7,
+        rows > 9,
+        rows < 3,
+    ]
+    assert category_levels(np.column_stack(blocks)).tolist() == [1, *[4] * 4, *[3] * 3, 1, 1, 1]
+
+
+@pytest.mark.parametrize("levels", [[20], [60, 50]])
+def test_an_irrelevant_category_does_not_drown_the_measurements(levels):
+    measurements, classes = load_iris(return_X_y=True)
+    random = np.random.default_rng(0)
+    sites = [np.eye(count)[random.permutation(150) % count] for count in levels]
+    given = np.where(np.arange(150) % 10 == 0, classes, -1)
+    found = GraphClassifier().fit_predict(np.hstack([measurements, *sites]), given)
+    assert (found == classes).mean() > 0.9

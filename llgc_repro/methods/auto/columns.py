@@ -1,10 +1,11 @@
-"""From a table's columns to at most a hundred dense coordinates of comparable size."""
+"""From a table's columns to a few dense coordinates of comparable size."""
 
 import numpy as np
 
 from llgc_repro.arrays import Floats, Integers, Matrix, dense
 from llgc_repro.datasets.scaling import Scaler
 from llgc_repro.graphs.rows import squared_lengths, unit_rows
+from llgc_repro.methods.auto.categories import category_levels
 from llgc_repro.methods.auto.projection import MOST_COORDINATES, main_axes
 from llgc_repro.methods.auto.rows import sample_rows
 
@@ -15,6 +16,7 @@ RANGE_LIMIT = 3
 # Quartiles of the ranges this far apart show that there is no one unit, so all get one range.
 MIXED_UNITS = 5
 RANK_KNOTS = 256
+MOST_ENCODED_COLUMNS = 400
 SUBSPACE_CELLS = 4_000_000
 
 
@@ -22,7 +24,11 @@ def fit_columns(features: Matrix, rank_weight: float) -> "OwnUnits | SharedUnit"
     """Scale each column apart, unless their sizes look meaningful."""
     ranges = Scaler.fit(features, "minmax").spread
     assert ranges is not None
-    varying = ranges[np.isfinite(ranges)]
+    columns = np.flatnonzero(np.isfinite(ranges))
+    varying, levels = ranges[columns], category_levels(features)
+    has_categories = (levels[columns] > 1).any() and len(levels) <= MOST_ENCODED_COLUMNS
+    if has_categories and np.sum(1 / levels) <= MOST_COORDINATES:
+        return OwnUnits(features, columns, rank_weight, levels)
     if _are_components(features, ranges):
         return SharedUnit(features, np.where(np.isfinite(ranges), varying.max(), np.inf))
     if len(varying) > MOST_COORDINATES or _are_pixels(varying):
@@ -30,7 +36,7 @@ def fit_columns(features: Matrix, rank_weight: float) -> "OwnUnits | SharedUnit"
         limit = 1 if high > MIXED_UNITS * low else RANGE_LIMIT
         kept = np.clip(ranges / typical, 1 / limit, limit)
         return SharedUnit(features, ranges / kept)
-    return OwnUnits(features, np.flatnonzero(np.isfinite(ranges)), rank_weight)
+    return OwnUnits(features, columns, rank_weight, levels)
 
 
 def _are_components(features: Matrix, ranges: Floats) -> bool:
@@ -56,8 +62,12 @@ def _are_pixels(ranges: Floats) -> bool:
 class OwnUnits:
     """Measurements: each becomes its z-score plus its rank, which tames skew and outliers."""
 
-    def __init__(self, features: Matrix, varying: Integers, rank_weight: float) -> None:
+    def __init__(
+        self, features: Matrix, varying: Integers, rank_weight: float, levels: Integers
+    ) -> None:
         self.varying = varying if len(varying) else np.array([0])
+        # A category counts as one column however many levels it has, or it would drown the rest.
+        self.weights = np.maximum(levels[self.varying] - 1, 1) ** -0.5
         table = dense(features[:, self.varying])
         self.scaler = Scaler.fit(table, "zscore")
         self.curves = []
@@ -72,6 +82,7 @@ class OwnUnits:
         scaled = dense(self.scaler.transform(dense(features[:, self.varying])))
         for column, (knots, ranks) in zip(scaled.T, self.curves, strict=True):
             column += np.interp(column, knots, ranks)
+        scaled *= self.weights
         return scaled
 
 
