@@ -18,7 +18,7 @@ COVERAGE = (
     "An interval is Student's t on the differences between two methods on the same splits, one for "
     "each repeat, averaged over the label counts. It covers the choice of labelled rows on this "
     "fixed data, not other samples or other data sets. Bonferroni's correction makes the "
-    "intervals of all the comparisons in a section hold together, with 95% confidence."
+    "intervals of all the comparisons under one sampling hold together, with 95% confidence."
 )
 
 

@@ -21,10 +21,12 @@ def _points(difference: float) -> str:
     return f"{100 * difference:+z.1f}".replace("-", "−")
 
 
-def difference_cell(row: dict) -> Cell:
+def difference_cell(row: dict, *, narrow: bool = False) -> Cell:
     """A `mean` difference in points, with its interval, toned if that excludes zero."""
     mean, low, high = row["mean"], row["low"], row["high"]
     interval = "" if math.isnan(low) else f" [{_points(low)},\xa0{_points(high)}]"
+    if narrow:
+        interval = f"\xa0±\xa0{percent(high - mean)}"
     return Cell(_points(mean) + interval, "good" if low > 0 else "bad" if high < 0 else "")
 
 

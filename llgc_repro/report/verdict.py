@@ -92,12 +92,12 @@ class Verdicts:
             ("kmeans-vote", "The gain of the l0 code: LLGC(l0,K) less a vote in the same clusters"),
         ):
             cells = {
-                (row["reading"], row["scale"], row["sampling"]): difference_cell(row)
+                (row["reading"], row["scale"], row["sampling"]): difference_cell(row, narrow=True)
                 for row in self.summary.gains.to_dict("records")
                 if row["rival"] == rival
             }
             if cells:
-                note = "Points of accuracy, averaged over data sets and label counts."
+                note = "Points, averaged over data sets and label counts, with a 95% interval."
                 blocks.append(self._matrix(caption, cells, note))
         return Section("K-means or the l0 code?", blocks)
 
