@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from pydantic import Field
 
+from llgc_repro.graphs.l0_kmeans import Clustering
 from llgc_repro.methods.base import Method, Prepared
 from llgc_repro.methods.graph_method import WithUnreachedRows
 
@@ -31,12 +32,8 @@ class NearestLabel(Method):
         return NearestVote(problem)
 
 
-class KMeansVote(WithUnreachedRows):
+class KMeansVote(Clustering, WithUnreachedRows):
     """Lets the labels in each cluster of `l0-kmeans` vote, with no sparse coding."""
-
-    clusters: int | None = Field(None, ge=1, description="K; by default, the number of classes")
-    starts: int = Field(10, ge=1, le=1000, description="K-means runs, of which the best is kept")
-    seed: int = Field(0, ge=0, description="Seed of the k-means++ starts")
 
     def prepare(self, problem: Problem) -> Prepared:
         from llgc_repro.methods.voting import ClusterVote

@@ -9,7 +9,7 @@ from llgc_repro.methods.graph_method import GraphMethod
 from llgc_repro.methods.labels import ABSTAIN, Labels, Prediction
 from llgc_repro.methods.problem import Problem
 from llgc_repro.propagation.class_mass import normalise_class_mass
-from llgc_repro.propagation.structure import hops_from, pieces
+from llgc_repro.propagation.structure import hops_from, pieces, reached_from
 from llgc_repro.ties import first_largest
 
 # Scores smaller than this have lost digits to underflow.
@@ -30,7 +30,7 @@ class OnGraph(OnFeatures):
         scores = self.spreader.scores(labels.rows, labels.one_hot)
         unscored = unreached = scores.max(axis=1) < _SMALLEST_SCORE
         if unscored.any():
-            unreached = ~np.isin(self.pieces, self.pieces[labels.rows], kind="table")
+            unreached = ~reached_from(self.pieces, labels.rows)
             self._take_nearest_along_graph(scores, unscored & ~unreached, labels)
         if self.method.class_mass:
             scores = normalise_class_mass(scores, labels.rows, labels.one_hot)

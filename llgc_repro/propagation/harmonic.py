@@ -4,7 +4,7 @@ import numpy as np
 
 from llgc_repro.arrays import Floats, Integers, Matrix, dense
 from llgc_repro.propagation import solvers
-from llgc_repro.propagation.structure import normalise, pieces
+from llgc_repro.propagation.structure import normalise, pieces, reached_from
 
 # A group tied to the rest by weights below round-off would make the system singular. This leak
 # shrinks all of that group's scores alike, and so changes no class.
@@ -24,7 +24,7 @@ class HarmonicFunction:
     def scores(self, rows: Integers, one_hot: Floats) -> Floats:
         scores = np.zeros((len(self.pieces), one_hot.shape[1]))
         scores[rows] = one_hot
-        is_free = np.isin(self.pieces, self.pieces[rows], kind="table")
+        is_free = reached_from(self.pieces, rows)
         is_free[rows] = False
         free = np.flatnonzero(is_free)
         if free.size:

@@ -4,7 +4,7 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse import csgraph
 
-from llgc_repro.arrays import Floats, Integers, Matrix
+from llgc_repro.arrays import Flags, Floats, Integers, Matrix
 
 
 def normalise(weights: Matrix) -> tuple[Matrix, Floats]:
@@ -31,6 +31,11 @@ def pieces(weights: Matrix) -> Integers:
         return _dense_pieces(weights)
     # On a symmetric graph the strong components are the pieces, and they need no transpose.
     return csgraph.connected_components(_edges(weights), connection="strong")[1]
+
+
+def reached_from(piece_of: Integers, rows: Integers) -> Flags:
+    """Whether each row shares a piece with one of `rows`."""
+    return np.isin(piece_of, piece_of[rows], kind="table")
 
 
 def hops_from(weights: Matrix, groups: list[Integers]) -> Floats:

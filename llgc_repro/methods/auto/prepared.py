@@ -19,7 +19,7 @@ from llgc_repro.methods.auto.suggestion import most_informative
 from llgc_repro.methods.base import Prepared
 from llgc_repro.methods.labels import Labels, Prediction
 from llgc_repro.methods.on_graph import decide
-from llgc_repro.propagation.structure import pieces
+from llgc_repro.propagation.structure import pieces, reached_from
 
 # These bound every dense matrix, so that time and memory grow in step with the rows.
 MOST_UNGROUPED_POINTS = 2000
@@ -55,7 +55,7 @@ class PreparedAuto(Prepared):
         scores -= self.recipe.levelling * scores.mean(axis=0)
         scores = self._second_opinion.correct(scores, labelled, given)
         probabilities = calibrated(scores, left_out, given[some])[self.point_of]
-        unreached = ~np.isin(self.pieces, self.pieces[labelled], kind="table")[self.point_of]
+        unreached = ~reached_from(self.pieces, labelled)[self.point_of]
         features = self.points[self.point_of] if unreached.any() else None
         return decide(probabilities, unreached, labels, features, "nearest")
 
