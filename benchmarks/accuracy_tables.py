@@ -8,9 +8,9 @@ from scipy.io import loadmat
 from sklearn import datasets
 
 from llgc_repro.arrays import dense
-from llgc_repro.datasets.load import load_dataset
-from llgc_repro.datasets.source import BUNDLED, Source
 from llgc_repro.experiment.config import read_config
+from llgc_repro.tables.load import load_dataset
+from llgc_repro.tables.source import BUNDLED, Source
 
 CHAPELLE = {"g241c": 5, "g241d": 7, "Digit1": 1, "USPS": 2, "COIL": 6, "BCI": 4, "Text": 9}
 

@@ -10,12 +10,12 @@ import pandas as pd
 from harness import measure, measure_process, print_row
 from sklearn.datasets import make_classification
 
-from llgc_repro.datasets.source import BUNDLED
 from llgc_repro.experiment.config import bundled_configs, read_config
 from llgc_repro.experiment.plan import make_plan
 from llgc_repro.files import bundled
 from llgc_repro.methods.labels import Labels
 from llgc_repro.methods.problem import Problem
+from llgc_repro.tables.source import BUNDLED
 from llgc_repro.threads import limit_threads
 
 COMMAND = Path(sys.executable).with_name("llgc-repro")

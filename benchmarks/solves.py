@@ -16,7 +16,7 @@ from llgc_repro.experiment.splits import draw_split
 from llgc_repro.methods import parse_method
 from llgc_repro.methods.labels import Labels
 from llgc_repro.methods.problem import Problem
-from llgc_repro.propagation.structure import pieces
+from llgc_repro.numerics.structure import components
 from llgc_repro.threads import limit_threads
 
 PEERS = {
@@ -66,8 +66,8 @@ def small():
         splits = [Labels.of(s.rows, dataset.classes[s.rows]) for s in plan.splits[dataset.name]]
         cases.append((features, build_graph(features, "knn"), splits, dataset.classes))
     for propagation, target in (("llgc", "20×"), ("harmonic", "2×"), ("poisson", "2×")):
-        if propagation == "poisson":  # GraphLearning's does not converge on a graph in pieces
-            cases = [case for case in cases if pieces(case[1]).max() == 0]
+        if propagation == "poisson":  # GraphLearning's does not converge on a graph in components
+            cases = [case for case in cases if components(case[1]).max() == 0]
         with limit_threads(1):
             both = [
                 measure(partial(on_each, solve, propagation, cases), repeats)

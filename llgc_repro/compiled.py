@@ -1,6 +1,6 @@
-"""Numba kernels.
+"""Functions compiled by Numba.
 
-A cached kernel goes stale when a helper in another file changes, so a kernel calls only kernels of
+A cached one goes stale when a helper in another file changes, so each calls only functions of
 its own file and takes other files' constants as arguments.
 """
 
@@ -11,7 +11,7 @@ from typing import Any
 import numba
 
 
-def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
+def jit(function: Callable[..., Any]) -> Callable[..., Any]:
     """Compile `function` on first use. It may reorder sums, and it releases the GIL."""
     compile_it = numba.njit(nogil=True, fastmath={"reassoc", "contract"}, error_model="numpy")
     compiled = compile_it(function)

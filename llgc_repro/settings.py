@@ -16,17 +16,17 @@ from pydantic import (
 from llgc_repro.errors import InputError, unknown
 
 
-def fold(name: object) -> str:
-    """Reduce a name to what people mean by it: `L0_KMeans` and `l0-kmeans` fold alike."""
+def normalise_name(name: object) -> str:
+    """Reduce a name to what people mean by it: `L0_KMeans` and `l0-kmeans` become the same."""
     return normalize("NFKC", str(name)).strip().casefold().replace("_", "-").replace(" ", "-")
 
 
 def choose(kind: str, name: object, valid: Iterable[str]) -> str:
     """Return the valid name that `name` spells, in any letter case."""
-    by_folded = {fold(choice): choice for choice in valid}
-    if fold(name) not in by_folded:
-        raise InputError(unknown(kind, name, by_folded.values()))
-    return by_folded[fold(name)]
+    by_key = {normalise_name(choice): choice for choice in valid}
+    if normalise_name(name) not in by_key:
+        raise InputError(unknown(kind, name, by_key.values()))
+    return by_key[normalise_name(name)]
 
 
 def known_keys(given: Mapping[Any, Any], valid: Iterable[str]) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""One thread count for BLAS and for our own kernels."""
+"""One thread count for BLAS and for our own loops."""
 
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor

@@ -11,8 +11,8 @@ from llgc_repro.methods.auto.feature_kernel import FeatureKernel
 from llgc_repro.methods.auto.graph_kernel import GraphKernel, coarsen
 from llgc_repro.methods.auto.recipe import Recipe
 from llgc_repro.methods.auto.regression import LinearKernel, Model, regress
-from llgc_repro.methods.auto.rows import distinct_rows, sample_rows
 from llgc_repro.methods.auto.space import Space
+from llgc_repro.numerics.samples import distinct_rows, sample_rows
 
 POINTS = np.random.default_rng(0).normal(size=(60, 3))
 ROWS = np.array([3, 8, 20, 21, 40, 59])

@@ -16,12 +16,12 @@ from scipy.spatial.distance import pdist
 from sklearn.datasets import load_iris, load_wine
 from sklearn.preprocessing import MinMaxScaler, StandardScaler
 
-from llgc_repro.datasets.encode import Encoder
-from llgc_repro.datasets.load import load_dataset
-from llgc_repro.datasets.scaling import Scaler
-from llgc_repro.datasets.source import BUNDLED, Source
 from llgc_repro.errors import InputError
 from llgc_repro.files import bundled
+from llgc_repro.tables.encode import Encoder
+from llgc_repro.tables.load import load_dataset
+from llgc_repro.tables.scaling import Scaler
+from llgc_repro.tables.source import BUNDLED, Source
 
 CLASS_SIZES = {
     "ecoli": [2, 2, 5, 20, 35, 52, 77, 143],
@@ -55,9 +55,9 @@ def test_bundled_data_equal_their_source(name, load):
 def test_light_imports():
     code = """
 import sys
-from llgc_repro.datasets.source import Source
+from llgc_repro.tables.source import Source
 assert "numpy" not in sys.modules
-from llgc_repro.datasets import load, scaling
+from llgc_repro.tables import load, scaling
 load.load_dataset(Source(name="iris"))
 assert not {"pandas", "sklearn", "openpyxl"} & set(sys.modules)
 """

@@ -9,14 +9,14 @@ from scipy.optimize import linprog
 from sklearn.linear_model import orthogonal_mp
 from sklearn.preprocessing import normalize
 
-from llgc_repro.datasets.load import load_dataset
-from llgc_repro.datasets.scaling import Scaler
-from llgc_repro.datasets.source import BUNDLED, Source
 from llgc_repro.graphs import build_graph
-from llgc_repro.graphs.basis_pursuit import basis_pursuit
-from llgc_repro.graphs.edges import directed
-from llgc_repro.graphs.kmeans import kmeans
-from llgc_repro.graphs.simplex import Programme, solve_rows
+from llgc_repro.numerics.basis_pursuit import basis_pursuit
+from llgc_repro.numerics.edges import directed
+from llgc_repro.numerics.kmeans import kmeans
+from llgc_repro.numerics.simplex import Programme, solve_rows
+from llgc_repro.tables.load import load_dataset
+from llgc_repro.tables.scaling import Scaler
+from llgc_repro.tables.source import BUNDLED, Source
 
 random = np.random.default_rng(0)
 TABLES = {

@@ -10,9 +10,9 @@ from scipy.spatial.distance import cdist
 from sklearn.cluster import KMeans
 from sklearn.datasets import load_digits, load_wine, make_blobs
 
-from llgc_repro.graphs import neighbours
-from llgc_repro.graphs.kmeans import kmeans
-from llgc_repro.graphs.neighbours import (
+from llgc_repro.numerics import neighbours
+from llgc_repro.numerics.kmeans import kmeans
+from llgc_repro.numerics.neighbours import (
     is_approximate,
     nearest_among,
     nearest_neighbours,
@@ -36,7 +36,7 @@ LARGE = {
 def approximate(monkeypatch):
     monkeypatch.setattr(neighbours, "EXACT_ROWS", 0)
     monkeypatch.setattr(neighbours, "EXACT_WORK", 0)
-    monkeypatch.setattr("llgc_repro.graphs.approximate.ROWS_PER_CELL", 128)
+    monkeypatch.setattr("llgc_repro.numerics.approximate.ROWS_PER_CELL", 128)
 
 
 def brute_force(features, k, rows):

@@ -35,7 +35,7 @@ def interrupted(cli, monkeypatch):
 
     def run(path):
         with monkeypatch.context() as patch:
-            patch.setattr("llgc_repro.commands.run.write_report", raising(KeyboardInterrupt))
+            patch.setattr("llgc_repro.workflow.running.write_report", raising(KeyboardInterrupt))
             cli("run", path, status=130)
 
     return run
@@ -129,7 +129,7 @@ def test_a_full_disk_corrupts_nothing(cli, config, contents, monkeypatch):
     cli("run", config())
     before = contents(OUT)
     full = OSError(errno.ENOSPC, "No space left on device")
-    monkeypatch.setattr("llgc_repro.report.write.draw_graphs", raising(full))
+    monkeypatch.setattr("llgc_repro.workflow.pages.draw_graphs", raising(full))
     assert "No space left" in cli("run", config(seed=1), status=2)
     assert contents(OUT) == before
 

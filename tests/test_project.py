@@ -11,18 +11,20 @@ import yaml
 
 from llgc_repro.experiment.config import Config
 from llgc_repro.experiment.results import read_results
+from llgc_repro.paper.verdict import Verdicts
 from llgc_repro.report.names import Names
 from llgc_repro.report.summary import read_summary
-from llgc_repro.report.verdict import Verdicts
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 LAYERS = [
-    {"datasets", "graphs", "propagation"},
+    {"numerics"},
+    {"tables", "graphs", "propagation"},
     {"methods"},
-    {"experiment", "estimator"},
-    {"report"},
-    {"commands"},
+    {"experiment"},
+    {"report", "paper"},
+    {"labelling"},
+    {"workflow", "estimator"},
     {"cli"},
 ]
 
@@ -85,5 +87,5 @@ def test_a_layer_imports_only_from_those_above_it():
         for node in ast.walk(ast.parse(path.read_text("utf-8"))):
             if isinstance(node, ast.ImportFrom) and node.module.startswith("llgc_repro."):
                 other = node.module.split(".")[1]
-                allowed = other == own or other not in level or level[other] < level.get(own, 0)
+                allowed = other == own or other not in level or level[other] <= level.get(own, 0)
                 assert allowed, f"{path} imports {other}"

@@ -13,9 +13,9 @@ from sklearn.semi_supervised import LabelSpreading
 
 from llgc_repro import GraphClassifier, build_graph
 from llgc_repro.arrays import dense
+from llgc_repro.numerics.structure import components
 from llgc_repro.propagation import PROPAGATIONS, Harmonic, Llgc, Poisson, solvers
 from llgc_repro.propagation.class_mass import normalise_class_mass
-from llgc_repro.propagation.structure import pieces
 
 WINE, WINE_CLASSES = load_wine(return_X_y=True)
 WINE = minmax_scale(WINE)
@@ -113,7 +113,7 @@ def test_class_mass_follows_zhus_decision_rule():
 
 @pytest.mark.parametrize("class_mass", [False, True])
 @pytest.mark.parametrize("propagation", PROPAGATIONS)
-def test_separate_pieces_each_take_their_own_label(propagation, class_mass):
+def test_separate_components_each_take_their_own_label(propagation, class_mass):
     triangles = sparse.block_diag([1 - np.eye(3)] * 3 + [np.zeros((2, 2))])
     model = fit_graph(triangles, {0: 1, 3: 0, 9: 2}, propagation, class_mass=class_mass)
     assert model.transduction_.tolist() == [1, 1, 1, 0, 0, 0, -1, -1, -1, 2, -1]
@@ -122,7 +122,7 @@ def test_separate_pieces_each_take_their_own_label(propagation, class_mass):
 
 
 @pytest.mark.parametrize("propagation", PROPAGATIONS)
-def test_a_piece_is_solved_as_if_it_were_alone(propagation):
+def test_a_component_is_solved_as_if_it_were_alone(propagation):
     weights, labels = wine_graph("knn"), dict(zip(ROWS, WINE_CLASSES[ROWS], strict=True))
     alone = fit_graph(weights, labels, propagation)
     both = sparse.block_diag([weights, path_graph(9)])
@@ -179,8 +179,8 @@ def test_the_iterative_solver_agrees_with_a_factorisation(settings, columns, mon
 
 
 @given(st.integers(0, 10**6), st.floats(0, 0.3))
-def test_the_pieces_of_a_dense_graph_are_those_of_the_sparse_one(seed, density):
+def test_the_components_of_a_dense_graph_are_those_of_the_sparse_one(seed, density):
     weights = np.triu(np.random.default_rng(seed).random((14, 14)) < density, 1) * 1e-200
     weights += weights.T
-    ours, theirs = pieces(weights), csgraph.connected_components(sparse.csr_array(weights))[1]
+    ours, theirs = components(weights), csgraph.connected_components(sparse.csr_array(weights))[1]
     assert ((ours[:, None] == ours) == (theirs[:, None] == theirs)).all()

@@ -14,9 +14,9 @@ from scipy import sparse
 from scipy.io import savemat
 
 from llgc_repro import limits
-from llgc_repro.datasets.load import load_dataset
-from llgc_repro.datasets.source import Source
 from llgc_repro.errors import InputError
+from llgc_repro.tables.load import load_dataset
+from llgc_repro.tables.source import Source
 
 FEATURES = np.random.default_rng(0).integers(1, 900, (30, 3)) / 100
 CLASSES = [0, 1, -1] * 10

@@ -11,12 +11,12 @@ from scipy import stats
 
 from llgc_repro.experiment.config import Config
 from llgc_repro.experiment.results import TRIAL_KEYS, read_results
-from llgc_repro.report.claims import TIMING_CLAIMS, Finding, Verdict
+from llgc_repro.paper.claims import TIMING_CLAIMS, Finding, Verdict
+from llgc_repro.paper.readings import readings
+from llgc_repro.paper.verdict import Verdicts
 from llgc_repro.report.names import Names
-from llgc_repro.report.readings import readings
 from llgc_repro.report.statistics import paired_interval, rank_across_datasets
 from llgc_repro.report.summary import summarise
-from llgc_repro.report.verdict import Verdicts
 
 TEMPLATE = read_results(Path(__file__).parent / "format-1")
 DATASETS = ["ionosphere", "iris", "wine"]

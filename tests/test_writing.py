@@ -10,11 +10,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import sparse
 
-from llgc_repro.datasets import write
-from llgc_repro.datasets.load import load_dataset
-from llgc_repro.datasets.source import Source
-from llgc_repro.datasets.write import check_writable, write_table
 from llgc_repro.errors import InputError
+from llgc_repro.tables import write
+from llgc_repro.tables.load import load_dataset
+from llgc_repro.tables.source import Source
+from llgc_repro.tables.write import check_writable, write_table
 
 ADDED = {"predicted": ["+1", "=B"], "confidence": [1.0, 0.75], "unreached": [False, True]}
 MESSY = """Títle

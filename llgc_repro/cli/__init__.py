@@ -5,7 +5,7 @@ import gc
 
 import typer
 
-from llgc_repro.cli import experiments, listing, tables
+from llgc_repro.cli import labelling, listing, report, run, verify
 
 app = typer.Typer(
     help="Learn from a handful of labels, and reproduce Bai & Fan (2015).",
@@ -15,11 +15,11 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 for command in (
-    experiments.run,
-    experiments.verify,
-    experiments.report,
-    tables.label,
-    tables.suggest,
+    run.run,
+    verify.verify,
+    report.report,
+    labelling.label,
+    labelling.suggest,
 ):
     app.command()(command)
 app.command("list")(listing.list_choices)

@@ -13,13 +13,13 @@ if TYPE_CHECKING:
 
 def list_choices() -> None:
     """List the data sets, methods and settings that a config can name."""
-    from llgc_repro.datasets.source import BUNDLED, Source
     from llgc_repro.experiment.config import Config, bundled_configs
     from llgc_repro.graphs import GRAPHS
     from llgc_repro.graphs.literal import LITERAL_GRAPHS
     from llgc_repro.methods import METHODS
     from llgc_repro.methods.graph_method import GraphMethod
     from llgc_repro.propagation import PROPAGATIONS
+    from llgc_repro.tables.source import BUNDLED, Source
 
     say(f"Data sets: {', '.join(BUNDLED)} (sonar is a stand-in for the paper's lost panel)")
     say(f"Bundled configs: {', '.join(bundled_configs())}")

@@ -14,7 +14,7 @@ from llgc_repro.errors import InputError
 from llgc_repro.progress import display
 
 if TYPE_CHECKING:
-    from llgc_repro.report.document import Table
+    from llgc_repro.report.document import TextTable
 
 DIFFERENT, BAD_INPUT, INTERRUPTED = 1, 2, 130
 
@@ -70,7 +70,7 @@ def progress_bars() -> Iterator[None]:
             display.reset(token)
 
 
-def show(table: Table) -> None:
+def show(table: TextTable) -> None:
     """Columns of plain text, never cut or wrapped, so that they can be searched and pasted."""
     from rich.cells import cell_len
 

@@ -14,20 +14,20 @@ from sklearn.utils.validation import (
 )
 
 from llgc_repro.arrays import Floats, Integers, Matrix, dense
-from llgc_repro.datasets import SCALES
-from llgc_repro.datasets.encode import Encoder
 from llgc_repro.errors import InputError, at
 from llgc_repro.estimator.inputs import known_labels, without_gaps
 from llgc_repro.estimator.new_rows import inverse_square_weights
 from llgc_repro.graphs.precomputed import checked_weights
-from llgc_repro.graphs.rows import checked_matrix
 from llgc_repro.methods import parse_method
 from llgc_repro.methods.base import Prepared
 from llgc_repro.methods.graph_method import GraphMethod
 from llgc_repro.methods.labels import ABSTAIN, Labels
 from llgc_repro.methods.on_graph import OnGraph
 from llgc_repro.methods.problem import Problem
-from llgc_repro.settings import choose, fold
+from llgc_repro.numerics.matrices import checked_matrix
+from llgc_repro.settings import choose, normalise_name
+from llgc_repro.tables import SCALES
+from llgc_repro.tables.encode import Encoder
 from llgc_repro.ties import first_largest
 
 
@@ -144,7 +144,7 @@ class GraphClassifier(ClassifierMixin, BaseEstimator):
 
     @property
     def _is_precomputed(self) -> bool:
-        return fold(self.graph) == "precomputed"
+        return normalise_name(self.graph) == "precomputed"
 
     def _prepare(self) -> Prepared:
         settings = {**(self.graph_params or {}), **(self.propagation_params or {})}

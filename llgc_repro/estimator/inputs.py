@@ -8,8 +8,8 @@ from sklearn.utils.multiclass import type_of_target
 from sklearn.utils.validation import column_or_1d
 
 from llgc_repro.arrays import Floats, Integers
-from llgc_repro.datasets.encode import Numbers
 from llgc_repro.errors import InputError
+from llgc_repro.tables.encode import Numbers
 
 
 def known_labels(y: Any, unlabelled: Any) -> tuple[Integers, np.ndarray]:

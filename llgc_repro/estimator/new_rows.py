@@ -4,7 +4,7 @@ import numpy as np
 from scipy import sparse
 
 from llgc_repro.arrays import Matrix
-from llgc_repro.graphs.neighbours import nearest_among
+from llgc_repro.numerics.neighbours import nearest_among
 
 NEIGHBOURS_OF_A_NEW_ROW = 7
 

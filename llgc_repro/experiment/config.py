@@ -6,16 +6,16 @@ from typing import Any, Self
 
 from pydantic import Field, InstanceOf, PositiveInt, field_validator, model_validator
 
-from llgc_repro.datasets import SCALES
-from llgc_repro.datasets.source import Source
 from llgc_repro.errors import InputError, at, unknown
-from llgc_repro.experiment.variants import Variant, expand_methods
-from llgc_repro.experiment.yaml_file import read_yaml
 from llgc_repro.files import bundled
 from llgc_repro.limits import MAX_TRIALS
 from llgc_repro.methods.graph_method import NAMED_GRAPHS, GraphMethod
+from llgc_repro.methods.variants import Variant, expand_methods
 from llgc_repro.propagation import PROPAGATIONS
-from llgc_repro.settings import Settings, choose, fold
+from llgc_repro.settings import Settings, choose, normalise_name
+from llgc_repro.tables import SCALES
+from llgc_repro.tables.source import Source
+from llgc_repro.yaml_file import read_yaml
 
 PAPER_METHODS = ("rbf", "l1", "l0", "l0-kmeans")
 CHOICES = {
@@ -51,7 +51,9 @@ class Config(Settings):
     def _misplaced_keys(cls, given: Any) -> Any:
         of_methods: list[type[Settings]] = [GraphMethod, *NAMED_GRAPHS.values()]
         of_methods += PROPAGATIONS.values()
-        for key in {fold(key).replace("-", "_") for key in given} - cls.model_fields.keys():
+        for key in {
+            normalise_name(key).replace("-", "_") for key in given
+        } - cls.model_fields.keys():
             if key in Source.model_fields:
                 raise InputError(
                     f"'{key}' belongs in 'dataset': dataset: {{path: ..., {key}: ...}}"
@@ -72,7 +74,7 @@ class Config(Settings):
         for source in sources:
             if source.path and source.label is None:
                 raise InputError(f"{source.path} needs 'label', the column that holds the classes.")
-        _each_once([fold(source.name) for source in sources], "give it its own 'name'")
+        _each_once([normalise_name(source.name) for source in sources], "give it its own 'name'")
         return tuple(sources)
 
     @field_validator("methods", mode="before")
@@ -132,8 +134,8 @@ def find_config(name: str) -> Path:
     path, configs = Path(name), bundled_configs()
     if path.is_file():
         return path
-    if fold(name) in configs:
-        return configs[fold(name)]
+    if normalise_name(name) in configs:
+        return configs[normalise_name(name)]
     if path.stem in configs:
         raise InputError(f"{name}: no such file. For the bundled config, give just '{path.stem}'.")
     raise InputError(

@@ -4,8 +4,8 @@ import numpy as np
 from scipy import sparse
 
 from llgc_repro.arrays import Integers, Matrix, dense
-from llgc_repro.datasets.classes import UNLABELLED
-from llgc_repro.propagation.structure import pieces
+from llgc_repro.numerics.structure import components
+from llgc_repro.tables.classes import UNLABELLED
 
 MOST_ROWS_DRAWN = 5000
 _ROWS_WITH_DRAWN_EDGES = 250
@@ -19,7 +19,7 @@ def describe_graph(weights: Matrix, classes: Integers) -> dict[str, float]:
     between_classes = dense(members.T @ weights @ members)
     return {
         "edges": int((weights > 0).sum()) // 2,
-        "pieces": int(pieces(weights).max()) + 1,
+        "pieces": int(components(weights).max()) + 1,
         "isolated_rows": int((weights.sum(axis=1) == 0).sum()),
         "same_class_weight": float(between_classes.trace() / (between_classes.sum() or 1)),
     }

@@ -8,18 +8,18 @@ from typing import Any
 import numpy as np
 
 from llgc_repro.arrays import Integers, Matrix
-from llgc_repro.datasets.classes import UNLABELLED
 from llgc_repro.errors import InputError
 from llgc_repro.experiment.diagnostics import describe_graph, drawn_edges
 from llgc_repro.experiment.environment import code_checksum, hardware
 from llgc_repro.experiment.splits import Split
 from llgc_repro.experiment.timing import timed, warm_up
-from llgc_repro.experiment.variants import Variant
 from llgc_repro.graphs.base import Graph
 from llgc_repro.methods.base import Prepared
 from llgc_repro.methods.labels import Labels
 from llgc_repro.methods.problem import Problem
+from llgc_repro.methods.variants import Variant
 from llgc_repro.progress import stage
+from llgc_repro.tables.classes import UNLABELLED
 from llgc_repro.threads import limit_threads, thread_count
 
 TRIAL_COLUMNS = ("accuracy", "balanced_accuracy", "unreached", "top_class_share", "solve_seconds")

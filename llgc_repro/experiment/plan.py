@@ -7,16 +7,16 @@ from pathlib import Path
 
 import numpy as np
 
-from llgc_repro.datasets.classes import UNLABELLED
-from llgc_repro.datasets.load import Dataset, load_dataset
-from llgc_repro.datasets.source import Source
 from llgc_repro.errors import InputError, at
 from llgc_repro.experiment.config import Config
 from llgc_repro.experiment.jobs import Job
 from llgc_repro.experiment.splits import Split, draw_split, suggested_splits
-from llgc_repro.experiment.variants import Variant
 from llgc_repro.methods.imported import find_modules
 from llgc_repro.methods.suggestion import suggester
+from llgc_repro.methods.variants import Variant
+from llgc_repro.tables.classes import UNLABELLED
+from llgc_repro.tables.load import Dataset, load_dataset
+from llgc_repro.tables.source import Source
 
 
 @dataclass(frozen=True, eq=False)

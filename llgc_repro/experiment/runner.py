@@ -6,18 +6,18 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from llgc_repro.datasets.classes import UNLABELLED
-from llgc_repro.datasets.scaling import Scaler
 from llgc_repro.experiment.checkpoints import Checkpoints, job_key
 from llgc_repro.experiment.environment import library_versions
 from llgc_repro.experiment.jobs import Job, Outcome
-from llgc_repro.experiment.pictures import project, two_moons
+from llgc_repro.experiment.picture_data import project, two_moons
 from llgc_repro.experiment.plan import Plan
 from llgc_repro.experiment.record import DatasetRecord, Execution, Failure, Mark, RunRecord
 from llgc_repro.experiment.results import TABLES, Results, rounded
 from llgc_repro.experiment.splits import shortfall
 from llgc_repro.experiment.workers import Workers
 from llgc_repro.progress import stage
+from llgc_repro.tables.classes import UNLABELLED
+from llgc_repro.tables.scaling import Scaler
 
 MOST_DATASETS_DRAWN = 8
 MOST_GRAPHS_DRAWN = 6

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from llgc_repro.arrays import Integers
-from llgc_repro.datasets.classes import UNLABELLED
+from llgc_repro.tables.classes import UNLABELLED
 
 
 @dataclass(frozen=True)

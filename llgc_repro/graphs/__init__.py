@@ -38,6 +38,6 @@ def build_graph(features: Any, name: str, **settings: Any) -> Matrix:
     """
     graph = GRAPHS[choose("graph", name, GRAPHS)].parse(settings)
 
-    from llgc_repro.graphs.rows import checked_matrix
+    from llgc_repro.numerics.matrices import checked_matrix
 
     return graph.build(checked_matrix(features, "the features"))

@@ -5,10 +5,10 @@ from scipy import sparse
 
 from llgc_repro.arrays import Matrix
 from llgc_repro.graphs.base import require_edges
-from llgc_repro.graphs.blocks import block_size, in_blocks, threads_for
-from llgc_repro.graphs.distances import Distances
-from llgc_repro.graphs.edges import symmetric
-from llgc_repro.graphs.rows import in_units, safe_unit
+from llgc_repro.numerics.blocks import block_size, in_blocks, threads_for
+from llgc_repro.numerics.distances import Distances
+from llgc_repro.numerics.edges import symmetric
+from llgc_repro.numerics.matrices import in_units, safe_unit
 
 PROBED_ROWS = 200
 

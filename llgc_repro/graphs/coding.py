@@ -21,7 +21,7 @@ class CodingGraph(Graph):
     )
 
     def build(self, features: Matrix) -> Matrix:
-        from llgc_repro.graphs.edges import code_weights
+        from llgc_repro.numerics.edges import code_weights
 
         self.check_size(*features.shape)
         return code_weights(*self._codes(features), self.symmetrise)

@@ -26,8 +26,8 @@ class EpsilonGraph(Graph):
 
     def build(self, features: Matrix) -> Matrix:
         from llgc_repro.graphs.balls import join_within
-        from llgc_repro.graphs.neighbours import nearest_among
-        from llgc_repro.graphs.rows import sampled_rows
+        from llgc_repro.numerics.matrices import sampled_rows
+        from llgc_repro.numerics.neighbours import nearest_among
         from llgc_repro.ties import TIE
 
         if self.epsilon:

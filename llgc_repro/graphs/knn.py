@@ -28,9 +28,9 @@ class KnnGraph(Graph):
         require_edges(rows * min(self.k, rows - 1), "k")
 
     def build(self, features: Matrix) -> Matrix:
-        from llgc_repro.graphs.edges import neighbour_weights
-        from llgc_repro.graphs.neighbours import nearest_neighbours
-        from llgc_repro.graphs.rows import directions
+        from llgc_repro.numerics.edges import neighbour_weights
+        from llgc_repro.numerics.matrices import directions
+        from llgc_repro.numerics.neighbours import nearest_neighbours
 
         self.check_size(*features.shape)
         if self.metric == "cosine":

@@ -25,7 +25,7 @@ class L0Graph(CodingGraph):
         require_edges(rows * self.steps, "steps")
 
     def _codes(self, features: Matrix) -> tuple[Integers, Floats]:
-        from llgc_repro.graphs.pursuit import matching_pursuit
-        from llgc_repro.graphs.rows import unit_rows
+        from llgc_repro.numerics.matrices import unit_rows
+        from llgc_repro.numerics.pursuit import matching_pursuit
 
         return matching_pursuit(unit_rows(features), self.steps, self.pursuit == "omp")

@@ -31,7 +31,7 @@ class L0KMeansGraph(Clustering, L0Graph):
     def _codes(self, features: Matrix) -> tuple[Integers, Floats]:
         import numpy as np
 
-        from llgc_repro.graphs.kmeans import kmeans
+        from llgc_repro.numerics.kmeans import kmeans
 
         if self.clusters is None:
             raise InputError("clusters: `l0-kmeans` needs it. Give the number of classes.")

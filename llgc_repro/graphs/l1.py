@@ -26,7 +26,7 @@ class L1Graph(CodingGraph):
         )
 
     def _codes(self, features: Matrix) -> tuple[Integers, Floats]:
-        from llgc_repro.graphs.basis_pursuit import basis_pursuit
-        from llgc_repro.graphs.rows import unit_rows
+        from llgc_repro.numerics.basis_pursuit import basis_pursuit
+        from llgc_repro.numerics.matrices import unit_rows
 
         return basis_pursuit(unit_rows(features))

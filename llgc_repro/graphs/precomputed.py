@@ -7,8 +7,8 @@ from scipy import sparse
 
 from llgc_repro.arrays import Matrix
 from llgc_repro.errors import InputError
-from llgc_repro.graphs.edges import symmetric
-from llgc_repro.graphs.rows import checked_matrix
+from llgc_repro.numerics.edges import symmetric
+from llgc_repro.numerics.matrices import checked_matrix
 
 
 def checked_weights(matrix: Any) -> Matrix:

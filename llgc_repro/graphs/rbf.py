@@ -35,7 +35,7 @@ class RbfGraph(Graph):
     def build(self, features: Matrix) -> Matrix:
         import numpy as np
 
-        from llgc_repro.graphs.rows import in_units, safe_unit
+        from llgc_repro.numerics.matrices import in_units, safe_unit
 
         self.check_size(*features.shape)
         unit = safe_unit(features)
@@ -57,7 +57,7 @@ class RbfGraph(Graph):
         return weights
 
     def _squared_distances(self, features: Matrix) -> Floats:
-        from llgc_repro.graphs.distances import squared_distances
+        from llgc_repro.numerics.distances import squared_distances
 
         return squared_distances(features, features)
 

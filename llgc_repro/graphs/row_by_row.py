@@ -4,7 +4,7 @@ import numpy as np
 from scipy.optimize import linprog
 
 from llgc_repro.arrays import Floats, Integers, Matrix, dense
-from llgc_repro.graphs.rows import unit_rows
+from llgc_repro.numerics.matrices import unit_rows
 from llgc_repro.ties import first_largest
 
 

@@ -10,7 +10,7 @@ from llgc_repro.methods.controls import KMeansVote, Logistic, Majority, NearestL
 from llgc_repro.methods.graph_method import NAMED_GRAPHS, GraphMethod
 from llgc_repro.methods.imported import ImportedClassifier, is_import_name
 from llgc_repro.propagation import PROPAGATIONS
-from llgc_repro.settings import choose, fold, name_in
+from llgc_repro.settings import choose, name_in, normalise_name
 
 # Besides these, each graph's name is a method: LLGC on that graph.
 METHODS: dict[str, type[Method]] = {
@@ -25,22 +25,22 @@ NAMING_KEYS = ("method", "graph", "classifier")
 
 def parse_method(entry: Mapping[str, Any]) -> tuple[str, Method]:
     """The default name and the method for a flat entry, such as `{"graph": "knn", "k": 7}`."""
-    named = [key for key in entry if fold(key) in NAMING_KEYS]
+    named = [key for key in entry if normalise_name(key) in NAMING_KEYS]
     if len(named) != 1:
         raise InputError(
             "give exactly one of the keys 'method', 'graph' and 'classifier', "
             "such as {graph: knn, k: 7, propagation: poisson}."
         )
-    key, name = fold(named[0]), entry[named[0]]
+    key, name = normalise_name(named[0]), entry[named[0]]
     settings = {other: value for other, value in entry.items() if other != named[0]}
     if key == "classifier":
         classifier = ImportedClassifier.from_entry(name, settings)
         return classifier.short_name, classifier
     if key == "method" and not is_import_name(name):
-        if fold(name) in PROPAGATIONS:
+        if normalise_name(name) in PROPAGATIONS:
             raise InputError(
                 f"'{name}' is a propagation, and needs a graph: "
-                f"write {{graph: knn, propagation: {fold(name)}}}."
+                f"write {{graph: knn, propagation: {normalise_name(name)}}}."
             )
         name = choose("method", name, [*METHODS, *NAMED_GRAPHS])
         if name in METHODS:

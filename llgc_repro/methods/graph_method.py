@@ -14,7 +14,7 @@ from llgc_repro.graphs.literal import LITERAL_GRAPHS
 from llgc_repro.methods.base import Method, Prepared
 from llgc_repro.methods.imported import ImportedGraph, is_import_name
 from llgc_repro.propagation import PROPAGATIONS, Propagation
-from llgc_repro.settings import choose, fold, known_keys, name_in
+from llgc_repro.settings import choose, known_keys, name_in, normalise_name
 
 if TYPE_CHECKING:
     from llgc_repro.arrays import Matrix
@@ -40,14 +40,20 @@ class GraphMethod(WithUnreachedRows):
     @classmethod
     def from_entry(cls, graph_name: Any, entry: Mapping[str, Any]) -> Self:
         """Deal a flat entry's settings out to the graph, the propagation and the method."""
-        chosen = next((entry[key] for key in entry if fold(key) == "propagation"), "llgc")
+        chosen = next((entry[key] for key in entry if normalise_name(key) == "propagation"), "llgc")
         propagation = PROPAGATIONS[choose("propagation", chosen, PROPAGATIONS)]
         keys = [key for key in [*propagation.model_fields, *cls.model_fields] if key != "graph"]
-        if "alpha" in map(fold, entry) and "alpha" not in keys and not is_import_name(graph_name):
+        if (
+            "alpha" in map(normalise_name, entry)
+            and "alpha" not in keys
+            and not is_import_name(graph_name)
+        ):
             raise InputError(f"{chosen} has no 'alpha'. Give llgc an entry of its own for that.")
         graph: Graph
         if is_import_name(graph_name):
-            ours = {key: entry[key] for key in entry if fold(key) in map(fold, keys)}
+            ours = {
+                key: entry[key] for key in entry if normalise_name(key) in map(normalise_name, keys)
+            }
             theirs = {key: entry[key] for key in entry if key not in ours}
             values, graph = known_keys(ours, keys), ImportedGraph.from_entry(graph_name, theirs)
         else:
@@ -84,7 +90,7 @@ class GraphMethod(WithUnreachedRows):
         self.graph.check_size(rows, columns)
 
     def is_approximate(self, features: Matrix) -> bool:
-        from llgc_repro.graphs.neighbours import is_approximate
+        from llgc_repro.numerics.neighbours import is_approximate
 
         return name_in(GRAPHS, self.graph) == "knn" and is_approximate(features)
 

@@ -18,7 +18,7 @@ from pydantic import Field, JsonValue
 from llgc_repro.errors import InputError, unknown
 from llgc_repro.graphs.base import Graph
 from llgc_repro.methods.base import Method, Prepared
-from llgc_repro.settings import Settings, fold
+from llgc_repro.settings import Settings, normalise_name
 
 if TYPE_CHECKING:
     from llgc_repro.arrays import Matrix
@@ -77,7 +77,11 @@ class _Imported(Settings):
         """Any key of `entry` that is not one of ours is a keyword argument."""
         if not is_import_name(target):
             raise InputError(f"{target!r} is not importable. Write it like sklearn.svm:SVC.")
-        ours = {key: entry[key] for key in entry if fold(key) in map(fold, cls.model_fields)}
+        ours = {
+            key: entry[key]
+            for key in entry
+            if normalise_name(key) in map(normalise_name, cls.model_fields)
+        }
         parsed = cls.parse(ours | {"target": target})
         params = parsed.params | {str(key): entry[key] for key in entry if key not in ours}
         return parsed.model_copy(update={"params": params})

@@ -3,13 +3,13 @@
 import numpy as np
 
 from llgc_repro.arrays import Flags, Floats, Matrix
-from llgc_repro.graphs.neighbours import nearest_among
 from llgc_repro.methods.base import OnFeatures
 from llgc_repro.methods.graph_method import GraphMethod
 from llgc_repro.methods.labels import ABSTAIN, Labels, Prediction
 from llgc_repro.methods.problem import Problem
+from llgc_repro.numerics.neighbours import nearest_among
+from llgc_repro.numerics.structure import components, hops_from, reached_from
 from llgc_repro.propagation.class_mass import normalise_class_mass
-from llgc_repro.propagation.structure import hops_from, pieces, reached_from
 from llgc_repro.ties import first_largest
 
 # Scores smaller than this have lost digits to underflow.
@@ -23,14 +23,14 @@ class OnGraph(OnFeatures):
         super().__init__(problem)
         self.method, self.weights = method, weights
         self.features = problem.features if has_features else None
-        self.pieces = pieces(weights)
-        self.spreader = method.propagation.prepare(weights)
+        self.components = components(weights)
+        self.propagation = method.propagation.prepare(weights)
 
     def solve(self, labels: Labels) -> Prediction:
-        scores = self.spreader.scores(labels.rows, labels.one_hot)
+        scores = self.propagation.scores(labels.rows, labels.one_hot)
         unscored = unreached = scores.max(axis=1) < _SMALLEST_SCORE
         if unscored.any():
-            unreached = ~reached_from(self.pieces, labels.rows)
+            unreached = ~reached_from(self.components, labels.rows)
             self._take_nearest_along_graph(scores, unscored & ~unreached, labels)
         if self.method.class_mass:
             scores = normalise_class_mass(scores, labels.rows, labels.one_hot)

@@ -4,8 +4,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from llgc_repro.arrays import Matrix
-from llgc_repro.datasets.scaling import Scaler
 from llgc_repro.graphs.base import Graph
+from llgc_repro.tables.scaling import Scaler
 
 
 @dataclass(frozen=True, eq=False)

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 LARGEST_ITERATED_ALPHA = 0.9999
 
 
-class Spreader(Protocol):
+class PreparedPropagation(Protocol):
     """A propagation on one graph, factorised and ready for any labels."""
 
     def scores(self, rows: Integers, one_hot: Floats) -> Floats:
@@ -29,7 +29,7 @@ class Spreader(Protocol):
 
 class Propagation(Settings):
     @abstractmethod
-    def prepare(self, weights: Matrix) -> Spreader: ...
+    def prepare(self, weights: Matrix) -> PreparedPropagation: ...
 
 
 class Llgc(Propagation):
@@ -49,7 +49,7 @@ class Llgc(Propagation):
             )
         return self
 
-    def prepare(self, weights: Matrix) -> Spreader:
+    def prepare(self, weights: Matrix) -> PreparedPropagation:
         from llgc_repro.propagation.llgc import ClosedForm, Iteration
 
         return (Iteration if self.solver == "iteration" else ClosedForm)(weights, self.alpha)
@@ -58,7 +58,7 @@ class Llgc(Propagation):
 class Harmonic(Propagation):
     """Label propagation with the labelled rows clamped (Zhu et al. 2003)."""
 
-    def prepare(self, weights: Matrix) -> Spreader:
+    def prepare(self, weights: Matrix) -> PreparedPropagation:
         from llgc_repro.propagation.harmonic import HarmonicFunction
 
         return HarmonicFunction(weights)
@@ -67,7 +67,7 @@ class Harmonic(Propagation):
 class Poisson(Propagation):
     """Labels as sources and sinks, made for very few labels (Calder et al. 2020)."""
 
-    def prepare(self, weights: Matrix) -> Spreader:
+    def prepare(self, weights: Matrix) -> PreparedPropagation:
         from llgc_repro.propagation.poisson import PoissonEquation
 
         return PoissonEquation(weights)

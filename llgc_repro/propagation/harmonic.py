@@ -3,8 +3,8 @@
 import numpy as np
 
 from llgc_repro.arrays import Floats, Integers, Matrix, dense
-from llgc_repro.propagation import solvers
-from llgc_repro.propagation.structure import normalise, pieces, reached_from
+from llgc_repro.numerics import solvers
+from llgc_repro.numerics.structure import components, normalise, reached_from
 
 # A group tied to the rest by weights below round-off would make the system singular. This leak
 # shrinks all of that group's scores alike, and so changes no class.
@@ -19,18 +19,18 @@ class HarmonicFunction:
         self.coupling *= 1 - _LEAK
         if len(self.root_degrees) <= solvers.MOST_ROWS_INVERTED:
             self.coupling = dense(self.coupling)  # once, and not for each split
-        self.pieces = pieces(weights)
+        self.components = components(weights)
 
     def scores(self, rows: Integers, one_hot: Floats) -> Floats:
-        scores = np.zeros((len(self.pieces), one_hot.shape[1]))
+        scores = np.zeros((len(self.components), one_hot.shape[1]))
         scores[rows] = one_hot
-        is_free = reached_from(self.pieces, rows)
+        is_free = reached_from(self.components, rows)
         is_free[rows] = False
         free = np.flatnonzero(is_free)
         if free.size:
             sources = (self.coupling[rows].T @ (one_hot * self.root_degrees[rows, None]))[free]
             solver = solvers.solver_for(self._among(free), self.root_degrees[free], reused=False)
-            solution = solver.solve(np.arange(free.size), sources, judged=np.asarray)
+            solution = solver.solve(np.arange(free.size), sources, to_scores=np.asarray)
             scores[free] = np.maximum(solution, 0) / self.root_degrees[free, None]
         return scores
 

@@ -6,8 +6,8 @@ from itertools import islice, pairwise
 import numpy as np
 
 from llgc_repro.arrays import Floats, Integers, Matrix
-from llgc_repro.propagation.solvers import solver_for
-from llgc_repro.propagation.structure import normalise
+from llgc_repro.numerics.solvers import solver_for
+from llgc_repro.numerics.structure import normalise
 
 # Far enough under the tolerance for ties that the iteration and the closed form pick one class.
 ITERATION_ERROR = 1e-11
@@ -22,7 +22,7 @@ class ClosedForm:
         self.solver = solver_for(coupling, root_degrees)
 
     def scores(self, rows: Integers, one_hot: Floats) -> Floats:
-        scores = self.solver.solve(rows, (1 - self.alpha) * one_hot, judged=np.asarray)
+        scores = self.solver.solve(rows, (1 - self.alpha) * one_hot, to_scores=np.asarray)
         return np.maximum(scores, 0, out=scores)  # an iterative solve can err below zero
 
 

@@ -1,6 +1,6 @@
 """Poisson learning (Calder et al. 2020): (D - W) U = Y - mean(Y) at the labelled rows, else 0.
 
-The equation has a solution only if the sources of each connected piece sum to zero. So each piece
+The equation has a solution only if the sources of each connected component sum to zero. So each
 is its own problem, among the classes labelled in it.
 """
 
@@ -8,8 +8,8 @@ import numpy as np
 from scipy import sparse
 
 from llgc_repro.arrays import Floats, Integers, Matrix
-from llgc_repro.propagation.solvers import solver_for
-from llgc_repro.propagation.structure import normalise, pieces, scale_both_sides
+from llgc_repro.numerics.solvers import solver_for
+from llgc_repro.numerics.structure import components, normalise, scale_both_sides
 
 # Potentials grow as 1 / weight across a bridge, and would drown each side's own differences in
 # round-off. An edge that is this small a share of both its ends' degrees is cut.
@@ -20,42 +20,42 @@ class PoissonEquation:
     def __init__(self, weights: Matrix) -> None:
         weights = _without_negligible_edges(weights)
         coupling, self.root_degrees = normalise(weights)
-        self.pieces = pieces(weights)
-        degrees, size = self.root_degrees**2, len(self.pieces)
-        shares = degrees / np.bincount(self.pieces, degrees)[self.pieces]
-        self.piece_means = sparse.csr_array((shares, (self.pieces, np.arange(size))))
-        # U is fixed only up to a constant a piece: hold each piece's best-joined row at zero.
+        self.components = components(weights)
+        degrees, size = self.root_degrees**2, len(self.components)
+        shares = degrees / np.bincount(self.components, degrees)[self.components]
+        self.component_means = sparse.csr_array((shares, (self.components, np.arange(size))))
+        # U is fixed only up to a constant a component: hold each one's best-joined row at zero.
         by_degree = np.argsort(-degrees, kind="stable")
         self.is_free = np.ones(size)
-        self.is_free[by_degree[np.unique(self.pieces[by_degree], return_index=True)[1]]] = 0
+        self.is_free[by_degree[np.unique(self.components[by_degree], return_index=True)[1]]] = 0
         self.solver = solver_for(scale_both_sides(coupling, self.is_free), self.root_degrees)
 
     def potentials(self, rows: Integers, one_hot: Floats) -> Floats:
-        """U, with a degree-weighted mean of zero in each piece."""
-        counts = self._label_counts(rows, one_hot)[self.pieces[rows]]
+        """U, with a degree-weighted mean of zero in each component."""
+        counts = self._label_counts(rows, one_hot)[self.components[rows]]
         sources = one_hot - counts / counts.sum(axis=1, keepdims=True)
         sources *= (self.is_free[rows] / self.root_degrees[rows])[:, None]
-        return self._centred(self.solver.solve(rows, sources, judged=self._centred))
+        return self._centred(self.solver.solve(rows, sources, to_scores=self._centred))
 
     def scores(self, rows: Integers, one_hot: Floats) -> Floats:
         """A softmax of U in units of its typical size, since potentials have either sign."""
         potentials = self.potentials(rows, one_hot)
-        typical = self.piece_means @ np.abs(potentials).sum(axis=1) / one_hot.shape[1]
-        potentials /= np.where(typical > 0, typical, 1)[self.pieces, None]
+        typical = self.component_means @ np.abs(potentials).sum(axis=1) / one_hot.shape[1]
+        potentials /= np.where(typical > 0, typical, 1)[self.components, None]
         potentials -= potentials.max(axis=1, keepdims=True)
         scores = np.exp(potentials, out=potentials)
-        scores *= (self._label_counts(rows, one_hot) > 0).T.take(self.pieces, axis=1).T
+        scores *= (self._label_counts(rows, one_hot) > 0).T.take(self.components, axis=1).T
         return scores
 
     def _centred(self, solution: Floats) -> Floats:
         potentials = solution / self.root_degrees[:, None]
         for column in potentials.T:
-            column -= (self.piece_means @ column)[self.pieces]
+            column -= (self.component_means @ column)[self.components]
         return potentials
 
     def _label_counts(self, rows: Integers, one_hot: Floats) -> Floats:
-        counts = np.zeros((self.piece_means.shape[0], one_hot.shape[1]))
-        np.add.at(counts, self.pieces[rows], one_hot)
+        counts = np.zeros((self.component_means.shape[0], one_hot.shape[1]))
+        np.add.at(counts, self.components[rows], one_hot)
         return counts
 
 

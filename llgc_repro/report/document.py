@@ -24,7 +24,7 @@ class Cell:
 
 
 @dataclass(frozen=True)
-class Table:
+class TextTable:
     caption: str
     header: Sequence[str]
     rows: Sequence[Sequence[str | Cell]]
@@ -45,7 +45,7 @@ class Picture:
 @dataclass(frozen=True)
 class Section:
     title: str
-    blocks: Sequence[str | Table | Picture]
+    blocks: Sequence[str | TextTable | Picture]
 
 
 def write_document(path: Path, title: str, sections: Sequence[Section]) -> None:
@@ -98,7 +98,7 @@ def _templates() -> Any:
         "tone": lambda cell: getattr(cell, "tone", ""),
     }
     environment.tests |= {
-        "table": lambda block: isinstance(block, Table),
+        "table": lambda block: isinstance(block, TextTable),
         "picture": lambda block: isinstance(block, Picture),
     }
     return environment

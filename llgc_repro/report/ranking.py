@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from llgc_repro.report.document import Cell, Section, Table
+from llgc_repro.report.document import Cell, Section, TextTable
 from llgc_repro.report.names import Names
 from llgc_repro.report.statistics import Ranks, rank_across_datasets
 from llgc_repro.report.summary import COLLAPSED_SHARE, Summary, accuracy_by_candidate
@@ -31,7 +31,7 @@ def ranking_section(names: Names, summary: Summary) -> Section:
     return Section("Ranking", tables)
 
 
-def ranking_table(names: Names, summary: Summary, sampling: str) -> Table:
+def ranking_table(names: Names, summary: Summary, sampling: str) -> TextTable:
     accuracies = accuracy_by_candidate(summary.ranking, sampling)
     accuracies = accuracies.reindex(columns=list(names.datasets))
     by_dataset = summary.ranking[summary.ranking["sampling"] == sampling]
@@ -65,7 +65,7 @@ def ranking_table(names: Names, summary: Summary, sampling: str) -> Table:
     notes += [f"{sign}\xa0{FLAGS[sign]}" for sign in flags if flags[sign]]
     if len(accuracies) > MOST_RANKED:
         notes.append(f"The best {MOST_RANKED} of {len(accuracies)}; ranking.csv has all.")
-    return Table(
+    return TextTable(
         f"Mean accuracy (%) over all label counts{names.sampling_suffix(sampling)}",
         ["Method", *names.datasets.values(), *overall.columns],
         rows,
@@ -94,14 +94,14 @@ def _tests_note(ranks: Ranks, methods: list[str]) -> str:
     )
 
 
-def _leader_table(names: Names, summary: Summary, sampling: str) -> Table:
+def _leader_table(names: Names, summary: Summary, sampling: str) -> TextTable:
     leader, *rivals = accuracy_by_candidate(summary.ranking, sampling).index[:MOST_RANKED]
     cells = {
         ((row["rival"], row["rival_scale"]), row["dataset"]): difference_cell(row)
         for row in summary.comparisons.to_dict("records")
         if (row["method"], row["scale"], row["sampling"]) == (*leader, sampling)
     }
-    return Table(
+    return TextTable(
         f"Points by which {names.method(*leader)} leads{names.sampling_suffix(sampling)}",
         ["Over", *names.datasets.values()],
         [

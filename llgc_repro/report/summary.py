@@ -9,9 +9,9 @@ import pandas as pd
 
 from llgc_repro.arrays import Floats
 from llgc_repro.experiment.results import METHOD_KEYS, Results, read_csv, rounded, write_csv
-from llgc_repro.report.claims import ACCURACY_CLAIMS, PROPOSED
+from llgc_repro.paper.claims import ACCURACY_CLAIMS, PROPOSED
+from llgc_repro.paper.readings import VOTE, readings
 from llgc_repro.report.names import MOST_CURVES, Names
-from llgc_repro.report.readings import VOTE, readings
 from llgc_repro.report.statistics import Interval, paired_interval, per_repeat
 
 CURVE_KEYS = [*METHOD_KEYS, "sampling"]

@@ -5,8 +5,8 @@ from itertools import product
 
 import pandas as pd
 
-from llgc_repro.experiment.variants import setting_text
-from llgc_repro.report.document import Cell, Table
+from llgc_repro.methods.variants import setting_text
+from llgc_repro.report.document import Cell, TextTable
 from llgc_repro.report.names import Names
 
 # A method is flagged if this share of its trials collapsed.
@@ -30,7 +30,7 @@ def difference_cell(row: dict, *, narrow: bool = False) -> Cell:
     return Cell(_points(mean) + interval, "good" if low > 0 else "bad" if high < 0 else "")
 
 
-def accuracy_tables(names: Names, accuracy: pd.DataFrame) -> list[Table]:
+def accuracy_tables(names: Names, accuracy: pd.DataFrame) -> list[TextTable]:
     """One for each data set and sampling: methods × label counts."""
     counts, repeats = names.record.config["label_counts"], names.record.config["repeats"]
     groups = dict(list(accuracy.groupby(["dataset", "sampling"])))
@@ -48,7 +48,7 @@ def accuracy_tables(names: Names, accuracy: pd.DataFrame) -> list[Table]:
         marked = names.marked(dataset, sampling)
         each = " a class" if sampling == "per-class" else ""
         tables.append(
-            Table(
+            TextTable(
                 f"{names.datasets[dataset]}{names.sampling_suffix(sampling)}: accuracy (%) on the "
                 f"unlabelled rows by labels{each}, mean ± standard deviation of {repeats} splits",
                 ["Method", *(f"{count}{'†' * (count in marked)}" for count in counts)],
@@ -59,7 +59,7 @@ def accuracy_tables(names: Names, accuracy: pd.DataFrame) -> list[Table]:
     return tables
 
 
-def dataset_table(names: Names) -> Table:
+def dataset_table(names: Names) -> TextTable:
     rows = [
         [
             each.title,
@@ -69,10 +69,10 @@ def dataset_table(names: Names) -> Table:
         for each in names.record.datasets
     ]
     header = ["Data set", "Rows", "Features", "Classes", "Largest class (%)"]
-    return Table("The data sets (the paper's Table 1)", header, rows)
+    return TextTable("The data sets (the paper's Table 1)", header, rows)
 
 
-def timing_table(names: Names, timing: pd.DataFrame) -> Table:
+def timing_table(names: Names, timing: pd.DataFrame) -> TextTable:
     parts = ["graph_seconds", "prepare_seconds", "solve_seconds", "total_seconds"]
     rows = [
         [*_row_names(names, row), *(f"{1000 * row[part]:,.2f}" for part in parts)]
@@ -80,7 +80,7 @@ def timing_table(names: Names, timing: pd.DataFrame) -> Table:
     ]
     execution = names.record.execution
     threads = " or ".join(map(str, sorted(timing["threads"].unique())))
-    return Table(
+    return TextTable(
         "Milliseconds for one whole classification, and its parts (the paper's Table 2)",
         ["Data set", "Method", "Graph", "Factorisation", "Solve", "Whole"],
         rows,
@@ -91,7 +91,7 @@ def timing_table(names: Names, timing: pd.DataFrame) -> Table:
     )
 
 
-def graph_table(names: Names, graphs: pd.DataFrame, ranking: pd.DataFrame) -> Table:
+def graph_table(names: Names, graphs: pd.DataFrame, ranking: pd.DataFrame) -> TextTable:
     first = ranking[ranking["sampling"] == names.samplings[0]]
     rows: list[list[str | Cell]] = [
         [
@@ -107,7 +107,7 @@ def graph_table(names: Names, graphs: pd.DataFrame, ranking: pd.DataFrame) -> Ta
         for row in _shown(names, graphs.merge(first))
     ]
     header = ["Edges", "Pieces", "Isolated rows", "Weight within classes (%)", "Unreached rows"]
-    return Table(
+    return TextTable(
         "What each graph is like",
         ["Data set", "Method", *header, "Collapsed trials (%)"],
         rows,
@@ -116,7 +116,7 @@ def graph_table(names: Names, graphs: pd.DataFrame, ranking: pd.DataFrame) -> Ta
     )
 
 
-def settings_tables(names: Names) -> list[Table]:
+def settings_tables(names: Names) -> list[TextTable]:
     record = names.record
 
     def spelt(settings: dict[str, object]) -> str:
@@ -139,8 +139,8 @@ def settings_tables(names: Names) -> list[Table]:
         for name, entry in names.entries.items()
     ]
     return [
-        Table("The protocol", ["Setting", "Value"], rows, text_columns=2),
-        Table("The methods", ["Name", "Settings"], methods, text_columns=2),
+        TextTable("The protocol", ["Setting", "Value"], rows, text_columns=2),
+        TextTable("The methods", ["Name", "Settings"], methods, text_columns=2),
     ]
 
 

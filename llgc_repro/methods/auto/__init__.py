@@ -18,8 +18,8 @@ class Auto(Method):
     def is_approximate(self, features: Matrix) -> bool:
         import numpy as np
 
-        from llgc_repro.graphs.neighbours import is_approximate
-        from llgc_repro.methods.auto.projection import MOST_COORDINATES
+        from llgc_repro.numerics.neighbours import is_approximate
+        from llgc_repro.numerics.principal_axes import MOST_COORDINATES
 
         rows, columns = features.shape
         # What it searches is dense and narrow, whatever the features are.

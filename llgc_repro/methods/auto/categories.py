@@ -3,7 +3,7 @@
 import numpy as np
 
 from llgc_repro.arrays import Integers, Matrix
-from llgc_repro.methods.auto.rows import sample_rows
+from llgc_repro.numerics.samples import sample_rows
 
 FEWEST_LEVELS = 3
 

@@ -3,11 +3,11 @@
 import numpy as np
 
 from llgc_repro.arrays import Floats, Integers, Matrix, dense
-from llgc_repro.datasets.scaling import Scaler
-from llgc_repro.graphs.rows import squared_lengths, unit_rows
 from llgc_repro.methods.auto.categories import category_levels
-from llgc_repro.methods.auto.projection import MOST_COORDINATES, main_axes
-from llgc_repro.methods.auto.rows import sample_rows
+from llgc_repro.numerics.matrices import squared_lengths, unit_rows
+from llgc_repro.numerics.principal_axes import MOST_COORDINATES, main_axes
+from llgc_repro.numerics.samples import sample_rows
+from llgc_repro.tables.scaling import Scaler
 
 FEWEST_PIXELS = 50
 FEWEST_COMPONENTS = 10

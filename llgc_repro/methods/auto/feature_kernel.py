@@ -3,8 +3,8 @@
 import numpy as np
 
 from llgc_repro.arrays import Floats, Integers
-from llgc_repro.compiled import kernel
-from llgc_repro.graphs.blocks import CACHED_CELLS, in_blocks
+from llgc_repro.compiled import jit
+from llgc_repro.numerics.blocks import CACHED_CELLS, in_blocks
 
 
 class FeatureKernel:
@@ -33,7 +33,7 @@ class FeatureKernel:
         return np.concatenate(blocks)
 
 
-@kernel
+@jit
 def _overlaps(points: Floats, others_by_column: Floats) -> Floats:
     overlaps = np.zeros((len(points), others_by_column.shape[1]))
     for row in range(len(points)):

@@ -4,10 +4,10 @@ import numpy as np
 from scipy import sparse
 
 from llgc_repro.arrays import Floats, Integers, dense
-from llgc_repro.graphs.neighbours import nearest_among
-from llgc_repro.methods.auto.rows import sample_rows
-from llgc_repro.propagation.solvers import Inverse
-from llgc_repro.propagation.structure import normalise
+from llgc_repro.numerics.neighbours import nearest_among
+from llgc_repro.numerics.samples import sample_rows
+from llgc_repro.numerics.solvers import Inverse
+from llgc_repro.numerics.structure import normalise
 
 GROUPS = 1000
 

@@ -6,20 +6,20 @@ from itertools import islice
 import numpy as np
 
 from llgc_repro.arrays import Floats, Integers, Matrix, dense
-from llgc_repro.graphs.neighbours import nearest_neighbours, neighbour_weights
 from llgc_repro.methods.auto.confidence import calibrated
 from llgc_repro.methods.auto.feature_kernel import FeatureKernel
 from llgc_repro.methods.auto.graph_kernel import GraphKernel, coarsen
 from llgc_repro.methods.auto.recipe import Recipe
 from llgc_repro.methods.auto.regression import Kernel, LinearKernel, Model, centred, regress
-from llgc_repro.methods.auto.rows import distinct_rows, sample_rows
 from llgc_repro.methods.auto.second_opinion import Discriminant, WholeGraph
 from llgc_repro.methods.auto.space import Space
 from llgc_repro.methods.auto.suggestion import most_informative
 from llgc_repro.methods.base import Prepared
 from llgc_repro.methods.labels import Labels, Prediction
 from llgc_repro.methods.on_graph import decide
-from llgc_repro.propagation.structure import pieces, reached_from
+from llgc_repro.numerics.neighbours import nearest_neighbours, neighbour_weights
+from llgc_repro.numerics.samples import distinct_rows, sample_rows
+from llgc_repro.numerics.structure import components, reached_from
 
 # These bound every dense matrix, so that time and memory grow in step with the rows.
 MOST_UNGROUPED_POINTS = 2000
@@ -42,7 +42,7 @@ class PreparedAuto(Prepared):
         self.points /= np.linalg.norm(self.points) / np.sqrt(size) or 1
         neighbours, distances = nearest_neighbours(self.points, recipe.neighbours_among(size))
         self.weights = neighbour_weights(neighbours, distances, gaussian=True)
-        self.pieces = pieces(self.weights)
+        self.components = components(self.weights)
         self.sparseness = _sparseness(distances)
         self.is_large = size > MOST_UNGROUPED_POINTS
         self.models = self._models()
@@ -55,7 +55,7 @@ class PreparedAuto(Prepared):
         scores -= self.recipe.levelling * scores.mean(axis=0)
         scores = self._second_opinion.correct(scores, labelled, given)
         probabilities = calibrated(scores, left_out, given[some])[self.point_of]
-        unreached = ~reached_from(self.pieces, labelled)[self.point_of]
+        unreached = ~reached_from(self.components, labelled)[self.point_of]
         features = self.points[self.point_of] if unreached.any() else None
         return decide(probabilities, unreached, labels, features, "nearest")
 

@@ -3,10 +3,10 @@
 import numpy as np
 
 from llgc_repro.arrays import Floats, Integers, Matrix
-from llgc_repro.graphs.neighbours import nearest_neighbours
 from llgc_repro.methods.auto.columns import fit_columns
 from llgc_repro.methods.auto.recipe import Recipe
-from llgc_repro.methods.auto.rows import sample_rows
+from llgc_repro.numerics.neighbours import nearest_neighbours
+from llgc_repro.numerics.samples import sample_rows
 
 WHITENING_ROWS = 2000
 SHRINKAGE_PER_COLUMN = 0.01

@@ -1,0 +1,64 @@
+"""The `run` command."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+from llgc_repro.cli.options import Force, Jobs, Scheduler
+from llgc_repro.cli.results import show_results
+from llgc_repro.cli.terminal import (
+    DIFFERENT,
+    fail,
+    plain_errors,
+    progress_bars,
+    say,
+)
+from llgc_repro.errors import at
+
+if TYPE_CHECKING:
+    pass
+
+
+def run(
+    config: Annotated[
+        str, Argument(help="A YAML file, or a bundled config such as iris or paper.")
+    ],
+    out: Annotated[
+        Path | None, Option(help="The results folder.", show_default="results/<config name>")
+    ] = None,
+    jobs: Jobs = 1,
+    scheduler: Scheduler = None,
+    force: Force = False,
+) -> None:
+    """Run an experiment, and write its tables, figures and report."""
+    with plain_errors():
+        from llgc_repro.experiment.config import find_config, read_config
+
+        path = find_config(config)
+        settings = read_config(path)
+
+        from llgc_repro.experiment.plan import make_plan
+
+        with at(path), progress_bars():
+            plan = make_plan(settings, path.absolute().parent)
+        for source, dataset in zip(settings.dataset, plan.datasets, strict=True):
+            if source.path:
+                say(dataset.summary)
+
+        from llgc_repro.experiment.workers import Workers
+        from llgc_repro.workflow import running as command
+
+        with progress_bars():
+            folder = out or Path("results", path.stem)
+            finished = command.run(plan, path.stem, folder, Workers(jobs, scheduler), force=force)
+        show_results(finished)
+        record = finished.results.record
+        if resumed := record.execution.jobs_resumed:
+            say(f"Continued from {resumed} jobs that an earlier run had finished.")
+        for failure in record.failures:
+            say(f"Error: {failure.method} failed on {failure.dataset}: {failure.message}", err=True)
+        if record.failures:
+            fail("The results lack those methods. Put them right, and run again.", DIFFERENT)

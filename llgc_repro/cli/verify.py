@@ -1,0 +1,53 @@
+"""The `verify` command."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Exit, Option
+
+from llgc_repro.cli.options import Jobs, Scheduler
+from llgc_repro.cli.terminal import (
+    DIFFERENT,
+    INTERRUPTED,
+    plain_errors,
+    progress_bars,
+    say,
+)
+
+if TYPE_CHECKING:
+    pass
+
+
+def verify(
+    folders: Annotated[list[Path], Argument(metavar="DIR...", help="Results folders.")],
+    allow_imports: Annotated[
+        bool, Option("--allow-imports", help="Run the users' own methods that a folder names.")
+    ] = False,
+    jobs: Jobs = 1,
+    scheduler: Scheduler = None,
+) -> None:
+    """Recompute stored results, and fail if any accuracy has moved."""
+    statuses = []
+    for folder in folders:
+        try:
+            _verify_one(folder, jobs, scheduler, allow_imports)
+        except Exit as end:  # one bad folder does not stop the check of the others
+            if end.exit_code == INTERRUPTED:
+                raise
+            statuses.append(end.exit_code)
+    raise Exit(max(statuses, default=0))
+
+
+def _verify_one(folder: Path, jobs: int, scheduler: str | None, allow_imports: bool) -> None:
+    with plain_errors():
+        from llgc_repro.experiment.workers import Workers
+        from llgc_repro.workflow import verifying as command
+
+        with progress_bars():
+            found = command.verify(folder, Workers(jobs, scheduler), allow_imports=allow_imports)
+        outcome = "not the same" if found else "every accuracy is the same"
+        say("\n  ".join([f"{folder}: {outcome}, to within {command.TOLERANCE:g}", *found]))
+    if found:
+        raise Exit(DIFFERENT)

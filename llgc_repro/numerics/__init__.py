@@ -1,0 +1,1 @@
+"""Numerical routines, each written once. They take arrays and know no settings."""

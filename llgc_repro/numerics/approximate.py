@@ -1,0 +1,129 @@
+"""Approximate nearest rows: faiss lists candidates, and exact distances rank them.
+
+The index is an inverted file: K-means cuts the rows into cells, and a row searches the cells
+nearest to it. faiss always runs on one thread, inside ours, so the thread count changes nothing.
+"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import faiss
+import numpy as np
+from faiss.contrib.ivf_tools import add_preassigned, search_preassigned
+
+from llgc_repro.arrays import Floats, Integers
+from llgc_repro.numerics.blocks import in_blocks
+from llgc_repro.numerics.distances import nearest_listed, squared_distances
+from llgc_repro.numerics.matrices import sampled_rows, squared_lengths
+from llgc_repro.threads import limit_threads
+
+ROWS_PER_CELL, CELLS_SEARCHED = 512, 10
+BLOCK = 2_048
+# Tables with so many columns are searched in principal components that keep this much variance.
+FEWEST_AXES = 128
+PROJECTED_COLUMNS, KEPT_VARIANCE = range(FEWEST_AXES + 1, 2_049), 0.92
+# The index holds differences of coordinates as half-precision floats, which reach 65,504.
+USUAL_LENGTH, LONGEST = 100, 30_000
+# Single precision cannot tell apart rows that are nearer than this share of their length.
+RESOLUTION = 1e-6
+
+
+def approximate_neighbours(features: Floats, k: int) -> tuple[Integers, Floats]:
+    """Each row's `k` neighbours and their squared distances: infinite where the search failed."""
+    size = len(features)
+    points, blur = _single_precision(features)
+    wanted = k + 6 if points.shape == features.shape else max(4 * k, k + 30)
+    index = _empty_index(points, wanted)
+    gaps, cells = np.empty((size, index.nprobe), np.float32), np.empty((size, index.nprobe), int)
+
+    def route(rows: slice) -> None:
+        with _one_thread():
+            gaps[rows], cells[rows] = index.quantizer.search(points[rows], index.nprobe)
+
+    in_blocks("Indexing rows", route, size, BLOCK)
+    kept = _without_surplus_copies(points, k + 1)
+    with _one_thread():
+        add_preassigned(index, points[kept], cells[kept, 0], kept)
+    order = _by_region(index, cells[:, 0])
+    indices, squares = np.empty((size, k), np.intp), np.empty((size, k))
+
+    def search(some: slice) -> None:
+        rows = order[some]
+        with _one_thread():
+            _, listed = search_preassigned(index, points[rows], wanted, cells[rows], gaps[rows])
+        indices[rows], squares[rows] = nearest_listed(features, rows, listed, k)
+
+    in_blocks("Finding neighbours", search, size, BLOCK)
+    squares[(squares[:, -1] > 0) & (squares[:, -1] < blur**2)] = np.inf
+    return indices, squares
+
+
+def _single_precision(features: Floats) -> tuple[Floats, Floats]:
+    """The rows as faiss takes them, and for each the least distance that it can then resolve."""
+    size, columns = features.shape
+    sample = sampled_rows(features)
+    centre = np.median(sample[:500], axis=0)
+    spread = np.sqrt(squared_lengths(sample - centre))
+    unit = (np.quantile(spread, 0.99) or spread.max() or 1) / USUAL_LENGTH
+    usual = sample[spread <= LONGEST * unit]
+    axes = _principal_axes(usual) if columns in PROJECTED_COLUMNS else None
+
+    def convert(rows: slice) -> tuple[Floats, Floats]:
+        points = features[rows] - centre
+        lengths = np.sqrt(squared_lengths(points))
+        points /= np.maximum(unit, lengths / LONGEST)[:, None]  # outliers are drawn in
+        points = points.astype(np.float32, order="C")
+        blur = np.where(lengths > LONGEST * unit, np.inf, RESOLUTION * np.maximum(lengths, unit))
+        return points if axes is None else points @ axes, blur
+
+    found = in_blocks("Preparing rows", convert, size, 2**18 // columns + 1)
+    points, blur = map(np.concatenate, zip(*found, strict=True))
+    return points, blur
+
+
+def _principal_axes(sample: Floats) -> Floats:
+    sample = sample - sample.mean(axis=0)
+    with limit_threads(1):
+        variances, axes = np.linalg.eigh(sample.T @ sample)
+    dropped = int(np.searchsorted(variances.cumsum(), (1 - KEPT_VARIANCE) * variances.sum()))
+    needed = -(-(len(axes) - dropped) // 16) * 16  # faiss works on whole vectors
+    return axes[:, -max(needed, FEWEST_AXES) :].astype(np.float32)
+
+
+def _empty_index(points: Floats, wanted: int) -> faiss.IndexIVF:
+    """Cells are found through a graph of their centres, so a row's cost hardly grows with n."""
+    cells, columns = max(1, len(points) // ROWS_PER_CELL), points.shape[1]
+    index: Any = faiss.index_factory(columns, f"IVF{cells}_HNSW16,SQfp16")
+    index.nprobe = min(cells, max(CELLS_SEARCHED, wanted // 16))
+    centres: Any = faiss.downcast_index(index.quantizer)
+    centres.hnsw.efSearch = index.nprobe + 4
+    index.cp.niter, index.cp.min_points_per_centroid, index.cp.max_points_per_centroid = 5, 1, 32
+    with _one_thread():
+        index.train(points)
+    return index
+
+
+def _by_region(index: faiss.IndexIVF, cells: Integers) -> Integers:
+    """The rows in an order that puts near ones together, since they search the same memory."""
+    centres = index.quantizer.reconstruct_n(0, index.nlist).astype(float)
+    regions = squared_distances(centres, centres[::32]).argmin(axis=1)
+    return np.lexsort((cells, regions[cells]))
+
+
+def _without_surplus_copies(points: Floats, most: int) -> Integers:
+    """The rows, less all but the first `most` of equal ones, which would only crowd their cell."""
+    prints = np.einsum("ij,j->i", points, np.random.default_rng(0).normal(size=points.shape[1]))
+    order = np.argsort(prints, kind="stable")
+    surplus = order[most:][prints[order[most:]] == prints[order[:-most]]]
+    return np.delete(np.arange(len(points)), surplus)
+
+
+@contextmanager
+def _one_thread() -> Iterator[None]:
+    before = faiss.omp_get_max_threads()
+    faiss.omp_set_num_threads(1)
+    try:
+        yield
+    finally:
+        faiss.omp_set_num_threads(before)

@@ -1,0 +1,53 @@
+"""Basis pursuit (Chen et al. 1998) of every row x: min ‖a‖₁ + ‖e‖₁ with Ba + e = x."""
+
+import numpy as np
+from scipy import sparse
+
+from llgc_repro.arrays import Floats, Integers, Matrix, dense
+from llgc_repro.limits import require_memory
+from llgc_repro.numerics.blocks import in_blocks
+from llgc_repro.numerics.simplex import Programme, solve_rows
+
+# Rows as wide and as empty as those of text suit a sparse solver better than a dense tableau.
+TEXT_COLUMNS, TEXT_DENSITY = 500, 0.05
+
+
+def basis_pursuit(atoms: Matrix) -> tuple[Integers, Floats]:
+    """For each unit-length row, the rows in its code and their coefficients, padded with zeros."""
+    size, columns = atoms.shape
+    programme = None
+    if columns < TEXT_COLUMNS or (atoms != 0).sum() > TEXT_DENSITY * size * columns:
+        require_memory(48 * size * columns, "basis pursuit", "Use `l0`, `knn` or `auto`.")
+        programme = Programme.of(np.ascontiguousarray(dense(atoms)))
+    picks = np.zeros((size, min(size, columns)), np.intp)
+    coefficients, proved = np.zeros(picks.shape), np.zeros(size, bool)
+
+    def code(rows: slice) -> None:
+        if programme:
+            picks[rows], coefficients[rows], proved[rows] = solve_rows(programme, rows)
+        for row in rows.start + np.flatnonzero(~proved[rows]):
+            found = _by_highs(atoms, row)
+            picks[row] = np.argsort(-np.abs(found))[: picks.shape[1]]
+            coefficients[row] = found[picks[row]]
+
+    in_blocks("Basis pursuit", code, size, max(4, min(128, 2**22 // (size * columns))))
+    return picks, coefficients
+
+
+def _by_highs(atoms: Matrix, row: int) -> Floats:
+    """One row's coefficient for every row, from a general solver."""
+    from scipy.optimize import linprog
+
+    size, columns = atoms.shape
+    others = np.delete(np.arange(size), row)
+    both = sparse.hstack([sparse.csr_array(atoms[others]).T, sparse.eye_array(columns)])
+    result = linprog(
+        np.ones(2 * both.shape[1]),
+        A_eq=sparse.hstack([both, -both]),
+        b_eq=dense(atoms[[row]])[0],
+        method="highs-ds",
+    )
+    if not result.success:
+        raise ArithmeticError(f"basis pursuit failed on row {row}: {result.message}")
+    positive, negative = np.split(result.x, 2)
+    return np.insert((positive - negative)[: size - 1], row, 0)

@@ -1,0 +1,171 @@
+"""Euclidean distances, at the speed of a matrix product and the accuracy of a subtraction.
+
+‖a‖² + ‖b‖² - 2a·b is fast, but its error is relative to ‖a‖² + ‖b‖² rather than to the result. So
+it only screens: a pair that it cannot settle is measured again as Σ(a - b)².
+"""
+
+import numpy as np
+
+from llgc_repro.arrays import Floats, Integers, Matrix, dense
+from llgc_repro.compiled import jit
+from llgc_repro.numerics.blocks import threads_for
+from llgc_repro.numerics.matrices import Rows, for_jit, squared_lengths
+from llgc_repro.ties import TIE
+
+# Below this share of ‖a‖² + ‖b‖², the product has lost more than three digits.
+CANCELLED = 1e-3
+
+
+class Distances:
+    """Squared distances from the rows of `queries` to the rows of `candidates`."""
+
+    def __init__(self, queries: Matrix, candidates: Matrix) -> None:
+        same = queries is candidates
+        if isinstance(queries, np.ndarray) != isinstance(candidates, np.ndarray):
+            from scipy.sparse import csr_array
+
+            queries, candidates = csr_array(queries), csr_array(candidates)
+        right = for_jit(candidates)
+        self._rows = (right if same else for_jit(queries), right)
+        if isinstance(candidates, np.ndarray):
+            centre = candidates.mean(axis=0, dtype=float)
+            candidates = candidates - centre
+            queries = candidates if same else queries - centre
+        self._left = queries
+        self._right = candidates.T if isinstance(candidates, np.ndarray) else candidates.T.tocsr()
+        self._lengths = (squared_lengths(queries), squared_lengths(candidates))
+
+    def _products(self, rows: slice) -> Floats:
+        return dense(self._left[rows] @ self._right)
+
+    def block(self, rows: slice) -> Floats:
+        """From each of `rows` to every candidate."""
+        products = self._products(rows)
+        _to_distances(products, rows.start, *self._lengths, *self._rows)
+        return products
+
+    def nearest(self, rows: slice, k: int, barred: Integers) -> tuple[Integers, Floats]:
+        """The `k` candidates nearest to each of `rows`, but for its `barred` one."""
+        products = self._products(rows)
+        indices, squares = _no_neighbours(len(products), k)
+        slack = 4 * (self._left.shape[1] + 4) * np.finfo(float).eps
+        _screen(
+            products,
+            rows.start,
+            *self._lengths,
+            *self._rows,
+            slack,
+            barred,
+            TIE,
+            indices,
+            squares,
+        )
+        return indices, squares
+
+
+def squared_distances(first: Matrix, second: Matrix) -> Floats:
+    """‖a - b‖² for each row a of `first` and b of `second`. Exactly zero for equal rows."""
+    with threads_for(first, second):
+        return Distances(first, second).block(slice(0, first.shape[0]))
+
+
+def nearest_listed(
+    table: Floats, rows: Integers, listed: Integers, k: int
+) -> tuple[Integers, Floats]:
+    """For each of `rows`, the `k` nearest of the other rows `listed` for it. -1 lists nothing."""
+    indices, squares = _no_neighbours(len(rows), k)
+    _rank(table, rows, np.sort(listed, axis=1), TIE, indices, squares)
+    return indices, squares
+
+
+def _no_neighbours(rows: int, k: int) -> tuple[Integers, Floats]:
+    return np.zeros((rows, k), np.intp), np.full((rows, k), np.inf)
+
+
+@jit
+def _measure(left: Rows, row: int, right: Rows, other: int) -> float:
+    total = 0.0
+    if isinstance(left, tuple):
+        (starts, columns, values), (other_starts, other_columns, other_values) = left, right
+        at, end = other_starts[other], other_starts[other + 1]
+        for cell in range(starts[row], starts[row + 1]):
+            difference = values[cell]
+            while at < end and other_columns[at] <= columns[cell]:
+                if other_columns[at] == columns[cell]:
+                    difference -= other_values[at]
+                else:
+                    total += other_values[at] ** 2
+                at += 1
+            total += difference**2
+        for cell in range(at, end):
+            total += other_values[cell] ** 2
+    else:
+        for column in range(left.shape[1]):
+            total += (left[row, column] - right[other, column]) ** 2  # type: ignore[call-overload]
+    return total
+
+
+@jit
+def _to_distances(
+    products: Floats, first: int, lengths: Floats, other_lengths: Floats, left: Rows, right: Rows
+) -> None:
+    for line in range(len(products)):
+        length = lengths[first + line]
+        for other in range(products.shape[1]):
+            both = length + other_lengths[other]
+            square = both - 2 * products[line, other]
+            if square < CANCELLED * both:
+                square = _measure(left, first + line, right, other)
+            products[line, other] = square
+
+
+@jit
+def _insert(
+    indices: Integers, squares: Floats, line: int, other: int, square: float, tie: float
+) -> None:
+    """Put `other` in its sorted place. Rows arrive in order, so it goes behind any it ties with."""
+    place = squares.shape[1]
+    while place > 0 and square < squares[line, place - 1] * (1 - 2 * tie):
+        place -= 1
+        if place + 1 < squares.shape[1]:
+            indices[line, place + 1] = indices[line, place]
+            squares[line, place + 1] = squares[line, place]
+        indices[line, place] = other
+        squares[line, place] = square
+
+
+@jit
+def _screen(
+    products: Floats,
+    first: int,
+    lengths: Floats,
+    other_lengths: Floats,
+    left: Rows,
+    right: Rows,
+    slack: float,
+    barred: Integers,
+    tie: float,
+    indices: Integers,
+    squares: Floats,
+) -> None:
+    for line in range(len(products)):
+        row, worst = first + line, np.inf
+        for other in range(products.shape[1]):
+            at_least = (lengths[row] + other_lengths[other]) * (1 - slack) - 2 * products[
+                line, other
+            ]
+            if at_least < worst and other != barred[line]:
+                _insert(indices, squares, line, other, _measure(left, row, right, other), tie)
+                worst = squares[line, -1] * (1 - 2 * tie)
+                if worst == 0:
+                    break
+
+
+@jit
+def _rank(
+    table: Floats, rows: Integers, listed: Integers, tie: float, indices: Integers, squares: Floats
+) -> None:
+    for line, row in enumerate(rows):
+        for other in listed[line]:
+            if other >= 0 and other != row:
+                _insert(indices, squares, line, other, _measure(table, row, table, other), tie)

@@ -1,0 +1,108 @@
+"""The solver for large sparse graphs, which picks the classes that a factorisation would.
+
+Conjugate gradients shrink the error's norm, and so leave rows far from any label, whose scores are
+tiny, at zero or at noise. This solver therefore checks each row's residual against that row's own
+scores, and solves again for the rows that are not yet settled.
+"""
+
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+from scipy import linalg, sparse
+
+from llgc_repro.arrays import Floats, Integers
+from llgc_repro.numerics.conjugate_gradient import in_fours, residual_of, solve_block
+from llgc_repro.numerics.groups import group_basis, group_rows
+from llgc_repro.numerics.solvers import ToScores
+from llgc_repro.threads import in_threads, limit_threads
+
+# A row's residual, relative to its scores. The closer the closest call, the tighter it must be.
+LOOSEST, TIGHTEST = 1e-5, 1e-12
+_FIRST_REDUCTION = 1e-7
+_MOST_ROUNDS = 30
+_WIDEST_BLOCK = 8
+
+
+@dataclass
+class _Block:
+    """A few columns of a solve in progress. Each block is one thread's work."""
+
+    sources: Floats
+    solution: Floats
+    residual: Floats
+
+
+class TwoLevelSolver:
+    def __init__(self, coupling: sparse.csr_array, root_degrees: Floats) -> None:
+        coupling.eliminate_zeros()
+        group_of, order = group_rows(coupling)
+        self.positions = np.argsort(order)
+        coupling = coupling[order][:, order]
+        groups = group_basis(group_of[order], root_degrees[order])
+        lower = sparse.tril(coupling, -1, format="csr")
+        prolongation = lower @ groups
+        coarse_coupling = (groups.T @ prolongation).toarray()
+        coarse_system = np.eye(groups.shape[1]) - coarse_coupling - coarse_coupling.T
+        with limit_threads(1):  # so that the thread count cannot touch the last digits
+            self.coarse_inverse = np.ascontiguousarray(linalg.inv(coarse_system))
+        self.triangles = in_fours(lower), in_fours(lower.T.tocsr())
+        self.prolongation = in_fours(prolongation)
+
+    def solve(self, rows: Integers, values: Floats, to_scores: ToScores | None = None) -> Floats:
+        size, width = len(self.positions), values.shape[1]
+        blocks = []
+        for columns in np.array_split(values, min(width, 2 * -(-width // (2 * _WIDEST_BLOCK))), 1):
+            sources = np.zeros((size, columns.shape[1]))
+            sources[self.positions[rows]] = columns
+            blocks.append(_Block(sources, np.zeros(sources.shape), sources))
+        factors = np.full(size, 1 / (np.abs(values).max() or 1))
+        reduction = _FIRST_REDUCTION
+        for _ in range(_MOST_ROUNDS):
+            correct = partial(self._correct, factors, reduction)
+            parts, errors, sizes = zip(*in_threads(correct, blocks), strict=True)
+            solution = np.vstack(parts).T
+            errors, sizes = np.maximum.reduce(errors), np.maximum.reduce(sizes)
+            if values.min() < 0:  # then a row may be near zero by cancellation, not by distance
+                sizes = np.maximum(sizes, sizes.mean())
+            relative = errors / np.maximum(sizes, 1e-280)
+            closest = _closest_call(to_scores(solution)) if to_scores else LOOSEST
+            tolerance = np.clip(closest, TIGHTEST, LOOSEST)
+            if relative.max() <= tolerance:
+                return solution
+            # Settled rows' larger residuals would hide those of the rest, so they are left out.
+            largest = errors[relative > tolerance].max()
+            factors = (errors <= largest) / largest
+            reduction = min(0.1, 0.1 * tolerance / min(relative.max(), 1))
+        solution[(relative > LOOSEST)[self.positions]] = 0
+        return solution
+
+    def _correct(
+        self, factors: Floats, reduction: float, block: _Block
+    ) -> tuple[Floats, Floats, Floats]:
+        """Improve one block. Returns its columns, and each row's error and size."""
+        lanes = (0,) * block.sources.shape[1]
+        correction = solve_block(
+            *self.triangles,
+            self.prolongation,
+            self.coarse_inverse,
+            block.residual * factors[:, None],
+            reduction,
+            len(factors),
+            lanes,
+        )
+        block.solution += correction / factors.max()
+        block.residual, errors, sizes = residual_of(
+            *self.triangles, block.solution, block.sources, lanes
+        )
+        return block.solution.take(self.positions, axis=0).T.copy(), errors, sizes
+
+
+def _closest_call(scores: Floats) -> float:
+    """The smallest relative gap between any row's two largest scores."""
+    first, second = np.zeros(len(scores)), np.zeros(len(scores))
+    for column in scores.T:
+        np.maximum(second, np.minimum(first, column), out=second)
+        np.maximum(first, column, out=first)
+    scored = first > 0
+    return float(1 - (second[scored] / first[scored]).max(initial=0))

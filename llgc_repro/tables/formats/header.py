@@ -1,0 +1,132 @@
+"""Find the row of column names among the first rows of a table."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+
+from llgc_repro.errors import InputError
+from llgc_repro.tables.numerals import LARGEST, is_missing, is_number, parse
+from llgc_repro.tables.source import LABEL_NAMES, Source, option
+from llgc_repro.tables.table import JOINT, name_key
+
+Row = tuple[int, list[str]]  # a line number, and that line's cells
+COLUMNS_CONSULTED = 40
+ENOUGH_ROWS = 10  # to judge another row by
+
+
+def filled(cells: Sequence[str]) -> list[str]:
+    return [cell.strip() for cell in cells if cell.strip()]
+
+
+def locate(sample: list[Row], source: Source) -> tuple[int | None, int]:
+    """The positions in `sample` of the header, if there is one, and of the first row of data."""
+    rows = [cells for _, cells in sample]
+    if source.header:
+        lines = [line for line, _ in sample]
+        if source.header not in lines:
+            raise InputError(f"`header` is {source.header}, but that line holds no names.")
+        return lines.index(source.header), lines.index(source.header) + 1
+
+    width = Counter(map(len, rows[len(rows) // 2 :])).most_common(1)[0][0]
+    usual = sorted(len(filled(cells)) for cells in rows)[len(rows) // 2]
+    numeric = _numeric_columns(rows[len(rows) // 2 :][-20:], width)
+
+    def words(at: int) -> list[str]:
+        """The text in a row where the rows below have numbers."""
+        cells = [rows[at][column] for column in numeric if column < len(rows[at])]
+        return [cell for cell in cells if not is_missing(cell) and not is_number(cell)]
+
+    def numbers(at: int) -> int:
+        return sum(is_number(rows[at][column]) for column in numeric if column < len(rows[at]))
+
+    def is_title(at: int) -> bool:
+        cells = filled(rows[at])
+        sparse = len(cells) * 2 <= usual or len(rows[at]) < width - 1 or cells[0].startswith("# ")
+        return sparse and not is_number(cells[0]) and not is_missing(cells[0])
+
+    start = next((at for at in range(len(rows)) if not is_title(at)), 0)
+    if source.header == 0:
+        return None, start
+    # Above the first row that is plainly data are titles, the names, and perhaps their units.
+    body = start
+    while body < len(rows) - 1 and (is_title(body) or len(words(body)) > numbers(body)):
+        body += 1
+    candidates = [at for at in range(body + 1) if _could_name(rows[at], width, usual)]
+    named = [at for at in candidates if _names_label(rows, at, source.label)]
+    wordy = [at for at in candidates if len(words(at)) > numbers(at)]
+    if named or wordy:
+        header = max(named or wordy, key=lambda at: (min(len(set(filled(rows[at]))), width), at))
+        first = header + 1
+        return header, first + (first < len(rows) - 1 and _gives_units(rows[first], numeric))
+    if _counts_columns(rows[start]) or (not numeric and _is_unique(rows, start)):
+        return start, start + 1
+    if doubtful := words(start) or _words_among_numbered_names(rows[start:], numeric):
+        line = sample[start][0]
+        raise InputError(
+            f"line {line} has {doubtful[0]!r} among numbers, so it could be names or data. "
+            f"Say which with {option('header', line)}, or 0 for data."
+        )
+    return None, start
+
+
+def _could_name(cells: list[str], width: int, usual: int) -> bool:
+    if cells[0][:2].strip() == "#" and len(cells) - (cells[0] == "#") not in (width, width - 1):
+        return False
+    return len(cells) >= width - 1 and usual / 2 <= len(filled(cells)) <= width + 1
+
+
+def _gives_units(cells: list[str], numeric: list[int]) -> bool:
+    units = [cell.strip() for column, cell in enumerate(cells) if column in numeric]
+    count = sum(unit == "-" or not is_missing(unit) for unit in units)
+    return count > 1 and not any(map(is_number, cells))
+
+
+def _numeric_columns(rows: list[list[str]], width: int) -> list[int]:
+    def is_numeric(column: int) -> bool:
+        cells = [row[column] for row in rows if column < len(row) and not is_missing(row[column])]
+        return sum(map(is_number, cells)) * 2 > len(cells)
+
+    return [column for column in range(min(width, COLUMNS_CONSULTED)) if is_numeric(column)]
+
+
+def _names_label(rows: list[list[str]], at: int, label: str | None) -> bool:
+    """Whether a row names the label column. A class of that name would occur again below."""
+    names = LABEL_NAMES if label is None or is_number(label) else {name_key(label)}
+    others = [cells for cells in rows[at + 1 :] if cells != rows[at]]
+    return any(
+        name_key(cell) in names
+        and not any(cells[column : column + 1] == [cell] for cells in others)
+        for column, cell in enumerate(rows[at])
+    )
+
+
+def _counts_columns(cells: list[str]) -> bool:
+    """Whether a row is 0, 1, 2, ..., as pandas names the columns of an array."""
+    names = filled(cells)
+    return len(names) >= 4 and names == [str(number) for number in range(len(names))]
+
+
+def _words_among_numbered_names(rows: list[list[str]], numeric: list[int]) -> list[str]:
+    """The words of a first row like `2019,2020,2021,species`, whose numbers are unlike data."""
+    first, below = rows[0], [cells for cells in rows[1:] if len(cells) > max(numeric, default=0)]
+    words = [cell for cell in first if not is_missing(cell) and not is_number(cell)]
+    if not words or len(below) < ENOUGH_ROWS or not 0 <= max(numeric, default=-1) < len(first):
+        return []
+    if any(word in cells for cells in rows[1:] for word in words):
+        return []
+    values = np.array(
+        [parse(JOINT.join(cells[at] for at in numeric), ".") for cells in (first, *below)]
+    ).clip(-LARGEST, LARGEST)
+    steps = np.diff(values[0])
+    in_step = len(steps) > 1 and steps[0] > 0 and np.all(steps == steps[0])
+    low, high = np.fmin.reduce(values[1:]), np.fmax.reduce(values[1:])
+    far_off = np.all((values[0] < 2 * low - high) | (values[0] > 2 * high - low))
+    return words if in_step or far_off else []
+
+
+def _is_unique(rows: list[list[str]], at: int) -> bool:
+    below = [cells for cells in rows[at + 1 :] if cells != rows[at]]
+    return not any(
+        name == cell != "" for cells in below for name, cell in zip(rows[at], cells, strict=False)
+    )

@@ -1,0 +1,149 @@
+"""NumPy and MATLAB arrays, dense or sparse. Nothing is unpickled."""
+
+import io
+import math
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from llgc_repro.errors import InputError, unknown
+from llgc_repro.settings import choose, normalise_name
+from llgc_repro.tables.formats.unpack import check_shape, check_unpacked, read_bytes, reading
+from llgc_repro.tables.source import LABEL_NAMES, Source, option
+from llgc_repro.tables.table import Table, rows_per_block
+
+_LABEL_ARRAYS = LABEL_NAMES | {"y", "gnd"}
+
+
+def read_arrays(path: Path, source: Source) -> Table:
+    """Labels are a column of the features, another array in the file, or a .npy file beside it."""
+    arrays = _load(path)
+    label_name, labels = _take_labels(arrays, path, source.label)
+    features = _choose_features(arrays, source.sheet)
+    if labels is not None and features.shape[0] != len(labels):
+        if features.shape[1:] != (len(labels),):
+            raise InputError(
+                f"there are {len(labels):,} labels for {features.shape[0]:,} rows. Give one label "
+                "a row, with NaN or '' for none."
+            )
+        features = features.T  # MATLAB code often keeps one sample in each column
+    rows = features.shape[0]
+    table = Table([], [], np.empty(0, int), 1, place="row")
+    if sparse.issparse(features):
+        check_shape(rows, features.shape[-1], sparse=True)
+        table.matrix = _checked(features)
+        if labels is None and source.label:
+            raise InputError(
+                unknown("array of labels", source.label, arrays)
+                + " A sparse matrix takes its labels from an array or a .npy file."
+            )
+    elif features.dtype.names:
+        table.header = list(features.dtype.names)
+        table.columns = [features[name].ravel() for name in table.header]
+    else:
+        check_shape(rows, math.prod(features.shape[1:]))
+        table.columns = list(features.reshape(rows, -1).T)
+        table.header = [""] * len(table.columns)
+    if labels is not None:
+        table.header.append(label_name)
+        table.columns.append(labels)
+        table.label = label_name
+    table.lines = np.arange(1, rows + 1)
+    table.block_rows = rows_per_block(math.prod(features.shape[1:]))
+    return table
+
+
+def _load(path: Path) -> dict[str, Any]:
+    data = read_bytes(path)
+    if ".mat" in map(str.lower, path.suffixes[-2:]):
+        return _load_matlab(data)
+    with reading("NumPy arrays of numbers or text (objects are never unpickled)"):
+        loaded = np.load(io.BytesIO(data), allow_pickle=False)
+        if isinstance(loaded, np.ndarray):
+            return {path.stem: loaded}
+        if {"format", "shape", "data"} <= set(loaded):
+            others = set(loaded) - {"format", "shape", "data", "indices", "indptr", "row", "col"}
+            matrix = sparse.load_npz(io.BytesIO(data))
+            return {"X": matrix} | {name: loaded[name] for name in sorted(others - {"_is_array"})}
+        return dict(loaded)
+
+
+def _load_matlab(data: bytes) -> dict[str, Any]:
+    from scipy.io import loadmat, whosmat
+
+    with reading("a MATLAB file of version 7 or earlier (`save -v7`)"):
+        listed = [entry for entry in whosmat(io.BytesIO(data)) if entry[2] != "struct"]
+        cells = sum(math.prod(shape) for _, shape, kind in listed if kind != "sparse")
+        check_unpacked(cells, len(data))
+        loaded = loadmat(io.BytesIO(data), variable_names=[name for name, _, _ in listed])
+        return {name: _without_cells(loaded[name]) for name, _, _ in listed}
+
+
+def _without_cells(values: Any) -> Any:
+    """A cell array of names, as an array of text."""
+    if values.dtype != object:
+        return values
+    texts = [str(cell.flat[0]) if cell.size else "" for cell in values.flat]
+    return np.reshape(texts, values.shape)
+
+
+def _take_labels(arrays: dict[str, Any], path: Path, label: str | None) -> tuple[str, Any]:
+    if label and label.lower().endswith(".npy"):
+        try:
+            name, labels = "label", next(iter(_load(path.parent / label).values()))
+        except InputError as error:
+            raise InputError(f"its labels, {path.parent / label}: {error}") from None
+    else:
+        wanted = {normalise_name(label)} if label else _LABEL_ARRAYS
+        names = (
+            [label]
+            if label in arrays
+            else [name for name in arrays if normalise_name(name) in wanted]
+        )
+        if len(arrays) == 1:
+            return "", None
+        if not names:
+            if label and not label.removeprefix("-").isdecimal():
+                raise InputError(unknown("array", label, arrays))
+            return "", None
+        name = str(names[0])
+        labels = arrays.pop(name)
+    if math.prod(labels.shape) != max(labels.shape, default=0):
+        raise InputError(f"the labels have the shape {labels.shape}. Give one label a row.")
+    return name, (labels.toarray() if sparse.issparse(labels) else labels).ravel()
+
+
+def _choose_features(arrays: dict[str, Any], wanted: str | None) -> Any:
+    names = [name for name, values in arrays.items() if sum(n > 1 for n in values.shape) > 1]
+    names = [choose("array", wanted, arrays)] if wanted else names or list(arrays)
+    names = [name for name in names if normalise_name(name) == "x"] or names
+    if len(names) != 1:
+        raise InputError(
+            f"the features could be any of the arrays {names}. "
+            f"Choose one with {option('sheet', 'NAME')}."
+        )
+    features = arrays[names[0]]
+    if features.dtype.kind == "c" or not features.shape or 0 in features.shape:
+        raise InputError(
+            f"{names[0]!r} has the type {features.dtype} and the shape {features.shape}. "
+            "Give rows of real numbers."
+        )
+    return features
+
+
+def _checked(matrix: Any) -> sparse.csr_array:
+    with reading("a sparse matrix"):
+        if hasattr(matrix, "check_format"):
+            matrix.check_format(full_check=True)  # a bad index would be followed out of bounds
+        checked = sparse.csr_array(matrix, dtype=np.float64)
+    checked.sum_duplicates()
+    checked.eliminate_zeros()
+    bad = np.flatnonzero(~np.isfinite(checked.data))
+    if len(bad):
+        row = np.searchsorted(checked.indptr, bad[0], side="right")
+        raise InputError(
+            f"row {row} of the sparse matrix holds {checked.data[bad[0]]}. Put a number there."
+        )
+    return checked

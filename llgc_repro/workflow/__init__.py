@@ -1,0 +1,1 @@
+"""Whole jobs on a results folder, each of which joins `experiment`, `report` and `paper`."""
