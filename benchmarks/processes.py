@@ -12,6 +12,7 @@ from sklearn.datasets import make_classification
 
 from llgc_repro.experiment.config import bundled_configs, read_config
 from llgc_repro.experiment.plan import make_plan
+from llgc_repro.features import Features
 from llgc_repro.files import bundled
 from llgc_repro.methods.labels import Labels
 from llgc_repro.methods.problem import Problem
@@ -55,7 +56,7 @@ def paper_numerics():
 
     def work():
         for dataset in plan.datasets:
-            problem = Problem(dataset.features, "minmax", len(dataset.class_names))
+            problem = Problem(Features.of(dataset.features), "minmax", len(dataset.class_names))
             for variant in plan.config.methods:
                 prepared = variant.method.prepare(problem)
                 for split in drawn[dataset.name]:

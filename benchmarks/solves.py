@@ -13,6 +13,7 @@ from llgc_repro import GraphClassifier, build_graph
 from llgc_repro.experiment.config import bundled_configs, read_config
 from llgc_repro.experiment.plan import make_plan
 from llgc_repro.experiment.splits import draw_split
+from llgc_repro.features import Features
 from llgc_repro.methods import parse_method
 from llgc_repro.methods.labels import Labels
 from llgc_repro.methods.problem import Problem
@@ -29,7 +30,7 @@ SPLITS_CONVERGED = 20
 
 def ours(propagation, features, weights, splits):
     method = parse_method({"graph": "knn", "propagation": propagation})[1]
-    prepared = method.prepare(Problem(features, "none", 0, {method.graph: weights}))
+    prepared = method.prepare(Problem(Features.of(features), "none", 0, {method.graph: weights}))
     return [prepared.solve(labels).classes for labels in splits]
 
 
@@ -62,7 +63,7 @@ def accuracy(found, splits, classes):
 def small():
     plan, cases = make_plan(read_config(bundled_configs()["paper"]), None), []
     for dataset in plan.datasets:
-        features = Problem(dataset.features, "minmax", 0).features
+        features = Problem(Features.of(dataset.features), "minmax", 0).features
         splits = [Labels.of(s.rows, dataset.classes[s.rows]) for s in plan.splits[dataset.name]]
         cases.append((features, build_graph(features, "knn"), splits, dataset.classes))
     for propagation, target in (("llgc", "20×"), ("harmonic", "2×"), ("poisson", "2×")):

@@ -41,10 +41,6 @@ def known_keys(given: Mapping[Any, Any], valid: Iterable[str]) -> dict[str, Any]
     return values
 
 
-def name_in(registry: Mapping[str, type], settings: object) -> str | None:
-    return next((name for name, kind in registry.items() if type(settings) is kind), None)
-
-
 class Settings(BaseModel):
     """Frozen, hashable settings. Give each field a `description`: `llgc-repro list` prints it."""
 

@@ -17,6 +17,7 @@ from sklearn.preprocessing import scale
 
 from llgc_repro import GraphClassifier
 from llgc_repro.experiment.splits import draw_split
+from llgc_repro.features import Features
 from llgc_repro.methods.auto import Auto
 from llgc_repro.methods.auto import prepared as prepared_module
 from llgc_repro.methods.auto.categories import category_levels
@@ -26,7 +27,7 @@ from llgc_repro.methods.problem import Problem
 
 
 def prepare(features, method=None):
-    return (method or Auto()).prepare(Problem(features, "none", class_count=0))
+    return (method or Auto()).prepare(Problem(Features.of(features), "none", class_count=0))
 
 
 def solve(prepared, rows, classes):

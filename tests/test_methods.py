@@ -10,8 +10,8 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.preprocessing import minmax_scale, scale
 
 from llgc_repro.arrays import dense
-from llgc_repro.graphs import GRAPHS
-from llgc_repro.graphs.literal import LITERAL_GRAPHS
+from llgc_repro.features import Features
+from llgc_repro.graphs import GRAPHS, LITERAL_GRAPHS
 from llgc_repro.methods import METHODS, as_entry, parse_method
 from llgc_repro.methods.labels import ABSTAIN, Labels
 from llgc_repro.methods.problem import Problem
@@ -24,7 +24,7 @@ ROWS = np.array([3, 20, 64, 70, 99, 120, 135, 160])
 def predict(entry, features, rows, classes, scaling="minmax"):
     entry = entry if isinstance(entry, dict) else {"method": entry}
     labels = Labels.of(np.array(rows), np.array(classes))
-    problem = Problem(features, scaling, labels.class_count)
+    problem = Problem(Features.of(features), scaling, labels.class_count)
     prediction = parse_method(entry)[1].prepare(problem).solve(labels)
     return labels.restore(prediction.classes), prediction
 

@@ -13,8 +13,9 @@ from sklearn.semi_supervised import LabelSpreading
 
 from llgc_repro import GraphClassifier, build_graph
 from llgc_repro.arrays import dense
+from llgc_repro.numerics import solvers
 from llgc_repro.numerics.structure import components
-from llgc_repro.propagation import PROPAGATIONS, Harmonic, Llgc, Poisson, solvers
+from llgc_repro.propagation import PROPAGATIONS, Harmonic, Llgc, Poisson
 from llgc_repro.propagation.class_mass import normalise_class_mass
 
 WINE, WINE_CLASSES = load_wine(return_X_y=True)

@@ -5,6 +5,7 @@ import pytest
 from sklearn import datasets
 
 from llgc_repro.experiment.splits import draw_split
+from llgc_repro.features import Features
 from llgc_repro.methods.auto import Auto
 from llgc_repro.methods.auto import prepared as prepared_module
 from llgc_repro.methods.labels import Labels
@@ -14,7 +15,7 @@ NONE = np.array([], dtype=int)
 
 
 def prepare(features):
-    return Auto().prepare(Problem(features, "none", class_count=0))
+    return Auto().prepare(Problem(Features.of(features), "none", class_count=0))
 
 
 def test_each_row_leaves_the_least_variance_of_any_choice():

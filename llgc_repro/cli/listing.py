@@ -14,8 +14,7 @@ if TYPE_CHECKING:
 def list_choices() -> None:
     """List the data sets, methods and settings that a config can name."""
     from llgc_repro.experiment.config import Config, bundled_configs
-    from llgc_repro.graphs import GRAPHS
-    from llgc_repro.graphs.literal import LITERAL_GRAPHS
+    from llgc_repro.graphs import GRAPHS, LITERAL_GRAPHS
     from llgc_repro.methods import METHODS
     from llgc_repro.methods.graph_method import GraphMethod
     from llgc_repro.propagation import PROPAGATIONS

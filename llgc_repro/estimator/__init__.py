@@ -17,6 +17,7 @@ from llgc_repro.arrays import Floats, Integers, Matrix, dense
 from llgc_repro.errors import InputError, at
 from llgc_repro.estimator.inputs import known_labels, without_gaps
 from llgc_repro.estimator.new_rows import inverse_square_weights
+from llgc_repro.features import Features
 from llgc_repro.graphs.precomputed import checked_weights
 from llgc_repro.methods import parse_method
 from llgc_repro.methods.base import Prepared
@@ -164,10 +165,10 @@ class GraphClassifier(ClassifierMixin, BaseEstimator):
             method = parse_method(settings)[1]
         scale = choose("scale", self.scale, SCALES)
         if self._is_precomputed and isinstance(method, GraphMethod):
-            problem = Problem(self.X_, "none", len(self.classes_))
+            problem = Problem(Features.of(self.X_), "none", len(self.classes_))
             return OnGraph(method, problem, checked_weights(self.X_), has_features=False)
         method.check_size(*self.X_.shape)
-        return method.prepare(Problem(self.X_, scale, len(self.classes_)))
+        return method.prepare(Problem(Features.of(self.X_), scale, len(self.classes_)))
 
     def _checked(self, X: Any, *, reset: bool) -> Matrix:
         """X as finite numbers, with text encoded and gaps filled as for the fitted rows."""

@@ -7,12 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from llgc_repro.arrays import Integers, Matrix
+from llgc_repro.arrays import Integers
 from llgc_repro.errors import InputError
 from llgc_repro.experiment.diagnostics import describe_graph, drawn_edges
 from llgc_repro.experiment.environment import code_checksum, hardware
 from llgc_repro.experiment.splits import Split
 from llgc_repro.experiment.timing import timed, warm_up
+from llgc_repro.features import Features
 from llgc_repro.graphs.base import Graph
 from llgc_repro.methods.base import Prepared
 from llgc_repro.methods.labels import Labels
@@ -51,7 +52,7 @@ class Job:
     """It carries all that it needs, so that a worker needs no shared disk."""
 
     dataset: str
-    features: Matrix
+    features: Features
     classes: Integers
     scale: str
     variants: list[Variant]

@@ -37,7 +37,7 @@ class Plan:
         return [
             Job(
                 dataset.name,
-                dataset.features,
+                dataset.encoded,
                 dataset.classes,
                 scale,
                 variants,
@@ -54,7 +54,7 @@ class Plan:
         splits: list[Split] = []
         for sampling in self.config.sampling:
             if sampling == "suggested":
-                suggest, size = suggester(dataset.features), len(dataset.classes)
+                suggest, size = suggester(dataset.encoded), len(dataset.classes)
                 nested = [suggested_splits(suggest, size, counts, r, seed) for r in range(repeats)]
                 splits += [
                     split for same_count in zip(*nested, strict=True) for split in same_count
@@ -75,7 +75,7 @@ def make_plan(config: Config, config_folder: Path) -> Plan:
         with at(dataset.name):
             _check_labels(config, dataset)
             for variant in config.methods:
-                variant.method.check_size(*dataset.features.shape)
+                variant.method.check_size(*dataset.encoded.shape)
     return Plan(config, config_folder, datasets)
 
 

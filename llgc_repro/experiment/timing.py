@@ -34,5 +34,5 @@ def warm_up(method: Method, problem: Problem) -> None:
     if kind not in _warmed_up:
         _warmed_up.add(kind)
         with suppress(Exception):  # a real fault shows again, on the real rows
-            few = Problem(problem.unscaled[:_WARM_UP_ROWS], problem.scale, 2)
+            few = Problem(problem.table[:_WARM_UP_ROWS], problem.scale, 2)
             method.prepare(few).solve(Labels.of(np.arange(2), np.arange(2)))

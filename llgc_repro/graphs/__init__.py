@@ -5,25 +5,31 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 from llgc_repro.graphs.base import Graph
-from llgc_repro.graphs.epsilon import EpsilonGraph
-from llgc_repro.graphs.knn import KnnGraph
-from llgc_repro.graphs.l0 import L0Graph
-from llgc_repro.graphs.l0_kmeans import L0KMeansGraph
-from llgc_repro.graphs.l1 import L1Graph
-from llgc_repro.graphs.rbf import RbfGraph
+from llgc_repro.registry import Registry
 from llgc_repro.settings import choose
 
 if TYPE_CHECKING:
     from llgc_repro.arrays import Matrix
 
-GRAPHS: dict[str, type[Graph]] = {
-    "rbf": RbfGraph,
-    "l1": L1Graph,
-    "l0": L0Graph,
-    "l0-kmeans": L0KMeansGraph,
-    "knn": KnnGraph,
-    "epsilon": EpsilonGraph,
-}
+GRAPHS: Registry[Graph] = Registry(
+    {
+        "rbf": "graphs.rbf:RbfGraph",
+        "l1": "graphs.l1:L1Graph",
+        "l0": "graphs.l0:L0Graph",
+        "l0-kmeans": "graphs.l0_kmeans:L0KMeansGraph",
+        "knn": "graphs.knn:KnnGraph",
+        "epsilon": "graphs.epsilon:EpsilonGraph",
+    }
+)
+# The paper's four, built a row at a time to be timed.
+LITERAL_GRAPHS: Registry[Graph] = Registry(
+    {
+        "rbf-literal": "paper.literal:LiteralRbf",
+        "l1-literal": "paper.literal:LiteralL1",
+        "l0-literal": "paper.literal:LiteralL0",
+        "l0-kmeans-literal": "paper.literal:LiteralL0KMeans",
+    }
+)
 
 
 def build_graph(features: Any, name: str, **settings: Any) -> Matrix:

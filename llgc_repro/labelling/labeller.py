@@ -107,7 +107,7 @@ def label(dataset: Dataset, method: Method, scale: str) -> Labelled:
     method.check_size(*dataset.features.shape)
     rows = np.flatnonzero(dataset.classes != UNLABELLED)
     with stage("Labelling"):
-        prepared = method.prepare(Problem(dataset.features, scale, class_count))
+        prepared = method.prepare(Problem(dataset.encoded, scale, class_count))
         classes, confidence, unreached = _solve(prepared, rows, dataset.classes)
     classes[rows], confidence[rows] = dataset.classes[rows], 1
     held_out = _hold_out(prepared, rows, dataset.classes)

@@ -28,7 +28,7 @@ def suggest(source: Source, dataset: Dataset, count: int) -> Integers:
     if count > left:
         raise InputError(f"-n is {count}, and only {left} rows have no label. Ask for fewer.")
     with stage("Choosing rows"):
-        return suggester(dataset.features)(count, labelled)
+        return suggester(dataset.encoded)(count, labelled)
 
 
 def _refuse_unnamed_labels(source: Source, table: Table) -> None:

@@ -4,22 +4,23 @@ from collections.abc import Mapping
 from typing import Any
 
 from llgc_repro.errors import InputError
-from llgc_repro.methods.auto import Auto
 from llgc_repro.methods.base import Method
-from llgc_repro.methods.controls import KMeansVote, Logistic, Majority, NearestLabel
 from llgc_repro.methods.graph_method import NAMED_GRAPHS, GraphMethod
 from llgc_repro.methods.imported import ImportedClassifier, is_import_name
 from llgc_repro.propagation import PROPAGATIONS
-from llgc_repro.settings import choose, name_in, normalise_name
+from llgc_repro.registry import Registry
+from llgc_repro.settings import choose, normalise_name
 
 # Besides these, each graph's name is a method: LLGC on that graph.
-METHODS: dict[str, type[Method]] = {
-    "auto": Auto,
-    "majority": Majority,
-    "1nn": NearestLabel,
-    "logistic": Logistic,
-    "kmeans-vote": KMeansVote,
-}
+METHODS: Registry[Method] = Registry(
+    {
+        "auto": "methods.auto:Auto",
+        "majority": "methods.controls:Majority",
+        "1nn": "methods.controls:NearestLabel",
+        "logistic": "methods.controls:Logistic",
+        "kmeans-vote": "methods.controls:KMeansVote",
+    }
+)
 NAMING_KEYS = ("method", "graph", "classifier")
 
 
@@ -51,5 +52,5 @@ def parse_method(entry: Mapping[str, Any]) -> tuple[str, Method]:
 
 def as_entry(method: Method) -> dict[str, Any]:
     """The entry, with every setting spelt out, that `parse_method` reads back as `method`."""
-    name = name_in(METHODS, method)
+    name = METHODS.name_of(method)
     return ({"method": name} if name else {}) | method.as_entry()

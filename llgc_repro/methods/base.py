@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from llgc_repro.settings import Settings
 
@@ -36,6 +36,9 @@ class OnFeatures(Prepared):
 
 class Method(Settings):
     """A method's file imports its numerics inside `prepare`, so that a bad config fails fast."""
+
+    # Raised when the method is redesigned, so that `verify` can tell that from a moved number.
+    revision: ClassVar[int] = 1
 
     @abstractmethod
     def prepare(self, problem: Problem) -> Prepared: ...

@@ -8,13 +8,12 @@ from typing import TYPE_CHECKING, Any, Literal, Self
 from pydantic import Field
 
 from llgc_repro.errors import InputError
-from llgc_repro.graphs import GRAPHS
+from llgc_repro.graphs import GRAPHS, LITERAL_GRAPHS
 from llgc_repro.graphs.base import Graph
-from llgc_repro.graphs.literal import LITERAL_GRAPHS
 from llgc_repro.methods.base import Method, Prepared
 from llgc_repro.methods.imported import ImportedGraph, is_import_name
 from llgc_repro.propagation import PROPAGATIONS, Propagation
-from llgc_repro.settings import choose, known_keys, name_in, normalise_name
+from llgc_repro.settings import choose, known_keys, normalise_name
 
 if TYPE_CHECKING:
     from llgc_repro.arrays import Matrix
@@ -65,9 +64,9 @@ class GraphMethod(WithUnreachedRows):
 
     def as_entry(self) -> dict[str, Any]:
         return {
-            "graph": self.imported_name or name_in(NAMED_GRAPHS, self.graph),
+            "graph": self.imported_name or NAMED_GRAPHS.name_of(self.graph),
             **self.graph.model_dump(mode="json"),
-            "propagation": name_in(PROPAGATIONS, self.propagation),
+            "propagation": PROPAGATIONS.name_of(self.propagation),
             **self.propagation.model_dump(mode="json"),
             **super().as_entry(),
         }
@@ -92,7 +91,7 @@ class GraphMethod(WithUnreachedRows):
     def is_approximate(self, features: Matrix) -> bool:
         from llgc_repro.numerics.neighbours import is_approximate
 
-        return name_in(GRAPHS, self.graph) == "knn" and is_approximate(features)
+        return GRAPHS.name_of(self.graph) == "knn" and is_approximate(features)
 
     def prepare(self, problem: Problem) -> Prepared:
         from llgc_repro.methods.on_graph import OnGraph

@@ -4,24 +4,25 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from llgc_repro.arrays import Matrix
+from llgc_repro.features import Features
 from llgc_repro.graphs.base import Graph
 from llgc_repro.tables.scaling import Scaler
 
 
 @dataclass(frozen=True, eq=False)
 class Problem:
-    unscaled: Matrix
+    table: Features
     scale: str
     class_count: int
     graphs: dict[Graph, Matrix] = field(default_factory=dict)
 
     @cached_property
     def scaler(self) -> Scaler:
-        return Scaler.fit(self.unscaled, self.scale)
+        return Scaler.fit(self.table.matrix, self.scale)
 
     @cached_property
     def features(self) -> Matrix:
-        return self.scaler.transform(self.unscaled)
+        return self.scaler.transform(self.table.matrix)
 
     def weights(self, graph: Graph) -> Matrix:
         """The graph of the scaled features, built once for all the methods that use it."""

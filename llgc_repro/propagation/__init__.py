@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Literal, Protocol, Self
 from pydantic import Field, model_validator
 
 from llgc_repro.errors import InputError
+from llgc_repro.registry import Registry
 from llgc_repro.settings import Settings
 
 if TYPE_CHECKING:
@@ -73,8 +74,10 @@ class Poisson(Propagation):
         return PoissonEquation(weights)
 
 
-PROPAGATIONS: dict[str, type[Propagation]] = {
-    "llgc": Llgc,
-    "harmonic": Harmonic,
-    "poisson": Poisson,
-}
+PROPAGATIONS: Registry[Propagation] = Registry(
+    {
+        "llgc": "propagation:Llgc",
+        "harmonic": "propagation:Harmonic",
+        "poisson": "propagation:Poisson",
+    }
+)

@@ -9,6 +9,7 @@ import numpy as np
 
 from llgc_repro.arrays import Integers, Matrix
 from llgc_repro.errors import InputError
+from llgc_repro.features import Features
 from llgc_repro.files import bundled
 from llgc_repro.tables.classes import UNLABELLED, read_classes
 from llgc_repro.tables.features import read_features
@@ -29,7 +30,7 @@ _BUNDLED_FORM = {
 class Dataset:
     name: str
     title: str
-    features: Matrix  # finite and not scaled
+    encoded: Features
     classes: Integers  # positions in `class_names`, or -1 for a row with no label
     class_names: tuple[str, ...]
     feature_names: tuple[str, ...]  # none for a sparse matrix
@@ -38,6 +39,11 @@ class Dataset:
     table: Table = field(repr=False)
     label_column: int | None
     decimal_marks: dict[int, str] = field(repr=False)  # of the columns used as numbers
+
+    @property
+    def features(self) -> Matrix:
+        """Finite, and not scaled."""
+        return self.encoded.matrix
 
     @property
     def lines(self) -> Integers:
@@ -96,7 +102,7 @@ def _interpret(table: Table, source: Source, file_name: str) -> Dataset:
     return Dataset(
         name=source.name,
         title=source.title,
-        features=features,
+        encoded=Features.of(features),
         classes=classes,
         class_names=class_names,
         feature_names=feature_names,

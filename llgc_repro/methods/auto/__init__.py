@@ -29,4 +29,4 @@ class Auto(Method):
         from llgc_repro.methods.auto.prepared import PreparedAuto
         from llgc_repro.methods.auto.recipe import Recipe
 
-        return PreparedAuto(problem.unscaled, Recipe())
+        return PreparedAuto(problem.table.matrix, Recipe())

@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Literal
 
 from pydantic import Field
 
-from llgc_repro.graphs.base import Graph
 from llgc_repro.graphs.l0 import L0Graph
 from llgc_repro.graphs.l0_kmeans import L0KMeansGraph
 from llgc_repro.graphs.l1 import L1Graph
@@ -21,14 +20,14 @@ if TYPE_CHECKING:
 
 class LiteralRbf(RbfGraph):
     def _squared_distances(self, features: Matrix) -> Floats:
-        from llgc_repro.graphs.row_by_row import squared_distances
+        from llgc_repro.paper.row_by_row import squared_distances
 
         return squared_distances(features)
 
 
 class LiteralL1(L1Graph):
     def _codes(self, features: Matrix) -> tuple[Integers, Floats]:
-        from llgc_repro.graphs.row_by_row import basis_pursuit
+        from llgc_repro.paper.row_by_row import basis_pursuit
 
         return basis_pursuit(features)
 
@@ -37,18 +36,10 @@ class LiteralL0(L0Graph):
     pursuit: Literal["mp"] = Field("mp")
 
     def _codes(self, features: Matrix) -> tuple[Integers, Floats]:
-        from llgc_repro.graphs.row_by_row import matching_pursuit
+        from llgc_repro.paper.row_by_row import matching_pursuit
 
         return matching_pursuit(features, self.steps)
 
 
 class LiteralL0KMeans(L0KMeansGraph, LiteralL0):
     pursuit: Literal["mp"] = Field("mp")
-
-
-LITERAL_GRAPHS: dict[str, type[Graph]] = {
-    "rbf-literal": LiteralRbf,
-    "l1-literal": LiteralL1,
-    "l0-literal": LiteralL0,
-    "l0-kmeans-literal": LiteralL0KMeans,
-}
