@@ -7,8 +7,7 @@ import numpy as np
 from matplotlib.lines import Line2D
 
 from llgc_repro.arrays import Flags, Floats, Integers
-from llgc_repro.report.drawing import figure_at, figure_text
-from llgc_repro.report.pictures import class_style, draw_classes
+from llgc_repro.drawing import class_style, draw_classes, figure_at, figure_text
 
 _MOST_CLASSES_NAMED = 20
 

@@ -13,8 +13,8 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator, NullLocator
 
-from llgc_repro.report import drawing
-from llgc_repro.report.drawing import figure_at, figure_text
+from llgc_repro import drawing
+from llgc_repro.drawing import figure_at, figure_text
 from llgc_repro.report.names import Names
 from llgc_repro.report.statistics import half_width
 from llgc_repro.report.summary import CURVE_KEYS

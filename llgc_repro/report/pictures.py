@@ -1,15 +1,14 @@
 """Pictures that show why: the graphs side by side, and labels spreading over two moons."""
 
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.lines import Line2D
 
+from llgc_repro.drawing import BLUE, VERMILION, draw_classes, figure_at, figure_text
 from llgc_repro.report.document import Picture
-from llgc_repro.report.drawing import BLUE, COLOURS, MARKERS, VERMILION, figure_at, figure_text
 from llgc_repro.report.names import Names
 
 _PANEL_INCHES = 1.5
@@ -78,16 +77,6 @@ def draw_moons(pictures: dict[str, np.ndarray], path: Path) -> list[Picture]:
         "A deeper shade is a larger score."
     )
     return [Picture(path, caption)]
-
-
-def draw_classes(axes: Axes, points: np.ndarray, classes: np.ndarray, **style: Any) -> None:
-    for each in np.unique(classes).tolist():
-        axes.plot(*points[classes == each].T, **class_style(each), **style)
-
-
-def class_style(number: int) -> dict[str, Any]:
-    colour = COLOURS[number % len(COLOURS)] if number >= 0 else "0.8"
-    return {"color": colour, "marker": MARKERS[number % len(MARKERS)], "linestyle": "none"}
 
 
 def _draw_edges(axes: Axes, points: np.ndarray, edges: np.ndarray, classes: np.ndarray) -> None:

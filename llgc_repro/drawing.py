@@ -7,6 +7,8 @@ from pathlib import Path
 from typing import Any
 
 import matplotlib
+import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.font_manager import get_font_names
@@ -60,3 +62,13 @@ def figure_text(name: str, longest: int = 40) -> str:
     """A name as a figure sets it: with the paper's subscripts, and cut if it is very long."""
     name = " ".join(name.split()).replace("LLGC(l0", "LLGC(ℓ₀").replace("LLGC(l1", "LLGC(ℓ₁")
     return name if len(name) <= longest else f"{name[: longest // 2]}…{name[1 - longest // 2 :]}"
+
+
+def draw_classes(axes: Axes, points: np.ndarray, classes: np.ndarray, **style: Any) -> None:
+    for each in np.unique(classes).tolist():
+        axes.plot(*points[classes == each].T, **class_style(each), **style)
+
+
+def class_style(number: int) -> dict[str, Any]:
+    colour = COLOURS[number % len(COLOURS)] if number >= 0 else "0.8"
+    return {"color": colour, "marker": MARKERS[number % len(MARKERS)], "linestyle": "none"}
