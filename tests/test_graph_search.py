@@ -1,5 +1,6 @@
 """Neighbour search against brute force, and K-means against scikit-learn."""
 
+import faiss
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -105,6 +106,16 @@ def test_approximate_search_finds_nearly_all_neighbours(name, approximate):
     assert (indices[rows, :, None] == expected[:, None]).sum() >= 0.99 * expected.size
     true_lengths = np.linalg.norm(features[indices[rows]] - features[rows, None], axis=2)
     np.testing.assert_allclose(distances[rows], true_lengths)
+
+
+@pytest.mark.parametrize("columns", [17, 50, 100, 118])
+def test_faiss_gets_whole_registers_at_any_width(columns, approximate, monkeypatch):
+    widths, factory = [], faiss.index_factory
+    monkeypatch.setattr(faiss, "index_factory", lambda *a: widths.append(a[0]) or factory(*a))
+    features = BLOBS[:500] @ np.random.default_rng(0).normal(size=(8, columns))
+    indices, _ = nearest_neighbours(features, 5)
+    assert np.array_equal(indices, brute_force(features, 5, np.arange(500))[0])
+    assert [width % 16 for width in widths] == [0]
 
 
 def test_approximate_search_joins_copies_to_the_earliest(approximate):

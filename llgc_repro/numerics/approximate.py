@@ -27,6 +27,9 @@ PROJECTED_COLUMNS, KEPT_VARIANCE = range(FEWEST_AXES + 1, 2_049), 0.92
 USUAL_LENGTH, LONGEST = 100, 30_000
 # Single precision cannot tell apart rows that are nearer than this share of their length.
 RESOLUTION = 1e-6
+# faiss uses vector instructions only on rows whose width is a multiple of a register's, and is
+# otherwise over ten times slower. A register holds 8 numbers under AVX2, and 16 under AVX-512.
+REGISTER_WIDTH = 16
 
 
 def approximate_neighbours(features: Floats, k: int) -> tuple[Integers, Floats]:
@@ -34,6 +37,7 @@ def approximate_neighbours(features: Floats, k: int) -> tuple[Integers, Floats]:
     size = len(features)
     points, blur = _single_precision(features)
     wanted = k + 6 if points.shape == features.shape else max(4 * k, k + 30)
+    points = np.pad(points, [(0, 0), (0, -points.shape[1] % REGISTER_WIDTH)])
     index = _empty_index(points, wanted)
     gaps, cells = np.empty((size, index.nprobe), np.float32), np.empty((size, index.nprobe), int)
 
@@ -87,7 +91,8 @@ def _principal_axes(sample: Floats) -> Floats:
     with limit_threads(1):
         variances, axes = np.linalg.eigh(sample.T @ sample)
     dropped = int(np.searchsorted(variances.cumsum(), (1 - KEPT_VARIANCE) * variances.sum()))
-    needed = -(-(len(axes) - dropped) // 16) * 16  # faiss works on whole vectors
+    needed = len(axes) - dropped
+    needed += -needed % REGISTER_WIDTH
     return axes[:, -max(needed, FEWEST_AXES) :].astype(np.float32)
 
 
