@@ -22,9 +22,7 @@ FILES = (
 
 def find_folder(name: str) -> Path:
     """The folder `name`, or else that of the hub's model, which is downloaded the first time."""
-    folder = Path(name).expanduser()
-    if not name or not folder.is_dir():
-        folder = _downloaded(name) or _download(name)
+    folder = own_folder(name) or _downloaded(name) or _download(name)
     if find_graph(folder) is None:
         raise InputError(
             f"it has no ONNX file ({' or '.join(GRAPHS)}). Choose a model that has one, such as "
@@ -32,7 +30,15 @@ def find_folder(name: str) -> Path:
         )
     if not (folder / TOKENIZER).is_file():
         raise InputError(f"it has no {TOKENIZER}. Choose a model that has one, such as {EXAMPLE}.")
-    return folder.absolute()
+    return folder
+
+
+def own_folder(name: str) -> Path | None:
+    with suppress(OSError, RuntimeError):  # too long a name, or `~` and no home
+        folder = Path(name).expanduser()
+        if name and folder.is_dir():
+            return folder.absolute()
+    return None
 
 
 def find_graph(folder: Path) -> Path | None:

@@ -65,7 +65,7 @@ class SentenceEncoder:
     @classmethod
     def named(cls, name: str) -> Self:
         with at(f"text model {name!r}"):
-            return cls(name, _load(name).digest)
+            return cls(str(model_files.own_folder(name) or name), _load(name).digest)
 
     def transform(self, texts: Sequence[str]) -> Floats:
         with at(f"text model {self.name!r}"):

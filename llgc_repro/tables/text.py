@@ -16,9 +16,11 @@ import numpy as np
 from scipy import sparse
 
 from llgc_repro.arrays import Flags, Floats, Integers, Matrix
+from llgc_repro.limits import require_memory
 from llgc_repro.tables.sentence_model import SentenceEncoder
 
 MOST_CHARACTERS = 5_000
+BYTES_PER_CHARACTER = 35  # measured, at the peak of a fit
 RUN_LENGTH = 4
 # An n-gram of one text alone relates it to no other.
 LEAST_TEXTS = 2
@@ -50,7 +52,7 @@ class NgramEncoder:
         columns = columns[known].astype(np.int32)
         starts = np.searchsorted(known, counts.indptr).astype(np.int32)
         rows = np.repeat(np.arange(counts.shape[0]), np.diff(starts))
-        weights = (1 + np.log(counts.data[known], dtype=float)) * self.idf[columns]
+        weights = (1 + np.log(counts.data[known], dtype=float)) * self.idf.take(columns)
         weights /= np.sqrt(np.bincount(rows, weights**2))[rows]
         return sparse.csr_array((weights, columns, starts), shape=(counts.shape[0], len(self.idf)))
 
@@ -66,19 +68,26 @@ def fit_text(texts: Sequence[str], model: str | None = None) -> tuple[TextEncode
     if model is not None:
         sentences = SentenceEncoder.named(model)
         return sentences, sentences.transform(texts)
+    characters = sum(min(len(text), MOST_CHARACTERS) for text in texts)
+    require_memory(
+        BYTES_PER_CHARACTER * characters,
+        f"text of {characters:,} characters",
+        "Use fewer rows, or drop the column.",
+    )
     blocks = [_count_ngrams(block) for block in _blocks(texts)]
-    found = np.concatenate([counts.indices for counts in blocks])
-    hashes, frequencies = np.unique(found, return_counts=True)
-    shared = frequencies >= LEAST_TEXTS
-    hashes, frequencies = hashes[shared], frequencies[shared]
-    if not shared.any():  # methods need a column, even an empty one
+    frequencies = np.zeros(HASHES, np.int32)
+    for counts in blocks:
+        np.add.at(frequencies, counts.indices, np.int32(1))
+    hashes = np.flatnonzero(frequencies >= LEAST_TEXTS)
+    if len(hashes) == 0:  # methods need a column, even an empty one
         return NgramEncoder(np.array([HASHES]), np.ones(1)), sparse.csr_array((len(texts), 1))
-    encoder = NgramEncoder(hashes, 1 + np.log((1 + len(texts)) / (1 + frequencies)))
-    # For this many rows a table beats the binary search of `transform`.
+    encoder = NgramEncoder(hashes, 1 + np.log((1 + len(texts)) / (1 + frequencies[hashes])))
+    # For a whole table, looking a column up beats the binary search of `transform`.
     column_of = np.full(HASHES, -1, np.int32)
     column_of[hashes] = np.arange(len(hashes))
-    vectors = [encoder.weigh(counts, column_of[counts.indices]) for counts in blocks]
-    return encoder, sparse.vstack(vectors, format="csr")
+    for place, counts in enumerate(blocks):  # in place, to free the counts as it goes
+        blocks[place] = encoder.weigh(counts, column_of.take(counts.indices))
+    return encoder, sparse.vstack(blocks, format="csr")
 
 
 def _blocks(texts: Sequence[str]) -> Iterator[list[str]]:
@@ -142,4 +151,4 @@ def _joins_into_words(characters: Integers) -> Flags:
     for code in np.flatnonzero(joins).tolist():
         is_letter = unicodedata.category(chr(code)).startswith(("L", "M", "N"))
         joins[code] = is_letter and unicodedata.east_asian_width(chr(code)) != "W"
-    return joins[characters]
+    return joins.take(characters)
