@@ -7,9 +7,17 @@ if TYPE_CHECKING:
     from llgc_repro.errors import InputError
     from llgc_repro.estimator import GraphClassifier
     from llgc_repro.graphs import build_graph
+    from llgc_repro.labelling.labeller import Labeller
+    from llgc_repro.workflow.notebook import run
 
-__all__ = ["GraphClassifier", "InputError", "build_graph"]
-_MODULES = {"GraphClassifier": "estimator", "InputError": "errors", "build_graph": "graphs"}
+__all__ = ["GraphClassifier", "InputError", "Labeller", "build_graph", "run"]
+_MODULES = {
+    "GraphClassifier": "estimator",
+    "InputError": "errors",
+    "Labeller": "labelling.labeller",
+    "build_graph": "graphs",
+    "run": "workflow.notebook",
+}
 
 
 def __getattr__(name: str) -> Any:
@@ -17,3 +25,7 @@ def __getattr__(name: str) -> Any:
     if name not in _MODULES:
         raise AttributeError(f"module 'llgc_repro' has no attribute {name!r}")
     return getattr(import_module(f"llgc_repro.{_MODULES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})

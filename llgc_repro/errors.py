@@ -1,10 +1,15 @@
-"""The one error that users' mistakes raise, and the wording that its messages share."""
+"""The one error that users' mistakes raise, warnings, and the wording that messages share."""
 
+import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from difflib import get_close_matches
 
 MOST_NAMES_LISTED = 20
+
+# Unlike `warnings.catch_warnings`, this keeps apart the jobs on a worker's threads.
+_collected: ContextVar[list[str] | None] = ContextVar("collected", default=None)
 
 
 class InputError(ValueError):
@@ -18,6 +23,26 @@ def at(place: object) -> Iterator[None]:
         yield
     except InputError as error:
         raise InputError(f"{place}: {error}") from error.__cause__
+
+
+def warn(message: str) -> None:
+    """Tell the user of something that did not stop the work."""
+    collected = _collected.get()
+    if collected is None:
+        warnings.warn(message, stacklevel=2)
+    elif message not in collected:
+        collected.append(message)
+
+
+@contextmanager
+def collecting_warnings() -> Iterator[list[str]]:
+    """Yield a list, which takes the messages that `warn` is given in the block."""
+    messages: list[str] = []
+    token = _collected.set(messages)
+    try:
+        yield messages
+    finally:
+        _collected.reset(token)
 
 
 def unknown(kind: str, name: object, valid: Iterable[str]) -> str:

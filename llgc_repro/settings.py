@@ -1,4 +1,4 @@
-"""The base of every typed setting. It imports no numerics, so that a bad config fails fast."""
+"""The base of every typed setting, and how the names in a config are spelt."""
 
 from collections.abc import Iterable, Mapping
 from typing import Any, Literal, Self, get_args, get_origin
@@ -39,6 +39,17 @@ def known_keys(given: Mapping[Any, Any], valid: Iterable[str]) -> dict[str, Any]
             raise InputError(f"the key '{key}' is given twice. Keep one.")
         values[key] = value
     return values
+
+
+def split_keys(
+    given: Mapping[Any, Any], wanted: Iterable[str]
+) -> tuple[dict[str, Any], dict[str, Any]]:
+    """The items of `given` whose keys are `wanted`, in their proper spelling, and the others."""
+    choices = list(wanted)
+    spellings = set(map(normalise_name, choices))
+    taken = {key: value for key, value in given.items() if normalise_name(key) in spellings}
+    others = {str(key): value for key, value in given.items() if key not in taken}
+    return known_keys(taken, choices), others
 
 
 class Settings(BaseModel):

@@ -10,7 +10,6 @@ from pathlib import Path
 from typing import Any
 
 import yaml
-from charset_normalizer import from_bytes
 
 from llgc_repro.errors import InputError
 from llgc_repro.limits import MAX_CONFIG_BYTES, MAX_CONFIG_DEPTH, MAX_CONFIG_VALUES
@@ -20,6 +19,16 @@ _WORDS = {"true": True, "false": False, "null": None, "~": None, "": None}
 # A leading zero leaves text: `010` is then 10 as a setting, and `010` as a column's name.
 _INTEGER = re.compile(r"[-+]?(0|[1-9]\d{0,30})")
 _DECIMAL = re.compile(r"[-+]?((\d+\.\d*|\.\d+)(e[-+]?\d+)?|\d+e[-+]?\d+)", re.IGNORECASE)
+# YAML takes neither tabs nor no-break spaces for spaces, yet editors and web pages insert them.
+_INDENT = re.compile(r"^[ \t\xa0]+", re.MULTILINE)
+_ODD_SPACE = re.compile(
+    r"""
+    (?<=[:,-]) [\t\xa0]+                      # after punctuation,
+    | (?<![\t\xa0]) [\t\xa0]++ (?=\s|\#|$)    # or before a space, a comment or the end
+    """,
+    re.VERBOSE,
+)
+_SPACES_A_TAB = 4
 
 
 def read_yaml(path: Path) -> Any:
@@ -27,16 +36,17 @@ def read_yaml(path: Path) -> Any:
         raw = file.read(MAX_CONFIG_BYTES + 1)
     if len(raw) > MAX_CONFIG_BYTES:
         raise InputError(f"a config may have {MAX_CONFIG_BYTES // 1024} KiB at most. Split it.")
-    decoded = from_bytes(raw).best()
-    if decoded is None:
-        raise InputError("this is not a text file. Give a YAML config.")
-    return parse_yaml(str(decoded))
+    try:
+        text = raw.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = raw.count(b"\n", 0, error.start) + 1
+        raise InputError(f"line {line} is not UTF-8. Save the config as UTF-8 text.") from None
+    return parse_yaml(text)
 
 
 def parse_yaml(text: str) -> Any:
-    # YAML takes neither tabs nor no-break spaces for spaces, yet editors and web pages insert them.
-    text = re.sub(r"(?m)^[ \t\xa0]+", lambda run: " " * len(run[0].expandtabs(4)), text)
-    text = re.sub(r"(?<=[:,-])[\t\xa0]+|(?<![\t\xa0])[\t\xa0]++(?=\s|#|$)", " ", text)
+    text = _INDENT.sub(lambda indent: " " * len(indent[0].expandtabs(_SPACES_A_TAB)), text)
+    text = _ODD_SPACE.sub(" ", text)
     try:
         _check_depth(text)
         root = yaml.compose(text, yaml.BaseLoader)

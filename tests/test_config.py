@@ -5,6 +5,7 @@ import sys
 
 import pytest
 
+from llgc_repro import InputError
 from llgc_repro.experiment.config import Config, bundled_configs, read_config
 
 CLEAN = "dataset: iris\nmethods:\n  - l0-kmeans\n  - {graph: rbf, alpha: 0.001}\nrepeats: 10\n"
@@ -28,13 +29,18 @@ def read(tmp_path, content):
         CLEAN.replace(" ", "\xa0"),
         "---\n# a note\n\n" + CLEAN + "label-counts: 30, 5, 10, 15, 20, 25\n",
         CLEAN.encode("utf-8-sig"),
-        CLEAN.encode("utf-16"),
-        (CLEAN + "# réglages de l'expérience à vérifier\n").encode("cp1252"),
-        (CLEAN + "# 这是鸢尾花数据集的实验设置，请不要修改\n").encode("gb18030"),
+        CLEAN + "# réglages, 设置, encoding: gb18030\n",
     ],
 )
 def test_a_config_as_people_save_it_reads_as_the_clean_one(tmp_path, content):
     assert read(tmp_path, content).resolved() == read(tmp_path, CLEAN).resolved()
+
+
+def test_a_config_is_utf_8_whatever_encoding_it_mentions(tmp_path):
+    text = "dataset: {path: a.csv, label: 类别, encoding: gb18030}"
+    assert read(tmp_path, text).dataset[0].label == "类别"
+    with pytest.raises(InputError, match="line 2 is not UTF-8"):
+        read(tmp_path, f"seed: 1\n{text}".encode("gb18030"))
 
 
 def test_words_that_yaml_takes_for_booleans_stay_words(tmp_path):
@@ -82,13 +88,24 @@ MISTAKES = {
     "dataset: iris\nlabel_counts: [150]": "none of its 150",
     "dataset: iris\nmethods: []": "nothing is listed",
     "dataset: {path: absent.csv, label: y}": "absent.csv",
-    "dataset: {path: one.csv}": "needs 'label'",
+    "dataset: {path: one.csv}": "it has no labels",
     "dataset: {path: one.csv, label: y}": "a single class",
     "dataset: iris\nmethods: [absent.module:graph]": "No module named 'absent'",
     "dataset: iris\nmethods: [{classifier: 'sklearn.svm:SVC', c: 1}]": "Did you mean 'C'?",
     "dataset: iris\nalpha: 0.5": "belongs in an entry of 'methods'",
     "dataset: one.csv\nlabel: y": "belongs in 'dataset'",
     "dataset: iris\nmethods: [{graph: knn, propagation: poisson, alpha: 0.5}]": "poisson has no",
+    "dataset: iris\nlabel_counts: [0.1]": "a share such as 10%",
+    "dataset: iris\nlabel_counts: [100%]": "between 0% and 100%",
+    "dataset: iris\nlabel_counts: 5%\nsampling: per-class": "takes whole counts",
+    "dataset: iris\nlabel_noise: 10": "must be less than 1",
+    "dataset: iris\nsplits: published": "iris has no published splits",
+    "dataset: iris\nsplits: random": "sampling: random",
+    "dataset: iris\nsampling: published": "splits: published",
+    "dataset: iris\nselect: oracle": "belongs in an entry of 'methods'",
+    "dataset: iris\nmethods: [{graph: rbf, select: oracle}]": "nothing to pick from",
+    "dataset: iris\nmethods: [{graph: knn, k: [3, 5], select: orcle}]": "Did you mean 'oracle'?",
+    "dataset: iris\nmethods: [{graph: knn, scale: zscor}]": "Did you mean 'zscore'?",
     'dataset: "C:\\Users\\me"': "single quotes",
     "methods: [rbf]": "dataset: this key is required",
     "dataset: [iris": "line 1",
@@ -117,11 +134,11 @@ def test_a_missing_config_names_the_bundled_ones(cli):
     assert "Did you mean 'ecoli'?" in cli("run", "ecolli", status=2)
 
 
-def test_reading_a_config_imports_no_numerics():
+def test_reading_a_config_imports_no_slow_library():
     script = (
         "import sys, llgc_repro.cli; from llgc_repro.experiment import config;"
         "[config.read_config(path) for path in config.bundled_configs().values()];"
-        "sys.exit('numpy' in sys.modules)"
+        "sys.exit(bool({'sklearn', 'pandas', 'matplotlib'} & sys.modules.keys()))"
     )
     assert subprocess.run([sys.executable, "-c", script]).returncode == 0
 

@@ -46,9 +46,9 @@ def test_a_killed_run_leaves_results_whole_and_is_continued(
     cli, config, contents, wait_until, stop
 ):
     cli("run", config())
-    before = contents(OUT)
+    before, kept = contents(OUT), len(list(CHECKPOINTS.iterdir()))
     slow = {"graph": "rbf", "solver": "iteration", "width": [0.3, 0.4, 0.5, 0.6]}
-    path = config(methods=["l0", slow])
+    path = config(methods=["rbf", "l0", slow])
     process = subprocess.Popen(
         [sys.executable, "-m", "llgc_repro", "run", path],
         stderr=subprocess.PIPE,
@@ -56,14 +56,13 @@ def test_a_killed_run_leaves_results_whole_and_is_continued(
             signal.SIGINT, signal.SIG_DFL
         ),  # a background shell ignores it
     )
-    wait_until(lambda: any(CHECKPOINTS.glob("[!.]*")))
+    wait_until(lambda: len(list(CHECKPOINTS.glob("[!.]*"))) > kept)
     process.send_signal(stop)
     assert b"Traceback" not in process.communicate()[1]
     assert process.returncode != 0
     assert contents(OUT) == before
     cli("run", path)
-    assert resumed() >= 1
-    assert not CHECKPOINTS.exists()
+    assert resumed() >= 2
     cli("verify", OUT)
 
 
@@ -117,10 +116,10 @@ def test_a_failing_method_does_not_cost_the_others_results(cli, config):
 def test_a_run_with_a_failure_is_put_beside_earlier_results(cli, config, contents):
     cli("run", config())
     before = contents(OUT)
-    cli("run", config(dataset="wine", methods=[BROKEN]), status=1)
-    assert "incomplete" in cli("run", config(dataset="wine", methods=["l0", BROKEN]), status=1)
+    cli("run", config(dataset="wine", methods=[BROKEN]), "--force", status=1)
+    assert "incomplete" in cli("run", config(methods=["rbf", "l0", BROKEN]), status=1)
     assert contents(OUT) == before
-    assert set(pd.read_csv(OUT / "incomplete/trials.csv")["method"]) == {"l0"}
+    assert set(pd.read_csv(OUT / "incomplete/trials.csv")["method"]) == {"rbf", "l0"}
     cli("run", config())
     assert not (OUT / "incomplete").exists()
 
@@ -130,7 +129,7 @@ def test_a_full_disk_corrupts_nothing(cli, config, contents, monkeypatch):
     before = contents(OUT)
     full = OSError(errno.ENOSPC, "No space left on device")
     monkeypatch.setattr("llgc_repro.workflow.pages.draw_graphs", raising(full))
-    assert "No space left" in cli("run", config(seed=1), status=2)
+    assert "No space left" in cli("run", config(repeats=4), status=2)
     assert contents(OUT) == before
 
 
@@ -145,7 +144,7 @@ def test_a_run_cut_off_while_moving_its_files_is_still_read_whole(cli, config, m
 
     with monkeypatch.context() as patch:
         patch.setattr(Path, "replace", cut_off)
-        cli("run", config(seed=1), status=130)
+        cli("run", config(seed=1), "--force", status=130)
     cli("verify", OUT)
     cli("report", OUT)
     assert json.loads((OUT / "run.json").read_text("utf-8"))["config"]["seed"] == 1

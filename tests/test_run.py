@@ -78,7 +78,11 @@ def test_the_tables_hold_the_means_and_deviations_of_the_trials(wine):
 def test_other_methods_and_data_sets_change_no_accuracy(cli, config):
     cli("run", config(methods=["l0-kmeans"]))
     alone = accuracies()
-    cli("run", config(dataset=["wine", "iris"], methods=["knn", "kmeans-vote", "l0-kmeans"]))
+    cli(
+        "run",
+        config(dataset=["wine", "iris"], methods=["knn", "kmeans-vote", "l0-kmeans"]),
+        "--fresh",
+    )
     among_others = accuracies().query("dataset == 'iris' and method == 'l0-kmeans'")
     pd.testing.assert_frame_equal(alone, among_others.reset_index(drop=True))
 

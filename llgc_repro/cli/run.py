@@ -1,25 +1,14 @@
 """The `run` command."""
 
-from __future__ import annotations
-
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Argument, Option
 
 from llgc_repro.cli.options import Force, Jobs, Scheduler
 from llgc_repro.cli.results import show_results
-from llgc_repro.cli.terminal import (
-    DIFFERENT,
-    fail,
-    plain_errors,
-    progress_bars,
-    say,
-)
+from llgc_repro.cli.terminal import DIFFERENT, fail, plain_errors, progress_bars, say
 from llgc_repro.errors import at
-
-if TYPE_CHECKING:
-    pass
 
 
 def run(
@@ -31,6 +20,7 @@ def run(
     ] = None,
     jobs: Jobs = 1,
     scheduler: Scheduler = None,
+    fresh: Annotated[bool, Option("--fresh", help="Recompute finished work too.")] = False,
     force: Force = False,
 ) -> None:
     """Run an experiment, and write its tables, figures and report."""
@@ -49,16 +39,18 @@ def run(
                 say(dataset.summary)
 
         from llgc_repro.experiment.workers import Workers
-        from llgc_repro.workflow import running as command
+        from llgc_repro.workflow import running
 
+        folder, workers = out or Path("results", path.stem), Workers(jobs, scheduler)
         with progress_bars():
-            folder = out or Path("results", path.stem)
-            finished = command.run(plan, path.stem, folder, Workers(jobs, scheduler), force=force)
+            finished = running.run(plan, path.stem, folder, workers, force=force, fresh=fresh)
         show_results(finished)
         record = finished.results.record
         if resumed := record.execution.jobs_resumed:
-            say(f"Continued from {resumed} jobs that an earlier run had finished.")
-        for failure in record.failures:
-            say(f"Error: {failure.method} failed on {failure.dataset}: {failure.message}", err=True)
+            say(f"Reused finished work ({resumed} in all). To recompute it, add --fresh.")
+        for line in record.warnings:
+            say(f"Warning: {line}", err=True)
+        for line in record.errors:
+            say(f"Error: {line}", err=True)
         if record.failures:
             fail("The results lack those methods. Put them right, and run again.", DIFFERENT)

@@ -1,23 +1,12 @@
 """The `verify` command."""
 
-from __future__ import annotations
-
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Argument, Exit, Option
 
 from llgc_repro.cli.options import Jobs, Scheduler
-from llgc_repro.cli.terminal import (
-    DIFFERENT,
-    INTERRUPTED,
-    plain_errors,
-    progress_bars,
-    say,
-)
-
-if TYPE_CHECKING:
-    pass
+from llgc_repro.cli.terminal import DIFFERENT, INTERRUPTED, plain_errors, progress_bars, say
 
 
 def verify(

@@ -1,38 +1,98 @@
-"""Finished jobs, kept until their run is, so that an interrupted run continues from them."""
+"""Finished work, kept beside the results, so that a later run computes only what is new."""
 
 import hashlib
 import json
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from importlib.metadata import version
 from pathlib import Path
+from typing import Any
 
-from llgc_repro.experiment.environment import library_versions
-from llgc_repro.experiment.jobs import Job, Outcome
+import numpy as np
+from scipy import sparse
+
+from llgc_repro.arrays import Integers
+from llgc_repro.experiment.environment import code_checksum, library_versions
+from llgc_repro.experiment.jobs import Task
+from llgc_repro.features import Features
 from llgc_repro.files import atomic
+from llgc_repro.methods import as_entry
+from llgc_repro.methods.imported import Imported, imported_parts
+from llgc_repro.methods.user_code import top_module
+
+# Code from these is known by its version. No key could cover a user's own code, with all that
+# it imports and reads, so that is always run again.
+_LIBRARIES = {"sklearn": "scikit-learn", "graphlearning": "graphlearning"}
 
 
-def job_key(job: Job, data_checksum: str) -> str:
-    """A digest of all that a job's outcome depends on, so that nothing stale can match it."""
-    settings = [job.code, library_versions(), job.dataset, data_checksum, job.scale, job.threads]
-    digest = hashlib.sha256(json.dumps([settings, [v.as_entry() for v in job.variants]]).encode())
-    for split in job.splits:
-        digest.update(split.rows.tobytes() + b"/")
-    return digest.hexdigest()
-
-
-@dataclass(frozen=True)
+@dataclass
 class Checkpoints:
-    folder: Path
+    """Plain values by key. With no folder, or no key, nothing is kept."""
 
-    def load(self, key: str) -> list[Outcome] | None:
+    folder: Path | None = None
+    fresh: bool = False  # keep new work, but reuse none
+    used: set[str] = field(default_factory=set)
+
+    def load(self, key: str | None) -> Any:
+        if self.folder is None or key is None or self.fresh:
+            return None
+        self.used.add(key)
         try:
-            return [Outcome(**each) for each in json.loads((self.folder / key).read_bytes())]
+            return json.loads((self.folder / key).read_bytes())
         except (FileNotFoundError, ValueError):
             return None
 
-    def save(self, key: str, job: Job, outcomes: list[Outcome]) -> None:
-        # No key could cover a user's own code, with all that it imports and reads.
-        runs_own_code = any(variant.method.imported_name for variant in job.variants)
-        if not runs_own_code and not any(outcome.failure for outcome in outcomes):
+    def save(self, key: str | None, value: Any) -> None:
+        if self.folder is not None and key is not None:
+            self.used.add(key)
             self.folder.mkdir(exist_ok=True)
             with atomic(self.folder / key) as scratch:
-                scratch.write_text(json.dumps([vars(outcome) for outcome in outcomes]))
+                scratch.write_text(json.dumps(value), encoding="utf-8")
+
+    def remove_unused(self) -> None:
+        for file in list(self.folder.glob("*")) if self.folder else []:
+            if file.name not in self.used:
+                file.unlink()
+
+
+def key_of(*inputs: Any) -> str:
+    """A digest of `inputs`, this code and its libraries, so that nothing stale can match it."""
+    everything = json.dumps([code_checksum(), library_versions(), inputs], sort_keys=True)
+    return hashlib.sha256(everything.encode()).hexdigest()
+
+
+def task_key(task: Task, *inputs: Any) -> str | None:
+    imports = imported_parts(task.method)
+    if any(map(is_users_own, imports)):
+        return None
+    settings = as_entry(task.method), task.scale, task.leave_one_out
+    return key_of(settings, imported_versions(imports), inputs)
+
+
+def is_users_own(part: Imported) -> bool:
+    return part.given is not None or top_module(part.target) not in _LIBRARIES
+
+
+def imported_versions(parts: Iterable[Imported]) -> dict[str, str]:
+    names = [_LIBRARIES[top_module(part.target)] for part in parts if not is_users_own(part)]
+    return {name: version(name) for name in names}
+
+
+def data_digest(features: Features, classes: Integers) -> str:
+    """Of all that any method may see: gaps, and the groups that only `auto` takes, too."""
+    return digest([classes, *(part for group in features.groups for part in vars(group).values())])
+
+
+def digest(parts: Iterable[Any]) -> str:
+    """Of arrays, dense or sparse, and of plain values."""
+    hashed = hashlib.sha256()
+    for part in parts:
+        if sparse.issparse(part):
+            rows = sparse.csr_array(part)
+            hashed.update(digest([rows.shape, rows.indptr, rows.indices, rows.data]).encode())
+        elif isinstance(part, np.ndarray):
+            hashed.update(f"{part.shape}{part.dtype.str}".encode())
+            hashed.update(np.ascontiguousarray(part).data)
+        else:
+            hashed.update(f"{part!r}/".encode())
+    return hashed.hexdigest()

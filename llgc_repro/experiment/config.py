@@ -1,46 +1,55 @@
-"""A config: which data sets, methods and splits. Importing this loads no numerics."""
+"""A config: which data sets, methods and splits."""
 
+import re
 from collections import Counter
 from pathlib import Path
 from typing import Any, Self
 
-from pydantic import Field, InstanceOf, PositiveInt, field_validator, model_validator
+from pydantic import Field, InstanceOf, field_validator, model_validator
 
 from llgc_repro.errors import InputError, at, unknown
 from llgc_repro.files import bundled
 from llgc_repro.limits import MAX_TRIALS
 from llgc_repro.methods.graph_method import NAMED_GRAPHS, GraphMethod
-from llgc_repro.methods.variants import Variant, expand_methods
+from llgc_repro.methods.imported import Imported, imported_parts
+from llgc_repro.methods.variants import Selection, Variant, expand_methods
 from llgc_repro.propagation import PROPAGATIONS
-from llgc_repro.settings import Settings, choose, normalise_name
+from llgc_repro.settings import Settings, choose, normalise_name, split_keys
 from llgc_repro.tables import SCALES
 from llgc_repro.tables.source import Source
 from llgc_repro.yaml_file import read_yaml
 
 PAPER_METHODS = ("rbf", "l1", "l0", "l0-kmeans")
-CHOICES = {
-    "scale": SCALES,
-    "sampling": ("stratified", "random", "per-class", "suggested"),
-}
+DRAWN_SAMPLINGS = ("stratified", "random", "per-class", "suggested", "active")
+# What the results call a data set's own splits, and those of a file with no `sampling` column.
+PUBLISHED, FIXED = "published", "fixed"
+SAMPLINGS = (*DRAWN_SAMPLINGS, PUBLISHED, FIXED)
+# With `splits`, these pick among the splits, and have no default.
+_KEYS_OF_DRAWING = {"label_counts", "repeats", "sampling"}
+_SHARE = re.compile(r"(\d+\.?\d*|\.\d+)\s*%")
 
 
 class Config(Settings):
     dataset: tuple[Source, ...] = Field(description="Bundled names, or {path: ..., label: ...}")
-    methods: tuple[InstanceOf[Variant], ...] = Field(
+    methods: tuple[InstanceOf[Variant] | InstanceOf[Selection], ...] = Field(
         PAPER_METHODS, validate_default=True, description="Names, or names with settings"
     )
-    label_counts: tuple[PositiveInt, ...] = Field(
-        (5, 10, 15, 20, 25, 30), description="How many rows are labelled"
+    label_counts: tuple[int | str, ...] = Field(
+        (5, 10, 15, 20, 25, 30), description="How many rows are labelled, or a share such as 10%"
     )
     repeats: int = Field(20, ge=1, description="Splits for each label count")
     sampling: tuple[str, ...] = Field(
         ("stratified",),
-        description=f"How labelled rows are drawn: {', '.join(CHOICES['sampling'])}",
+        description=f"How labelled rows are drawn: {', '.join(DRAWN_SAMPLINGS)}",
     )
+    splits: str | None = Field(
+        None, description="A file of splits, or `published`, in place of drawing them"
+    )
+    label_noise: float = Field(0.0, ge=0, lt=1, description="The share of labels that are wrong")
     scale: tuple[str, ...] = Field(
-        ("minmax",), description=f"How features are scaled: {', '.join(CHOICES['scale'])}"
+        ("minmax",), description=f"How features are scaled: {', '.join(SCALES)}"
     )
-    seed: int = Field(0, ge=0, description="Seed of the splits")
+    seed: int = Field(0, ge=0, description="Seed of the splits and of the noise")
     threads: int | None = Field(
         None, ge=1, le=1024, description="Threads a job; by default 1, or all for a large table"
     )
@@ -49,16 +58,14 @@ class Config(Settings):
     @model_validator(mode="before")
     @classmethod
     def _misplaced_keys(cls, given: Any) -> Any:
-        of_methods: list[type[Settings]] = [GraphMethod, *NAMED_GRAPHS.values()]
-        of_methods += PROPAGATIONS.values()
-        for key in {
-            normalise_name(key).replace("-", "_") for key in given
-        } - cls.model_fields.keys():
-            if key in Source.model_fields:
-                raise InputError(
-                    f"'{key}' belongs in 'dataset': dataset: {{path: ..., {key}: ...}}"
-                )
-            if any(key in kind.model_fields for kind in of_methods):
+        _, strangers = split_keys(given, cls.model_fields)
+        for key in split_keys(strangers, Source.model_fields)[0]:
+            raise InputError(f"'{key}' belongs in 'dataset': dataset: {{path: ..., {key}: ...}}")
+        if strangers:  # only then, since this imports every graph
+            kinds: list[type[Settings]] = [GraphMethod, *NAMED_GRAPHS.values()]
+            kinds += PROPAGATIONS.values()
+            of_methods = {"select", *(key for kind in kinds for key in kind.model_fields)}
+            for key in split_keys(strangers, of_methods)[0]:
                 raise InputError(
                     f"'{key}' belongs in an entry of 'methods': {{graph: ..., {key}: ...}}"
                 )
@@ -71,38 +78,57 @@ class Config(Settings):
             Source.parse(item if isinstance(item, dict) else _source_named(item))
             for item in _listed(given, split="." not in str(given))
         ]
-        for source in sources:
-            if source.path and source.label is None:
-                raise InputError(f"{source.path} needs 'label', the column that holds the classes.")
         _each_once([normalise_name(source.name) for source in sources], "give it its own 'name'")
         return tuple(sources)
 
     @field_validator("methods", mode="before")
     @classmethod
-    def _variants(cls, given: Any) -> tuple[Variant, ...]:
+    def _variants(cls, given: Any) -> tuple[Variant | Selection, ...]:
         return expand_methods(_listed(given, split=True))
 
-    @field_validator("scale", "sampling", mode="before")
+    @field_validator("scale", mode="before")
     @classmethod
-    def _choices(cls, given: Any, info: Any) -> list[str]:
-        valid = CHOICES[info.field_name]
-        return _each_once([choose("value", item, valid) for item in _listed(given, split=True)])
+    def _scales(cls, given: Any) -> list[str]:
+        return _each_once([choose("value", item, SCALES) for item in _listed(given, split=True)])
+
+    @field_validator("sampling", mode="before")
+    @classmethod
+    def _samplings(cls, given: Any) -> list[str]:
+        return _each_once([choose("value", item, SAMPLINGS) for item in _listed(given, split=True)])
 
     @field_validator("label_counts", mode="before")
     @classmethod
-    def _counts(cls, given: Any) -> list[Any]:
-        return [
-            str(item) if isinstance(item, bool) else item for item in _listed(given, split=True)
-        ]
+    def _counts(cls, given: Any) -> list[int | str]:
+        counts = _each_once([_count_or_share(item) for item in _listed(given, split=True)])
+        whole = sorted(count for count in counts if isinstance(count, int))
+        return [*whole, *sorted((each for each in counts if isinstance(each, str)), key=_percent)]
 
-    @field_validator("label_counts")
+    @field_validator("label_noise", mode="before")
     @classmethod
-    def _counts_in_order(cls, counts: tuple[int, ...]) -> tuple[int, ...]:
-        return tuple(_each_once(sorted(counts)))
+    def _noise(cls, given: Any) -> Any:
+        return _percent(given) / 100 if _SHARE.fullmatch(str(given)) else given
+
+    @field_validator("splits")
+    @classmethod
+    def _splits(cls, given: str | None) -> str | None:
+        if normalise_name(given) in DRAWN_SAMPLINGS:
+            raise InputError(f"this takes a file or `{PUBLISHED}`. Write `sampling: {given}`.")
+        return PUBLISHED if normalise_name(given) == PUBLISHED else given or None
+
+    @model_validator(mode="after")
+    def _splits_can_be_drawn(self) -> Self:
+        if self.splits is None and not set(self.sampling) <= set(DRAWN_SAMPLINGS):
+            raise InputError(f"sampling: write `splits: {PUBLISHED}`, or `splits: FILE`, instead.")
+        if "per-class" in self.sampling and any(isinstance(c, str) for c in self.label_counts):
+            raise InputError(
+                "label_counts: `per-class` takes whole counts. For a share of each class, "
+                "use `sampling: stratified`."
+            )
+        return self
 
     @model_validator(mode="after")
     def _not_too_many_trials(self) -> Self:
-        settings = len(self.dataset) * len(self.methods) * len(self.scale) * len(self.sampling)
+        settings = len(self.dataset) * len(self.variants) * len(self.scale) * len(self.sampling)
         trials = settings * len(self.label_counts) * self.repeats
         if trials > MAX_TRIALS:
             raise InputError(
@@ -112,17 +138,38 @@ class Config(Settings):
         return self
 
     @property
-    def imported_names(self) -> list[str]:
-        return sorted({name for each in self.methods if (name := each.method.imported_name)})
+    def variants(self) -> list[Variant]:
+        return [variant for curve in self.methods for variant in curve.variants]
+
+    @property
+    def imports(self) -> list[Imported]:
+        return [part for variant in self.variants for part in imported_parts(variant.method)]
+
+    @property
+    def files(self) -> list[Path]:
+        """Those that it reads, relative to its own folder."""
+        paths = [source.path for source in self.dataset]
+        if self.splits != PUBLISHED:
+            paths.append(self.splits)
+        return [Path(path).expanduser() for path in paths if path]
+
+    def counts_for(self, rows: int) -> list[int]:
+        """The label counts of a table this long. A share is rounded, to one label at least."""
+        counts = {
+            count if isinstance(count, int) else max(1, int(_percent(count) * rows / 100 + 0.5))
+            for count in self.label_counts
+        }
+        return sorted(counts)
 
     def resolved(self) -> dict[str, Any]:
         """Plain values with every default and sweep spelt out, which `parse` reads back."""
+        unused = _KEYS_OF_DRAWING - self.model_fields_set if self.splits else set()
+        sources = [each.model_dump(mode="json", exclude_defaults=True) for each in self.dataset]
         return {
-            "dataset": [
-                each.model_dump(mode="json", exclude_defaults=True) for each in self.dataset
-            ],
-            "methods": [variant.as_entry() for variant in self.methods],
-        } | self.model_dump(mode="json", exclude={"dataset", "methods"})
+            "dataset": sources,
+            "methods": [curve.as_entry() for curve in self.methods],
+            **self.model_dump(mode="json", exclude={"dataset", "methods", *unused}),
+        }
 
 
 def bundled_configs() -> dict[str, Path]:
@@ -149,6 +196,23 @@ def read_config(path: Path) -> Config:
         if not isinstance(values, dict):
             raise InputError("a config is a list of `key: value` lines, such as `dataset: iris`.")
         return Config.parse(values)
+
+
+def _count_or_share(given: Any) -> int | str:
+    text = str(given).strip().removesuffix(".0")
+    if _SHARE.fullmatch(text):
+        if not 0 < _percent(text) < 100:
+            raise InputError(f"a share must be between 0% and 100%, not {text}.")
+        return f"{_percent(text):g}%"
+    if not re.fullmatch(r"\d{1,9}", text) or int(text) == 0:
+        raise InputError(
+            f"must be a whole number greater than 0, or a share such as 10%, not {given!r:.80}."
+        )
+    return int(text)
+
+
+def _percent(share: str) -> float:
+    return float(share.removesuffix("%"))
 
 
 def _source_named(name: Any) -> dict[str, Any]:

@@ -4,6 +4,7 @@ New files are written to `staging`. One rename, to `ready`, commits them; they a
 place. If that is cut short, readers look in `ready` first and the next writer finishes the move.
 """
 
+import hashlib
 import json
 import os
 import shutil
@@ -11,11 +12,12 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from filelock import FileLock, Timeout
 
 from llgc_repro.errors import InputError
-from llgc_repro.experiment.record import RunRecord
+from llgc_repro.experiment.record import FORMAT_VERSION, RunRecord
 from llgc_repro.files import flush
 
 RECORD = "run.json"
@@ -29,7 +31,7 @@ def locate(folder: Path, name: str) -> Path:
 
 @contextmanager
 def writing(path: Path, *, force: bool = False) -> Iterator["Folder"]:
-    """Hold `path` against other runs. With `force`, files that are not ours may be replaced."""
+    """Hold `path` against other runs. With `force`, any file in it may be replaced."""
     if path.exists() and not path.is_dir():
         raise InputError(f"{path} is a file. Give --out a folder.")
     (path / WORK).mkdir(parents=True, exist_ok=True)
@@ -56,8 +58,11 @@ class Folder:
     def has_results(self) -> bool:
         return bool(_listed_files(self.path))
 
-    def require_free(self, names: Iterable[str]) -> None:
+    def require_free(self, names: Iterable[str], keep: Iterable[str] = ()) -> None:
+        """Refuse to write `names` in place of our files, less those to `keep`, if work is lost."""
         ours = _listed_files(self.path)
+        if not self.force:
+            self._require_unedited(ours.difference(keep))
         for name in sorted(set(names) - ours):
             taken = self.path / name
             if taken.is_dir() or (os.path.lexists(taken) and not self.force):
@@ -70,15 +75,22 @@ class Folder:
         self, record: RunRecord, write: Callable[[Path], None], keep: Iterable[str] = ()
     ) -> None:
         """Replace our files, except those to `keep`, with those that `write` puts in a folder."""
-        staging = self.path / WORK / "staging"
+        staging, keep = self.path / WORK / "staging", list(keep)
         shutil.rmtree(staging, ignore_errors=True)
         staging.mkdir()
         try:
             write(staging)
-            names = [RECORD, *(file.name for file in staging.iterdir())]
-            self.require_free(names)
-            listed = record.model_copy(update={"files": sorted([*names, *keep])})
-            (staging / RECORD).write_text(listed.model_dump_json(indent=1) + "\n", encoding="utf-8")
+            written = {file.name: _checksum(file) for file in staging.iterdir()}
+            names = [RECORD, *written]
+            self.require_free(names, keep)
+            kept = {name: old for name, old in _checksums(self.path).items() if name in keep}
+            listing = {
+                "format_version": FORMAT_VERSION,
+                "files": sorted({*names, *keep}),
+                "checksums": dict(sorted((kept | written).items())),
+            }
+            text = record.model_copy(update=listing).model_dump_json(indent=1)
+            (staging / RECORD).write_text(text + "\n", encoding="utf-8")
             for name in names:
                 flush(staging / name)
             staging.rename(self.path / WORK / "ready")
@@ -95,11 +107,24 @@ class Folder:
         shutil.rmtree(ready, ignore_errors=True)
 
     def discard(self) -> None:
-        """Remove our files, and the folder if nothing else is in it."""
-        self._remove(_listed_files(self.path))
+        """Remove our files, unless edited, and the folder if nothing else is in it."""
+        self._remove(_listed_files(self.path).difference(self._edited()))
         shutil.rmtree(self.path / WORK, ignore_errors=True)
         with suppress(OSError):
             self.path.rmdir()
+
+    def _edited(self) -> list[str]:
+        checksums = _checksums(self.path)
+        ours = [file for file in self.path.iterdir() if file.name in checksums and file.is_file()]
+        return sorted(file.name for file in ours if _checksum(file) != checksums[file.name])
+
+    def _require_unedited(self, names: set[str]) -> None:
+        edited = [str(self.path / name) for name in self._edited() if name in names]
+        if edited:
+            raise InputError(
+                f"{', '.join(edited)}: edited since llgc-repro wrote it, and the edits would be "
+                "lost. Rename your version, use another folder, or add --force."
+            )
 
     def _remove(self, names: set[str]) -> None:
         # By the folder's own listing, so that no name in a record can point outside it.
@@ -108,9 +133,23 @@ class Folder:
                 file.unlink()
 
 
+def _checksum(file: Path) -> str:
+    # Git on Windows changes line ends, which is no edit.
+    return hashlib.sha256(file.read_bytes().replace(b"\r\n", b"\n")).hexdigest()
+
+
 def _listed_files(folder: Path) -> set[str]:
+    return _from_record(folder, "files", set)
+
+
+def _checksums(folder: Path) -> dict[str, str]:
+    return _from_record(folder, "checksums", dict)
+
+
+def _from_record(folder: Path, key: str, kind: type) -> Any:
+    """One part of a record of any format, or an empty one if the record cannot be read."""
     try:
         record = json.loads((folder / RECORD).read_bytes())
-        return set(record["files"]) if record["tool"] == "llgc-repro" else set()
-    except (OSError, ValueError, KeyError, TypeError):
-        return set()
+        return kind(record[key]) if record["tool"] == "llgc-repro" else kind()
+    except (OSError, ValueError, KeyError, TypeError, RecursionError):
+        return kind()

@@ -1,22 +1,33 @@
-"""From a config to jobs. All that can be refused is refused here, before any work starts."""
+"""From a config to its data and splits. All that can be refused is, before any work starts."""
 
-from collections import defaultdict
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, field
+from functools import cached_property, partial
 from pathlib import Path
 
 import numpy as np
 
 from llgc_repro.errors import InputError, at
-from llgc_repro.experiment.config import Config
-from llgc_repro.experiment.jobs import Job
-from llgc_repro.experiment.splits import Split, draw_split, suggested_splits
+from llgc_repro.experiment.checkpoints import Checkpoints, data_digest, key_of
+from llgc_repro.experiment.config import PUBLISHED, Config
+from llgc_repro.experiment.fixed_splits import chosen_splits, published_splits, read_splits
+from llgc_repro.experiment.splits import (
+    Split,
+    active_splits,
+    draw_split,
+    suggested_splits,
+    with_noise,
+)
+from llgc_repro.methods import METHODS, suggestion
+from llgc_repro.methods.base import Method
+from llgc_repro.methods.graph_method import GraphMethod
 from llgc_repro.methods.imported import find_modules
-from llgc_repro.methods.suggestion import suggester
-from llgc_repro.methods.variants import Variant
+from llgc_repro.methods.problem import Problem
+from llgc_repro.progress import stage
 from llgc_repro.tables.classes import UNLABELLED
 from llgc_repro.tables.load import Dataset, load_dataset
 from llgc_repro.tables.source import Source
+
+CHOSEN_BY_AUTO = ("suggested", "active")
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,59 +35,96 @@ class Plan:
     config: Config
     config_folder: Path  # where its files and modules are
     datasets: list[Dataset]
+    fixed: dict[str, list[Split]]  # each data set's, if the config has `splits`
+    checkpoints: Checkpoints = field(default_factory=Checkpoints)
+
+    @property
+    def samplings(self) -> list[str]:
+        fixed = [split.sampling for splits in self.fixed.values() for split in splits]
+        return list(dict.fromkeys(fixed or self.config.sampling))
+
+    @property
+    def asks_auto(self) -> bool:
+        """Whether the splits depend on `auto`."""
+        return not self.fixed and any(each in CHOSEN_BY_AUTO for each in self.config.sampling)
+
+    def label_counts(self, dataset: Dataset) -> list[int]:
+        if self.fixed:
+            return sorted({split.labels for split in self.fixed[dataset.name]})
+        return self.config.counts_for(len(dataset.classes))
+
+    def repeats(self, dataset: Dataset) -> int:
+        if self.fixed:
+            return len({split.repeat for split in self.fixed[dataset.name]})
+        return self.config.repeats
 
     @cached_property
     def splits(self) -> dict[str, list[Split]]:
-        return {dataset.name: self._draw(dataset) for dataset in self.datasets}
-
-    @cached_property
-    def jobs(self) -> list[Job]:
-        sharing: dict[object, list[Variant]] = defaultdict(list)
-        for variant in self.config.methods:
-            sharing[variant.method.shared_graph or variant.name].append(variant)
-        return [
-            Job(
-                dataset.name,
-                dataset.encoded,
-                dataset.classes,
-                scale,
-                variants,
-                self.splits[dataset.name],
-                self.config.threads,
-            )
-            for dataset in self.datasets
-            for scale in self.config.scale
-            for variants in sharing.values()
-        ]
+        noise, seed = self.config.label_noise, self.config.seed
+        splits = {}
+        for dataset in self.datasets:
+            clean = self.fixed[dataset.name] if self.fixed else self._draw(dataset)
+            splits[dataset.name] = [
+                with_noise(each, dataset.classes, noise, seed) for each in clean
+            ]
+        return splits
 
     def _draw(self, dataset: Dataset) -> list[Split]:
-        counts, repeats, seed = self.config.label_counts, self.config.repeats, self.config.seed
         splits: list[Split] = []
         for sampling in self.config.sampling:
-            if sampling == "suggested":
-                suggest, size = suggester(dataset.encoded), len(dataset.classes)
-                nested = [suggested_splits(suggest, size, counts, r, seed) for r in range(repeats)]
-                splits += [
-                    split for same_count in zip(*nested, strict=True) for split in same_count
-                ]
-            else:
-                splits += [
-                    draw_split(dataset.classes, sampling, count, repeat, seed)
-                    for count in counts
-                    for repeat in range(repeats)
-                ]
+            if sampling in CHOSEN_BY_AUTO:
+                splits += self._chosen_by_auto(dataset, sampling)
+                continue
+            for count in self.label_counts(dataset):
+                for repeat in range(self.config.repeats):
+                    splits.append(
+                        draw_split(dataset.classes, sampling, count, repeat, self.config.seed)
+                    )
         return splits
+
+    def _chosen_by_auto(self, dataset: Dataset, sampling: str) -> list[Split]:
+        """These take real work, and so are kept as a method's results are."""
+        config = self.config
+        settings = self.label_counts(dataset), config.repeats, config.seed, config.label_noise
+        key = key_of(sampling, settings, data_digest(dataset.encoded, dataset.classes))
+        if kept := self.checkpoints.load(key):
+            return [Split.from_plain(each) for each in kept]
+        splits = self._ask_auto(dataset, sampling)
+        self.checkpoints.save(key, [split.as_plain() for split in splits])
+        return splits
+
+    def _ask_auto(self, dataset: Dataset, sampling: str) -> list[Split]:
+        classes, counts, seed = dataset.classes, self.label_counts(dataset), self.config.seed
+        splits: list[Split] = []
+        with stage(f"Choosing rows of {dataset.name}", self.config.repeats) as advance:
+            auto = METHODS["auto"]().prepare(Problem(dataset.encoded, "none", class_count=0))
+            for repeat in range(self.config.repeats):
+                if sampling == "active":
+                    rounds, noise = partial(suggestion.active_rows, auto), self.config.label_noise
+                    splits += active_splits(rounds, classes, counts, repeat, seed, noise)
+                else:
+                    splits += suggested_splits(auto.suggest, len(classes), counts, repeat, seed)
+                advance(1)
+        return sorted(splits, key=lambda split: split.labels)
 
 
 def make_plan(config: Config, config_folder: Path) -> Plan:
-    find_modules([variant.method for variant in config.methods], config_folder)
+    find_modules([variant.method for variant in config.variants], config_folder)
+    curves = tuple(curve.with_methods(_with_arguments_dealt) for curve in config.methods)
+    config = config.model_copy(update={"methods": curves})
     datasets = [load_dataset(_located(source, config_folder)) for source in config.dataset]
     for dataset in datasets:
         with at(dataset.name):
-            _check_labels(config, dataset)
-            for variant in config.methods:
+            _check_classes(dataset)
+            if config.splits is None:
+                _check_label_counts(config, dataset)
+            for variant in config.variants:
                 variant.method.check_size(*dataset.encoded.shape)
-    return Plan(config, config_folder, datasets)
+    return Plan(config, config_folder, datasets, _fixed_splits(config, config_folder, datasets))
+
+
+def _with_arguments_dealt(method: Method) -> Method:
+    return method.with_arguments_dealt() if isinstance(method, GraphMethod) else method
 
 
 def _located(source: Source, folder: Path) -> Source:
@@ -85,21 +133,43 @@ def _located(source: Source, folder: Path) -> Source:
     return source.model_copy(update={"path": str(folder / Path(source.path).expanduser())})
 
 
-def _check_labels(config: Config, dataset: Dataset) -> None:
-    known = dataset.classes[dataset.classes != UNLABELLED]
-    sizes, most = np.bincount(known), config.label_counts[-1]
-    if len(sizes) < 2:
-        found = f"a single class, '{dataset.class_names[0]}'" if len(sizes) else "no labels"
-        raise InputError(f"it has {found}. Set 'label' to a column with two or more classes.")
+def _fixed_splits(config: Config, folder: Path, datasets: list[Dataset]) -> dict[str, list[Split]]:
+    if config.splits is None:
+        return {}
+    with at("splits"):
+        if config.splits == PUBLISHED:
+            found = {source.name: published_splits(source) for source in config.dataset}
+        else:
+            found = read_splits(folder / Path(config.splits).expanduser(), datasets)
+        return chosen_splits(found, config, datasets)
+
+
+def _check_classes(dataset: Dataset) -> None:
+    sizes = np.bincount(dataset.classes[dataset.classes != UNLABELLED])
+    if len(sizes) == 0:
+        raise InputError(
+            "it has no labels. Call their column `class`, or name it: {path: ..., label: ...}."
+        )
+    if len(sizes) == 1:
+        raise InputError(
+            f"it has a single class, '{dataset.class_names[0]}'. "
+            "Set 'label' to a column with two or more classes."
+        )
     if sizes.max() == 1:
         raise InputError("each row has its own class. Set 'label' to the column of classes.")
-    if most >= len(known) and config.sampling != ("per-class",):
+
+
+def _check_label_counts(config: Config, dataset: Dataset) -> None:
+    known = int(np.count_nonzero(dataset.classes != UNLABELLED))
+    most = config.counts_for(len(dataset.classes))[-1]
+    if most >= known and config.sampling != ("per-class",):
         raise InputError(
-            f"label_counts: {most} labels leave none of its {len(known)} labelled rows to score. "
-            f"Use counts below {len(known)}."
+            f"label_counts: {most} labels leave none of its {known} labelled rows to score. "
+            f"Use counts below {known}."
         )
-    if "suggested" in config.sampling and len(known) < len(dataset.classes):
-        raise InputError(
-            "sampling: 'suggested' may pick any row, so every row needs a label. "
-            "Fill them in, or use another sampling."
-        )
+    for sampling in config.sampling:
+        if sampling in CHOSEN_BY_AUTO and known < len(dataset.classes):
+            raise InputError(
+                f"sampling: '{sampling}' may pick any row, so every row needs a label. "
+                "Fill them in, or use another sampling."
+            )

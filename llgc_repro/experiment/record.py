@@ -1,19 +1,28 @@
 """`run.json`: what was run, on what, and which files of the folder are ours."""
 
-from typing import Any, Literal
+import json
+from collections import defaultdict
+from pathlib import Path
+from typing import Any, Literal, Self
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field, PositiveInt, ValidationError
 
-FORMAT_VERSION = 1
+from llgc_repro.errors import InputError
+from llgc_repro.experiment.config import Config
+from llgc_repro.methods.variants import expand_methods
+
+FORMAT_VERSION = 2
 
 
 class DatasetRecord(BaseModel):
     name: str
     title: str
-    rows: int
-    features: int
-    class_sizes: list[int]
+    rows: PositiveInt
+    features: PositiveInt
+    class_sizes: list[PositiveInt] = Field(min_length=2)
     checksum: str
+    label_counts: list[PositiveInt] = Field(min_length=1)
+    repeats: PositiveInt
 
 
 class Mark(BaseModel):
@@ -25,31 +34,122 @@ class Mark(BaseModel):
     reason: str
 
 
-class Failure(BaseModel):
+class Remark(BaseModel):
+    """Why a method failed, or a warning about it."""
+
     dataset: str
     scale: str
     method: str
     message: str
 
 
+Failure = Remark
+
+
 class Execution(BaseModel):
-    mode: str
-    jobs_sharing_a_machine: int
-    jobs_resumed: int
+    mode: str = "serial"
+    jobs_sharing_a_machine: int = 1
+    jobs_resumed: int = 0  # variants, each on one data set at one scale, that were not recomputed
 
 
 class RunRecord(BaseModel):
     tool: Literal["llgc-repro"] = "llgc-repro"
-    format_version: int = FORMAT_VERSION
+    format_version: int = FORMAT_VERSION  # as stored: the other fields are always of this format
     name: str
     config: dict[str, Any]
     # Only if the config names files or code: its folder, relative to the results and absolute.
     config_folders: list[str] = []
     datasets: list[DatasetRecord]
+    samplings: list[str] = Field(min_length=1)
+    revisions: dict[str, int] = {}  # of each method that is past its first
+    suggestions_revision: int = 1  # of `auto`, if it chose labelled rows
     marks: list[Mark]
-    failures: list[Failure]
+    failures: list[Remark]
+    notes: list[Remark] = []
     approximate_search: dict[str, list[str]]  # for each data set, the methods that used one
     execution: Execution
     versions: dict[str, str]
     hardware: list[str]
+    highlight: str | None = None  # the method that the report compares the others with
     files: list[str] = []
+    checksums: dict[str, str] = {}  # of those files as written, which shows an edit by hand
+
+    @property
+    def warnings(self) -> list[str]:
+        return _lines(self.notes, "{method} on {dataset}: {message}")
+
+    @property
+    def errors(self) -> list[str]:
+        return _lines(self.failures, "{method} failed on {dataset}: {message}")
+
+    def scales_of(self, method: str) -> list[str]:
+        """The scales that a method ran at: the config's, unless it has its own."""
+        entry = next(each for each in self.config["methods"] if each["name"] == method)
+        if "scale" in entry or "variants" in entry:
+            return expand_methods([entry])[0].scales(self.config["scale"])
+        return list(self.config["scale"])
+
+    @property
+    def finished(self) -> set[tuple[str, str, str]]:
+        """Each data set, method and scale that has results."""
+        methods = [entry["name"] for entry in self.config["methods"]]
+        curves = [(method, scale) for method in methods for scale in self.scales_of(method)]
+        planned = {(dataset.name, *curve) for dataset in self.datasets for curve in curves}
+        return planned - {(each.dataset, each.method, each.scale) for each in self.failures}
+
+    def checked(self) -> Self:
+        """This record with its config spelt out, if its parts agree."""
+        config = Config.parse(self.config)
+        datasets = [dataset.name for dataset in self.datasets]
+        if datasets != [source.name for source in config.dataset]:
+            raise InputError("its 'datasets' are not those of its config")
+        methods = {curve.name for curve in config.methods}
+        named = [(each.dataset, each.method) for each in self.failures + self.notes]
+        named += [(key, each) for key, used in self.approximate_search.items() for each in used]
+        for dataset, method in named:
+            if dataset not in datasets or method not in methods:
+                raise InputError(f"it mentions {method} on {dataset}, which its config lacks")
+        return self.model_copy(update={"config": config.resolved()})
+
+
+def parse_record(path: Path) -> RunRecord:
+    """The record in a file of this format or any earlier one."""
+    try:
+        values = json.loads(path.read_bytes())
+        if values["format_version"] <= FORMAT_VERSION:
+            return RunRecord.model_validate(_migrated(values)).checked()
+    except ValidationError as error:
+        problem = error.errors()[0]
+        raise damaged(path, f"{'.'.join(map(str, problem['loc']))}: {problem['msg']}") from None
+    except json.JSONDecodeError as error:
+        raise damaged(path, f"line {error.lineno}: {error.msg}") from None
+    except KeyError as error:
+        raise damaged(path, f"it has no {error}") from None
+    except (ValueError, RecursionError, TypeError) as error:
+        raise damaged(path, str(error).rstrip(".")) from None
+    raise InputError(f"{path} has format {values['format_version']}. Upgrade llgc-repro.")
+
+
+def damaged(path: Path, cause: str) -> InputError:
+    return InputError(f"{path} is damaged ({cause}). Restore it, or run its config again.")
+
+
+def _lines(remarks: list[Remark], form: str) -> list[str]:
+    """Each message once, though a whole sweep may share it."""
+    sharing: dict[str, list[Remark]] = defaultdict(list)
+    for remark in remarks:
+        sharing[remark.message].append(remark)
+    lines = []
+    for first, *others in sharing.values():
+        more = f" (and {len(others)} more like it)" if others else ""
+        lines.append(form.format(**first.model_dump()) + more)
+    return lines
+
+
+def _migrated(values: dict[str, Any]) -> dict[str, Any]:
+    if values["format_version"] == 1:  # in which all data sets had the config's splits
+        config = values["config"]
+        splits = {"label_counts": config["label_counts"], "repeats": config["repeats"]}
+        datasets = [dataset | splits for dataset in values["datasets"]]
+        values = values | {"datasets": datasets, "samplings": config["sampling"]}
+    return values

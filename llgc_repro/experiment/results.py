@@ -1,6 +1,6 @@
 """The stored results of a run: what was measured, from which every report is drawn."""
 
-import json
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import product
 from pathlib import Path
@@ -8,26 +8,36 @@ from zipfile import BadZipFile
 
 import numpy as np
 import pandas as pd
-from pydantic import ValidationError
 
-from llgc_repro.errors import InputError, at
-from llgc_repro.experiment.config import Config
+from llgc_repro.errors import InputError
 from llgc_repro.experiment.folder import RECORD, locate
 from llgc_repro.experiment.jobs import TRIAL_COLUMNS
-from llgc_repro.experiment.record import FORMAT_VERSION, RunRecord
+from llgc_repro.experiment.record import RunRecord, damaged, parse_record
 
 METHOD_KEYS = ["dataset", "method", "scale"]
-TRIAL_KEYS = [*METHOD_KEYS, "sampling", "labels", "repeat"]
+SPLIT_KEYS = ["sampling", "labels", "repeat"]
+TRIAL_KEYS = [*METHOD_KEYS, *SPLIT_KEYS]
 TABLES = {
     "trials": [*TRIAL_KEYS, *TRIAL_COLUMNS],
-    "splits": ["dataset", "sampling", "labels", "repeat", "row"],
+    "splits": ["dataset", *SPLIT_KEYS, "row"],
     "builds": [*METHOD_KEYS, "graph_seconds", "prepare_seconds", "threads"],
     "graphs": [*METHOD_KEYS, "edges", "pieces", "isolated_rows", "same_class_weight"],
 }
+# Columns that are there only if a method has `select`, or the config has `label_noise`.
+OPTIONAL_COLUMNS = {"trials": "selected", "splits": "given"}
 PICTURES = "pictures.npz"
 STORED_FILES = [*(f"{name}.csv" for name in TABLES), PICTURES]
 DECIMALS = 10
+
 _TEXT_COLUMNS = ("dataset", "method", "scale", "sampling", "rival", "rival_scale", "reading")
+_WHOLE_COLUMNS = ("labels", "repeat", "row", "threads", "claim")
+_SHARES = {
+    "trials": ("accuracy", "balanced_accuracy", "top_class_share"),
+    "graphs": ("same_class_weight",),
+    "accuracy": ("mean", "balanced_mean"),
+    "ranking": ("mean", "balanced_mean"),
+}
+_FIRST_LINE = 2  # of a table's rows, after its header
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,37 +48,50 @@ class Results:
     builds: pd.DataFrame
     graphs: pd.DataFrame
     pictures: dict[str, np.ndarray]
+    predictions: pd.DataFrame | None = None  # only on request, and never stored
 
     def write(self, folder: Path) -> None:
         for name in TABLES:
-            write_csv(getattr(self, name), folder / f"{name}.csv")
+            if (table := getattr(self, name)) is not None:
+                write_csv(table, folder / f"{name}.csv")
         np.savez_compressed(folder / PICTURES, allow_pickle=False, **self.pictures)
 
 
-def read_results(folder: Path) -> Results:
+def read_record(folder: Path) -> RunRecord:
+    path = locate(folder, RECORD)
+    if not path.is_file():
+        raise InputError(f"{folder} has no {RECORD}. Give a folder that `llgc-repro run` wrote.")
+    return parse_record(path)
+
+
+def read_results(folder: Path, *, whole: bool = True) -> Results:
+    """Refuse damaged files and, if `whole`, trials that are not just those of the record."""
     record = read_record(folder)
     trials, splits = (
         read_csv(folder, name, TABLES[name]) if locate(folder, f"{name}.csv").exists() else None
         for name in ("trials", "splits")
     )
     builds, graphs = (read_csv(folder, name, TABLES[name]) for name in ("builds", "graphs"))
-    try:
-        with np.load(locate(folder, PICTURES), allow_pickle=False) as stored:
-            return Results(record, trials, splits, builds, graphs, dict(stored))
-    except FileNotFoundError:
-        return Results(record, trials, splits, builds, graphs, {})
-    except (ValueError, BadZipFile, EOFError):
-        raise damaged(folder / PICTURES, "not a NumPy archive of plain arrays") from None
+    if whole:
+        _require_rows(folder / "builds.csv", builds, METHOD_KEYS, record.finished)
+        if trials is not None:
+            require_every_trial(folder, record, trials)
+    return Results(record, trials, splits, builds, graphs, _read_pictures(locate(folder, PICTURES)))
 
 
 def require_every_trial(folder: Path, record: RunRecord, trials: pd.DataFrame) -> None:
-    config, failed = record.config, {(f.dataset, f.method, f.scale) for f in record.failures}
-    names = ([each["name"] for each in config[key]] for key in ("dataset", "methods"))
-    splits = config["sampling"], config["label_counts"], range(config["repeats"])
-    expected = {key for key in product(*names, config["scale"], *splits) if key[:3] not in failed}
-    stored = trials[TRIAL_KEYS].itertuples(index=False, name=None)
-    if len(trials) != len(expected) or expected.difference(stored):
-        raise damaged(folder / "trials.csv", f"its rows are not the trials that {RECORD} lists")
+    path, finished = folder / "trials.csv", record.finished
+    expected: set[tuple] = set()
+    for dataset in record.datasets:
+        own = trials[trials["dataset"] == dataset.name]
+        repeats: Sequence[int] = own["repeat"].unique().tolist()  # a file numbers them as it likes
+        if len(repeats) != dataset.repeats or record.config["splits"] is None:
+            repeats = range(min(dataset.repeats, len(trials) + 1))
+        splits = list(product(record.samplings, dataset.label_counts, repeats))
+        curves = [curve for curve in finished if curve[0] == dataset.name]
+        expected.update(curve + split for curve, split in product(curves, splits))
+        _require(path, own, "unreached", own["unreached"] <= dataset.rows, "more than all rows")
+    _require_rows(path, trials, TRIAL_KEYS, expected)
 
 
 def rounded(table: pd.DataFrame) -> pd.DataFrame:
@@ -81,40 +104,70 @@ def write_csv(table: pd.DataFrame, path: Path) -> None:
 
 
 def read_csv(folder: Path, name: str, columns: list[str]) -> pd.DataFrame:
+    """A stored table or summary, with each number checked against its range."""
     path = locate(folder, f"{name}.csv")
-    types = {column: str if column in _TEXT_COLUMNS else float for column in columns}
-    numbers = {column: [""] for column in columns if column not in _TEXT_COLUMNS}
+    table = _read_cells(path)
+    for column in columns:
+        if column not in table:
+            raise damaged(path, f"it has no column '{column}'")
+        if column not in _TEXT_COLUMNS:
+            table[column] = _numbers(path, table, column, may_be_blank=name not in TABLES)
+    for column in _SHARES.get(name, ()):
+        _require(path, table, column, table[column].round(DECIMALS).between(0, 1), "not 0 to 1")
+    optional = [column for column in table if column == OPTIONAL_COLUMNS.get(name)]
+    return rounded(table[[*columns, *optional]])
+
+
+def _read_cells(path: Path) -> pd.DataFrame:
+    raw = path.read_bytes()
+    if not raw.endswith(b"\n"):
+        last_line = raw.count(b"\n") + 1
+        raise damaged(path, f"it is cut short in line {last_line}")
     try:
-        table = pd.read_csv(
-            path,
-            usecols=columns,
-            dtype=types,
-            keep_default_na=False,  # a data set or a method may be called `NA`
-            na_values=numbers,
-        )
-        whole = {"labels", "repeat", "row", "threads", "claim"} & set(columns)
-        return rounded(table.astype(dict.fromkeys(whole, int))[columns])
+        # A data set or a method may be called `NA`, or `1`.
+        texts = dict.fromkeys([*_TEXT_COLUMNS, *OPTIONAL_COLUMNS.values()], str)
+        return pd.read_csv(path, dtype=texts, keep_default_na=False, low_memory=False)
     except ValueError as error:
         raise damaged(path, str(error).strip()) from None
 
 
-def damaged(path: Path, cause: str) -> InputError:
-    return InputError(f"{path} is damaged ({cause}). Restore it, or run its config again.")
+def _numbers(path: Path, table: pd.DataFrame, column: str, may_be_blank: bool) -> pd.Series:
+    numbers = pd.to_numeric(table[column], errors="coerce").astype(float)
+    if may_be_blank:  # a summary, whose intervals may be missing and whose differences negative
+        _require(path, table, column, numbers.notna() | (table[column] == ""), "not a number")
+    else:
+        _require(path, table, column, numbers.between(0, np.inf, "left"), "not a number from 0 up")
+    if column not in _WHOLE_COLUMNS:
+        return numbers
+    _require(path, table, column, numbers % 1 == 0, "not a whole number")
+    return numbers.astype(int)
 
 
-def read_record(folder: Path) -> RunRecord:
-    path = locate(folder, RECORD)
-    if not path.is_file():
-        raise InputError(f"{folder} has no {RECORD}. Give a folder that `llgc-repro run` wrote.")
+def _require(path: Path, table: pd.DataFrame, column: str, is_right: pd.Series, cause: str) -> None:
+    if not is_right.all():
+        row = is_right.index[~is_right][0]
+        raise damaged(
+            path, f"line {row + _FIRST_LINE}: {column} is '{table[column][row]}', {cause}"
+        )
+
+
+def _require_rows(path: Path, table: pd.DataFrame, keys: list[str], expected: set) -> None:
+    missing = set(expected)
+    for line, key in enumerate(table[keys].itertuples(index=False, name=None), _FIRST_LINE):
+        if key not in missing:
+            cause = "is a repeat of an earlier line" if key in expected else f"is not in {RECORD}"
+            raise damaged(path, f"line {line} {cause}")
+        missing.remove(key)
+    if missing:
+        first = ", ".join(f"{key} {value}" for key, value in zip(keys, min(missing), strict=True))
+        raise damaged(path, f"it lacks {len(missing):,} of {len(expected):,} rows, such as {first}")
+
+
+def _read_pictures(path: Path) -> dict[str, np.ndarray]:
     try:
-        values = json.loads(path.read_bytes())
-        if values["format_version"] > FORMAT_VERSION:
-            raise InputError(f"{path} has format {values['format_version']}. Upgrade llgc-repro.")
-        record = RunRecord.model_validate(values)
-    except ValidationError as error:
-        problem = error.errors()[0]
-        raise damaged(path, f"{'.'.join(map(str, problem['loc']))}: {problem['msg']}") from None
-    except (json.JSONDecodeError, UnicodeError, RecursionError, KeyError, TypeError) as error:
-        raise damaged(path, f"{type(error).__name__}: {error}") from None
-    with at(f"{path}: config"):
-        return record.model_copy(update={"config": Config.parse(record.config).resolved()})
+        with np.load(path, allow_pickle=False) as stored:
+            return dict(stored)
+    except FileNotFoundError:
+        return {}
+    except (ValueError, BadZipFile, EOFError):
+        raise damaged(path, "not a NumPy archive of plain arrays") from None

@@ -1,149 +1,87 @@
-"""Carry out a plan, and gather what its jobs measured."""
+"""Carry out a plan: do the tasks that no earlier run has done, and make each curve of them."""
 
 from collections import defaultdict
-from typing import Any
 
-import numpy as np
-import pandas as pd
-
-from llgc_repro.experiment.checkpoints import Checkpoints, job_key
-from llgc_repro.experiment.environment import library_versions
-from llgc_repro.experiment.jobs import Job, Outcome
-from llgc_repro.experiment.picture_data import project, two_moons
+from llgc_repro.experiment.checkpoints import data_digest, digest, task_key
+from llgc_repro.experiment.gathering import Measured, gather
+from llgc_repro.experiment.jobs import Job, Outcome, Task
 from llgc_repro.experiment.plan import Plan
-from llgc_repro.experiment.record import DatasetRecord, Execution, Failure, Mark, RunRecord
-from llgc_repro.experiment.results import TABLES, Results, rounded
-from llgc_repro.experiment.splits import shortfall
+from llgc_repro.experiment.record import Execution
+from llgc_repro.experiment.results import Results
+from llgc_repro.experiment.selection import select
 from llgc_repro.experiment.workers import Workers
+from llgc_repro.methods.variants import LEAVE_ONE_OUT, Curve, Selection
 from llgc_repro.progress import stage
-from llgc_repro.tables.classes import UNLABELLED
-from llgc_repro.tables.scaling import Scaler
-
-MOST_DATASETS_DRAWN = 8
-MOST_GRAPHS_DRAWN = 6
-
-Measured = list[tuple[Job, Outcome]]
+from llgc_repro.tables.load import Dataset
 
 
-def run_plan(
-    plan: Plan, name: str, workers: Workers, checkpoints: Checkpoints | None = None
-) -> Results:
-    checksums = {dataset.name: dataset.checksum for dataset in plan.datasets}
-    jobs = {job_key(job, checksums[job.dataset]): job for job in plan.jobs}
-    done = {key: found for key in jobs if checkpoints and (found := checkpoints.load(key))}
+def run_plan(plan: Plan, name: str, workers: Workers, *, predictions: bool = False) -> Results:
+    curves = _curves(plan)
+    tasks = dict.fromkeys(task for each in curves for task in _tasks(*each))
+    keys = _keys(plan, list(tasks))
+    # Predictions are not kept, so asking for them recomputes all.
+    kept = {task: None if predictions else plan.checkpoints.load(keys[task]) for task in tasks}
+    done = {task: Outcome(**values) for task, values in kept.items() if values}
     resumed = len(done)
-    with stage("Running", len(jobs) - resumed) as advance:
-        for key, outcomes in workers.run({key: jobs[key] for key in jobs if key not in done}):
-            done[key] = outcomes
-            if checkpoints:
-                checkpoints.save(key, jobs[key], outcomes)
+    jobs = _jobs(plan, [task for task in tasks if task not in done], predictions)
+    with stage("Running", len(jobs)) as advance:
+        for job_name, outcomes in workers.run(jobs):
+            for task, outcome in zip(jobs[job_name].tasks, outcomes, strict=True):
+                done[task] = outcome
+                if not outcome.failure:
+                    outcome.build["jobs_sharing"] = workers.most_sharing
+                    plan.checkpoints.save(keys[task], vars(outcome) | {"predictions": []})
             advance(1)
-    outcome_of = {
-        (job.dataset, job.scale, outcome.method): (job, outcome)
-        for key, job in jobs.items()
-        for outcome in done[key]
-    }
-    measured = [
-        outcome_of[dataset.name, scale, variant.name]
+    measured = []
+    for dataset, curve, scale in curves:
+        own = {task: done[task] for task in _tasks(dataset, curve, scale)}
+        outcome = select(curve.rule, own) if isinstance(curve, Selection) else own.popitem()[1]
+        measured.append(Measured(dataset, curve, scale, outcome))
+    sharing = max(outcome.build.get("jobs_sharing", 1) for outcome in done.values())
+    execution = Execution(mode=workers.mode, jobs_sharing_a_machine=sharing, jobs_resumed=resumed)
+    return gather(plan, name, measured, execution)
+
+
+def _curves(plan: Plan) -> list[tuple[Dataset, Curve, str]]:
+    """Each method on each data set at each scale. One with its own scale goes with the first."""
+    config = plan.config
+    return [
+        (dataset, curve, scale)
         for dataset in plan.datasets
-        for scale in plan.config.scale
-        for variant in plan.config.methods
+        for place in range(len(config.scale))
+        for curve in config.methods
+        for scale in curve.scales(config.scale)[place : place + 1]
     ]
-    execution = Execution(
-        mode=workers.mode, jobs_sharing_a_machine=workers.most_sharing, jobs_resumed=resumed
-    )
-    record = _record(plan, name, measured, execution)
-    measured = [(job, outcome) for job, outcome in measured if not outcome.failure]
-    return Results(
-        record,
-        _trials(measured),
-        _splits(plan),
-        _table("builds", [_keys(job, each) | each.build for job, each in measured]),
-        _table("graphs", [_keys(job, each) | each.graph for job, each in measured if each.graph]),
-        _pictures(plan, measured),
-    )
 
 
-def _keys(job: Job, outcome: Outcome) -> dict[str, Any]:
-    return {"dataset": job.dataset, "method": outcome.method, "scale": job.scale}
-
-
-def _table(name: str, rows: list[Any]) -> pd.DataFrame:
-    return rounded(pd.DataFrame(rows, columns=TABLES[name]))
-
-
-def _trials(measured: Measured) -> pd.DataFrame:
-    rows = [
-        (job.dataset, outcome.method, job.scale, split.sampling, split.labels, split.repeat, *trial)
-        for job, outcome in measured
-        for split, trial in zip(job.splits, outcome.trials, strict=True)
+def _tasks(dataset: Dataset, curve: Curve, scale: str) -> list[Task]:
+    leave_one_out = isinstance(curve, Selection) and curve.rule == LEAVE_ONE_OUT
+    return [
+        Task(dataset.name, variant.scale or scale, variant.method, leave_one_out, variant.name)
+        for variant in curve.variants
     ]
-    return _table("trials", rows)
 
 
-def _splits(plan: Plan) -> pd.DataFrame:
-    rows = [
-        (dataset, split.sampling, split.labels, split.repeat, row)
-        for dataset, splits in plan.splits.items()
-        for split in splits
-        for row in split.rows.tolist()
-    ]
-    return _table("splits", rows)
+def _keys(plan: Plan, tasks: list[Task]) -> dict[Task, str | None]:
+    if plan.checkpoints.folder is None:
+        return dict.fromkeys(tasks)
+    inputs = {}
+    for dataset in plan.datasets:
+        splits = [part for split in plan.splits[dataset.name] for part in (split.rows, split.given)]
+        inputs[dataset.name] = data_digest(dataset.encoded, dataset.classes), digest(splits)
+    return {task: task_key(task, inputs[task.dataset], plan.config.threads) for task in tasks}
 
 
-def _record(plan: Plan, name: str, measured: Measured, execution: Execution) -> RunRecord:
-    approximate: dict[str, set[str]] = defaultdict(set)
-    for job, outcome in measured:
-        if outcome.build.get("approximate"):
-            approximate[job.dataset].add(outcome.method)
-    return RunRecord(
-        name=name,
-        config=plan.config.resolved(),
-        datasets=[
-            DatasetRecord(
-                name=dataset.name,
-                title=dataset.title,
-                rows=dataset.features.shape[0],
-                features=dataset.features.shape[1],
-                class_sizes=np.bincount(dataset.classes[dataset.classes != UNLABELLED]).tolist(),
-                checksum=dataset.checksum,
-            )
-            for dataset in plan.datasets
-        ],
-        marks=[
-            Mark(dataset=dataset.name, sampling=sampling, labels=count, reason=reason)
-            for dataset in plan.datasets
-            for sampling in plan.config.sampling
-            for count in plan.config.label_counts
-            if (reason := shortfall(dataset.classes, sampling, count))
-        ],
-        failures=[
-            Failure(**_keys(job, outcome), message=outcome.failure)
-            for job, outcome in measured
-            if outcome.failure
-        ],
-        approximate_search={dataset: sorted(methods) for dataset, methods in approximate.items()},
-        execution=execution,
-        versions=library_versions(),
-        hardware=sorted({outcome.build["machine"] for _, outcome in measured if outcome.build}),
-    )
-
-
-def _pictures(plan: Plan, measured: Measured) -> dict[str, np.ndarray]:
-    """Arrays named by the places of their data set and their method in the config."""
-    pictures = two_moons() if plan.config.moons else {}
-    scale, methods = plan.config.scale[0], [variant.name for variant in plan.config.methods]
-    for place, dataset in enumerate(plan.datasets[:MOST_DATASETS_DRAWN]):
-        first_of_kind: dict[object, Outcome] = {}
-        for job, outcome in measured:
-            if (job.dataset, job.scale) == (dataset.name, scale) and outcome.edges:
-                method = job.variants[0].method
-                first_of_kind.setdefault(method.imported_name or type(method.shared_graph), outcome)
-        if first_of_kind:
-            points = project(Scaler.fit(dataset.features, scale).transform(dataset.features))
-            pictures[f"points-{place}"] = points.astype(np.float16)
-            pictures[f"classes-{place}"] = dataset.classes.astype(np.int16)
-        for outcome in list(first_of_kind.values())[:MOST_GRAPHS_DRAWN]:
-            edges = np.array(outcome.edges, dtype=np.uint16)
-            pictures[f"edges-{place}-{methods.index(outcome.method)}"] = edges
-    return pictures
+def _jobs(plan: Plan, tasks: list[Task], predictions: bool) -> dict[str, Job]:
+    sharing: dict[object, list[Task]] = defaultdict(list)
+    for task in tasks:
+        sharing[task.dataset, task.scale, task.method.shared_graph or task.method].append(task)
+    datasets = {dataset.name: dataset for dataset in plan.datasets}
+    jobs = {}
+    for number, group in enumerate(sharing.values()):
+        dataset = datasets[group[0].dataset]
+        splits, threads = plan.splits[dataset.name], plan.config.threads
+        jobs[str(number)] = Job(
+            group, dataset.encoded, dataset.classes, splits, threads, predictions
+        )
+    return jobs

@@ -1,16 +1,17 @@
-"""Which rows are labelled in each trial.
+"""Which rows are labelled in each trial, and with which classes.
 
 A split depends only on the seed, the sampling, the label count, the repeat and the rows' classes:
 never on the methods, the order of work, or what the data set and its classes are called.
 """
 
 import hashlib
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
 
 import numpy as np
 
-from llgc_repro.arrays import Integers
+from llgc_repro.arrays import Floats, Integers
 from llgc_repro.tables.classes import UNLABELLED
 
 
@@ -20,6 +21,52 @@ class Split:
     labels: int
     repeat: int
     rows: Integers
+    given: Integers | None = None  # the class that each row is given, if some may be wrong
+
+    def classes_given(self, true_classes: Integers) -> Integers:
+        return true_classes[self.rows] if self.given is None else self.given
+
+    def as_plain(self) -> dict[str, Any]:
+        """Values that JSON can hold."""
+        given = None if self.given is None else self.given.tolist()
+        return vars(self) | {"rows": self.rows.tolist(), "given": given}
+
+    @classmethod
+    def from_plain(cls, values: dict[str, Any]) -> Self:
+        arrays = {key: np.array(values[key]) for key in ("rows", "given") if values[key]}
+        return cls(**values | arrays)
+
+
+@dataclass(eq=False)
+class Annotator:
+    """Gives the class of each row that it is asked about, and is wrong for a share of them.
+
+    Its errors are evenly spaced, so however many labels it has given, that share is wrong, to
+    within one label. A wrong label is any of the other classes, with equal chance.
+    """
+
+    classes: Integers
+    noise: float
+    identity: tuple[object, ...]
+    answers: dict[int, int] = field(default_factory=dict)
+
+    def __call__(self, rows: Integers) -> Integers:
+        if not self.noise:
+            return self.classes[rows]
+        new = np.setdiff1d(rows, np.array(list(self.answers), dtype=int))
+        if len(new):
+            self._answer(new[_shuffled(len(new), *self.identity, "order", len(self.answers))])
+        return np.array([self.answers[row] for row in rows.tolist()], dtype=int)
+
+    def _answer(self, rows: Integers) -> None:
+        asked = len(self.answers)
+        offset = _uniform(1, *self.identity, "offset")
+        errors_so_far = np.floor(self.noise * (asked + np.arange(len(rows) + 1)) + offset)
+        is_wrong = np.diff(errors_so_far) > 0
+        ring = _in_order_met(self.classes[self.classes != UNLABELLED]).tolist()
+        steps = 1 + _uniform(len(rows), *self.identity, "class", asked) * (len(ring) - 1)
+        for row, step in zip(rows.tolist(), (steps.astype(int) * is_wrong).tolist(), strict=True):
+            self.answers[row] = ring[(ring.index(self.classes[row]) + step) % len(ring)]
 
 
 def draw_split(classes: Integers, sampling: str, count: int, repeat: int, seed: int) -> Split:
@@ -28,8 +75,7 @@ def draw_split(classes: Integers, sampling: str, count: int, repeat: int, seed: 
     shuffled = shuffled[classes[shuffled] != UNLABELLED]
     drawn = classes[shuffled]
     # Classes in the order that the shuffle meets them, so that equal ones share any spare labels.
-    met = drawn[np.sort(np.unique(drawn, return_index=True)[1])]
-    members = [shuffled[drawn == each] for each in met]
+    members = [shuffled[drawn == each] for each in _in_order_met(drawn)]
     sizes = np.array([len(rows) for rows in members])
     if sampling == "per-class":
         quotas = np.clip(sizes // 2, 1, count)
@@ -50,14 +96,39 @@ def draw_split(classes: Integers, sampling: str, count: int, repeat: int, seed: 
 def suggested_splits(
     suggest: Callable[[int, Integers], Integers],
     size: int,
-    counts: tuple[int, ...],
+    counts: Sequence[int],
     repeat: int,
     seed: int,
 ) -> list[Split]:
     """One random row, so that repeats differ, and then the rows that `suggest` would list."""
-    first = _shuffled(size, seed, "suggested", repeat)[:1]
+    first = _first_row(size, repeat, seed)
     rows = np.append(first, suggest(max(counts) - 1, first)).astype(int)
     return [Split("suggested", count, repeat, np.sort(rows[:count])) for count in counts]
+
+
+def active_splits(
+    rounds: Callable[[Integers, Callable[[Integers], Integers], int], Integers],
+    classes: Integers,
+    counts: Sequence[int],
+    repeat: int,
+    seed: int,
+    noise: float,
+) -> list[Split]:
+    """One random row, and then `rounds(first, ask, count)`, which sees only what it asks for."""
+    ask = Annotator(classes, noise, (seed, "active", repeat))
+    rows = rounds(_first_row(len(classes), repeat, seed), ask, max(counts))
+    splits = []
+    for count in counts:
+        chosen = np.sort(rows[:count])
+        splits.append(Split("active", count, repeat, chosen, ask(chosen) if noise else None))
+    return splits
+
+
+def with_noise(split: Split, classes: Integers, noise: float, seed: int) -> Split:
+    if not noise or split.given is not None:
+        return split
+    ask = Annotator(classes, noise, (seed, split.sampling, split.labels, split.repeat))
+    return replace(split, given=ask(split.rows))
 
 
 def shortfall(classes: Integers, sampling: str, count: int) -> str | None:
@@ -76,7 +147,25 @@ def _one_a_class(sizes: Integers, count: int) -> Integers:
     return quotas
 
 
+def _in_order_met(classes: Integers) -> Integers:
+    first_places = np.unique(classes, return_index=True)[1]
+    return classes[np.sort(first_places)]
+
+
+def _first_row(size: int, repeat: int, seed: int) -> Integers:
+    return _shuffled(size, seed, "suggested", repeat)[:1]
+
+
 def _shuffled(size: int, *identity: object) -> Integers:
+    return np.argsort(_random_bits(size, *identity), kind="stable")
+
+
+def _uniform(size: int, *identity: object) -> Floats:
+    """From 0 up to, and never reaching, 1."""
+    return (_random_bits(size, *identity) >> np.uint64(32)) / 2**32
+
+
+def _random_bits(size: int, *identity: object) -> Integers:
     # NumPy promises the same raw bits in every release, but not the same `permutation`.
     digest = hashlib.sha256(" ".join(map(str, identity)).encode()).digest()
-    return np.argsort(np.random.PCG64(int.from_bytes(digest)).random_raw(size), kind="stable")
+    return np.random.PCG64(int.from_bytes(digest)).random_raw(size)

@@ -1,4 +1,4 @@
-"""Features and a few labels to a class for every row. Importing this loads no numerics."""
+"""Features and a few labels to a class for every row."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -6,7 +6,8 @@ from typing import Any
 from llgc_repro.errors import InputError
 from llgc_repro.methods.base import Method
 from llgc_repro.methods.graph_method import NAMED_GRAPHS, GraphMethod
-from llgc_repro.methods.imported import ImportedClassifier, is_import_name
+from llgc_repro.methods.imported import ImportedClassifier
+from llgc_repro.methods.user_code import names_code
 from llgc_repro.propagation import PROPAGATIONS
 from llgc_repro.registry import Registry
 from llgc_repro.settings import choose, normalise_name
@@ -37,7 +38,7 @@ def parse_method(entry: Mapping[str, Any]) -> tuple[str, Method]:
     if key == "classifier":
         classifier = ImportedClassifier.from_entry(name, settings)
         return classifier.short_name, classifier
-    if key == "method" and not is_import_name(name):
+    if key == "method" and not names_code(name):
         if normalise_name(name) in PROPAGATIONS:
             raise InputError(
                 f"'{name}' is a propagation, and needs a graph: "

@@ -1,25 +1,24 @@
 """The settings of a graph with a propagation on it."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any, Literal, Self
+from typing import Any, Literal, Self
 
 from pydantic import Field
 
+from llgc_repro.arrays import Matrix
 from llgc_repro.errors import InputError
 from llgc_repro.graphs import GRAPHS, LITERAL_GRAPHS
 from llgc_repro.graphs.base import Graph
 from llgc_repro.methods.base import Method, Prepared
-from llgc_repro.methods.imported import ImportedGraph, is_import_name
+from llgc_repro.methods.imported import Imported, ImportedGraph, ImportedPropagation
+from llgc_repro.methods.problem import Problem
+from llgc_repro.methods.user_code import names_code
+from llgc_repro.numerics.neighbours import is_approximate
 from llgc_repro.propagation import PROPAGATIONS, Propagation
-from llgc_repro.settings import choose, known_keys, normalise_name
-
-if TYPE_CHECKING:
-    from llgc_repro.arrays import Matrix
-    from llgc_repro.methods.problem import Problem
+from llgc_repro.settings import choose, known_keys, split_keys
 
 NAMED_GRAPHS = GRAPHS | LITERAL_GRAPHS
+_OWN_KEYS = ("unreached", "class_mass")
 
 
 class WithUnreachedRows(Method):
@@ -38,66 +37,122 @@ class GraphMethod(WithUnreachedRows):
 
     @classmethod
     def from_entry(cls, graph_name: Any, entry: Mapping[str, Any]) -> Self:
-        """Deal a flat entry's settings out to the graph, the propagation and the method."""
-        chosen = next((entry[key] for key in entry if normalise_name(key) == "propagation"), "llgc")
-        propagation = PROPAGATIONS[choose("propagation", chosen, PROPAGATIONS)]
-        keys = [key for key in [*propagation.model_fields, *cls.model_fields] if key != "graph"]
-        if (
-            "alpha" in map(normalise_name, entry)
-            and "alpha" not in keys
-            and not is_import_name(graph_name)
-        ):
-            raise InputError(f"{chosen} has no 'alpha'. Give llgc an entry of its own for that.")
+        """Deal a flat entry's settings out to the graph, the propagation and the method.
+
+        What is left over is for a user's graph function or, failing that, their propagation.
+        """
+        own, rest = split_keys(entry, ["propagation", *_OWN_KEYS])
+        propagation_name = own.pop("propagation", "llgc")
+        propagation_keys = keys_of_propagation(propagation_name)
+        of_propagation, rest = split_keys(rest, propagation_keys)
         graph: Graph
-        if is_import_name(graph_name):
-            ours = {
-                key: entry[key] for key in entry if normalise_name(key) in map(normalise_name, keys)
-            }
-            theirs = {key: entry[key] for key in entry if key not in ours}
-            values, graph = known_keys(ours, keys), ImportedGraph.from_entry(graph_name, theirs)
+        if names_code(graph_name):
+            graph, rest = ImportedGraph.from_entry(graph_name, rest), {}
         else:
             kind = NAMED_GRAPHS[choose("graph", graph_name, NAMED_GRAPHS)]
-            values = known_keys(entry, [*kind.model_fields, *keys])
-            graph = kind.parse(_take(values, kind.model_fields))
-        spreading = propagation.parse(_take(values, propagation.model_fields))
-        return cls.parse(values | {"graph": graph, "propagation": spreading})
+            of_graph, rest = split_keys(rest, kind.model_fields)
+            if not names_code(propagation_name):
+                _refuse_others_keys(rest, propagation_name)
+                known_keys(rest, [*kind.model_fields, *propagation_keys, "propagation", *_OWN_KEYS])
+            graph = kind.parse(of_graph)
+        propagation = _parse_propagation(propagation_name, of_propagation | rest)
+        return cls.parse(own | {"graph": graph, "propagation": propagation})
+
+    def with_arguments_dealt(self) -> Self:
+        """Move to a user's propagation the arguments that it names and their graph does not.
+
+        Unlike parsing, this imports both.
+        """
+        graph, propagation = self.graph, self.propagation
+        if not isinstance(graph, ImportedGraph):
+            return self
+        spare = {key: value for key, value in graph.params.items() if not graph.names_argument(key)}
+        if not isinstance(propagation, ImportedPropagation):
+            if not graph.takes_any_argument:
+                _refuse_others_keys(spare, self._propagation_name)
+            return self
+        moved = {key: value for key, value in spare.items() if propagation.names_argument(key)}
+        kept = {key: value for key, value in graph.params.items() if key not in moved}
+        parts = {
+            "graph": graph.model_copy(update={"params": kept}),
+            "propagation": propagation.model_copy(update={"params": propagation.params | moved}),
+        }
+        return self.model_copy(update=parts)
 
     def as_entry(self) -> dict[str, Any]:
+        of_propagation = self.propagation.model_dump(mode="json")
+        if "params" in of_propagation:
+            of_propagation["propagation_params"] = of_propagation.pop("params")
         return {
-            "graph": self.imported_name or NAMED_GRAPHS.name_of(self.graph),
+            "graph": self._graph_name,
             **self.graph.model_dump(mode="json"),
-            "propagation": PROPAGATIONS.name_of(self.propagation),
-            **self.propagation.model_dump(mode="json"),
+            "propagation": self._propagation_name,
+            **of_propagation,
             **super().as_entry(),
         }
 
     @property
     def short_name(self) -> str:
-        entry = self.as_entry()
-        graph = self.graph.short_name if isinstance(self.graph, ImportedGraph) else entry["graph"]
-        return graph if entry["propagation"] == "llgc" else f"{graph}+{entry['propagation']}"
+        graph, propagation = self._graph_name, self._propagation_name
+        if isinstance(self.graph, Imported):
+            graph = self.graph.short_name
+        if isinstance(self.propagation, Imported):
+            return f"{graph}+{self.propagation.short_name}"
+        return graph if propagation == "llgc" else f"{graph}+{propagation}"
 
     @property
     def shared_graph(self) -> Graph:
         return self.graph
 
-    @property
-    def imported_name(self) -> str | None:
-        return self.graph.imported_name if isinstance(self.graph, ImportedGraph) else None
-
     def check_size(self, rows: int, columns: int) -> None:
         self.graph.check_size(rows, columns)
+        if isinstance(self.propagation, Imported):
+            self.propagation.check_size(rows, columns)
 
     def is_approximate(self, features: Matrix) -> bool:
-        from llgc_repro.numerics.neighbours import is_approximate
-
-        return GRAPHS.name_of(self.graph) == "knn" and is_approximate(features)
+        return self._graph_name == "knn" and is_approximate(features)
 
     def prepare(self, problem: Problem) -> Prepared:
         from llgc_repro.methods.on_graph import OnGraph
 
         return OnGraph(self, problem, problem.weights(self.graph))
 
+    @property
+    def _graph_name(self) -> str:
+        if isinstance(self.graph, Imported):
+            return self.graph.target
+        return str(NAMED_GRAPHS.name_of(self.graph))
 
-def _take(values: dict[str, Any], keys: Mapping[str, Any]) -> dict[str, Any]:
-    return {key: values.pop(key) for key in keys if key in values}
+    @property
+    def _propagation_name(self) -> str:
+        if isinstance(self.propagation, Imported):
+            return self.propagation.target
+        return str(PROPAGATIONS.name_of(self.propagation))
+
+
+def takes_true_shares(method: Method) -> bool:
+    """Whether the runner tells it the size of each class, which its name must then say."""
+    propagation = method.propagation if isinstance(method, GraphMethod) else None
+    return isinstance(propagation, ImportedPropagation) and propagation.class_priors
+
+
+def keys_of_propagation(name: Any) -> list[str]:
+    if names_code(name):
+        return ["propagation_params", "class_priors"]
+    return list(PROPAGATIONS[choose("propagation", name, PROPAGATIONS)].model_fields)
+
+
+def _parse_propagation(name: Any, settings: dict[str, Any]) -> Propagation:
+    if not names_code(name):
+        return PROPAGATIONS[choose("propagation", name, PROPAGATIONS)].parse(settings)
+    if "propagation_params" in settings:
+        settings["params"] = settings.pop("propagation_params")
+    return ImportedPropagation.from_entry(name, settings)
+
+
+def _refuse_others_keys(spare: Mapping[str, Any], propagation: str) -> None:
+    for other, kind in PROPAGATIONS.items():
+        for key in split_keys(spare, kind.model_fields)[0]:
+            raise InputError(
+                f"{propagation} has no '{key}': that is a setting of {other}. Remove it."
+            )

@@ -1,127 +1,130 @@
-"""Users' own graph functions and classifiers. Parsing one imports nothing; `load` runs its code."""
-
-from __future__ import annotations
+"""Users' own graphs, propagations and classifiers. Parsing one imports nothing."""
 
 import json
-import pkgutil
 import re
-import sys
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
-from importlib.util import find_spec
+from collections.abc import Iterable, Mapping
 from inspect import signature
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 from pydantic import Field, JsonValue
 
-from llgc_repro.errors import InputError, unknown
+from llgc_repro.arrays import Matrix
+from llgc_repro.errors import InputError, unknown, warn
 from llgc_repro.graphs.base import Graph
+from llgc_repro.graphs.precomputed import checked_weights
 from llgc_repro.methods.base import Method, Prepared
-from llgc_repro.settings import Settings, normalise_name
+from llgc_repro.methods.imported_solvers import FunctionSolver, GraphLearningSolver
+from llgc_repro.methods.problem import Problem
+from llgc_repro.methods.user_code import import_name, load, look_in, names_code, running, top_module
+from llgc_repro.numerics.matrices import checked_matrix
+from llgc_repro.propagation import PreparedPropagation, Propagation
+from llgc_repro.settings import Settings, split_keys
 
-if TYPE_CHECKING:
-    from llgc_repro.arrays import Matrix
-    from llgc_repro.methods.problem import Problem
-
-
-def is_import_name(name: object) -> bool:
-    """Whether `name` has the form `package.module:attribute`, or the same with dots alone."""
-    return bool(re.fullmatch(r"\w+(\.\w+)*[.:]\w+", str(name)))
-
-
-@contextmanager
-def running(name: str, remedy: str = "") -> Iterator[None]:
-    """Report whatever a user's code raises, an exit included, as that code's failure."""
-    try:
-        yield
-    except InputError:
-        raise
-    except (Exception, SystemExit) as error:
-        raise InputError(f"{type(error).__name__} from {name}: {error}{remedy}") from error
+# GraphLearning's solvers that cannot run without the size of each class.
+_NEED_CLASS_SHARES = ("poisson_mbo", "volume_mbo")
 
 
-def load(name: str) -> Any:
-    remedy = ". Check the spelling, and put the module beside the config or in this folder."
-    with running(f"importing '{name}'", remedy):
-        found = pkgutil.resolve_name(name)
-    if not callable(found):
-        raise InputError(f"'{name}' is not a function or a class. Name one, as module:attribute.")
-    return found
-
-
-def find_modules(methods: Iterable[Method], folder: Path) -> None:
-    """Import the code that `methods` name, looking in `folder` and the working folder too."""
-    for name in {method.imported_name for method in methods if method.imported_name}:
-        sys.path += [place for place in map(str, (folder, Path.cwd())) if place not in sys.path]
-        module = re.split("[.:]", name)[0]
-        beside, found = folder / f"{module}.py", find_spec(module)
-        if (
-            beside.exists()
-            and found
-            and not (found.has_location and beside.samefile(str(found.origin)))
-        ):
-            raise InputError(
-                f"{beside} is hidden by another module of that name, {found.origin}. Rename it, "
-                "or take one folder at a time."
-            )
-        load(name)
-
-
-class _Imported(Settings):
+class Imported(Settings):
     target: str = Field(exclude=True)
+    # The function or class itself, if it was passed from Python and so needs no import.
+    given: Any = Field(None, exclude=True)
     params: dict[str, JsonValue] = Field({}, description="Keyword arguments; lists stay lists")
 
     @classmethod
     def from_entry(cls, target: Any, entry: Mapping[str, Any]) -> Self:
         """Any key of `entry` that is not one of ours is a keyword argument."""
-        if not is_import_name(target):
+        if not names_code(target):
             raise InputError(f"{target!r} is not importable. Write it like sklearn.svm:SVC.")
-        ours = {
-            key: entry[key]
-            for key in entry
-            if normalise_name(key) in map(normalise_name, cls.model_fields)
-        }
-        parsed = cls.parse(ours | {"target": target})
-        params = parsed.params | {str(key): entry[key] for key in entry if key not in ours}
-        return parsed.model_copy(update={"params": params})
+        ours, arguments = split_keys(entry, cls.model_fields.keys() - {"target", "given"})
+        code = {"target": import_name(target), "given": target if callable(target) else None}
+        parsed = cls.parse(ours | code)
+        return cls.parse(ours | code | {"params": parsed.params | arguments})
 
-    def check_size(self, rows: int, columns: int) -> None:
-        """Nothing is known of its memory, but a misspelt argument can be refused in time."""
-        parameters = signature(load(self.target)).parameters
-        if all(each.kind != each.VAR_KEYWORD for each in parameters.values()):
-            for key in self.params.keys() - parameters.keys():
-                raise InputError(f"{self.target}: {unknown('argument', key, parameters)}")
+    def __hash__(self) -> int:
+        return hash((self.target, json.dumps(self.params, sort_keys=True)))
 
     @property
-    def imported_name(self) -> str:
-        return self.target
+    def code(self) -> Any:
+        return load(self.target) if self.given is None else self.given
 
     @property
     def short_name(self) -> str:
         return re.split("[.:]", self.target)[-1]
 
+    def names_argument(self, key: str) -> bool:
+        return key in signature(self.code).parameters
 
-class ImportedGraph(_Imported, Graph):
-    def __hash__(self) -> int:
-        return hash((self.target, json.dumps(self.params, sort_keys=True)))
+    @property
+    def takes_any_argument(self) -> bool:
+        parameters = signature(self.code).parameters.values()
+        return any(each.kind == each.VAR_KEYWORD for each in parameters)
 
+    def check_size(self, rows: int, columns: int) -> None:
+        """Nothing is known of its memory, but a misspelt argument can be refused in time."""
+        parameters = signature(self.code).parameters
+        if not self.takes_any_argument:
+            for key in self.params.keys() - parameters.keys():
+                raise InputError(f"{self.target}: {unknown('argument', key, parameters)}")
+
+
+class ImportedGraph(Imported, Graph):
     def build(self, features: Matrix) -> Matrix:
-        from llgc_repro.graphs.precomputed import checked_weights
-
         with running(self.target):
             # A copy, since the other methods share these features.
-            returned = load(self.target)(features.copy(), **self.params)
-        weights = checked_weights(returned)
-        if weights.shape[0] != features.shape[0]:
+            returned = self.code(features.copy(), **self.params)
+        returned = checked_matrix(returned, f"the graph from '{self.target}'")
+        if returned.shape != (features.shape[0],) * 2:
             raise InputError(
-                f"'{self.target}' returned a graph of {weights.shape[0]} rows for a table of "
-                f"{features.shape[0]}. It must return a weight for each pair of rows."
+                f"'{self.target}' returned the shape {returned.shape} for a table of "
+                f"{features.shape[0]} rows. It must return a weight for each pair of rows."
             )
-        return weights
+        negative = int((returned < 0).sum() - (returned.diagonal() < 0).sum())
+        if negative:
+            warn(
+                f"{negative:,} negative weights from '{self.target}' were clipped to zero. "
+                "To keep them, return their absolute values."
+            )
+        return checked_weights(returned)
 
 
-class ImportedClassifier(_Imported, Method):
+class ImportedPropagation(Imported, Propagation):
+    class_priors: bool = Field(
+        False, description="Give a GraphLearning solver the true share of each class"
+    )
+
+    @classmethod
+    def from_entry(cls, target: Any, entry: Mapping[str, Any]) -> Self:
+        parsed = super().from_entry(target, entry)
+        if parsed.is_graphlearning and "class_priors" in parsed.params:
+            raise InputError("write `class_priors: true` in the entry, and the run supplies them.")
+        if parsed.class_priors and not parsed.is_graphlearning:
+            raise InputError("class_priors: only GraphLearning's solvers take it. Remove it.")
+        if parsed.needs_class_shares and "class_priors" not in parsed.model_fields_set:
+            return parsed.model_copy(update={"class_priors": True})
+        return parsed
+
+    @property
+    def is_graphlearning(self) -> bool:
+        return top_module(self.target) == "graphlearning"
+
+    @property
+    def needs_class_shares(self) -> bool:
+        return self.is_graphlearning and self.target.endswith(_NEED_CLASS_SHARES)
+
+    @property
+    def short_name(self) -> str:
+        # Its `poisson` is not ours.
+        return f"gl-{super().short_name}" if self.is_graphlearning else super().short_name
+
+    def prepare(self, weights: Matrix) -> PreparedPropagation:
+        if self.is_graphlearning:
+            takes_shares = self.class_priors or self.needs_class_shares
+            return GraphLearningSolver(self.target, self.code, self.params, weights, takes_shares)
+        return FunctionSolver(self.target, self.code, self.params, weights)
+
+
+class ImportedClassifier(Imported, Method):
     semi_supervised: bool | None = Field(
         None, description="Fit on all rows, -1 for no label; by default, if from semi_supervised"
     )
@@ -130,17 +133,38 @@ class ImportedClassifier(_Imported, Method):
         return {"classifier": self.target} | super().as_entry()
 
     def prepare(self, problem: Problem) -> Prepared:
+        # scikit-learn takes a second to import, and most runs need none of it.
         from sklearn.base import RegressorMixin
 
         from llgc_repro.methods.scikit import ScikitClassifier
 
         with running(self.target):
-            model = load(self.target)(**self.params)
-            seeds = [key for key, value in model.get_params().items() if value is None]
+            model = self.code(**self.params)
+        if not hasattr(model, "get_params"):
+            raise InputError(
+                f"{self.target} has no `get_params`. Derive it from sklearn.base.BaseEstimator."
+            )
         if isinstance(model, RegressorMixin):
             raise InputError(f"{self.target} is a regressor. Name a classifier.")
-        model.set_params(**{key: 0 for key in seeds if key.endswith("random_state")})
+        with running(self.target):
+            unset = [key for key, value in model.get_params().items() if value is None]
+            model.set_params(**{key: 0 for key in unset if key.endswith("random_state")})
         semi_supervised = self.semi_supervised
         if semi_supervised is None:
-            semi_supervised = any("semi_supervised" in k.__module__ for k in type(model).__mro__)
+            modules = [base.__module__ for base in type(model).__mro__]
+            semi_supervised = any("semi_supervised" in module for module in modules)
         return ScikitClassifier(problem, model, semi_supervised=semi_supervised)
+
+
+def imported_parts(method: Method) -> list[Imported]:
+    """The method itself, its graph and its propagation, where they are not ours."""
+    parts = [method, *dict(method).values()]
+    return [part for part in parts if isinstance(part, Imported)]
+
+
+def find_modules(methods: Iterable[Method], folder: Path) -> None:
+    """Import the code that `methods` name, looking in `folder` and the working folder too."""
+    parts = [part for method in methods for part in imported_parts(method)]
+    for name in sorted({part.target for part in parts if part.given is None}):
+        look_in(folder, top_module(name))
+        load(name)

@@ -6,9 +6,9 @@ import numpy as np
 from sklearn.base import clone
 
 from llgc_repro.methods.base import OnFeatures
-from llgc_repro.methods.imported import running
 from llgc_repro.methods.labels import Labels, Prediction
 from llgc_repro.methods.problem import Problem
+from llgc_repro.methods.user_code import running
 
 
 class ScikitClassifier(OnFeatures):

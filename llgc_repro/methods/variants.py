@@ -1,86 +1,213 @@
-"""Expand a config's `methods`, in which any setting may be a list, into named variants."""
+"""Expand a config's `methods`, in which any setting may be a list, into the curves of a run."""
 
 import math
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from itertools import product
-from typing import Any
+from typing import Any, Self
 
 from llgc_repro.errors import InputError, at
 from llgc_repro.limits import MAX_VARIANTS
 from llgc_repro.methods import NAMING_KEYS, as_entry, parse_method
 from llgc_repro.methods.base import Method
-from llgc_repro.settings import normalise_name
+from llgc_repro.methods.graph_method import keys_of_propagation, takes_true_shares
+from llgc_repro.settings import choose, normalise_name, split_keys
+from llgc_repro.tables import SCALES
 from llgc_repro.yaml_file import parse_yaml
+
+LEAVE_ONE_OUT, ORACLE = "leave-one-out", "oracle"
+# Whatever a user calls it, a method that sees hidden labels has this in its name.
+ORACLE_MARK, SHARES_MARK = "(oracle)", "(true class shares)"
+# Stands in the `scale` column for a selection among several scales.
+SELECTED_SCALE = "selected"
 
 
 @dataclass(frozen=True)
 class Variant:
+    """A method with one value for each setting."""
+
     name: str
     method: Method
+    scale: str | None = None  # its own, in place of the config's
+
+    @property
+    def variants(self) -> tuple[Self, ...]:
+        return (self,)
+
+    def scales(self, of_config: Sequence[str]) -> list[str]:
+        return [self.scale] if self.scale else list(of_config)
+
+    def with_methods(self, change: Callable[[Method], Method]) -> Self:
+        return replace(self, method=change(self.method))
 
     def as_entry(self) -> dict[str, Any]:
-        return {"name": self.name} | as_entry(self.method)
+        own_scale = {"scale": self.scale} if self.scale else {}
+        return {"name": self.name} | as_entry(self.method) | own_scale
 
 
-def expand_methods(entries: list[Any]) -> tuple[Variant, ...]:
-    variants: dict[str, Variant] = {}
+@dataclass(frozen=True)
+class Selection:
+    """Variants, of which a rule picks one for each split."""
+
+    name: str
+    rule: str
+    variants: tuple[Variant, ...]
+
+    def scales(self, of_config: Sequence[str]) -> list[str]:
+        own = [variant.scale for variant in self.variants if variant.scale]
+        if len(own) < len(self.variants):
+            return list(of_config)
+        return own[:1] if len(set(own)) == 1 else [SELECTED_SCALE]
+
+    def with_methods(self, change: Callable[[Method], Method]) -> Self:
+        return replace(self, variants=tuple(each.with_methods(change) for each in self.variants))
+
+    def as_entry(self) -> dict[str, Any]:
+        entries = [variant.as_entry() for variant in self.variants]
+        return {"name": self.name, "select": self.rule, "variants": entries}
+
+
+# One method in the results.
+Curve = Variant | Selection
+
+
+def expand_methods(entries: Sequence[Any], room: int = MAX_VARIANTS) -> tuple[Curve, ...]:
+    curves: dict[str, Curve] = {}
     for position, entry in enumerate(entries, 1):
         with at(f"entry {position}"):
-            for variant in _expand(entry, room=MAX_VARIANTS - len(variants)):
-                if variant.name in variants:
+            for curve in _expand(entry, room):
+                if curve.name in curves:
                     raise InputError(
-                        f"'{variant.name}' is listed twice. Remove one, or give it its own 'name'."
+                        f"'{curve.name}' is listed twice. Remove one, or give it its own 'name'."
                     )
-                variants[variant.name] = variant
-    return tuple(variants.values())
+                curves[curve.name] = curve
+                room -= len(curve.variants)
+    return tuple(curves.values())
 
 
 def single_method(text: str) -> Method:
     """The method that a name, or one entry in YAML, stands for."""
-    first, *others = _expand(parse_yaml(text), room=MAX_VARIANTS)
-    if others:
+    first, *others = _expand(parse_yaml(text), MAX_VARIANTS)
+    if others or isinstance(first, Selection):
         raise InputError("give one value for each setting. Only `run` sweeps over lists.")
+    if first.scale:
+        raise InputError("only a config gives a method its own 'scale'. Use --scale.")
     return first.method
-
-
-def _expand(entry: Any, room: int) -> Iterator[Variant]:
-    settings = dict(entry) if isinstance(entry, dict) else {"method": entry}
-    name = next(
-        (settings.pop(key) for key in list(settings) if normalise_name(key) == "name"), None
-    )
-    if name is not None and not any(normalise_name(key) in NAMING_KEYS for key in settings):
-        settings, name = {"method": name} | settings, None
-    swept = {key: values for key, values in settings.items() if isinstance(values, list)}
-    for key, values in swept.items():
-        if not values:
-            raise InputError(f"{key}: the list is empty. Give at least one value.")
-    if math.prod(map(len, swept.values())) > room:
-        raise InputError(f"the grid has more than {MAX_VARIANTS:,} variants. List fewer values.")
-    for point in product(*swept.values()):
-        chosen = dict(zip(swept, point, strict=True))
-        default_name, method = parse_method(settings | chosen)
-        if name is None:
-            in_name = (*NAMING_KEYS, "propagation")
-            shown = {
-                k: v for k, v in (settings | chosen).items() if normalise_name(k) not in in_name
-            }
-            yield Variant(_with_settings(default_name, shown, method), method)
-        else:
-            yield Variant(_with_settings(" ".join(str(name).split()), chosen, method), method)
-
-
-def _with_settings(name: str, settings: dict[str, Any], method: Method) -> str:
-    """`knn[k=7]`: the name, then the settings that tell this variant apart, properly spelt."""
-    if not name:
-        raise InputError("name: it is empty. Give the method a name, or remove the key.")
-    spelt = {normalise_name(key): (key, value) for key, value in as_entry(method).items()}
-    pairs = [spelt.get(normalise_name(key), (key, value)) for key, value in settings.items()]
-    shown = " ".join(f"{key}={setting_text(value)}" for key, value in pairs)
-    return f"{name}[{shown}]" if shown else name
 
 
 def setting_text(value: Any) -> str:
     if value is None:
         return "default"
     return str(value).lower() if isinstance(value, bool) else str(value)
+
+
+def _expand(entry: Any, room: int) -> list[Curve]:
+    given = entry if isinstance(entry, dict) else {"method": entry}
+    ours, settings = split_keys(given, ["name", "select", "variants"])
+    name = ours.get("name")
+    if name is not None and "variants" not in ours and not split_keys(settings, NAMING_KEYS)[0]:
+        settings, name = {"method": name} | settings, None
+    if name is not None:
+        name = " ".join(str(name).split())
+        if not name:
+            raise InputError("name: it is empty. Give the method a name, or remove the key.")
+    if ours.get("select") is None:
+        if "variants" in ours:
+            raise InputError(f"'variants' needs `select: {LEAVE_ONE_OUT}` or `select: {ORACLE}`.")
+        return list(_sweep(settings, name, room))
+    if "variants" in ours:
+        variants = _listed_variants(ours["variants"], settings, room)
+    elif any(isinstance(value, list) for value in settings.values()):
+        variants = tuple(_sweep(settings, None, room))
+    else:
+        raise InputError("select: there is nothing to pick from. Give a setting a list of values.")
+    with at("select"):
+        rules = [choose("value", rule, [LEAVE_ONE_OUT, ORACLE]) for rule in _list(ours["select"])]
+    return [_selection(name, rule, variants, settings) for rule in rules]
+
+
+def _list(given: Any) -> list[Any]:
+    if given == []:
+        raise InputError("the list is empty. Give at least one value.")
+    return given if isinstance(given, list) else [given]
+
+
+def _listed_variants(entries: Any, settings: dict[str, Any], room: int) -> tuple[Variant, ...]:
+    for key in settings:
+        raise InputError(f"'{key}' belongs in the entries of 'variants'.")
+    with at("variants"):
+        curves = expand_methods(_list(entries), room)
+        if any(isinstance(curve, Selection) for curve in curves):
+            raise InputError("these cannot have a 'select' of their own. Remove it.")
+    return tuple(variant for curve in curves for variant in curve.variants)
+
+
+def _selection(
+    name: str | None, rule: str, variants: tuple[Variant, ...], settings: dict[str, Any]
+) -> Selection:
+    if name is None:
+        kinds = [each.name.removesuffix(SHARES_MARK).partition("[")[0].strip() for each in variants]
+        fixed = {key: value for key, value in settings.items() if not isinstance(value, list)}
+        shown = _with_settings("/".join(dict.fromkeys(kinds)), _telling(fixed), variants[0])
+        name = f"{shown} ({rule})"
+    if rule == ORACLE:
+        name = _marked(name, ORACLE_MARK)
+    if any(takes_true_shares(variant.method) for variant in variants):
+        name = _marked(name, SHARES_MARK)
+    return Selection(name, rule, variants)
+
+
+def _sweep(settings: dict[str, Any], name: str | None, room: int) -> Iterator[Variant]:
+    swept = [key for key, values in settings.items() if isinstance(values, list)]
+    for point in _grid(settings, room):
+        ours, of_method = split_keys(point, ["scale"])
+        scale = ours.get("scale")
+        if scale is not None:
+            scale = choose("scale", scale, SCALES)
+        default_name, method = parse_method(of_method)
+        variant = Variant(default_name, method, scale)
+        if name is None:
+            full_name = _with_settings(default_name, _telling(point), variant)
+        else:
+            chosen = {key: point[key] for key in swept if key in point}
+            full_name = _with_settings(name, chosen, variant)
+        if takes_true_shares(method):
+            full_name = _marked(full_name, SHARES_MARK)
+        yield replace(variant, name=full_name)
+
+
+def _grid(settings: dict[str, Any], room: int) -> Iterator[dict[str, Any]]:
+    """Each combination. Among several propagations, a setting goes only to those that have it."""
+    choices = {}
+    for key, values in settings.items():
+        with at(key):
+            choices[key] = _list(values)
+    if math.prod(map(len, choices.values())) > room:
+        raise InputError(f"the grid has more than {MAX_VARIANTS:,} variants. List fewer values.")
+    propagations = split_keys(choices, ["propagation"])[0].get("propagation", ["llgc"])
+    of_any = {key for name in propagations for key in keys_of_propagation(name)}
+    made: list[dict[str, Any]] = []
+    for values in product(*choices.values()):
+        point = dict(zip(choices, values, strict=True))
+        propagation = split_keys(point, ["propagation"])[0].get("propagation", "llgc")
+        dropped, point = split_keys(point, of_any.difference(keys_of_propagation(propagation)))
+        if not (dropped and point in made):
+            made.append(point)
+            yield point
+
+
+def _telling(settings: dict[str, Any]) -> dict[str, Any]:
+    """The settings that a default name does not already show."""
+    return split_keys(settings, [*NAMING_KEYS, "propagation"])[1]
+
+
+def _with_settings(name: str, settings: dict[str, Any], variant: Variant) -> str:
+    """`knn[k=7]`: the name, then the settings that tell this variant apart, properly spelt."""
+    spelt = {normalise_name(key): (key, value) for key, value in variant.as_entry().items()}
+    pairs = [spelt.get(normalise_name(key), (key, value)) for key, value in settings.items()]
+    shown = " ".join(f"{key}={setting_text(value)}" for key, value in pairs)
+    return f"{name}[{shown}]" if shown else name
+
+
+def _marked(name: str, mark: str) -> str:
+    return name if mark in name else f"{name} {mark}"

@@ -1,6 +1,7 @@
 """`verify`: recompute a results folder, and name each number that moved. It writes nothing."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -8,68 +9,112 @@ import pandas as pd
 
 from llgc_repro.errors import InputError
 from llgc_repro.experiment.config import Config
-from llgc_repro.experiment.plan import Plan, make_plan
+from llgc_repro.experiment.fixed_splits import stored_splits
+from llgc_repro.experiment.gathering import revision_of
+from llgc_repro.experiment.plan import CHOSEN_BY_AUTO, Plan, make_plan
 from llgc_repro.experiment.record import RunRecord
-from llgc_repro.experiment.results import TABLES, TRIAL_KEYS, read_results
+from llgc_repro.experiment.results import TABLES, TRIAL_KEYS, Results, read_results
 from llgc_repro.experiment.runner import run_plan
 from llgc_repro.experiment.workers import Workers
+from llgc_repro.methods import METHODS
+from llgc_repro.methods.user_code import top_module
 from llgc_repro.report.summary import COLUMNS, read_summary, summarise
 
 # Far below one row of the largest table allowed, and above the rounding of the stored numbers.
 TOLERANCE = 1e-8
+_COMPARED_IN_TRIALS = ["accuracy", "balanced_accuracy", "unreached"]
+# The summaries in which a method's rows do not depend on the other methods.
+_SUMMARIES_BY_METHOD = ("accuracy", "ranking")
 
 
 def verify(folder: Path, workers: Workers, *, allow_imports: bool = False) -> list[str]:
     """A line for each difference between the stored results and fresh ones."""
-    stored = read_results(folder)
-    stored_summary = read_summary(folder, stored.record.files)
+    stored = read_results(folder, whole=False)
     plan = _plan_again(folder, stored.record, allow_imports)
-    changed = [
+    other_data = [
         f"the data of {then.name} is not what these results were made from"
         for then, now in zip(stored.record.datasets, plan.datasets, strict=True)
         if then.checksum != now.checksum
     ]
-    if changed:
-        return changed
+    if other_data:
+        return other_data
+    changes, plan = _without_changed_methods(plan, stored)
+    if not plan.config.methods:
+        return changes
     fresh = run_plan(plan, stored.record.name, workers)
-    failures = [
+    now_failing = [
         f"{failure.method} on {failure.dataset} now fails: {failure.message}"
         for failure in fresh.record.failures
-        if failure not in stored.record.failures
+        if (failure.dataset, failure.method, failure.scale) in stored.record.finished
     ]
-    if failures or fresh.trials is None or fresh.splits is None:
-        return failures
-    differences: list[str] = []
-    if stored.splits is not None:
-        differences += _moved("splits", stored.splits, fresh.splits, TABLES["splits"], [])
-    if stored.trials is not None:
-        measures = ["accuracy", "balanced_accuracy", "unreached"]
-        differences += _moved("trials", stored.trials, fresh.trials, TRIAL_KEYS, measures)
-    summary = summarise(fresh, fresh.trials)
-    for name, (keys, measures) in COLUMNS.items():
-        if name != "timing":
-            then, now = getattr(stored_summary, name), getattr(summary, name)
-            differences += _moved(name, then, now, keys, measures)
-    return differences
+    differences = now_failing or list(_differences(folder, stored, fresh))
+    if changes and not differences:
+        names = ", ".join(curve.name for curve in plan.config.methods)
+        return [*changes, f"every accuracy is the same for {names}"]
+    return changes + differences
 
 
 def _plan_again(folder: Path, record: RunRecord, allow_imports: bool) -> Plan:
     config = Config.parse(record.config)
-    if config.imported_names and not allow_imports:
+    imported = sorted({part.target for part in config.imports})
+    if imported and not allow_imports:
         raise InputError(
-            f"recomputing {folder} would import and run {', '.join(config.imported_names)}. "
+            f"recomputing {folder} would import and run {', '.join(imported)}. "
             "If you trust that code, add --allow-imports."
         )
+
+    def count_found(place: Path) -> int:
+        files = sum((place / path).exists() for path in config.files)
+        return files + sum(any(place.glob(f"{top_module(name)}*")) for name in imported)
+
     # The results may have moved with the config's files, or without them.
-    places = [(folder.resolve() / place).resolve() for place in record.config_folders] or [folder]
-    needed = [Path(source.path).expanduser() for source in config.dataset if source.path]
-    modules = {name.replace(":", ".").split(".")[0] for name in config.imported_names}
+    places = [(folder.resolve() / place).resolve() for place in record.config_folders]
+    return make_plan(config, max([*places, folder], key=count_found))
 
-    def found(place: Path) -> int:
-        files = sum((place / path).exists() for path in needed)
-        return files + sum(any(place.glob(f"{module}*")) for module in modules)
 
-    return make_plan(config, max([*places, folder], key=found))
+def _without_changed_methods(plan: Plan, stored: Results) -> tuple[list[str], Plan]:
+    """A line for each method redesigned since the run, and a plan for what can still be checked."""
+    changes, unchanged = [], []
+    for curve in plan.config.methods:
+        then, now = stored.record.revisions.get(curve.name, 1), revision_of(curve)
+        if then == now:
+            unchanged.append(curve)
+        else:
+            changes.append(
+                f"the method {curve.name} has changed: these results are of its revision {then}, "
+                f"and this is revision {now}. They cannot be recomputed; run the config again."
+            )
+    if plan.asks_auto and stored.record.suggestions_revision != METHODS["auto"].revision:
+        samplings = " and ".join(each for each in plan.samplings if each in CHOSEN_BY_AUTO)
+        changes.append(f"the method that picks the rows of the {samplings} splits has changed")
+        if stored.splits is None:
+            unchanged = []
+        else:
+            plan = replace(plan, fixed=stored_splits(stored.splits, plan.datasets))
+    config = plan.config.model_copy(update={"methods": tuple(unchanged)})
+    return changes, replace(plan, config=config)
+
+
+def _differences(folder: Path, stored: Results, fresh: Results) -> Iterator[str]:
+    assert fresh.trials is not None
+    assert fresh.splits is not None
+    recomputed = {entry["name"] for entry in fresh.record.config["methods"]}
+    changed = {entry["name"] for entry in stored.record.config["methods"]} - recomputed
+    if stored.splits is not None:
+        yield from _moved("splits", stored.splits, fresh.splits, TABLES["splits"], [])
+    if stored.trials is not None:
+        trials = stored.trials[~stored.trials["method"].isin(changed)]
+        yield from _moved("trials", trials, fresh.trials, TRIAL_KEYS, _COMPARED_IN_TRIALS)
+    stored_summary, summary = (
+        read_summary(folder, stored.record.files),
+        summarise(fresh, fresh.trials),
+    )
+    for name, (keys, measures) in COLUMNS.items():
+        then, now = getattr(stored_summary, name), getattr(summary, name)
+        if not changed and name != "timing":
+            yield from _moved(name, then, now, keys, measures)
+        elif name in _SUMMARIES_BY_METHOD:
+            yield from _moved(name, then[~then["method"].isin(changed)], now, keys, measures)
 
 
 def _moved(
@@ -88,7 +133,7 @@ def _moved(
         yield f"{place}: {'not in the config' if row['in'] == 'left_only' else 'missing'}"
     both = both[both["in"] == "both"]
     for measure in measures:
-        then, now = (both[f"{measure} {when}"].astype(float) for when in ("then", "now"))
+        then, now = both[f"{measure} then"].astype(float), both[f"{measure} now"].astype(float)
         same = np.isclose(then, now, rtol=0, atol=TOLERANCE, equal_nan=True)
         for place, row in rows(both[~same]):
             yield f"{place}: {measure} was {row[f'{measure} then']}, and is {row[f'{measure} now']}"

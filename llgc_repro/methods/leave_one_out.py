@@ -1,0 +1,59 @@
+"""How well a method predicts each given label from the others. It sees nothing else."""
+
+import numpy as np
+
+from llgc_repro.arrays import Floats, Integers
+from llgc_repro.methods.base import Method, Prepared
+from llgc_repro.methods.graph_method import GraphMethod
+from llgc_repro.methods.labels import Labels
+from llgc_repro.methods.on_graph import OnGraph
+from llgc_repro.propagation import PROPAGATIONS
+from llgc_repro.ties import first_largest
+
+# Labels spread together, each as a class of its own. This bounds the memory.
+_LABELS_A_SOLVE = 128
+# Beside a label's own score, less than this from the others may be an iterative solver's error.
+_SMALLEST_TRUSTED = 1e-6
+
+
+def left_out(method: Method, prepared: Prepared, labels: Labels) -> tuple[Integers, Floats]:
+    """The class and the probabilities that each labelled row gets once its label is withheld."""
+    scores = np.zeros(labels.one_hot.shape)
+    if len(labels.rows) == 1:
+        return labels.classes, labels.one_hot
+    if _is_linear(method) and isinstance(prepared, OnGraph):
+        scores = _from_other_labels(method, prepared, labels)
+    classes = first_largest(scores)
+    for place in np.flatnonzero(~scores.any(axis=1)):
+        others = Labels.of(np.delete(labels.rows, place), np.delete(labels.classes, place))
+        prediction, row = prepared.solve(others), labels.rows[place]
+        classes[place] = others.restore(prediction.classes[row])
+        scores[place, others.originals] = prediction.scores[row]
+    return classes, scores / scores.sum(axis=1, keepdims=True)
+
+
+def _is_linear(method: Method) -> bool:
+    """Whether its scores are a sum over the labels, so that one solve serves for them all."""
+    if not isinstance(method, GraphMethod) or method.class_mass:
+        return False
+    return PROPAGATIONS.name_of(method.propagation) in ("llgc", "harmonic")
+
+
+def _from_other_labels(method: GraphMethod, prepared: OnGraph, labels: Labels) -> Floats:
+    """Labels × classes. A row of zeros is in doubt, and needs a solve of its own.
+
+    LLGC's score is the sum of each label's influence, less the withheld one's. The harmonic
+    function's is the chance that a walk from the withheld row meets each other label first.
+    """
+    rows, count = labels.rows, len(labels.rows)
+    is_harmonic = PROPAGATIONS.name_of(method.propagation) == "harmonic"
+    influence = np.empty((count, count))
+    for start in range(0, count, _LABELS_A_SOLVE):
+        block = slice(start, start + _LABELS_A_SOLVE)
+        spread = prepared.propagation.scores(rows, np.eye(count)[:, block])
+        influence[:, block] = prepared.weights[rows] @ spread if is_harmonic else spread[rows]
+    own = influence.diagonal().copy()
+    np.fill_diagonal(influence, 0)
+    scores = influence @ labels.one_hot
+    scores[scores.max(axis=1) <= _SMALLEST_TRUSTED * own] = 0
+    return scores
