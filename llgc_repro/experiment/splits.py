@@ -33,8 +33,9 @@ class Split:
 
     @classmethod
     def from_plain(cls, values: dict[str, Any]) -> Self:
-        arrays = {key: np.array(values[key]) for key in ("rows", "given") if values[key]}
-        return cls(**values | arrays)
+        given = None if values["given"] is None else np.array(values["given"])
+        rows = np.array(values["rows"])
+        return cls(values["sampling"], values["labels"], values["repeat"], rows, given)
 
 
 @dataclass(eq=False)

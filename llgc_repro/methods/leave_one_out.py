@@ -18,10 +18,10 @@ _SMALLEST_TRUSTED = 1e-6
 
 def left_out(method: Method, prepared: Prepared, labels: Labels) -> tuple[Integers, Floats]:
     """The class and the probabilities that each labelled row gets once its label is withheld."""
-    scores = np.zeros(labels.one_hot.shape)
+    scores: Floats = np.zeros(labels.one_hot.shape)
     if len(labels.rows) == 1:
         return labels.classes, labels.one_hot
-    if _is_linear(method) and isinstance(prepared, OnGraph):
+    if isinstance(method, GraphMethod) and isinstance(prepared, OnGraph) and _is_linear(method):
         scores = _from_other_labels(method, prepared, labels)
     classes = first_largest(scores)
     for place in np.flatnonzero(~scores.any(axis=1)):
@@ -32,11 +32,10 @@ def left_out(method: Method, prepared: Prepared, labels: Labels) -> tuple[Intege
     return classes, scores / scores.sum(axis=1, keepdims=True)
 
 
-def _is_linear(method: Method) -> bool:
+def _is_linear(method: GraphMethod) -> bool:
     """Whether its scores are a sum over the labels, so that one solve serves for them all."""
-    if not isinstance(method, GraphMethod) or method.class_mass:
-        return False
-    return PROPAGATIONS.name_of(method.propagation) in ("llgc", "harmonic")
+    propagation = PROPAGATIONS.name_of(method.propagation)
+    return propagation in ("llgc", "harmonic") and not method.class_mass
 
 
 def _from_other_labels(method: GraphMethod, prepared: OnGraph, labels: Labels) -> Floats:
