@@ -59,9 +59,12 @@ def _save_with_palette(canvas: FigureCanvasAgg, path: Path) -> None:
 
 
 def figure_text(name: str, longest: int = 40) -> str:
-    """A name as a figure sets it: with the paper's subscripts, and cut if it is very long."""
-    name = " ".join(name.split()).replace("LLGC(l0", "LLGC(ℓ₀").replace("LLGC(l1", "LLGC(ℓ₁")
-    return name if len(name) <= longest else f"{name[: longest // 2]}…{name[1 - longest // 2 :]}"
+    """A name as a figure sets it: on one line, and without its middle if it is very long."""
+    name = " ".join(name.split())
+    if len(name) <= longest:
+        return name
+    half = longest // 2
+    return f"{name[:half]}…{name[1 - half :]}"
 
 
 def draw_classes(axes: Axes, points: np.ndarray, classes: np.ndarray, **style: Any) -> None:

@@ -1,4 +1,4 @@
-"""The verdict logic on planted effects, and its statistics against SciPy's."""
+"""The verdict logic, on planted effects."""
 
 from dataclasses import replace
 from itertools import product
@@ -11,120 +11,154 @@ from scipy import stats
 
 from llgc_repro.experiment.config import Config
 from llgc_repro.experiment.results import TRIAL_KEYS, read_results
-from llgc_repro.paper.claims import TIMING_CLAIMS, Finding, Verdict
+from llgc_repro.paper import evidence
+from llgc_repro.paper.claims import NAMED_DATASETS, TIMING_CLAIMS, Times, timing_finding
 from llgc_repro.paper.readings import readings
+from llgc_repro.paper.search import Search
 from llgc_repro.paper.verdict import Verdicts
-from llgc_repro.report.names import Names
-from llgc_repro.report.statistics import paired_interval, rank_across_datasets
-from llgc_repro.report.summary import summarise
+from llgc_repro.workflow.pages import names_of
+from llgc_repro.workflow.summaries import summarise
 
 TEMPLATE = read_results(Path(__file__).parent / "format-1")
-DATASETS = ["ionosphere", "iris", "wine"]
-METHODS = ["rbf", "l1", "l0", "l0-kmeans"]
+SEVEN = sorted(NAMED_DATASETS)
+FOUR = ["rbf", "l1", "l0", "l0-kmeans"]
 
 
-def planted(gains=(0, 0, 0), seconds=(1, 1, 1, 1), noise=0.02):
-    """Verdicts on made-up trials, in which l0-kmeans gains so much on each data set."""
-    config = Config.parse({"dataset": DATASETS}).resolved()
-    datasets = [TEMPLATE.record.datasets[0].model_copy(update={"name": name}) for name in DATASETS]
-    record = TEMPLATE.record.model_copy(update={"config": config, "datasets": datasets})
-    keys = product(DATASETS, METHODS, ["minmax"], ["stratified"], config["label_counts"], range(20))
+def record_of(methods, datasets=SEVEN):
+    config = Config.parse({"dataset": datasets, "methods": methods, "label_counts": 5}).resolved()
+    like = TEMPLATE.record.datasets[0]
+    splits = {"label_counts": [5], "repeats": 20}
+    described = [like.model_copy(update={"name": name} | splits) for name in datasets]
+    return TEMPLATE.record.model_copy(update={"config": config, "datasets": described})
+
+
+def planted(gains, methods=FOUR, datasets=SEVEN, noise=0.01):
+    """The names and the summary of made-up trials, in which some methods gain on each data set."""
+    record = record_of(methods, datasets)
+    names = [entry["name"] for entry in record.config["methods"]]
+    keys = product(datasets, names, ["minmax"], ["stratified"], [5], range(20))
     trials = pd.DataFrame(keys, columns=TRIAL_KEYS)
-    gain = trials["dataset"].map(dict(zip(DATASETS, gains, strict=True)))
+    gain = [np.broadcast_to(gains.get(name, 0), len(datasets)) for name in names]
     luck_of_the_split = 0.2 * np.sin(trials["repeat"])  # which only a paired test sees through
-    scatter = np.random.default_rng(0).normal(0, noise, (len(trials) // 120, 120))
-    scatter = (scatter - scatter.mean(axis=1, keepdims=True)).ravel()
-    trials["accuracy"] = (
-        0.6 + luck_of_the_split + scatter + gain * (trials["method"] == "l0-kmeans")
-    )
+    scatter = np.random.default_rng(0).normal(0, noise, (len(trials) // 20, 20))
+    scatter -= scatter.mean(axis=1, keepdims=True)
+    trials["accuracy"] = 0.6 + luck_of_the_split + scatter.ravel() + np.transpose(gain).repeat(20)
     trials[["balanced_accuracy", "unreached", "top_class_share", "solve_seconds"]] = 0.0
     builds = trials[["dataset", "method", "scale"]].drop_duplicates()
-    builds["graph_seconds"] = builds["method"].map(dict(zip(METHODS, seconds, strict=True)))
-    results = replace(TEMPLATE, record=record, builds=builds.assign(prepare_seconds=0, threads=1))
-    return Verdicts(Names(record), summarise(results, trials)).first
+    builds = builds.assign(graph_seconds=1, prepare_seconds=0, threads=1)
+    return names_of(record), summarise(
+        replace(TEMPLATE, record=record, trials=trials, builds=builds)
+    )
+
+
+def accuracy_findings(gains, **more):
+    names, summary = planted({"l0-kmeans": gains}, **more)
+    return Verdicts(names, summary.claims, summary.ranking, summary.timing).findings[:2]
 
 
 @pytest.mark.parametrize(
     ("gains", "verdict", "holds_on", "reversed_on"),
     [
-        ((0.03, 0.03, 0.03), "supported", DATASETS, []),
-        ((0, 0, 0), "not supported", [], []),
-        ((-0.03, -0.03, -0.03), "not supported", [], DATASETS),
-        ((0.03, 0, 0.03), "partly supported", ["ionosphere", "wine"], []),
-        ((0.03, -0.03, -0.03), "not supported", ["ionosphere"], ["iris", "wine"]),
+        (0.03, "supported", SEVEN, []),
+        (0, "not supported", [], []),
+        (-0.03, "not supported", [], SEVEN),
+        ([0.03] * 6 + [0], "partly supported", SEVEN[:6], []),
+        ([0.03] * 3 + [-0.03] * 4, "not supported", SEVEN[:3], SEVEN[3:]),
     ],
 )
 def test_accuracy_verdicts_follow_the_planted_effect(gains, verdict, holds_on, reversed_on):
-    for finding in planted(gains)[:2]:
+    for finding in accuracy_findings(gains):
         assert finding.verdict == verdict
         assert (finding.supported_on, finding.reversed_on) == (holds_on, reversed_on)
 
 
+@pytest.mark.parametrize("datasets", [["ecoli"], SEVEN[1:]])
+def test_a_claim_about_every_data_set_needs_them_all(datasets):
+    for finding in accuracy_findings(0.1, datasets=datasets):
+        assert (finding.verdict, finding.supported_on) == ("partly supported", datasets)
+
+
 def test_a_sure_but_tiny_gain_is_not_a_clear_one():
-    assert planted((0.003,) * 3, noise=0.001)[0].verdict == "partly supported"
+    assert accuracy_findings(0.003, noise=0.001)[0].verdict == "partly supported"
 
 
 def test_identical_methods_support_nothing():
-    assert [finding.verdict for finding in planted(noise=0)[:2]] == ["not supported"] * 2
+    assert [finding.verdict for finding in accuracy_findings(0, noise=0)] == ["not supported"] * 2
 
 
-def test_the_intervals_widen_with_the_number_of_comparisons_in_the_verdict():
-    evidence = pd.concat(finding.evidence for finding in planted()[:2])
-    standard_error = 0.02 * np.sqrt(2 / 120)
-    expected = stats.t.isf(0.025 / len(evidence), 19) * standard_error  # uncorrected: a third less
-    assert (evidence["high"] - evidence["mean"]).mean() == pytest.approx(expected, rel=0.15)
+@pytest.mark.parametrize("others", [[], ["knn", "1nn"], [{"graph": "knn", "k": [*range(1, 12)]}]])
+def test_one_comparison_has_one_interval_whatever_else_is_run(others):
+    _, summary = planted({"l0-kmeans": 0.03}, methods=FOUR + others)
+    pairs = summary.comparisons.query("method == 'l0-kmeans'")
+    both = summary.claims.merge(pairs, on=["dataset", "rival"])
+    assert len(both) == 21
+    assert both["low_x"].equals(both["low_y"])
+    standard_error = 0.01 * np.sqrt(2 / 20)
+    for table, family in ((summary.claims, 21), (pairs[~pairs["rival"].isin(FOUR)], None)):
+        if len(table):
+            methods = summary.ranking["method"].nunique()
+            family = family or 7 * methods * (methods - 1) / 2
+            expected = stats.t.isf(0.025 / family, 19) * standard_error
+            assert (table["high"] - table["mean"]).mean() == pytest.approx(expected, rel=0.1)
 
 
 @pytest.mark.parametrize(
-    ("seconds", "verdicts"),
+    ("usually", "but", "verdicts"),
     [
-        ((2, 50, 1, 1), ["supported", "supported"]),
-        ((1, 1, 1, 1), ["not supported", "partly supported"]),
-        ((1, 1.5, 1, 1), ["partly supported", "partly supported"]),
-        ((1, 1, 1, 3), ["not supported", "not supported"]),
+        ((1, 50), {}, ["supported", "supported"]),
+        ((1, 1.7), {}, ["partly supported", "supported"]),
+        ((1, 1.3), {}, ["inconclusive", "inconclusive"]),
+        ((1.3, 1), {}, ["inconclusive", "inconclusive"]),
+        ((0.001, 0.005), {}, ["inconclusive", "inconclusive"]),
+        ((3, 1), {}, ["not supported", "not supported"]),
+        ((1, 5), {"iris": (5, 1)}, ["supported", "not supported"]),
+        ((1, 5), {"iris": (0.002, 0.001)}, ["supported", "supported"]),
+        ((1, 5), {"diabetes": (1, 1)}, ["inconclusive", "supported"]),
     ],
 )
-def test_timing_verdicts_follow_the_planted_times(seconds, verdicts):
-    assert [finding.verdict for finding in planted(seconds=seconds)[2:]] == verdicts
+def test_timing_verdicts_follow_the_planted_seconds(usually, but, verdicts):
+    times = {name: Times(*but.get(name, usually)) for name in SEVEN}
+    assert [timing_finding(claim, times).verdict for claim in TIMING_CLAIMS] == verdicts
 
 
-def test_an_interval_is_the_paired_t_interval_at_the_corrected_level():
-    ours, theirs = np.random.default_rng(1).random((2, 20))
-    expected = stats.ttest_rel(ours, theirs).confidence_interval(1 - 0.05 / 24)
-    assert paired_interval(ours, theirs, 24)[1:] == pytest.approx(expected, abs=1e-8)
+def test_one_other_data_set_does_not_show_no_more_time_elsewhere():
+    findings = [timing_finding(claim, {"mine": Times(1, 9)}) for claim in TIMING_CLAIMS]
+    assert [finding.verdict for finding in findings] == ["supported", "partly supported"]
 
 
-def test_ranks_across_data_sets():
-    # Demšar's critical difference for 4 methods on 14 data sets is 1.25 ranks.
-    accuracies = np.array([[0.9, 0.8, 0.7, 0.6]] * 14)
-    ranks = rank_across_datasets(accuracies)
-    assert ranks.mean_ranks.tolist() == [1, 2, 3, 4]
-    assert ranks.behind_the_first == [2, 3]
-    assert ranks.friedman_p == pytest.approx(stats.chi2.sf(14 * 3, 3))
-    assert rank_across_datasets(np.ones((5, 3))).friedman_p is None
+@pytest.mark.parametrize(
+    ("methods", "expected"),
+    [
+        ([{"graph": FOUR, "alpha": [0.5, 0.99]}], ["defaults", "alpha=0.5"]),
+        (
+            [{"graph": "rbf", "sigma": 1}, "l1", "l0", {"graph": "l0-kmeans", "clusters": 12}],
+            ["sigma=1.0 clusters=12"],
+        ),
+        (
+            [*FOUR, {"graph": "rbf", "sigma": 1}, {"graph": "l0-kmeans", "clusters": 4}],
+            ["defaults", "sigma=1.0", "clusters=4", "sigma=1.0 clusters=4"],
+        ),
+        ([{"graph": "rbf", "alpha": 0.5}, *FOUR[1:]], ["rbf.alpha=0.5"]),
+        ([{"graph": "rbf", "alpha": 0.5}, *FOUR], ["defaults", "rbf.alpha=0.5"]),
+        ([{"graph": "rbf", "scale": "zscore"}, *FOUR[1:]], ["rbf.scale=zscore"]),
+        (
+            [{"graph": "rbf", "sigma": [1, 2], "select": "oracle"}, *FOUR[1:]],
+            ["rbf.select=oracle"],
+        ),
+        (FOUR[1:], []),
+    ],
+)
+def test_any_run_of_the_four_has_its_readings(methods, expected):
+    assert list(readings(record_of(methods))) == expected
 
 
-def test_a_reading_pairs_only_variants_that_agree_on_shared_settings():
-    methods = [
-        {"graph": METHODS, "alpha": [0.5, 0.99]},
-        {"graph": "l0-kmeans", "clusters": 4},
-        {"graph": "l0-kmeans", "steps": 2},  # no l0 takes 2 steps, so this is no reading
-    ]
-    config = Config.parse({"dataset": "iris", "methods": methods}).resolved()
-    found = {
-        r.name: r.methods
-        for r in readings(Names(TEMPLATE.record.model_copy(update={"config": config})))
-    }
-    assert list(found) == ["defaults", "alpha=0.5", "clusters=4"]
-    assert found["alpha=0.5"]["rbf"] == "rbf[alpha=0.5]"
-    assert found["clusters=4"]["rbf"] == "rbf[alpha=0.99]"
-
-
-def test_the_papers_two_timed_data_sets_decide_claim_3():
-    verdicts = dict.fromkeys(["diabetes", "ionosphere"], Verdict.SUPPORTED)
-    verdicts["iris"] = Verdict.NOT_SUPPORTED
-    evidence = pd.DataFrame({"dataset": list(verdicts), "ratio": [5, 5, 1]})
-    assert [Finding(claim, verdicts, evidence).verdict for claim in TIMING_CLAIMS] == [
-        "supported",
-        "partly supported",
-    ]
+@pytest.mark.parametrize("most_in_full", [3, 4])
+def test_the_search_finds_a_pattern_that_takes_two_settings_together(most_in_full, monkeypatch):
+    monkeypatch.setattr(evidence, "MOST_CASES_IN_FULL", most_in_full)
+    methods = [*FOUR, {"graph": "rbf", "sigma": 1}, {"graph": "l0-kmeans", "clusters": 4}]
+    gains = {"rbf": 0.1, "rbf[sigma=1.0]": 0.03, "l0-kmeans[clusters=4]": 0.06}
+    names, summary = planted(gains, methods)
+    nearest, second, *_ = Search(names, summary.readings, summary.ranking).patterns
+    assert nearest.case.reading == "sigma=1.0 clusters=4"
+    assert (nearest.best_on, nearest.holds_on, second.best_on) == (7, [7, 7], 0)
+    assert summary.claims["reading"].nunique() == (4 if most_in_full == 4 else 1)

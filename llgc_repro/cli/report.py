@@ -1,27 +1,36 @@
 """The `report` command."""
 
-from __future__ import annotations
-
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
-from typer import Argument
+from typer import Argument, Option
 
 from llgc_repro.cli.options import Force
 from llgc_repro.cli.results import show_results
-from llgc_repro.cli.terminal import (
-    plain_errors,
-)
-
-if TYPE_CHECKING:
-    pass
+from llgc_repro.cli.terminal import plain_errors
 
 
 def report(
-    folder: Annotated[Path, Argument(metavar="DIR", help="A results folder.")], force: Force = False
+    folders: Annotated[
+        list[Path], Argument(metavar="DIR...", help="Results folders that share their splits.")
+    ],
+    out: Annotated[
+        Path | None,
+        Option(metavar="DIR", help="A folder for the merged results.", show_default="in place"),
+    ] = None,
+    methods: Annotated[
+        list[str] | None, Option(metavar="A,B,...", help="Show only these methods.")
+    ] = None,
+    highlight: Annotated[
+        str | None, Option(metavar="NAME", help="Stress this method, and compare the rest with it.")
+    ] = None,
+    force: Force = False,
 ) -> None:
-    """Redraw the tables, figures and report from stored results."""
+    """Redraw the tables, figures and report from stored results, or merge several runs."""
     with plain_errors():
-        from llgc_repro.workflow.running import redraw
+        from llgc_repro.workflow import reporting
 
-        show_results(redraw(folder, force=force))
+        # An option takes one value, so of `--methods a b` the `b` arrives as a folder.
+        while methods and len(folders) > 1 and not folders[-1].exists():
+            methods.append(str(folders.pop()))
+        show_results(reporting.report(folders, out, methods or (), highlight, force=force))

@@ -4,25 +4,24 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from llgc_repro.cli.terminal import (
-    say,
-    show,
-)
+from llgc_repro.cli.terminal import say, show
 
 if TYPE_CHECKING:
     from llgc_repro.workflow.running import Finished
 
 
 def show_results(finished: Finished) -> None:
-    from llgc_repro.report.names import MOST_CURVES, Names
+    # Imported here, so that `--help` is quick.
+    from llgc_repro.report.names import MOST_CURVES
     from llgc_repro.report.ranking import ranking_table
-    from llgc_repro.report.tables import accuracy_tables
+    from llgc_repro.report.run_tables import accuracy_tables
+    from llgc_repro.workflow.pages import names_of
 
     if finished.summary is None:
         return
-    names = Names(finished.results.record)
+    names = names_of(finished.results.record)
     if len(names.datasets) == 1 and len(names.all_curves) <= MOST_CURVES:
         for table in accuracy_tables(names, finished.summary.accuracy):
             show(table)
-    show(ranking_table(names, finished.summary, names.samplings[0]))
+    show(ranking_table(names, finished.summary.ranking, names.record.samplings[0]))
     say(f"\nTables and figures are in {finished.folder}. Open {finished.folder / 'report.html'}")

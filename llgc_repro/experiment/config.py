@@ -154,9 +154,9 @@ class Config(Settings):
         return [Path(path).expanduser() for path in paths if path]
 
     def counts_for(self, rows: int) -> list[int]:
-        """The label counts of a table this long. A share is rounded, to one label at least."""
+        """The label counts of a table this long."""
         counts = {
-            count if isinstance(count, int) else max(1, int(_percent(count) * rows / 100 + 0.5))
+            count if isinstance(count, int) else count_of_share(count, rows)
             for count in self.label_counts
         }
         return sorted(counts)
@@ -170,6 +170,11 @@ class Config(Settings):
             "methods": [curve.as_entry() for curve in self.methods],
             **self.model_dump(mode="json", exclude={"dataset", "methods", *unused}),
         }
+
+
+def count_of_share(share: str, rows: int) -> int:
+    """Rounded, to one label at least."""
+    return max(1, int(_percent(share) * rows / 100 + 0.5))
 
 
 def bundled_configs() -> dict[str, Path]:

@@ -1,51 +1,146 @@
-"""The readings of the paper that a run covers: sets of its four methods with settings in common."""
+"""The readings of the paper that a run covers: each is one variant of each of its four methods."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
+from functools import cache
+from itertools import product
+from typing import Any, NamedTuple
 
+from llgc_repro.experiment.record import RunRecord
 from llgc_repro.methods import NAMING_KEYS, as_entry, parse_method
 from llgc_repro.methods.variants import setting_text
-from llgc_repro.report.names import PAPER_NAMES, Names, role
+from llgc_repro.report.names import Candidate, role
 
-DEFAULT_READING = "defaults"
+PROPOSED = "l0-kmeans"
+RIVALS = ("rbf", "l1", "l0")
+ROLES = (*RIVALS, PROPOSED)
 VOTE = "kmeans-vote"
+DEFAULT_READING = "defaults"
+MOST_READINGS = 1000
 
 
 @dataclass(frozen=True)
 class Reading:
+    name: str  # its departures from the defaults
+    methods: dict[str, str]  # the name of the variant in each role, and of its `VOTE` if it has one
+
+
+class Case(NamedTuple):
+    """What the claims are judged under: a reading's name, with a scale and a sampling."""
+
+    reading: str
+    scale: str
+    sampling: str
+
+
+@dataclass(frozen=True)
+class PaperVariant:
     name: str
-    methods: dict[str, str]  # the name of the variant in each role
+    role: str
+    departures: dict[str, Any]
+
+    def disagreements(self, other: "PaperVariant") -> int:
+        shared = _defaults(self.role).keys() & _defaults(other.role).keys()
+        departed = shared & (self.departures.keys() | other.departures.keys())
+        return sum(self.departures.get(key) != other.departures.get(key) for key in departed)
 
 
-def readings(names: Names) -> list[Reading]:
-    """One for each way that a variant departs from the defaults, if all four methods follow it.
+def paper_role(entry: dict[str, Any]) -> str:
+    return role(entry).removesuffix("-literal")
 
-    A method follows a reading if it has the reading's value of each setting that it takes at all.
+
+def variants_by_role(record: RunRecord) -> dict[str, list[PaperVariant]]:
+    """Those that did not fail, with any that keeps to the defaults first."""
+    failed = {failure.method for failure in record.failures}
+    variants: dict[str, list[PaperVariant]] = {kind: [] for kind in (*ROLES, VOTE)}
+    for entry in record.config["methods"]:
+        kind = paper_role(entry)
+        if kind in variants and entry["name"] not in failed:
+            variants[kind].append(PaperVariant(entry["name"], kind, _departures(entry, kind)))
+    for same_role in variants.values():
+        same_role.sort(key=lambda variant: bool(variant.departures))
+    return variants
+
+
+def readings(record: RunRecord) -> dict[str, Reading]:
+    """Each variant of LLGC(l0,K) with each of the rivals' variants that agree with it best.
+
+    So a sweep of α in all four gives a reading for each α, and a sweep of σ beside one of K gives a
+    reading for each pair. Any run with all four methods has one. The defaults come first.
     """
-    defaults = {kind: as_entry(parse_method({"method": kind})[1]) for kind in [*PAPER_NAMES, VOTE]}
-    failed = {failure.method for failure in names.record.failures}
-    variants = [
-        (kind, _departures(entry, defaults[kind]), name)
-        for name, entry in names.entries.items()
-        if (kind := role(entry)) in defaults and name not in failed
-    ]
-    departures = sorted((changed for _, changed, _ in variants), key=bool)
+    variants = variants_by_role(record)
     found: dict[str, Reading] = {}
-    for changed in departures:
-        methods = {
-            kind: name
-            for kind, own, name in reversed(variants)
-            if own == {key: changed[key] for key in changed if key in defaults[kind]}
+    for four in _combinations(variants):
+        methods = {variant.role: variant.name for variant in four}
+        votes = [vote for vote in variants[VOTE] if not vote.disagreements(four[-1])]
+        if votes:
+            methods[VOTE] = votes[0].name
+        name = _name(four)
+        found.setdefault(name, Reading(name, methods))
+        if len(found) == MOST_READINGS:
+            break
+    return found
+
+
+def candidates(record: RunRecord, reading: Reading, scale: str) -> dict[str, Candidate]:
+    """The method in each role, at `scale` unless it has one of its own."""
+    found = {}
+    for kind, method in reading.methods.items():
+        scales = record.scales_of(method)
+        found[kind] = Candidate(method, scale if scale in scales else scales[0])
+    return found
+
+
+def _combinations(variants: dict[str, list[PaperVariant]]) -> Iterator[tuple[PaperVariant, ...]]:
+    if not all(variants[kind] for kind in ROLES):
+        return
+    # A rival's variant that is no variant's best match still meets its own best match.
+    fewest = {
+        rival.name: min(map(rival.disagreements, variants[PROPOSED]))
+        for kind in RIVALS
+        for rival in variants[kind]
+    }
+    for proposed in variants[PROPOSED]:
+        matches = []
+        for kind in RIVALS:
+            counts = {rival.name: proposed.disagreements(rival) for rival in variants[kind]}
+            best = min(counts.values())
+            matches.append(
+                [each for each in variants[kind] if counts[each.name] in (best, fewest[each.name])]
+            )
+        yield from product(*matches, [proposed])
+
+
+def _name(four: tuple[PaperVariant, ...]) -> str:
+    """`alpha=0.5` if every method that has the setting agrees, and else `rbf.alpha=0.5`."""
+    parts = []
+    for variant in four:
+        for key, value in variant.departures.items():
+            with_the_key = [other for other in four if key in _defaults(other.role)]
+            is_common = all(other.departures.get(key) == value for other in with_the_key)
+            owner = "" if is_common else f"{variant.role}."
+            parts.append(f"{owner}{key}={setting_text(value)}")
+    return " ".join(dict.fromkeys(parts)) or DEFAULT_READING
+
+
+@cache
+def _defaults(kind: str) -> dict[str, Any]:
+    entry = as_entry(parse_method({"method": kind})[1])
+    settings = {key: value for key, value in entry.items() if key not in NAMING_KEYS}
+    return settings | {"scale": None, "select": None}
+
+
+def _departures(entry: dict[str, Any], kind: str) -> dict[str, Any]:
+    if "variants" in entry:
+        first, *others = (_departures(variant, kind) for variant in entry["variants"])
+        fixed = {
+            key: value
+            for key, value in first.items()
+            if all(other.get(key) == value for other in others)
         }
-        name = " ".join(f"{key}={setting_text(value)}" for key, value in changed.items())
-        if methods.keys() >= PAPER_NAMES.keys():
-            found.setdefault(name, Reading(name or DEFAULT_READING, methods))
-    return list(found.values())
-
-
-def _departures(entry: dict[str, Any], defaults: dict[str, Any]) -> dict[str, Any]:
+        return fixed | {"select": entry["select"]}
     return {
         key: entry[key]
-        for key, default in defaults.items()
-        if key not in NAMING_KEYS and entry.get(key, default) != default
+        for key, default in _defaults(kind).items()
+        if entry.get(key, default) != default
     }

@@ -1,26 +1,37 @@
-"""The verdict on the paper in tables, under the run's first reading and under them all."""
+"""The verdict on the paper under a run's first reading, and the evidence for it."""
 
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import product
+
+import pandas as pd
 
 from llgc_repro.paper.claims import (
+    ACCURACY_CLAIMS,
     RULES,
+    TIMING_CLAIMS,
+    Claim,
     Finding,
+    Times,
     Verdict,
-    accuracy_findings,
-    timing_findings,
+    accuracy_finding,
+    accuracy_verdict,
+    timing_finding,
 )
-from llgc_repro.paper.readings import DEFAULT_READING, Reading, readings
+from llgc_repro.paper.evidence import Evidence, Gains, gains_by_case
+from llgc_repro.paper.readings import DEFAULT_READING, PROPOSED, ROLES, Case
+from llgc_repro.report.cells import difference_cell
 from llgc_repro.report.document import Cell, Section, TextTable
-from llgc_repro.report.names import PAPER_NAMES, Names
-from llgc_repro.report.ranking import COVERAGE
-from llgc_repro.report.summary import Summary
-from llgc_repro.report.tables import difference_cell
+from llgc_repro.report.names import Candidate, Names
+from llgc_repro.report.paired import COVERAGE
+from llgc_repro.report.summary import COLLAPSED_SHARE
 
-_TONES = {Verdict.SUPPORTED: "good", Verdict.PARTLY: "mixed", Verdict.NOT_SUPPORTED: "bad"}
-_SIGNS = {Verdict.SUPPORTED: "●", Verdict.PARTLY: "◐", Verdict.NOT_SUPPORTED: "○"}
-TIMING_CAVEAT = (
+TONES = {
+    Verdict.SUPPORTED: "good",
+    Verdict.PARTLY: "mixed",
+    Verdict.NOT_SUPPORTED: "bad",
+    Verdict.INCONCLUSIVE: "",
+}
+_TIMING_CAVEAT = (
     "The timing verdicts describe this implementation on this machine, not the authors'. "
     "The bundled config 'literal' times row-by-row code, which may be nearer to theirs."
 )
@@ -29,144 +40,124 @@ TIMING_CAVEAT = (
 @dataclass(frozen=True, eq=False)
 class Verdicts:
     names: Names
-    summary: Summary
+    claims: pd.DataFrame
+    ranking: pd.DataFrame
+    timing: pd.DataFrame
 
     @cached_property
-    def readings(self) -> list[Reading]:
-        return readings(self.names)
+    def case(self) -> Case:
+        return Case(*self.claims.loc[0, list(Case._fields)])
 
     @cached_property
-    def contexts(self) -> list[tuple[str, str]]:
-        return list(product(self.names.scales, self.names.samplings))
+    def findings(self) -> list[Finding]:
+        return [
+            *(accuracy_finding(c, self._gains[self.case, c.number]) for c in ACCURACY_CLAIMS),
+            *(timing_finding(claim, self._times(claim)) for claim in TIMING_CLAIMS),
+        ]
 
     @cached_property
-    def findings(self) -> dict[tuple[str, str, str], list[Finding]]:
-        """All four claims, for each reading, scale and sampling."""
-        evidence = dict(list(self.summary.claims.groupby(["reading", "scale", "sampling"])))
-        found = {}
-        for reading, scale in product(self.readings, self.names.scales):
-            timing = timing_findings(self.summary.timing, reading, scale)
-            for sampling in self.names.samplings:
-                key = reading.name, scale, sampling
-                found[key] = accuracy_findings(evidence[key]) + timing
-        return found
+    def collapsed(self) -> dict[str, float]:
+        """For each of the four methods, the share of its trials that collapsed."""
+        rows = self.ranking[self.ranking["sampling"] == self.case.sampling]
+        shares = rows.groupby(["method", "scale"])["collapsed_share"].mean().to_dict()
+        return {kind: shares[self._in_role[kind]] for kind in ROLES}
 
-    @property
-    def first(self) -> list[Finding]:
-        return next(iter(self.findings.values()))
-
-    def headline(self) -> TextTable:
-        reading, scale, sampling = next(iter(self.findings))
+    def headline(self) -> Section:
+        reading, scale, sampling = self.case
         settings = "default settings" if reading == DEFAULT_READING else reading
-        return TextTable(
-            f"The paper's claims, with {settings}, scale {scale} and {sampling} sampling",
+        noise = f", {self.names.noise}" if self.names.noise else ""
+        table = TextTable(
+            f"The paper's claims, with {settings}, scale {scale} and {sampling} sampling{noise}",
             ["Claim", "Verdict", "Holds on", "The reverse holds on"],
             [
                 [
-                    f"{finding.claim.number}. {finding.claim.statement}",
+                    str(finding.claim),
                     _verdict_cell(finding.verdict),
                     self._listed(finding.supported_on),
                     self._listed(finding.reversed_on),
                 ]
-                for finding in self.first
+                for finding in self.findings
             ],
-            note=TIMING_CAVEAT,
+            note=" ".join([*self.names.caveats, _TIMING_CAVEAT]),
             text_columns=4,
         )
+        return Section("Verdict", [table, self._collapse()])
 
     def evidence(self) -> Section:
-        tables = [self._evidence_table(finding) for finding in self.first]
+        tables = [
+            self._timing_table(each) if each.claim in TIMING_CLAIMS else self._accuracy_table(each)
+            for each in self.findings
+        ]
         return Section("Evidence for each claim", [*tables, *RULES, COVERAGE])
 
-    def sensitivity(self) -> Section:
-        """Empty unless the run has several readings, scales or samplings."""
-        if len(self.findings) == 1:
-            return Section("Sensitivity", [])
-        places = range(len(self.first))
-        return Section("Sensitivity", [self._survival(), *map(self._survival_matrix, places)])
+    @cached_property
+    def _in_role(self) -> dict[str, Candidate]:
+        return Evidence(self.names.record).cases[self.case]
 
-    def gains(self) -> Section:
-        blocks = []
-        for rival, caption in (
-            ("l0", "The gain of K-means: LLGC(l0,K) less LLGC(l0)"),
-            ("kmeans-vote", "The gain of the l0 code: LLGC(l0,K) less a vote in the same clusters"),
-        ):
-            cells = {
-                (row["reading"], row["scale"], row["sampling"]): difference_cell(row, narrow=True)
-                for row in self.summary.gains.to_dict("records")
-                if row["rival"] == rival
-            }
-            if cells:
-                note = "Points, averaged over data sets and label counts, with a 95% interval."
-                blocks.append(self._matrix(caption, cells, note))
-        return Section("K-means or the l0 code?", blocks)
+    @cached_property
+    def _gains(self) -> Gains:
+        return gains_by_case(self.claims)
+
+    def _times(self, claim: Claim) -> dict[str, Times]:
+        seconds = self.timing.set_index(["dataset", "method", "scale"])["total_seconds"].to_dict()
+        ours, rival = self._in_role[PROPOSED], self._in_role[claim.rivals[0]]
+        return {
+            name: Times(seconds[name, *ours], seconds[name, *rival]) for name in self.names.datasets
+        }
+
+    def _title(self, kind: str) -> str:
+        return self.names.method(self._in_role[kind].method)
 
     def _listed(self, datasets: list[str]) -> str:
         total = len(self.names.datasets)
         if len(datasets) == total > 1:
             return "both" if total == 2 else f"all {total}"
-        return ", ".join(self.names.datasets[name] for name in datasets) or "none"
+        return ", ".join(self.names.dataset_titles[name] for name in datasets) or "none"
 
-    def _evidence_table(self, finding: Finding) -> TextTable:
+    def _collapse(self) -> str:
+        alphas = {self.names.entries[self._in_role[kind].method].get("alpha") for kind in ROLES}
+        alpha = alphas.pop() if len(alphas) == 1 else None
+        shares = "; ".join(f"{self._title(kind)} {self.collapsed[kind]:.0%}" for kind in ROLES)
+        return (
+            f"Trials that collapse{f' at α = {alpha:g}' if alpha else ''}, giving one class "
+            f"{COLLAPSED_SHARE:.0%} of the rows or more: {shares}. A gain over a collapsed method "
+            "is a gain over guessing one class."
+        )
+
+    def _accuracy_table(self, finding: Finding) -> TextTable:
+        rows = [
+            [
+                Cell(self.names.dataset_titles[name]),
+                _verdict_cell(accuracy_verdict(gains)),
+                *map(difference_cell, gains),
+            ]
+            for name, gains in self._gains[self.case, finding.claim.number].items()
+        ]
+        headings = [f"Points gained over {self._title(rival)}" for rival in finding.claim.rivals]
+        return self._table(finding, ["Verdict", *headings], rows)
+
+    def _timing_table(self, finding: Finding) -> TextTable:
+        rows = []
+        for name, times in self._times(finding.claim).items():
+            texts = [
+                self.names.dataset_titles[name],
+                *(f"{1000 * seconds:,.1f}" for seconds in times),
+                f"{times.ratio:.2f}×",
+            ]
+            rows.append([Cell(text) for text in texts])
+        ours, rival = self._title(PROPOSED), self._title(finding.claim.rivals[0])
+        return self._table(finding, [f"{ours} (ms)", f"{rival} (ms)", "Ratio"], rows)
+
+    def _table(self, finding: Finding, headings: list[str], rows: list[list[Cell]]) -> TextTable:
         claim = finding.claim
-        rows = {
-            name: [Cell(self.names.datasets[name]), _verdict_cell(verdict)]
-            for name, verdict in finding.by_dataset.items()
-        }
-        timed = "ratio" in finding.evidence
-        for row in finding.evidence.to_dict("records"):
-            cell = Cell(f"{row['ratio']:.2f}×" if timed else difference_cell(row).text)
-            rows[row["dataset"]].append(cell)
-        heading = "Time of {} over that of LLGC(l0,K)" if timed else "Points gained over {}"
         return TextTable(
             f"Claim {claim.number}: {claim.statement}. Overall: {finding.verdict}.",
-            [
-                "Data set",
-                "Verdict",
-                *(heading.format(PAPER_NAMES[rival]) for rival in claim.rivals),
-            ],
-            list(rows.values()),
-            text_columns=2,
-        )
-
-    def _survival(self) -> TextTable:
-        rows = []
-        for findings in zip(*self.findings.values(), strict=True):
-            verdicts, claim = [finding.verdict for finding in findings], findings[0].claim
-            most = max(len(finding.supported_on) for finding in findings)
-            counts = [str(verdicts.count(verdict)) for verdict in Verdict]
-            best = f"{most} of {len(self.names.datasets)}"
-            rows.append([f"{claim.number}. {claim.statement}", *counts, best])
-        return TextTable(
-            f"Verdicts under {len(self.findings)} readings of the paper",
-            ["Claim", *(verdict.capitalize() for verdict in Verdict), "Most data sets it holds on"],
+            ["Data set", *headings],
             rows,
-            note="A reading is a scale, a sampling and a row of the tables below. Each row changes "
-            "the named settings in every method that has them. The intervals are corrected within "
-            "a reading, not across readings.",
+            note=" ".join(self.names.caveats),
+            text_columns=1 if claim in TIMING_CLAIMS else 2,
         )
-
-    def _survival_matrix(self, place: int) -> TextTable:
-        cells = {}
-        for key, findings in self.findings.items():
-            finding = findings[place]
-            text = f"{len(finding.supported_on)}/{len(finding.reversed_on)}"
-            cells[key] = Cell(f"{_SIGNS[finding.verdict]}\xa0{text}", _TONES[finding.verdict])
-        claim = self.first[place].claim
-        key_text = ", ".join(f"{sign} {verdict}" for verdict, sign in _SIGNS.items())
-        note = f"Data sets where it holds / where the reverse holds. Overall: {key_text}."
-        return self._matrix(f"Claim {claim.number}: {claim.statement}", cells, note)
-
-    def _matrix(
-        self, caption: str, cells: dict[tuple[str, str, str], Cell], note: str
-    ) -> TextTable:
-        rows: list[list[str | Cell]] = [
-            [reading.name, *(cells[reading.name, *context] for context in self.contexts)]
-            for reading in self.readings
-            if (reading.name, *self.contexts[0]) in cells
-        ]
-        return TextTable(caption, ["Reading", *map(", ".join, self.contexts)], rows, note)
 
 
 def _verdict_cell(verdict: Verdict) -> Cell:
-    return Cell(verdict, _TONES[verdict])
+    return Cell(verdict, TONES[verdict])

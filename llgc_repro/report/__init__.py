@@ -1,1 +1,1 @@
-"""Tables, figures and verdicts, drawn from stored results alone."""
+"""Tables, figures and statistics for any experiment, drawn from stored results alone."""

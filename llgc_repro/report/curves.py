@@ -1,8 +1,9 @@
-"""Accuracy against the number of labels: the paper's Figure 1, and a plot for each data set."""
+"""Accuracy against the number of labels: a panel for each data set, under one legend."""
 
+import math
+import textwrap
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import cycle
 from pathlib import Path
 from string import ascii_lowercase
 from typing import Any
@@ -13,28 +14,26 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator, NullLocator
 
-from llgc_repro import drawing
 from llgc_repro.drawing import figure_at, figure_text
-from llgc_repro.report.names import Names
+from llgc_repro.report.names import Curve, Names, split_qualifiers
 from llgc_repro.report.statistics import half_width
+from llgc_repro.report.strokes import line_styles
 from llgc_repro.report.summary import CURVE_KEYS
 
-_DASHES = ("-", (0, (4, 1.5)), (0, (1, 1.2)), (0, (5, 1.2, 1, 1.2)))
-# The paper's methods look the same in every figure.
-_PAPER_STYLES = {
-    "l0-kmeans": (drawing.VERMILION, "o", _DASHES[0]),
-    "rbf": (drawing.BLUE, "s", _DASHES[1]),
-    "l1": (drawing.GREEN, "^", _DASHES[3]),
-    "l0": ("#555555", "v", _DASHES[2]),
-    "auto": ("#000000", "*", _DASHES[0]),
-}
-_OTHER_COLOURS = (drawing.ORANGE, *drawing.COLOURS[3:], "#44AA99", "#AA4499", "#117733")
 # In inches. Figures are laid out by hand, which takes half the time of an automatic layout.
-_LEFT, _RIGHT, _ABOVE, _BELOW, _LEGEND_LINE = 0.5, 0.1, 0.26, 0.4, 0.17
+_LEFT, _RIGHT, _ABOVE, _BELOW, _EDGE = 0.5, 0.1, 0.26, 0.4, 0.06
+_X_LABEL_GAP, _Y_LABEL_GAP = 0.2, 0.3
+_LEGEND_LINE, _LEGEND_HANDLE, _NOTE_LINE = 0.17, 0.5, 0.13
+_LEGEND_LETTER, _NOTE_LETTER, _TITLE_LETTER = 0.062, 0.052, 0.09
+_PANEL_BY_COLUMNS = {1: (4.6, 3.0), 2: (3.6, 3.0), 3: (2.25, 2.15), 4: (2.25, 2.15)}
+_CROWDED_PANEL = 6.4, 3.8
+
 _MOST_TICKS = 10
 _MOST_DISTINCT_BANDS = 6
-
-Curve = tuple[str, str, str]
+# The axis is logarithmic if the largest label count is over this many times the smallest.
+_WIDEST_LINEAR_RANGE = 12
+# At a single label count the methods stand side by side, this many labels apart.
+_DODGE = 0.1
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,123 +42,147 @@ class Curves:
     accuracy: pd.DataFrame
 
     def draw(self, datasets: list[str], *paths: Path) -> None:
-        """A panel for each of `datasets`, under one legend."""
-        columns = min(4, -(-len(datasets) // 2)) if len(datasets) > 3 else len(datasets)
-        rows = -(-len(datasets) // columns)
-        width, height = (2.25, 2.15) if columns > 2 else (4.6 if columns == 1 else 3.6, 3.0)
-        labels = [self._label(curve, datasets) for curve in self.styles]
-        if len(labels) > _MOST_DISTINCT_BANDS and columns == 1:
-            width, height = 6.4, 3.8
-        fitting = max(1, int(columns * width / (0.5 + 0.062 * max(map(len, labels)))))
-        legend_lines = -(-len(labels) // fitting)
-        notes = self._notes(datasets)
-        foot = 0.04 + 0.13 * len(notes)
-        inches = columns * width, foot + rows * height + 0.08 + _LEGEND_LINE * legend_lines
-        with figure_at(*paths, inches=inches) as figure:
+        rows, columns = _grid(len(datasets))
+        crowded = columns == 1 and len(self._styles) > _MOST_DISTINCT_BANDS
+        width, height = _CROWDED_PANEL if crowded else _PANEL_BY_COLUMNS[columns]
+        full_width = columns * width
+
+        labels = [self._label(curve, datasets) for curve in self._styles]
+        widest_entry = _LEGEND_HANDLE + _LEGEND_LETTER * max(map(len, labels))
+        legend_lines = math.ceil(len(labels) / max(1, int(full_width / widest_entry)))
+        notes = []
+        for note in self._notes(datasets):
+            notes += textwrap.wrap(note, int(full_width / _NOTE_LETTER))
+        foot = _EDGE + _NOTE_LINE * len(notes)
+        full_height = foot + rows * height + _LEGEND_LINE * legend_lines + _EDGE
+
+        with figure_at(*paths, inches=(full_width, full_height)) as figure:
             for place, dataset in enumerate(datasets):
                 row, column = divmod(place, columns)
-                left, bottom = column * width + _LEFT, foot + (rows - 1 - row) * height + _BELOW
-                size = width - _LEFT - _RIGHT, height - _ABOVE - _BELOW
-                box = left / inches[0], bottom / inches[1], size[0] / inches[0], size[1] / inches[1]
-                letter = f"({ascii_lowercase[place]}) " if 1 < len(datasets) <= 26 else ""
-                self._panel(figure.add_axes(box), dataset, letter, int(11 * width))
-            handles = [Line2D([], [], **style) for style in self.styles.values()]
-            ncols = -(-len(labels) // legend_lines)
-            figure.legend(handles, labels, loc="upper center", ncols=ncols, **_LEGEND)
-            figure.text(0.08 / inches[0], 0.05 / inches[1], "\n".join(notes), size=6.5, color="0.3")
+                box = (
+                    (column * width + _LEFT) / full_width,
+                    (foot + (rows - 1 - row) * height + _BELOW) / full_height,
+                    (width - _LEFT - _RIGHT) / full_width,
+                    (height - _ABOVE - _BELOW) / full_height,
+                )
+                title = figure_text(self.names.dataset_titles[dataset], int(width / _TITLE_LETTER))
+                if 1 < len(datasets) <= len(ascii_lowercase):
+                    title = f"({ascii_lowercase[place]}) {title}"
+                axes = figure.add_axes(box)
+                self._draw_curves(axes, dataset)
+                self._mark_counts(axes, dataset)
+                self._dress(axes, title)
+            figure.legend(
+                [Line2D([], [], **style) for style in self._styles.values()],
+                labels,
+                loc="upper center",
+                ncols=math.ceil(len(labels) / legend_lines),
+                frameon=False,
+                handlelength=3,
+                columnspacing=1.2,
+                borderaxespad=0.2,
+            )
+            corner = _EDGE / full_width, _EDGE / full_height
+            figure.text(*corner, "\n".join(notes), size=6.5, color="0.3")
 
     @cached_property
-    def styles(self) -> dict[Curve, dict[str, Any]]:
-        """Each curve differs in marker and mostly in dashes too, so colour is never needed."""
-        others = zip(cycle(_OTHER_COLOURS), cycle("DP<X>hpd8"), cycle(_DASHES[1:]))
-        unused, styles = dict(_PAPER_STYLES), {}
-        for curve in self.names.curves:
-            colour, marker, dashes = unused.pop(curve[0].removesuffix("-literal"), None) or next(
-                others
-            )
-            filled = dashes == "-"
-            styles[curve] = {
-                "color": colour,
-                "marker": marker,
-                "linestyle": dashes,
-                "linewidth": 1.5 if filled else 1.1,
-                "markersize": 6 if marker == "*" else 3.6,
-                "markerfacecolor": colour if filled else "white",
-                "markeredgewidth": 0.9,
-                "zorder": 3 if filled else 2,
-            }
-        return styles
+    def _styles(self) -> dict[Curve, dict[str, Any]]:
+        return line_styles(self.names)
 
     @cached_property
     def _points(self) -> dict[Any, pd.DataFrame]:
-        return dict(list(self.accuracy.groupby(CURVE_KEYS)))
+        return dict(list(self.accuracy.sort_values("labels").groupby(CURVE_KEYS)))
 
     @cached_property
-    def _samplings(self) -> set[str]:
-        return {sampling for _, _, sampling in self.names.curves}
+    def _samplings(self) -> list[str]:
+        return list(dict.fromkeys(curve.sampling for curve in self.names.curves))
+
+    @cached_property
+    def _share_a_context(self) -> bool:
+        return len({(curve.scale, curve.sampling) for curve in self.names.curves}) == 1
 
     def _label(self, curve: Curve, datasets: list[str]) -> str:
-        same_context = len({each[1:] for each in self.names.curves}) == 1
-        name = figure_text(
-            self.names.method(curve[0]) if same_context else self.names.method(*curve)
-        )
-        drawn = any((dataset, *curve) in self._points for dataset in datasets)
-        return name if drawn else f"{name} (failed)"
+        title = self.names.method(curve.method)
+        stem, qualifiers = split_qualifiers(title)
+        label = figure_text(self.names.typeset(stem)) + qualifiers
+        if not self._share_a_context:
+            label += self.names.method(*curve).removeprefix(title)
+        is_drawn = any((dataset, *curve) in self._points for dataset in datasets)
+        return label if is_drawn else f"{label} (failed)"
 
     def _marked(self, dataset: str) -> dict[int, str]:
-        marks = (self.names.marked(dataset, sampling) for sampling in sorted(self._samplings))
-        return {count: reason for each in marks for count, reason in each.items()}
+        marked: dict[int, str] = {}
+        for sampling in self._samplings:
+            marked |= self.names.marked(dataset, sampling)
+        return marked
 
     def _notes(self, datasets: list[str]) -> list[str]:
-        repeats = self.names.record.config["repeats"]
+        names = self.names
+        notes = [names.typeset(caveat) for caveat in names.caveats]
+        if names.noise:
+            notes.append(f"{names.noise.capitalize()}.")
+        repeats = sorted({names.datasets[dataset].repeats for dataset in datasets} - {1})
+        if repeats:
+            splits = names.splits_text(self._samplings[0], *repeats)
+            notes.append(f"Bands: 95% confidence intervals of the mean of {splits}.")
         reasons = {reason for dataset in datasets for reason in self._marked(dataset).values()}
-        band = [f"Bands: 95% confidence intervals of the mean of {repeats} splits."] * (repeats > 1)
-        marks = [f"† {'; or '.join(sorted(reasons)).capitalize()}."] * bool(reasons)
-        shown, run = self.names.curves, self.names.all_curves
-        selection = f"{len(shown)} of {len(run)} curves, with {' and '.join(shown[0][1:])}."
-        return band + marks + [selection] * (len(shown) < len(run))
+        if reasons:
+            notes.append(f"† {'; or '.join(sorted(reasons)).capitalize()}.")
+        if len(names.curves) < len(names.all_curves):
+            _, scale, sampling = names.curves[0]
+            context = f"{scale} and {sampling}" if self._share_a_context else sampling
+            notes.append(f"{len(names.curves)} of {len(names.all_curves)} curves, with {context}.")
+        return notes
 
-    def _panel(self, axes: Axes, dataset: str, letter: str, longest_title: int) -> None:
-        config = self.names.record.config
-        shade = 0.15 if len(self.styles) <= _MOST_DISTINCT_BANDS else 0.08
-        for place, (curve, style) in enumerate(self.styles.items()):
-            if (rows := self._points.get((dataset, *curve))) is not None:
-                counts, mean = rows["labels"].to_numpy(), 100 * rows["mean"].to_numpy()
-                margin = half_width(100 * rows["std"].to_numpy(), config["repeats"])
-                low, high = (mean - margin).clip(0), (mean + margin).clip(max=100)
-                if len(counts) > 1:
-                    axes.fill_between(counts, low, high, color=style["color"], alpha=shade, lw=0)
-                else:
-                    counts = counts + 0.1 * (place - (len(self.styles) - 1) / 2)  # side by side
-                    axes.vlines(counts, low, high, color=style["color"], alpha=0.3, lw=4)
-                axes.plot(counts, mean, **style)
-        counts, marked = config["label_counts"], self._marked(dataset)
-        if counts[-1] > 12 * counts[0]:
+    def _draw_curves(self, axes: Axes, dataset: str) -> None:
+        shade = 0.15 if len(self._styles) <= _MOST_DISTINCT_BANDS else 0.08
+        middle = (len(self._styles) - 1) / 2
+        for place, (curve, style) in enumerate(self._styles.items()):
+            rows = self._points.get((dataset, *curve))
+            if rows is None:
+                continue
+            counts, mean = rows["labels"].to_numpy(), 100 * rows["mean"].to_numpy()
+            margin = half_width(100 * rows["std"].to_numpy(), self.names.datasets[dataset].repeats)
+            low, high = (mean - margin).clip(min=0), (mean + margin).clip(max=100)
+            if len(counts) > 1:
+                axes.fill_between(counts, low, high, color=style["color"], alpha=shade, lw=0)
+            else:
+                counts = counts + _DODGE * (place - middle)
+                axes.vlines(counts, low, high, color=style["color"], alpha=0.3, lw=4)
+            axes.plot(counts, mean, **style)
+
+    def _mark_counts(self, axes: Axes, dataset: str) -> None:
+        counts = self.names.datasets[dataset].label_counts
+        if counts[-1] > _WIDEST_LINEAR_RANGE * counts[0]:
             axes.set_xscale("log")
             axes.xaxis.set_minor_locator(NullLocator())
-        ticks = _spaced(counts, axes.xaxis.get_transform().transform(np.array(counts)))
-        axes.set_xticks(ticks, [f"{count}{'†' * (count in marked)}" for count in ticks])
+        positions = axes.xaxis.get_transform().transform(np.array(counts))
+        ticks = _spaced(counts, positions)
+        marked, shares = self._marked(dataset), self.names.shares(dataset)
+        texts = [
+            shares.get(count, str(count)) + ("†" if count in marked else "") for count in ticks
+        ]
+        axes.set_xticks(ticks, texts)
+
+    def _dress(self, axes: Axes, title: str) -> None:
         axes.yaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
-        axes.set_ylim(top=min(axes.get_ylim()[1], 101))
+        axes.set_ylim(top=min(axes.get_ylim()[1], 101))  # room for a marker at 100%
         axes.tick_params(length=2.5, width=0.6, pad=2)
         axes.grid(axis="y", color="0.9", linewidth=0.5)
         axes.set_axisbelow(True)
-        title = letter + figure_text(self.names.datasets[dataset], longest_title)
         axes.set_title(title, size=9, loc="left", y=1, pad=4)
-        each = " a class" if self._samplings == {"per-class"} else ""
-        axes.set_xlabel(f"Labelled rows{each}")
+        is_per_class = self._samplings == ["per-class"]
+        axes.set_xlabel("Labelled rows a class" if is_per_class else "Labelled rows")
         axes.set_ylabel("Accuracy (%)")
         width, height = np.divide(axes.bbox.size, axes.figure.dpi)
-        axes.xaxis.set_label_coords(0.5, -0.2 / height)
-        axes.yaxis.set_label_coords(-0.3 / width, 0.5)
+        axes.xaxis.set_label_coords(0.5, -_X_LABEL_GAP / height)
+        axes.yaxis.set_label_coords(-_Y_LABEL_GAP / width, 0.5)
 
 
-_LEGEND: dict[str, Any] = {
-    "frameon": False,
-    "handlelength": 3,
-    "columnspacing": 1.2,
-    "borderaxespad": 0.2,
-}
+def _grid(panels: int) -> tuple[int, int]:
+    """Rows and columns: up to three panels in one row, up to eight in two, then four a row."""
+    columns = panels if panels <= 3 else min(max(_PANEL_BY_COLUMNS), math.ceil(panels / 2))
+    return math.ceil(panels / columns), columns
 
 
 def _spaced(counts: list[int], positions: np.ndarray) -> list[int]:

@@ -3,7 +3,7 @@
 import base64
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -18,9 +18,10 @@ class Cell:
 
     text: str
     tone: str = ""
+    detail: str = ""  # set smaller, below the text, where a format can
 
     def __str__(self) -> str:
-        return self.text
+        return f"{self.text} {self.detail}" if self.detail else self.text
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,7 @@ class TextTable:
     rows: Sequence[Sequence[str | Cell]]
     note: str = ""
     text_columns: int = 1  # these are set flush left, and the numbers after them flush right
+    label: str = ""  # LaTeX refers to the table as `tab:<run>-<label>`
 
 
 @dataclass(frozen=True)
@@ -49,10 +51,24 @@ class Section:
 
 
 def write_document(path: Path, title: str, sections: Sequence[Section]) -> None:
-    """In the format of the suffix. LaTeX gets the tables alone."""
+    """Markdown or HTML, by the suffix."""
+    _render(path, title=title, sections=[section for section in sections if section.blocks])
+
+
+def write_latex(
+    path: Path, tables: Sequence[TextTable], run_name: str, typeset: Callable[[str], str]
+) -> None:
+    _render(
+        path,
+        tables=tables,
+        tex=lambda text: latex_text(typeset(str(text))),
+        key=lambda label: latex_key(f"{run_name}-{label}"),
+    )
+
+
+def _render(path: Path, **values: Any) -> None:
     template = _templates().get_template(f"document{path.suffix}")
-    sections = [section for section in sections if section.blocks]
-    path.write_text(template.render(title=title, sections=sections), encoding="utf-8")
+    path.write_text(template.render(**values), encoding="utf-8", newline="\n")
 
 
 def markdown_text(text: object) -> str:
@@ -67,6 +83,8 @@ _LATEX = {
     **{"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"},
     **{"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "ß": r"\ss{}"},
     **{"±": r"$\pm$", "×": r"$\times$", "−": "$-$", "†": r"$\dagger$", "–": "--"},
+    **{"‡": r"$\ddagger$", "§": r"\S{}", "σ": r"$\sigma$", "α": r"$\alpha$"},
+    **{"ℓ": r"$\ell$", "₀": "$_0$", "₁": "$_1$"},
 }
 _PLAIN_ACCENTS = "\u0300\u0301\u0302\u0303\u0308"
 
@@ -79,6 +97,11 @@ def latex_text(text: object) -> str:
         return rf"\llgcchar{{{ord(character):04X}}}"
 
     return "".join(_LATEX.get(each) or escaped(each) for each in " ".join(str(text).split()))
+
+
+def latex_key(text: str) -> str:
+    """For `\\label`: any character but the plainest becomes its number."""
+    return re.sub(r"[^A-Za-z0-9._-]", lambda found: f"{ord(found[0]):x}", text.replace(" ", "-"))
 
 
 @cache
@@ -94,8 +117,7 @@ def _templates() -> Any:
     )
     environment.filters |= {
         "md": markdown_text,
-        "tex": latex_text,
-        "tone": lambda cell: getattr(cell, "tone", ""),
+        "cell": lambda cell: cell if isinstance(cell, Cell) else Cell(cell),
     }
     environment.tests |= {
         "table": lambda block: isinstance(block, TextTable),

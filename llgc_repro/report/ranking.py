@@ -1,112 +1,79 @@
-"""The comparison of any run's methods: who leads, by how much, and who has collapsed."""
+"""The table of methods × data sets: who leads, and who has collapsed."""
 
 import pandas as pd
 
-from llgc_repro.report.document import Cell, Section, TextTable
-from llgc_repro.report.names import Names
-from llgc_repro.report.statistics import Ranks, rank_across_datasets
-from llgc_repro.report.summary import COLLAPSED_SHARE, Summary, accuracy_by_candidate
-from llgc_repro.report.tables import MOSTLY_COLLAPSED, difference_cell, percent
+from llgc_repro.report.cells import NO_VALUE, percent
+from llgc_repro.report.document import Cell, TextTable
+from llgc_repro.report.names import Candidate, Names
+from llgc_repro.report.statistics import friedman_p, ranks
+from llgc_repro.report.summary import COLLAPSED_SHARE, accuracy_by_candidate, focus_first
 
 MOST_RANKED = 20
-_MOST_NAMED = 6
-FLAGS = {
+# A method is flagged if this share of its trials collapsed.
+MOSTLY_COLLAPSED = 0.5
+_FLAGS = {
     "‡": f"Collapsed: in most trials one class took {COLLAPSED_SHARE:.0%} of the rows or more.",
     "§": "Most rows were connected to no label, so the rule for unreached rows decided them.",
 }
-COVERAGE = (
-    "An interval is Student's t on the differences between two methods on the same splits, one for "
-    "each repeat, averaged over the label counts. It covers the choice of labelled rows on this "
-    "fixed data, not other samples or other data sets. Bonferroni's correction makes the "
-    "intervals of all the comparisons under one sampling hold together, with 95% confidence."
-)
 
 
-def ranking_section(names: Names, summary: Summary) -> Section:
-    tables = []
-    for sampling in names.samplings:
-        tables.append(ranking_table(names, summary, sampling))
-        if len(summary.comparisons):
-            tables.append(_leader_table(names, summary, sampling))
-    return Section("Ranking", tables)
-
-
-def ranking_table(names: Names, summary: Summary, sampling: str) -> TextTable:
-    accuracies = accuracy_by_candidate(summary.ranking, sampling)
-    accuracies = accuracies.reindex(columns=list(names.datasets))
-    by_dataset = summary.ranking[summary.ranking["sampling"] == sampling]
-    flags = _flagged(names, by_dataset)
+def ranking_table(names: Names, ranking: pd.DataFrame, sampling: str) -> TextTable:
+    accuracies = accuracy_by_candidate(ranking, sampling).reindex(columns=list(names.datasets))
+    ranking = ranking[ranking["sampling"] == sampling]
+    flags = _flags(names, ranking)
     complete = accuracies.dropna()
-    ranks = rank_across_datasets(complete.to_numpy().T)
+    overall = _overall(complete, ranking).reindex(accuracies.index, fill_value=NO_VALUE)
+    best = accuracies.max()
+    shown = focus_first(names, accuracies)[:MOST_RANKED]
+    rows: list[list[str | Cell]] = []
+    for method, scale in accuracies.index[accuracies.index.isin(shown)]:
+        row: list[str | Cell] = [method_cell(names, Candidate(method, scale))]
+        for dataset, mean in accuracies.loc[(method, scale)].items():
+            text = flags.get((dataset, method, scale), "") + percent(mean)
+            row.append(Cell(text, "best" if mean == best[dataset] else ""))
+        rows.append([*row, *overall.loc[(method, scale)]])
+
+    notes = list(names.caveats)
+    if len(names.datasets) > 1 and (p := friedman_p(complete)) is not None:
+        notes.append(f"Friedman's test that all rank alike across data sets: p = {p:.2g}.")
+    signs = "".join(flags.values())
+    notes += [f"{sign}\xa0{meaning}" for sign, meaning in _FLAGS.items() if sign in signs]
+    if len(accuracies) > MOST_RANKED:
+        notes.append(f"{MOST_RANKED} of {len(accuracies)} are shown; ranking.csv has all.")
+    return TextTable(
+        f"Mean accuracy (%) over all label counts{names.conditions(sampling)}",
+        ["Method", *names.dataset_titles.values(), *overall.columns],
+        rows,
+        note=" ".join(notes),
+        label=names.label("ranking", sampling),
+    )
+
+
+def method_cell(names: Names, candidate: Candidate) -> Cell:
+    is_highlighted = candidate.method == names.record.highlight
+    return Cell(names.method(*candidate), "best" if is_highlighted else "")
+
+
+def _overall(accuracies: pd.DataFrame, ranking: pd.DataFrame) -> pd.DataFrame:
+    """The columns that follow those of the data sets."""
+    balanced = ranking.groupby(["method", "scale"])["balanced_mean"].mean()
     overall = pd.DataFrame(
         {
-            "Mean": complete.mean(axis=1).map(percent),
-            "Balanced": by_dataset.groupby(["method", "scale"])["balanced_mean"]
-            .mean()
-            .map(percent),
-            "Rank": pd.Series([f"{rank:.2f}" for rank in ranks.mean_ranks], complete.index),
+            "Mean": accuracies.mean(axis=1).map(percent),
+            "Balanced": balanced.reindex(accuracies.index).map(percent),
+            "Rank": ranks(accuracies).mean(axis=1).map("{:.2f}".format),
         },
-        index=complete.index,
-        columns=["Mean", "Balanced", "Rank"] if len(names.datasets) > 1 else ["Balanced"],
-    ).reindex(accuracies.index, fill_value="–")
-    best = accuracies.max().to_dict()
-    rows: list[list[str | Cell]] = []
-    for candidate in accuracies.index[:MOST_RANKED]:
-        cells = [
-            Cell(
-                "".join(sign for sign in flags if (*candidate, dataset) in flags[sign])
-                + percent(mean),
-                "best" if mean == best[dataset] else "",
-            )
-            for dataset, mean in accuracies.loc[candidate].items()
-        ]
-        rows.append([names.method(*candidate), *cells, *overall.loc[candidate]])
-    notes = [_tests_note(ranks, [names.method(*candidate) for candidate in complete.index])]
-    notes += [f"{sign}\xa0{FLAGS[sign]}" for sign in flags if flags[sign]]
-    if len(accuracies) > MOST_RANKED:
-        notes.append(f"The best {MOST_RANKED} of {len(accuracies)}; ranking.csv has all.")
-    return TextTable(
-        f"Mean accuracy (%) over all label counts{names.sampling_suffix(sampling)}",
-        ["Method", *names.datasets.values(), *overall.columns],
-        rows,
-        note=" ".join(notes).strip(),
+        dtype=object,
     )
+    return overall if len(accuracies.columns) > 1 else overall[["Balanced"]]
 
 
-def _flagged(names: Names, ranking: pd.DataFrame) -> dict[str, set[tuple[str, str, str]]]:
-    """For each sign of `FLAGS`, the methods, scales and data sets that get it."""
-    keys = pd.MultiIndex.from_frame(ranking[["method", "scale", "dataset"]])
-    sizes = ranking["dataset"].map({each.name: each.rows for each in names.record.datasets})
-    return {
-        "‡": set(keys[ranking["collapsed_share"] >= MOSTLY_COLLAPSED]),
-        "§": set(keys[ranking["unreached_mean"] > sizes / 2]),
-    }
-
-
-def _tests_note(ranks: Ranks, methods: list[str]) -> str:
-    if ranks.friedman_p is None:
-        return ""
-    behind = [methods[place] for place in ranks.behind_the_first]
-    listed = "; ".join(behind) if len(behind) <= _MOST_NAMED else f"{len(behind)} methods"
-    return (
-        f"Friedman's test that all rank alike across data sets: p = {ranks.friedman_p:.2g}. "
-        f"Below the leader by Nemenyi's test, at 5%: {listed or 'none'}."
-    )
-
-
-def _leader_table(names: Names, summary: Summary, sampling: str) -> TextTable:
-    leader, *rivals = accuracy_by_candidate(summary.ranking, sampling).index[:MOST_RANKED]
-    cells = {
-        ((row["rival"], row["rival_scale"]), row["dataset"]): difference_cell(row)
-        for row in summary.comparisons.to_dict("records")
-        if (row["method"], row["scale"], row["sampling"]) == (*leader, sampling)
-    }
-    return TextTable(
-        f"Points by which {names.method(*leader)} leads{names.sampling_suffix(sampling)}",
-        ["Over", *names.datasets.values()],
-        [
-            [names.method(*rival), *(cells.get((rival, name), "–") for name in names.datasets)]
-            for rival in rivals
-        ],
-        note=COVERAGE,
-    )
+def _flags(names: Names, ranking: pd.DataFrame) -> dict[tuple, str]:
+    """The signs of `_FLAGS` for each data set, method and scale."""
+    flags = {}
+    for row in ranking.to_dict("records"):
+        signs = "‡" if row["collapsed_share"] >= MOSTLY_COLLAPSED else ""
+        if row["unreached_mean"] > names.datasets[row["dataset"]].rows / 2:
+            signs += "§"
+        flags[row["dataset"], row["method"], row["scale"]] = signs
+    return flags

@@ -1,16 +1,19 @@
-"""Paired comparisons of methods on one data set, and ranks across several."""
+"""Paired comparisons of methods on one data set, and tests across several.
 
-from dataclasses import dataclass
-from functools import cache
+Importing `scipy.stats` takes longer than a small run, so these rest on `scipy.special`.
+"""
+
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy import stats
+from scipy.special import chdtrc, stdtrit
 
 from llgc_repro.arrays import Floats
 
-CONFIDENCE = 0.95
+SIGNIFICANCE = 0.05
+# Accuracies are compared to this many decimals, so that round-off is not a difference.
+DECIMALS_COMPARED = 9
 
 
 class Interval(NamedTuple):
@@ -19,52 +22,57 @@ class Interval(NamedTuple):
     high: float
 
 
-@cache
-def _t_quantile(samples: int, comparisons: int) -> float:
-    return float(stats.t.isf((1 - CONFIDENCE) / 2 / comparisons, samples - 1))
-
-
-def half_width(deviation: Floats | float, samples: int, comparisons: int = 1) -> Floats:
+def half_width(deviation: Floats | float, samples: int, family: int = 1) -> Floats:
     """Of the Student's t interval of a mean, Bonferroni-corrected. One sample gives NaN."""
-    return deviation * np.array(_t_quantile(samples, comparisons) / np.sqrt(samples))
+    quantile = -stdtrit(samples - 1, SIGNIFICANCE / 2 / family)
+    return deviation * quantile / np.sqrt(samples)
 
 
-def paired_interval(ours: Floats, theirs: Floats, comparisons: int) -> Interval:
-    """The mean of `ours - theirs`, in an interval that holds jointly with `comparisons` in all."""
+def paired_interval(ours: Floats, theirs: Floats, family: int) -> Interval:
+    """The mean of `ours - theirs`, in an interval that holds jointly with `family` in all."""
     differences = ours - theirs
     deviation = differences.std(ddof=1) if len(differences) > 1 else np.nan
-    mean, margin = differences.mean(), half_width(deviation, len(differences), comparisons)
-    # Rounded, so that round-off between equal methods is not a difference.
-    return Interval(*(round(float(end), 9) + 0.0 for end in (mean, mean - margin, mean + margin)))
+    mean = differences.mean()
+    margin = half_width(deviation, len(differences), family)
+    ends = mean, mean - margin, mean + margin
+    return Interval(*(round(float(end), DECIMALS_COMPARED) + 0.0 for end in ends))  # never -0.0
 
 
-def per_repeat(trials: pd.DataFrame) -> dict[tuple[str, ...], Floats]:
-    """For each (dataset, method, scale, sampling), each repeat's mean over the label counts.
-
-    Repeats are independent draws, which the trials within one need not be.
-    """
-    keys = ["dataset", "method", "scale", "sampling"]
-    means = trials.groupby([*keys, "repeat"], sort=False)["accuracy"].mean().unstack()
-    return dict(zip(means.index, means.to_numpy(), strict=True))
+def ranks(accuracies: pd.DataFrame) -> pd.DataFrame:
+    """Of methods × data sets: 1 for the best on a data set. Equal methods share their ranks."""
+    return accuracies.round(DECIMALS_COMPARED).rank(ascending=False)
 
 
-@dataclass(frozen=True)
-class Ranks:
-    mean_ranks: Floats
-    friedman_p: float | None  # that all methods are alike
-    behind_the_first: list[int]  # the methods shown to rank lower, allowing for every pair
+def friedman_p(accuracies: pd.DataFrame) -> float | None:
+    """Friedman's test that the methods (rows) rank alike on the data sets. None if all tie."""
+    methods = len(accuracies)
+    deviations = ranks(accuracies).to_numpy() - (methods + 1) / 2
+    if not deviations.any():
+        return None
+    between_methods = (deviations.sum(axis=1) ** 2).sum()
+    statistic = (methods - 1) * between_methods / (deviations**2).sum()
+    return float(chdtrc(methods - 1, statistic))
 
 
-def rank_across_datasets(accuracies: Floats) -> Ranks:
-    """Demšar's (2006) tests on data sets × methods: Friedman's, then Nemenyi's against method 0."""
-    datasets, methods = accuracies.shape
-    accuracies = accuracies.round(9)
-    mean_ranks = stats.rankdata(-accuracies, axis=1).mean(axis=0)
-    if datasets < 2 or methods < 2 or not np.ptp(accuracies, axis=1).any():
-        return Ranks(mean_ranks, None, [])
-    gaps = np.abs(mean_ranks - mean_ranks[0]) / np.sqrt(methods * (methods + 1) / (12 * datasets))
-    leader_p = stats.studentized_range.sf(gaps, methods, np.inf)
-    # With two methods, Friedman's test and Nemenyi's are the same test.
-    friedman_p = stats.friedmanchisquare(*accuracies.T).pvalue if methods > 2 else leader_p[1]
-    behind = (leader_p < 1 - CONFIDENCE) & (mean_ranks > mean_ranks[0])
-    return Ranks(mean_ranks, float(friedman_p), np.flatnonzero(behind).tolist())
+def wilcoxon_p(differences: Floats) -> float:
+    """Wilcoxon's signed-rank test, two-sided. It is exact, with ties too; zeros are dropped."""
+    differences = differences.round(DECIMALS_COMPARED)
+    differences = differences[differences != 0]
+    # Twice a rank is a whole number, even where tied values share one.
+    doubled_ranks = (2 * pd.Series(np.abs(differences)).rank()).to_numpy(int)
+    # The chance of each sum of positive ranks, if each sign were a toss of a coin.
+    chances = np.zeros(doubled_ranks.sum() + 1)
+    chances[0] = 1
+    for rank in doubled_ranks.tolist():
+        chances = (chances + np.roll(chances, rank)) / 2
+    smaller_sum = min(doubled_ranks[differences > 0].sum(), doubled_ranks[differences < 0].sum())
+    return min(1.0, 2 * float(chances[: smaller_sum + 1].sum()))
+
+
+def holm(p_values: Floats) -> Floats:
+    """Holm's step-down correction: p-values to compare with the level of the whole family."""
+    order = np.argsort(p_values)
+    tests_left = np.arange(len(p_values), 0, -1)
+    corrected = np.empty(len(p_values))
+    corrected[order] = np.maximum.accumulate(p_values[order] * tests_left)
+    return corrected.clip(max=1)

@@ -1,164 +1,148 @@
 """The summary tables: all that a report needs of the trials, and what is kept of a large sweep."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
 from itertools import combinations, product
-from pathlib import Path
+from math import comb
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from llgc_repro.arrays import Floats
-from llgc_repro.experiment.results import METHOD_KEYS, Results, read_csv, rounded, write_csv
-from llgc_repro.paper.claims import ACCURACY_CLAIMS, PROPOSED
-from llgc_repro.paper.readings import VOTE, readings
-from llgc_repro.report.names import MOST_CURVES, Names
-from llgc_repro.report.statistics import Interval, paired_interval, per_repeat
+from llgc_repro.experiment.results import METHOD_KEYS, rounded
+from llgc_repro.report.names import MOST_CURVES, MOST_CURVES_TABULATED, Candidate, Names
+from llgc_repro.report.statistics import (
+    DECIMALS_COMPARED,
+    Interval,
+    holm,
+    paired_interval,
+    wilcoxon_p,
+)
 
-CURVE_KEYS = [*METHOD_KEYS, "sampling"]
-_READING_KEYS = ["reading", "scale", "sampling"]
-# For each table, the columns that name a row and those that were measured.
-COLUMNS = {
-    "accuracy": ([*CURVE_KEYS, "labels"], ["mean", "std", "balanced_mean", "unreached_mean"]),
-    "ranking": (CURVE_KEYS, ["mean", "balanced_mean", "unreached_mean", "collapsed_share"]),
-    "comparisons": ([*CURVE_KEYS, "rival", "rival_scale"], list(Interval._fields)),
-    "claims": ([*_READING_KEYS, "claim", "dataset", "rival"], list(Interval._fields)),
-    "gains": ([*_READING_KEYS, "rival"], list(Interval._fields)),
-    "timing": (
-        METHOD_KEYS,
-        ["graph_seconds", "prepare_seconds", "solve_seconds", "total_seconds", "threads"],
-    ),
-}
 # A trial has collapsed if one class takes this share of the rows, and far more than is its due.
 COLLAPSED_SHARE = 0.95
+CURVE_KEYS = [*METHOD_KEYS, "sampling"]
+TIME_PARTS = ["graph_seconds", "prepare_seconds", "solve_seconds"]
 
+# For each data set, method, scale and sampling: each repeat's mean over the label counts.
 Repeats = dict[tuple[str, ...], Floats]
 
 
-@dataclass(frozen=True, eq=False)
-class Summary:
-    accuracy: pd.DataFrame
-    ranking: pd.DataFrame
-    comparisons: pd.DataFrame
-    claims: pd.DataFrame
-    gains: pd.DataFrame
-    timing: pd.DataFrame
+class Columns(NamedTuple):
+    keys: list[str]  # those that name a row
+    measures: list[str]
 
-    def write(self, folder: Path) -> None:
-        for name, table in vars(self).items():
-            if len(table):
-                write_csv(table, folder / f"{name}.csv")
+    def table(self, rows: Any) -> pd.DataFrame:
+        return rounded(pd.DataFrame(rows, columns=self.keys + self.measures))
 
 
-def read_summary(folder: Path, files: list[str]) -> Summary:
-    return Summary(
-        **{
-            name: read_csv(folder, name, keys + values)
-            if f"{name}.csv" in files
-            else _table(name, [])
-            for name, (keys, values) in COLUMNS.items()
-        }
+ACCURACY = Columns([*CURVE_KEYS, "labels"], ["mean", "std", "balanced_mean", "unreached_mean"])
+RANKING = Columns(CURVE_KEYS, ["mean", "balanced_mean", "unreached_mean", "collapsed_share"])
+COMPARISONS = Columns([*CURVE_KEYS, "rival", "rival_scale"], list(Interval._fields))
+WILCOXON = Columns(
+    ["method", "scale", "sampling", "rival", "rival_scale"], ["wins", "losses", "p", "p_holm"]
+)
+TIMING = Columns(METHOD_KEYS, [*TIME_PARTS, "total_seconds", "threads"])
+
+
+def per_repeat(trials: pd.DataFrame) -> Repeats:
+    """Repeats are independent draws, which the trials within one need not be."""
+    means = trials.groupby([*CURVE_KEYS, "repeat"], sort=False)["accuracy"].mean().unstack()
+    rows = zip(means.index, means.to_numpy(), strict=True)
+    return {curve: row[~np.isnan(row)] for curve, row in rows}  # some data sets may have fewer
+
+
+def accuracy_summary(names: Names, trials: pd.DataFrame) -> pd.DataFrame:
+    curves = pd.MultiIndex.from_frame(trials[["method", "scale", "sampling"]])
+    return _means(trials[curves.isin(names.tabulated)], ACCURACY, std=("accuracy", "std"))
+
+
+def ranking_summary(names: Names, trials: pd.DataFrame) -> pd.DataFrame:
+    limits = {}
+    for name, dataset in names.datasets.items():
+        largest_share = max(dataset.class_sizes) / sum(dataset.class_sizes)
+        limits[name] = max(COLLAPSED_SHARE, (1 + largest_share) / 2)
+    collapsed = trials["top_class_share"] >= trials["dataset"].map(limits).astype(float)
+    return _means(
+        trials.assign(collapsed=collapsed), RANKING, collapsed_share=("collapsed", "mean")
     )
 
 
-def summarise(results: Results, trials: pd.DataFrame) -> Summary:
-    names, repeats = Names(results.record), per_repeat(trials)
-    ranking = _ranking(names, trials)
-    judged = results.record.config["repeats"] > 1  # a verdict needs intervals
-    return Summary(
-        _accuracy(names, trials),
-        ranking,
-        _comparisons(names, ranking, repeats),
-        _claims(names, repeats) if judged else _table("claims", []),
-        _gains(names, repeats) if judged else _table("gains", []),
-        _timing(results.builds, trials),
-    )
+def timing_summary(builds: pd.DataFrame, trials: pd.DataFrame) -> pd.DataFrame:
+    solves = trials.groupby(METHOD_KEYS, as_index=False)["solve_seconds"].median()
+    table = builds.merge(solves, on=METHOD_KEYS)
+    return TIMING.table(table.assign(total_seconds=table[TIME_PARTS].sum(axis=1)))
 
 
 def accuracy_by_candidate(ranking: pd.DataFrame, sampling: str) -> pd.DataFrame:
     """(method, scale) × data set, best first. One that failed somewhere has NaN and comes last."""
     rows = ranking[ranking["sampling"] == sampling]
     table = rows.pivot_table("mean", ["method", "scale"], "dataset", sort=False)
-    means = table.mean(axis=1, skipna=False).round(9)
+    means = table.mean(axis=1, skipna=False).round(DECIMALS_COMPARED)
     return table.loc[means.sort_values(ascending=False, kind="stable").index]
 
 
-def _table(name: str, rows: list[tuple[object, ...]] | pd.DataFrame) -> pd.DataFrame:
-    keys, values = COLUMNS[name]
-    return rounded(pd.DataFrame(rows, columns=keys + values))
+def focus_first(names: Names, accuracies: pd.DataFrame) -> list[Candidate]:
+    """The highlighted method at its best scale, or else the leader; then the rest, best first."""
+    ranked = [Candidate(*each) for each in accuracies.index]
+    highlighted = [each for each in ranked if each.method == names.record.highlight]
+    return list(dict.fromkeys([*highlighted[:1], *ranked]))
 
 
-def _means(trials: pd.DataFrame, name: str, **more: tuple[str, str]) -> pd.DataFrame:
-    means = trials.groupby(COLUMNS[name][0], sort=False).agg(
+def comparisons_summary(
+    names: Names, ranking: pd.DataFrame, repeats: Repeats, planned: Mapping[frozenset, int]
+) -> pd.DataFrame:
+    """Paired differences on each data set.
+
+    A pair in `planned` was named before the run, in a family of the given size. Any other may have
+    been picked after looking, so its family is every pair on every data set.
+    """
+    rows = []
+    for sampling in names.record.samplings:
+        focus, *rivals = candidates = focus_first(names, accuracy_by_candidate(ranking, sampling))
+        every_pair = len(names.datasets) * comb(len(candidates), 2)
+        if len(candidates) <= MOST_CURVES:
+            pairs = list(combinations(candidates, 2))
+        else:
+            pairs = [(focus, rival) for rival in rivals]
+        for dataset, (first, second) in product(names.datasets, pairs):
+            ours, theirs = (dataset, *first, sampling), (dataset, *second, sampling)
+            if ours in repeats and theirs in repeats:
+                family = planned.get(frozenset([first, second]), every_pair)
+                interval = paired_interval(repeats[ours], repeats[theirs], family)
+                rows.append((*ours, *second, *interval))
+    return COMPARISONS.table(rows)
+
+
+def wilcoxon_summary(names: Names, ranking: pd.DataFrame) -> pd.DataFrame:
+    """Tests across data sets: of the highlighted method against each other, or of every pair."""
+    rows = []
+    for sampling in names.record.samplings:
+        accuracies = accuracy_by_candidate(ranking, sampling)
+        accuracies = accuracies.reindex(columns=list(names.datasets)).dropna()
+        means = dict(zip(accuracies.index, accuracies.to_numpy(), strict=True))
+        pairs = _pairs_tested(names, focus_first(names, accuracies))
+        gaps = [(means[first] - means[second]).round(DECIMALS_COMPARED) for first, second in pairs]
+        p_values = np.array([wilcoxon_p(gap) for gap in gaps])
+        for (first, second), gap, *p in zip(pairs, gaps, p_values, holm(p_values), strict=True):
+            rows.append((*first, sampling, *second, (gap > 0).sum(), (gap < 0).sum(), *p))
+    return WILCOXON.table(rows)
+
+
+def _pairs_tested(names: Names, candidates: list[Candidate]) -> list[tuple[Candidate, Candidate]]:
+    if len(names.datasets) < 2 or not candidates:
+        return []
+    focus, *rivals = candidates
+    if focus.method == names.record.highlight:
+        return [(focus, rival) for rival in rivals]
+    return list(combinations(candidates, 2)) if len(candidates) <= MOST_CURVES_TABULATED else []
+
+
+def _means(trials: pd.DataFrame, columns: Columns, **more: tuple[str, str]) -> pd.DataFrame:
+    means = trials.groupby(columns.keys, sort=False).agg(
         mean=("accuracy", "mean"),
         balanced_mean=("balanced_accuracy", "mean"),
         unreached_mean=("unreached", "mean"),
         **more,
     )
-    return _table(name, means.reset_index())
-
-
-def _accuracy(names: Names, trials: pd.DataFrame) -> pd.DataFrame:
-    tabulated = pd.MultiIndex.from_frame(trials[CURVE_KEYS[1:]]).isin(names.tabulated)
-    return _means(trials[tabulated], "accuracy", std=("accuracy", "std"))
-
-
-def _ranking(names: Names, trials: pd.DataFrame) -> pd.DataFrame:
-    largest = {d.name: max(d.class_sizes) / sum(d.class_sizes) for d in names.record.datasets}
-    limit = np.maximum(COLLAPSED_SHARE, (1 + trials["dataset"].map(largest).astype(float)) / 2)
-    trials = trials.assign(collapsed=trials["top_class_share"] >= limit)
-    return _means(trials, "ranking", collapsed_share=("collapsed", "mean"))
-
-
-def _timing(builds: pd.DataFrame, trials: pd.DataFrame) -> pd.DataFrame:
-    solves = trials.groupby(METHOD_KEYS, as_index=False)["solve_seconds"].median()
-    table = builds.merge(solves, on=METHOD_KEYS)
-    parts = table[["graph_seconds", "prepare_seconds", "solve_seconds"]]
-    return _table("timing", table.assign(total_seconds=parts.sum(axis=1)))
-
-
-def _comparisons(names: Names, ranking: pd.DataFrame, repeats: Repeats) -> pd.DataFrame:
-    rows = []
-    for sampling in names.samplings:
-        candidates = list(accuracy_by_candidate(ranking, sampling).index)
-        # The leader was picked after looking, so the correction is always for every pair.
-        family = len(names.datasets) * len(candidates) * (len(candidates) - 1) // 2
-        if len(candidates) <= MOST_CURVES:
-            pairs = list(combinations(candidates, 2))
-        else:
-            pairs = list(product(candidates[:1], candidates[1:]))
-        for dataset, (first, second) in product(names.datasets, pairs):
-            ours, theirs = ((dataset, *each, sampling) for each in (first, second))
-            if ours in repeats and theirs in repeats:
-                rows.append(
-                    (*ours, *second, *paired_interval(repeats[ours], repeats[theirs], family))
-                )
-    return _table("comparisons", rows)
-
-
-def _claims(names: Names, repeats: Repeats) -> pd.DataFrame:
-    family = len(names.datasets) * sum(len(claim.rivals) for claim in ACCURACY_CLAIMS)
-    rows = []
-    for reading, *context in product(readings(names), names.scales, names.samplings):
-        for claim in ACCURACY_CLAIMS:
-            for dataset, rival in product(names.datasets, claim.rivals):
-                ours, theirs = (
-                    repeats[dataset, reading.methods[kind], *context] for kind in (PROPOSED, rival)
-                )
-                interval = paired_interval(ours, theirs, family)
-                rows.append((reading.name, *context, claim.number, dataset, rival, *interval))
-    return _table("claims", rows)
-
-
-def _gains(names: Names, repeats: Repeats) -> pd.DataFrame:
-    """LLGC(l0,K) less each of its halves alone, averaged over the data sets."""
-    halves, rows = ("l0", VOTE), []
-    for reading, *context in product(readings(names), names.scales, names.samplings):
-        if VOTE in reading.methods:
-            means = {
-                kind: np.mean([repeats[name, method, *context] for name in names.datasets], axis=0)
-                for kind, method in reading.methods.items()
-            }
-            for rival in halves:
-                interval = paired_interval(means[PROPOSED], means[rival], len(halves))
-                rows.append((reading.name, *context, rival, *interval))
-    return _table("gains", rows)
+    return columns.table(means.reset_index())

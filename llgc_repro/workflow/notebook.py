@@ -14,8 +14,8 @@ from llgc_repro.experiment.plan import Plan, make_plan
 from llgc_repro.experiment.results import TABLES, Results
 from llgc_repro.experiment.runner import run_plan
 from llgc_repro.experiment.workers import Workers
-from llgc_repro.report.summary import summarise
 from llgc_repro.workflow import running
+from llgc_repro.workflow.summaries import summarise
 
 
 class ResultTables:
@@ -71,7 +71,7 @@ def run(
     workers = Workers(jobs, scheduler)
     if out is None:
         results = run_plan(plan, name, workers, predictions=predictions)
-        summary = summarise(results, results.trials) if results.record.finished else None
+        summary = summarise(results) if results.record.finished else None
         folder = None
     else:
         finished = running.run(
@@ -82,7 +82,7 @@ def run(
         raise InputError("\n".join(results.record.errors))
     for line in results.record.warnings + results.record.errors:
         warnings.warn(line, stacklevel=2)
-    return ResultTables(results, vars(summary), folder)
+    return ResultTables(results, summary.tables, folder)
 
 
 def _plan(config: str | os.PathLike[str] | Mapping[str, Any]) -> tuple[str, Plan]:

@@ -15,13 +15,12 @@ from llgc_repro.experiment.results import (
     STORED_FILES,
     Results,
     read_record,
-    read_results,
 )
 from llgc_repro.experiment.runner import run_plan
 from llgc_repro.experiment.workers import Workers
 from llgc_repro.progress import stage
-from llgc_repro.report.summary import Summary, read_summary, summarise
 from llgc_repro.workflow.pages import report_files, write_report
+from llgc_repro.workflow.summaries import Summary, summarise
 
 # Where a run in which some method failed goes, if it would otherwise replace whole results.
 INCOMPLETE = "incomplete"
@@ -51,7 +50,7 @@ def run(
         results = run_plan(plan, name, workers, predictions=predictions)
         if results.trials is None or results.trials.empty:
             return Finished(results, None, out)
-        summary = summarise(results, results.trials)
+        summary = summarise(results)
         if _fails_anew(results.record, folder):
             with writing(out / INCOMPLETE, force=force) as aside:
                 return _publish(plan, results, summary, aside)
@@ -89,20 +88,6 @@ def _located(record: RunRecord, plan: Plan, folder: Folder) -> RunRecord:
     place = plan.config_folder.resolve()
     folders = [os.path.relpath(place, folder.path.resolve()), str(place)]
     return record.model_copy(update={"config_folders": folders})
-
-
-def redraw(path: Path, *, force: bool = False) -> Finished:
-    read_record(path)  # before anything is made in a folder that is not ours
-    with writing(path, force=force) as folder:
-        results = read_results(path)
-        if results.trials is None:
-            summary = read_summary(path, results.record.files)
-        else:
-            summary = summarise(results, results.trials)
-        folder.publish(
-            results.record, lambda staging: write_report(results, summary, staging), STORED_FILES
-        )
-    return Finished(results, summary, path)
 
 
 def _publish(plan: Plan, results: Results, summary: Summary, folder: Folder) -> Finished:

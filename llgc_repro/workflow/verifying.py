@@ -18,13 +18,11 @@ from llgc_repro.experiment.runner import run_plan
 from llgc_repro.experiment.workers import Workers
 from llgc_repro.methods import METHODS
 from llgc_repro.methods.user_code import top_module
-from llgc_repro.report.summary import COLUMNS, read_summary, summarise
+from llgc_repro.workflow.summaries import comparable, read_summary, summarise
 
 # Far below one row of the largest table allowed, and above the rounding of the stored numbers.
 TOLERANCE = 1e-8
 _COMPARED_IN_TRIALS = ["accuracy", "balanced_accuracy", "unreached"]
-# The summaries in which a method's rows do not depend on the other methods.
-_SUMMARIES_BY_METHOD = ("accuracy", "ranking")
 
 
 def verify(folder: Path, workers: Workers, *, allow_imports: bool = False) -> list[str]:
@@ -105,16 +103,12 @@ def _differences(folder: Path, stored: Results, fresh: Results) -> Iterator[str]
     if stored.trials is not None:
         trials = stored.trials[~stored.trials["method"].isin(changed)]
         yield from _moved("trials", trials, fresh.trials, TRIAL_KEYS, _COMPARED_IN_TRIALS)
-    stored_summary, summary = (
-        read_summary(folder, stored.record.files),
-        summarise(fresh, fresh.trials),
-    )
-    for name, (keys, measures) in COLUMNS.items():
-        then, now = getattr(stored_summary, name), getattr(summary, name)
-        if not changed and name != "timing":
-            yield from _moved(name, then, now, keys, measures)
-        elif name in _SUMMARIES_BY_METHOD:
-            yield from _moved(name, then[~then["method"].isin(changed)], now, keys, measures)
+    for name, then, now, keys, measures in comparable(
+        read_summary(folder, stored), summarise(fresh)
+    ):
+        if "method" in then:
+            then = then[~then["method"].isin(changed)]
+        yield from _moved(name, then, now, keys, measures)
 
 
 def _moved(
