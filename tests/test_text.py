@@ -5,6 +5,7 @@ import re
 import subprocess
 import sys
 from itertools import pairwise
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -12,6 +13,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.feature_extraction.text import TfidfVectorizer
 
+from llgc_repro.errors import InputError
 from llgc_repro.tables import text
 from llgc_repro.tables.text import fit_text
 
@@ -102,3 +104,9 @@ def test_no_slow_library_and_no_hub_client_is_imported():
     program = "import sys, llgc_repro.tables.text as t; t.fit_text(['a', 'a']); print(*sys.modules)"
     imported = subprocess.check_output([sys.executable, "-c", program], text=True).split()
     assert not unwanted & set(imported)
+
+
+def test_more_text_than_fits_in_memory_is_refused(monkeypatch):
+    monkeypatch.setattr("psutil.virtual_memory", lambda: SimpleNamespace(available=10**8))
+    with pytest.raises(InputError, match="GB of memory"):
+        fit_text(["a" * text.MOST_CHARACTERS] * 2_000)
