@@ -110,8 +110,8 @@ def test_text_features_stay_sparse(name):
         np.testing.assert_allclose(dense(default_graph(name, wide)), expected, atol=1e-9)
 
 
-def test_settings_import_no_numerics():
-    script = "import sys, llgc_repro.graphs; sys.exit('numpy' in sys.modules)"
+def test_the_registries_load_no_compiler():
+    script = "import sys, llgc_repro.graphs, llgc_repro.propagation; exit('numba' in sys.modules)"
     assert subprocess.call([sys.executable, "-c", script]) == 0
 
 
@@ -149,6 +149,7 @@ def test_any_kind_of_table_and_spelling_is_accepted(convert):
         (ROWS, "l0-kmeans", {}, "clusters"),
         (ROWS * 255, "rbf", {"sigma": 0.1}, "sigma: .* every weight between them is zero"),
         (ROWS, "rbf", {"width": 1e-300}, "width: .* every weight between them is zero"),
+        (ROWS * 255, "nnk", {"sigma": 0.1}, "sigma: .* every weight between them is zero"),
         (ROWS, "epsilon", {"epsilon": 1e-3}, "epsilon: .* empty"),
         (np.zeros((2_000_000, 1)), "rbf", {}, r"128,000.0 GB.*`knn`"),
         (np.zeros((2_000_000, 1)), "knn", {"k": 1_000_000}, "Lower `k`"),

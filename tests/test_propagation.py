@@ -3,7 +3,7 @@
 import graphlearning
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import sparse
 from scipy.sparse import csgraph
@@ -15,8 +15,12 @@ from llgc_repro import GraphClassifier, build_graph
 from llgc_repro.arrays import dense
 from llgc_repro.numerics import solvers
 from llgc_repro.numerics.structure import components
-from llgc_repro.propagation import PROPAGATIONS, Harmonic, Llgc, Poisson
+from llgc_repro.propagation import PROPAGATIONS
 from llgc_repro.propagation.class_mass import normalise_class_mass
+from llgc_repro.propagation.harmonic import Elimination, Harmonic
+from llgc_repro.propagation.llgc import Llgc
+from llgc_repro.propagation.poisson import Poisson
+from llgc_repro.ties import first_largest
 
 WINE, WINE_CLASSES = load_wine(return_X_y=True)
 WINE = minmax_scale(WINE)
@@ -101,6 +105,37 @@ def test_llgc_minimises_its_energy(seed, alpha):
     assert energy(best + nudge) == pytest.approx(energy(best - nudge), abs=1e-11)  # no slope
 
 
+def assert_superposition_equals_elimination(weights, rows, one_hot):
+    expected = Elimination(weights).scores(rows, one_hot)
+    found = Harmonic().prepare(weights).scores(rows, one_hot)
+    for rule in (lambda scores: scores, lambda scores: normalise_class_mass(scores, rows, one_hot)):
+        assert first_largest(rule(found)).tolist() == first_largest(rule(expected)).tolist()
+    assert found.any(axis=1).tolist() == expected.any(axis=1).tolist()
+
+
+@settings(max_examples=200)
+@given(st.integers(0, 10**6), st.sampled_from([0, 3, 10, 30, 200]), st.floats(0.05, 0.4))
+def test_harmonic_picks_the_same_classes_from_one_inverse_at_any_weights(seed, decades, density):
+    random = np.random.default_rng(seed)
+    weights = 10 ** -(decades * random.random((25, 25))) * (random.random((25, 25)) < density)
+    weights = np.triu(weights, 1) + np.triu(weights, 1).T
+    rows = np.sort(random.choice(25, 5, replace=False))
+    assert_superposition_equals_elimination(weights, rows, np.eye(3)[[0, 1, 2, 0, 1]])
+
+
+def test_harmonic_factorises_for_a_split_only_across_a_tiny_bridge(monkeypatch):
+    calls, scores = [], Elimination.scores
+    monkeypatch.setattr(Elimination, "scores", lambda *given: calls.append(1) or scores(*given))
+    Harmonic().prepare(wine_graph("l0-kmeans")).scores(ROWS, ONE_HOT)
+    assert not calls
+    weights = path_graph(9).toarray()
+    weights[3, 4] = weights[4, 3] = 1e-20
+    found = Harmonic().prepare(weights).scores(np.array([4, 8]), np.eye(2))
+    assert calls
+    np.testing.assert_allclose(found[4:, 1], np.linspace(0, 1, 5))
+    assert found[:4].argmax(axis=1).tolist() == [0] * 4
+
+
 def test_class_mass_follows_zhus_decision_rule():
     rows = np.array([0, 1, 2, 100])
     one_hot = np.eye(2)[[0, 0, 0, 1]]
@@ -163,17 +198,17 @@ def test_bridges_too_light_for_round_off_do_no_harm(propagation):
     assert (model.transduction_ == classes).mean() > 0.85
 
 
-@pytest.mark.parametrize("settings", [Llgc(), Llgc(alpha=0.5), Harmonic(), Poisson()], ids=repr)
+@pytest.mark.parametrize("propagation", [Llgc(), Llgc(alpha=0.5), Harmonic(), Poisson()], ids=repr)
 @pytest.mark.parametrize("columns", [2, 12])
-def test_the_iterative_solver_agrees_with_a_factorisation(settings, columns, monkeypatch):
+def test_the_iterative_solver_agrees_with_a_factorisation(propagation, columns, monkeypatch):
     random = np.random.default_rng(columns)
     points = make_moons(1200, noise=0.08, random_state=0)[0]
     features = np.hstack([points, random.normal(size=(1200, columns - 2))])
     weights = build_graph(features, "knn", k=6, weights="gaussian")
     rows, one_hot = np.sort(random.choice(1200, 8, replace=False)), np.eye(4)[np.arange(8) % 4]
-    factorised = settings.prepare(weights).scores(rows, one_hot)
+    factorised = propagation.prepare(weights).scores(rows, one_hot)
     monkeypatch.setattr(solvers, "MOST_ROWS_INVERTED", 0)
-    iterated = settings.prepare(weights).scores(rows, one_hot)
+    iterated = propagation.prepare(weights).scores(rows, one_hot)
     assert iterated.argmax(axis=1).tolist() == factorised.argmax(axis=1).tolist()
     assert (abs(iterated - factorised).max(axis=1) <= 1e-3 * factorised.max(axis=1)).all()
     assert not np.array_equal(iterated, factorised)

@@ -1,15 +1,12 @@
 """Features to weights. A new graph is one file and one line of `GRAPHS`."""
 
-from __future__ import annotations
+from typing import Any
 
-from typing import TYPE_CHECKING, Any
-
+from llgc_repro.arrays import Matrix
 from llgc_repro.graphs.base import Graph
+from llgc_repro.numerics.matrices import checked_matrix
 from llgc_repro.registry import Registry
 from llgc_repro.settings import choose
-
-if TYPE_CHECKING:
-    from llgc_repro.arrays import Matrix
 
 GRAPHS: Registry[Graph] = Registry(
     {
@@ -19,6 +16,8 @@ GRAPHS: Registry[Graph] = Registry(
         "l0-kmeans": "graphs.l0_kmeans:L0KMeansGraph",
         "knn": "graphs.knn:KnnGraph",
         "epsilon": "graphs.epsilon:EpsilonGraph",
+        "nnk": "graphs.nnk:NnkGraph",
+        "lle": "graphs.lle:LleGraph",
     }
 )
 # The paper's four, built a row at a time to be timed.
@@ -43,7 +42,4 @@ def build_graph(features: Any, name: str, **settings: Any) -> Matrix:
            [0., 1., 0.]])
     """
     graph = GRAPHS[choose("graph", name, GRAPHS)].parse(settings)
-
-    from llgc_repro.numerics.matrices import checked_matrix
-
     return graph.build(checked_matrix(features, "the features"))

@@ -1,22 +1,25 @@
 """What every graph is: typed settings, and a way from features to weights."""
 
-from __future__ import annotations
-
 from abc import abstractmethod
-from typing import TYPE_CHECKING, Self
+from typing import Annotated, Literal, Self
 
+from pydantic import Field
+
+from llgc_repro.arrays import Matrix
 from llgc_repro.limits import require_memory
 from llgc_repro.settings import Settings
-
-if TYPE_CHECKING:
-    from llgc_repro.arrays import Matrix
 
 # An edge's weight and two ends, in both directions, and the copy made while they are merged.
 BYTES_PER_EDGE = 64
 
+Symmetrise = Annotated[
+    Literal["mean", "max"],
+    Field(description="How the two coefficients between a pair of rows become one weight"),
+]
+
 
 class Graph(Settings):
-    """A graph's file imports its numerics inside `build`, so that a bad config fails fast."""
+    """`llgc-repro list` prints the first line of a graph's docstring, and its fields."""
 
     @abstractmethod
     def build(self, features: Matrix) -> Matrix:
@@ -28,6 +31,10 @@ class Graph(Settings):
 
     def check_size(self, rows: int, columns: int) -> None:
         """Raise `InputError` if the graph of a table this size cannot fit in memory."""
+
+    def is_approximate(self, features: Matrix) -> bool:
+        """Whether `build` may miss some neighbours of these rows."""
+        return False
 
 
 def require_edges(edges: int, setting: str) -> None:

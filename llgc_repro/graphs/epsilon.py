@@ -1,18 +1,28 @@
-"""The ε-ball graph."""
+"""The ε-ball graph: W_ij = 1 where d_ij < ε.
 
-from __future__ import annotations
+>>> EpsilonGraph(epsilon=2).build(np.array([[0.0], [1.0], [3.0]])).toarray()
+array([[0., 1., 0.],
+       [1., 0., 0.],
+       [0., 0., 0.]])
+"""
 
-from typing import TYPE_CHECKING
-
+import numpy as np
 from pydantic import Field
+from scipy import sparse
 
+from llgc_repro.arrays import Matrix
 from llgc_repro.errors import InputError
-from llgc_repro.graphs.base import Graph
-
-if TYPE_CHECKING:
-    from llgc_repro.arrays import Matrix
+from llgc_repro.graphs.base import Graph, require_edges
+from llgc_repro.numerics.blocks import block_size, in_blocks, threads_for
+from llgc_repro.numerics.distances import Distances
+from llgc_repro.numerics.edges import symmetric
+from llgc_repro.numerics.matrices import LARGEST_SQUARED, in_units, safe_unit, sampled_rows
+from llgc_repro.numerics.neighbours import nearest_among
+from llgc_repro.ties import TIE
 
 NEIGHBOURS = 10
+# The edges of a table ten times as long are counted on so many rows, before any is stored.
+PROBED_ROWS = 200
 
 
 class EpsilonGraph(Graph):
@@ -25,20 +35,35 @@ class EpsilonGraph(Graph):
     )
 
     def build(self, features: Matrix) -> Matrix:
-        from llgc_repro.graphs.balls import join_within
-        from llgc_repro.numerics.matrices import sampled_rows
-        from llgc_repro.numerics.neighbours import nearest_among
-        from llgc_repro.ties import TIE
-
         if self.epsilon:
             radius = self.epsilon * (1 - TIE)  # a distance that ties with ε is not below it
         else:
             _, distances = nearest_among(sampled_rows(features), features, NEIGHBOURS + 1)
             radius = distances[:, -1].mean() * (1 + TIE)
-        weights = join_within(features, radius)
+        weights = _join_within(features, radius)
         if not weights.nnz:
             raise InputError(
                 f"epsilon: no two rows are less than {self.epsilon:g} apart, so the graph is "
                 "empty. Raise it, or leave it out to take the radius from the data."
             )
         return weights
+
+
+def _join_within(features: Matrix, radius: float) -> sparse.csr_array:
+    """Weight 1 between rows at most `radius` apart. A graph too large for memory is refused."""
+    size, unit = features.shape[0], safe_unit(features)
+    features = in_units(features, unit)
+    distances = Distances(features, features)
+    limit = min(radius / unit, LARGEST_SQUARED) ** 2
+
+    def join(rows: slice) -> sparse.csr_array:
+        near = distances.block(rows) <= limit
+        np.fill_diagonal(near[:, rows], False)
+        return sparse.csr_array(near, dtype=float)
+
+    if size > 10 * PROBED_ROWS:
+        probes = [join(slice(row, row + 1)).nnz for row in range(0, size, size // PROBED_ROWS)]
+        require_edges(size * sum(probes) // len(probes), "epsilon")
+    with threads_for(features, features):
+        joined = in_blocks("Joining rows", join, size, block_size(*features.shape))
+    return symmetric(sparse.vstack(joined), "max")

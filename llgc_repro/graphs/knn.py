@@ -1,15 +1,21 @@
-"""The k-nearest-neighbour graph."""
+"""The k-nearest-neighbour graph: W_ij = 1 where either row is among the other's k nearest.
 
-from __future__ import annotations
+>>> import numpy as np
+>>> KnnGraph(k=1, mutual=True).build(np.array([[0.0], [1.0], [3.0]])).toarray()
+array([[0., 1., 0.],
+       [1., 0., 0.],
+       [0., 0., 0.]])
+"""
 
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 from pydantic import Field
 
+from llgc_repro.arrays import Matrix
 from llgc_repro.graphs.base import Graph, require_edges
-
-if TYPE_CHECKING:
-    from llgc_repro.arrays import Matrix
+from llgc_repro.numerics.edges import neighbour_weights
+from llgc_repro.numerics.matrices import directions
+from llgc_repro.numerics.neighbours import is_approximate, nearest_neighbours
 
 
 class KnnGraph(Graph):
@@ -27,11 +33,10 @@ class KnnGraph(Graph):
     def check_size(self, rows: int, columns: int) -> None:
         require_edges(rows * min(self.k, rows - 1), "k")
 
-    def build(self, features: Matrix) -> Matrix:
-        from llgc_repro.numerics.edges import neighbour_weights
-        from llgc_repro.numerics.matrices import directions
-        from llgc_repro.numerics.neighbours import nearest_neighbours
+    def is_approximate(self, features: Matrix) -> bool:
+        return is_approximate(features)
 
+    def build(self, features: Matrix) -> Matrix:
         self.check_size(*features.shape)
         if self.metric == "cosine":
             features = directions(features)

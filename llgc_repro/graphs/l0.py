@@ -1,16 +1,24 @@
-"""The l0 graph: greedy sparse codes."""
+"""The l0 graph: greedy sparse codes of the unit-length rows.
 
-from __future__ import annotations
+From the residual r = x, each step picks the other row a with the largest |r·a|, adds r·a to its
+coefficient, and takes (r·a)a from r. The absolute coefficients A give W = (A + Aᵀ) / 2.
 
-from typing import TYPE_CHECKING, Literal
+>>> import numpy as np
+>>> L0Graph(steps=1).build(np.array([[1.0, 0], [4, 3], [0, 1]])).toarray()
+array([[0. , 0.8, 0. ],
+       [0.8, 0. , 0.3],
+       [0. , 0.3, 0. ]])
+"""
+
+from typing import Literal
 
 from pydantic import Field
 
+from llgc_repro.arrays import Floats, Integers, Matrix
 from llgc_repro.graphs.base import require_edges
 from llgc_repro.graphs.coding import CodingGraph
-
-if TYPE_CHECKING:
-    from llgc_repro.arrays import Floats, Integers, Matrix
+from llgc_repro.numerics.matrices import unit_rows
+from llgc_repro.numerics.pursuit import matching_pursuit
 
 
 class L0Graph(CodingGraph):
@@ -25,7 +33,4 @@ class L0Graph(CodingGraph):
         require_edges(rows * self.steps, "steps")
 
     def _codes(self, features: Matrix) -> tuple[Integers, Floats]:
-        from llgc_repro.numerics.matrices import unit_rows
-        from llgc_repro.numerics.pursuit import matching_pursuit
-
         return matching_pursuit(unit_rows(features), self.steps, self.pursuit == "omp")

@@ -1,25 +1,21 @@
-"""The paper's own graph: l0 codes within K-means clusters."""
+"""The paper's own graph: l0 codes within K-means clusters, so that no edge joins two clusters.
 
-from __future__ import annotations
+>>> L0KMeansGraph(clusters=2).build(np.array([[1.0, 0], [2, 0], [9, 0], [8, 0]])).toarray()
+array([[0., 1., 0., 0.],
+       [1., 0., 0., 0.],
+       [0., 0., 0., 1.],
+       [0., 0., 1., 0.]])
+"""
 
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
-from pydantic import Field
+import numpy as np
 
+from llgc_repro.arrays import Floats, Integers, Matrix
 from llgc_repro.errors import InputError
+from llgc_repro.graphs.clustering import Clustering
 from llgc_repro.graphs.l0 import L0Graph
-from llgc_repro.settings import Settings
-
-if TYPE_CHECKING:
-    from llgc_repro.arrays import Floats, Integers, Matrix
-
-
-class Clustering(Settings):
-    """The K-means of `l0-kmeans`, which the control `kmeans-vote` must share to be a control."""
-
-    clusters: int | None = Field(None, ge=1, description="K; by default, the number of classes")
-    starts: int = Field(10, ge=1, le=1000, description="K-means runs, of which the best is kept")
-    seed: int = Field(0, ge=0, description="Seed of the k-means++ starts")
+from llgc_repro.numerics.kmeans import kmeans
 
 
 class L0KMeansGraph(Clustering, L0Graph):
@@ -29,10 +25,6 @@ class L0KMeansGraph(Clustering, L0Graph):
         return self if self.clusters else self.model_copy(update={"clusters": class_count})
 
     def _codes(self, features: Matrix) -> tuple[Integers, Floats]:
-        import numpy as np
-
-        from llgc_repro.numerics.kmeans import kmeans
-
         if self.clusters is None:
             raise InputError("clusters: `l0-kmeans` needs it. Give the number of classes.")
         cluster_of = kmeans(features, self.clusters, self.starts, self.seed)

@@ -1,22 +1,25 @@
-"""The l1 graph: sparse codes by basis pursuit."""
+"""The l1 graph: sparse codes by basis pursuit.
 
-from __future__ import annotations
+The code a of a unit-length row x minimises ‖a‖₁ + ‖e‖₁ with Ba + e = x, B being the other rows.
+The absolute coefficients A give W = (A + Aᵀ) / 2.
 
-from typing import TYPE_CHECKING
+>>> import numpy as np
+>>> L1Graph().build(np.array([[3.0, 4], [6, 8], [4, -3]])).toarray()
+array([[0., 1., 0.],
+       [1., 0., 0.],
+       [0., 0., 0.]])
+"""
 
+from llgc_repro.arrays import Floats, Integers, Matrix
 from llgc_repro.graphs.base import BYTES_PER_EDGE
 from llgc_repro.graphs.coding import CodingGraph
 from llgc_repro.limits import require_memory
-
-if TYPE_CHECKING:
-    from llgc_repro.arrays import Floats, Integers, Matrix
+from llgc_repro.numerics.basis_pursuit import basis_pursuit
+from llgc_repro.numerics.matrices import unit_rows
 
 
 class L1Graph(CodingGraph):
-    """Codes each row over all other rows by exact basis pursuit: the paper's LLGC(l1).
-
-    The code a of a unit-length row x minimises ‖a‖₁ + ‖e‖₁ with Ba + e = x, B the other rows.
-    """
+    """Codes each row over all other rows by exact basis pursuit: the paper's LLGC(l1)."""
 
     def check_size(self, rows: int, columns: int) -> None:
         require_memory(
@@ -26,7 +29,4 @@ class L1Graph(CodingGraph):
         )
 
     def _codes(self, features: Matrix) -> tuple[Integers, Floats]:
-        from llgc_repro.numerics.basis_pursuit import basis_pursuit
-        from llgc_repro.numerics.matrices import unit_rows
-
         return basis_pursuit(unit_rows(features))

@@ -5,6 +5,7 @@ it only screens: a pair that it cannot settle is measured again as Σ(a - b)².
 """
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from llgc_repro.arrays import Floats, Integers, Matrix, dense
 from llgc_repro.compiled import jit
@@ -22,8 +23,6 @@ class Distances:
     def __init__(self, queries: Matrix, candidates: Matrix) -> None:
         same = queries is candidates
         if isinstance(queries, np.ndarray) != isinstance(candidates, np.ndarray):
-            from scipy.sparse import csr_array
-
             queries, candidates = csr_array(queries), csr_array(candidates)
         right = for_jit(candidates)
         self._rows = (right if same else for_jit(queries), right)
@@ -78,6 +77,13 @@ def nearest_listed(
     return indices, squares
 
 
+def squares_among(table: Rows, listed: Integers) -> Floats:
+    """For each line of `listed`, the squared distances between all the rows on it."""
+    squares = np.zeros((*listed.shape, listed.shape[1]))
+    _measure_among(table, listed, squares)
+    return squares
+
+
 def _no_neighbours(rows: int, k: int) -> tuple[Integers, Floats]:
     return np.zeros((rows, k), np.intp), np.full((rows, k), np.inf)
 
@@ -120,6 +126,15 @@ def _to_distances(
 
 
 @jit
+def _measure_among(table: Rows, listed: Integers, squares: Floats) -> None:
+    for line in range(len(listed)):
+        for first in range(listed.shape[1]):
+            for second in range(first):
+                square = _measure(table, listed[line, first], table, listed[line, second])
+                squares[line, first, second] = squares[line, second, first] = square
+
+
+@jit
 def _insert(
     indices: Integers, squares: Floats, line: int, other: int, square: float, tie: float
 ) -> None:
@@ -151,9 +166,8 @@ def _screen(
     for line in range(len(products)):
         row, worst = first + line, np.inf
         for other in range(products.shape[1]):
-            at_least = (lengths[row] + other_lengths[other]) * (1 - slack) - 2 * products[
-                line, other
-            ]
+            both = lengths[row] + other_lengths[other]
+            at_least = both * (1 - slack) - 2 * products[line, other]
             if at_least < worst and other != barred[line]:
                 _insert(indices, squares, line, other, _measure(left, row, right, other), tie)
                 worst = squares[line, -1] * (1 - 2 * tie)

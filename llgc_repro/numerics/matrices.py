@@ -12,6 +12,8 @@ from llgc_repro.errors import InputError
 Rows: TypeAlias = Floats | tuple[Integers, Integers, Floats]
 # Squares of values up to two to this power can be summed without overflow.
 LARGEST_EXPONENT = 470
+# A length up to this, and down to its reciprocal, can be squared.
+LARGEST_SQUARED = 1e150
 SAMPLED_ROWS = 5_000
 
 

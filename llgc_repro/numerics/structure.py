@@ -38,6 +38,12 @@ def reached_from(component_of: Integers, rows: Integers) -> Flags:
     return np.isin(component_of, component_of[rows], kind="table")
 
 
+def best_joined_rows(component_of: Integers, degrees: Floats) -> Integers:
+    """For each component, the first of its rows of largest degree."""
+    by_degree = np.argsort(-degrees, kind="stable")
+    return by_degree[np.unique(component_of[by_degree], return_index=True)[1]]
+
+
 def hops_from(weights: Matrix, groups: list[Integers]) -> Floats:
     """Rows × groups: the fewest edges between each row and any row of each group."""
     edges = _edges(weights)

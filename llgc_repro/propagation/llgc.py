@@ -1,17 +1,51 @@
-"""LLGC (Zhou et al. 2003): F* = (1 - α)(I - αS)⁻¹Y, with S = D^-½ W D^-½."""
+"""LLGC (Zhou et al. 2003): F* = (1 - α)(I - αS)⁻¹Y, with S = D^-½ W D^-½.
+
+On a path with its ends labelled, the first class's scores fall away from its label:
+
+>>> path = np.eye(5, k=1) + np.eye(5, k=-1)
+>>> Llgc(alpha=0.5).prepare(path).scores(np.array([0, 4]), np.eye(2))[:, 0].round(2)
+array([0.58, 0.22, 0.06, 0.02, 0.01])
+"""
 
 from collections.abc import Iterator
 from itertools import islice, pairwise
+from typing import Literal, Self
 
 import numpy as np
+from pydantic import Field, model_validator
 
 from llgc_repro.arrays import Floats, Integers, Matrix
+from llgc_repro.errors import InputError
 from llgc_repro.numerics.solvers import solver_for
 from llgc_repro.numerics.structure import normalise
+from llgc_repro.propagation.base import PreparedPropagation, Propagation
 
+# The iteration needs about 25 / (1 - alpha) steps a split.
+LARGEST_ITERATED_ALPHA = 0.9999
 # Far enough under the tolerance for ties that the iteration and the closed form pick one class.
 ITERATION_ERROR = 1e-11
 _STEPS_BETWEEN_CHECKS = 25
+
+
+class Llgc(Propagation):
+    """Learning with local and global consistency (Zhou et al. 2003)."""
+
+    alpha: float = Field(0.99, gt=0, lt=1, description="Trust in neighbours over given labels")
+    solver: Literal["closed-form", "iteration"] = Field(
+        "closed-form", description="Solve for the limit, or iterate to it as the paper does"
+    )
+
+    @model_validator(mode="after")
+    def _iteration_ends(self) -> Self:
+        if self.solver == "iteration" and self.alpha > LARGEST_ITERATED_ALPHA:
+            raise InputError(
+                f"the iteration is too slow with alpha above {LARGEST_ITERATED_ALPHA}. "
+                "Use solver: closed-form, which gives the same result."
+            )
+        return self
+
+    def prepare(self, weights: Matrix) -> PreparedPropagation:
+        return (Iteration if self.solver == "iteration" else ClosedForm)(weights, self.alpha)
 
 
 class ClosedForm:

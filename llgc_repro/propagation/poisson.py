@@ -1,7 +1,11 @@
 """Poisson learning (Calder et al. 2020): (D - W) U = Y - mean(Y) at the labelled rows, else 0.
 
 The equation has a solution only if the sources of each connected component sum to zero. So each
-is its own problem, among the classes labelled in it.
+is its own problem, among the classes labelled in it. On a path with its ends labelled:
+
+>>> path = np.eye(5, k=1) + np.eye(5, k=-1)
+>>> Poisson().prepare(path).scores(np.array([0, 4]), np.eye(2))[:, 1].round(2)
+array([0.02, 0.14, 1.  , 1.  , 1.  ])
 """
 
 import numpy as np
@@ -9,11 +13,19 @@ from scipy import sparse
 
 from llgc_repro.arrays import Floats, Integers, Matrix
 from llgc_repro.numerics.solvers import solver_for
-from llgc_repro.numerics.structure import components, normalise, scale_both_sides
+from llgc_repro.numerics.structure import best_joined_rows, components, normalise, scale_both_sides
+from llgc_repro.propagation.base import PreparedPropagation, Propagation
 
 # Potentials grow as 1 / weight across a bridge, and would drown each side's own differences in
 # round-off. An edge that is this small a share of both its ends' degrees is cut.
 NEGLIGIBLE_EDGE = 1e-9
+
+
+class Poisson(Propagation):
+    """Labels as sources and sinks, made for very few labels (Calder et al. 2020)."""
+
+    def prepare(self, weights: Matrix) -> PreparedPropagation:
+        return PoissonEquation(weights)
 
 
 class PoissonEquation:
@@ -25,9 +37,8 @@ class PoissonEquation:
         shares = degrees / np.bincount(self.components, degrees)[self.components]
         self.component_means = sparse.csr_array((shares, (self.components, np.arange(size))))
         # U is fixed only up to a constant a component: hold each one's best-joined row at zero.
-        by_degree = np.argsort(-degrees, kind="stable")
         self.is_free = np.ones(size)
-        self.is_free[by_degree[np.unique(self.components[by_degree], return_index=True)[1]]] = 0
+        self.is_free[best_joined_rows(self.components, degrees)] = 0
         self.solver = solver_for(scale_both_sides(coupling, self.is_free), self.root_degrees)
 
     def potentials(self, rows: Integers, one_hot: Floats) -> Floats:
@@ -44,7 +55,8 @@ class PoissonEquation:
         potentials /= np.where(typical > 0, typical, 1)[self.components, None]
         potentials -= potentials.max(axis=1, keepdims=True)
         scores = np.exp(potentials, out=potentials)
-        scores *= (self._label_counts(rows, one_hot) > 0).T.take(self.components, axis=1).T
+        is_labelled = self._label_counts(rows, one_hot) > 0
+        scores *= is_labelled.T.take(self.components, axis=1).T  # class by class, as `scores` is
         return scores
 
     def _centred(self, solution: Floats) -> Floats:

@@ -1,0 +1,69 @@
+"""What `nnk` and `lle` share: each row is a non-negative sum of its k nearest rows.
+
+A copy would explain a row completely, and cut the two off from all others. So only the first of
+equal rows is coded, over rows unequal to it, and each later copy is joined to that first one.
+"""
+
+from abc import abstractmethod
+from collections.abc import Callable
+
+import numpy as np
+from pydantic import Field
+
+from llgc_repro.arrays import Floats, Integers, Matrix
+from llgc_repro.graphs.base import Graph, Symmetrise, require_edges
+from llgc_repro.limits import require_memory
+from llgc_repro.numerics.blocks import CACHED_CELLS, in_blocks
+from llgc_repro.numerics.distances import squares_among
+from llgc_repro.numerics.edges import directed, symmetric
+from llgc_repro.numerics.matrices import for_jit, in_units, safe_unit
+from llgc_repro.numerics.neighbours import is_approximate, nearest_neighbours
+from llgc_repro.numerics.samples import distinct_rows
+
+# From the squared distances to some rows' neighbours (rows × k), and among those neighbours
+# (rows × k × k), to the neighbours' coefficients (rows × k).
+Coder = Callable[[Floats, Floats], Floats]
+# The k × k arrays that coding one row holds at once, at 8 bytes a cell.
+BYTES_PER_PAIR = 40
+
+
+class LocalGraph(Graph):
+    k: int = Field(10, ge=1, description="Nearest rows from which each row's edges are chosen")
+    symmetrise: Symmetrise = "mean"
+
+    def check_size(self, rows: int, columns: int) -> None:
+        k = min(self.k, rows - 1)
+        require_edges(rows * k, "k")
+        require_memory(BYTES_PER_PAIR * k**2, f"comparing {k:,} neighbours", "Lower `k`.")
+
+    def is_approximate(self, features: Matrix) -> bool:
+        return is_approximate(features)
+
+    def build(self, features: Matrix) -> Matrix:
+        self.check_size(*features.shape)
+        firsts, set_of = distinct_rows(features)
+        k = max(1, min(self.k, len(firsts) - 1))
+        atoms = np.repeat(firsts[set_of, None], k, axis=1)
+        coefficients = np.zeros(atoms.shape)
+        coefficients[firsts[set_of] != np.arange(len(set_of)), 0] = 1
+        if len(firsts) > 1:
+            neighbours, coefficients[firsts] = self._codes(features[firsts])
+            atoms[firsts] = firsts[neighbours]
+        return symmetric(directed(atoms, coefficients), self.symmetrise)
+
+    def _codes(self, features: Matrix) -> tuple[Integers, Floats]:
+        unit = safe_unit(features)
+        features = in_units(features, unit)
+        neighbours, distances = nearest_neighbours(features, self.k)
+        coder, table = self._coder(distances, unit), for_jit(features)
+
+        def code(rows: slice) -> Floats:
+            return coder(distances[rows] ** 2, squares_among(table, neighbours[rows]))
+
+        size, k = neighbours.shape
+        coded = in_blocks("Weighing neighbours", code, size, max(1, CACHED_CELLS // k**2))
+        return neighbours, np.concatenate(coded)
+
+    @abstractmethod
+    def _coder(self, distances: Floats, unit: float) -> Coder:
+        """The coder for a table whose `distances` to its neighbours are in `unit`s."""
