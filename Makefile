@@ -2,7 +2,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
 DATASETS := ecoli dermatology diabetes hepatitis ionosphere iris sonar wine
-EXPERIMENTS := paper $(DATASETS) controls beyond literal sensitivity
+# .gitignore says which of their files are committed. The other data sets' runs repeat `paper`.
+COMMITTED := paper ecoli searched tuned oracle controls later-graphs beyond literal sensitivity
+EXPERIMENTS := $(COMMITTED) $(filter-out $(COMMITTED),$(DATASETS))
 
 .PHONY: all-figures $(EXPERIMENTS) test lint verify bench bench-large bench-accuracy
 # Runs side by side would spoil each other's timings.
@@ -12,7 +14,7 @@ all-figures: $(EXPERIMENTS)
 
 sensitivity: JOBS := 2
 $(EXPERIMENTS): .venv/with-core
-	$(BIN)/llgc-repro run configs/$@.yaml --jobs $(or $(JOBS),1)
+	$(BIN)/llgc-repro run configs/$@.yaml --fresh --jobs $(or $(JOBS),1)
 
 test: .venv/with-test
 	$(BIN)/pytest
@@ -23,7 +25,7 @@ lint: .venv/with-lint
 	$(BIN)/mypy
 
 verify: .venv/with-core
-	$(BIN)/llgc-repro verify --jobs 2 $(addprefix results/,$(EXPERIMENTS))
+	$(BIN)/llgc-repro verify --jobs 2 $(addprefix results/,$(COMMITTED))
 
 bench: .venv/with-bench
 	$(BIN)/python benchmarks/speed.py

@@ -5,5 +5,5 @@ methods:
   - {graph: rbf, sigma: 1}
   - l1
   - l0
-  - {graph: l0-kmeans, clusters: 10}
+  - {graph: l0-kmeans, clusters: 5}
 sampling: random

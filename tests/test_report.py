@@ -95,6 +95,7 @@ def test_an_oracle_noise_and_shares_show_everywhere(cli, config, figure_texts):
         text = (OUT / f"{stem}.md").read_text("utf-8")
         assert f"{long_name} (oracle)" in text
         assert stem == "timing" or "20% of the given labels wrong" in text
+    assert "elsewhere | inconclusive |" in text
     assert "| 15 (10%) |" in (OUT / "accuracy.md").read_text("utf-8")
     assert all("full (oracle)" in text for text in figure_texts)
     assert " 10% " in figure_texts[0]

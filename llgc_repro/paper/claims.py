@@ -71,7 +71,8 @@ RULES = (
     "data sets. A claim is not supported if LLGC(l0,K) is slower on one of those, or for claim 4 "
     "on any, and else inconclusive if one of those is within noise. Otherwise it is supported, "
     f"but only partly if claim 3's ratios have a geometric mean below {MUCH_FASTER:g}, or if claim "
-    "4 lacks one of the paper's data sets.",
+    "4 lacks one of the paper's data sets. A method that selects is timed with its tuning, of "
+    "which the paper says nothing, so the claims on its time are inconclusive.",
 )
 
 

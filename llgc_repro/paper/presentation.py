@@ -12,9 +12,9 @@ from llgc_repro.report.strokes import DASH_DOTTED, DASHED, DOTTED, SOLID
 
 TITLES = {"rbf": "LLGC", "l1": "LLGC(l1)", "l0": "LLGC(l0)", PROPOSED: "LLGC(l0,K)"}
 # Where the search of configs/sensitivity.yaml came nearest to the paper: configs/searched.yaml.
-_SEARCHED = {"rbf": [{"sigma": 1}], PROPOSED: [{"clusters": 10}]}
+_SEARCHED = {"rbf": [{"sigma": 1}], PROPOSED: [{"clusters": 5}]}
 _FOUND_BY_SEARCH = (
-    "Found by search: σ = 1, K = 10 and min-max scaling were picked because they come nearest to "
+    "Found by search: σ = 1, K = 5 and min-max scaling were picked because they come nearest to "
     "the paper's result. The paper does not state them."
 )
 _STROKES = {

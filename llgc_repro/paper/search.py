@@ -126,7 +126,7 @@ class Search:
             rows,
             note=f"LLGC(l0,K) has the best mean of the four on every data set under {everywhere} "
             "readings. They are ordered by that count of data sets, then by having the paper's own "
-            "sampling, then by where the claims hold, then by the lead over LLGC. To pick a "
+            "sampling, then by where the claims hold. To pick a "
             "reading by its result is no evidence for the claims.",
             text_columns=3,
         )
@@ -157,10 +157,9 @@ def gains_section(gains: pd.DataFrame) -> Section:
     return Section("K-means or the l0 code?", tables)
 
 
-def _nearness(pattern: Pattern) -> tuple[float, ...]:
+def _nearness(pattern: Pattern) -> tuple[int, ...]:
     has_its_sampling = pattern.case.sampling == _PAPERS_SAMPLING
-    lead = pattern.proposed_mean - pattern.classic_mean
-    return pattern.best_on, has_its_sampling, sum(pattern.holds_on), lead
+    return pattern.best_on, has_its_sampling, sum(pattern.holds_on)
 
 
 def _matrix(caption: str, cells: dict[Case, Cell], note: str) -> TextTable:

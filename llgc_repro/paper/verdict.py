@@ -52,7 +52,7 @@ class Verdicts:
     def findings(self) -> list[Finding]:
         return [
             *(accuracy_finding(c, self._gains[self.case, c.number]) for c in ACCURACY_CLAIMS),
-            *(timing_finding(claim, self._times(claim)) for claim in TIMING_CLAIMS),
+            *map(self._timing_finding, TIMING_CLAIMS),
         ]
 
     @cached_property
@@ -97,6 +97,12 @@ class Verdicts:
     @cached_property
     def _gains(self) -> Gains:
         return gains_by_case(self.claims)
+
+    def _timing_finding(self, claim: Claim) -> Finding:
+        methods = [self._in_role[kind].method for kind in (PROPOSED, *claim.rivals)]
+        if any("select" in self.names.entries[method] for method in methods):
+            return Finding(claim, Verdict.INCONCLUSIVE, [], [])
+        return timing_finding(claim, self._times(claim))
 
     def _times(self, claim: Claim) -> dict[str, Times]:
         seconds = self.timing.set_index(["dataset", "method", "scale"])["total_seconds"].to_dict()

@@ -24,7 +24,7 @@ from llgc_repro.report.summary import CURVE_KEYS
 _LEFT, _RIGHT, _ABOVE, _BELOW, _EDGE = 0.5, 0.1, 0.26, 0.4, 0.06
 _X_LABEL_GAP, _Y_LABEL_GAP = 0.2, 0.3
 _LEGEND_LINE, _LEGEND_HANDLE, _NOTE_LINE = 0.17, 0.5, 0.13
-_LEGEND_LETTER, _NOTE_LETTER, _TITLE_LETTER = 0.062, 0.052, 0.09
+_LEGEND_LETTER, _NOTE_LETTER, _CAVEAT_LETTER, _TITLE_LETTER = 0.062, 0.052, 0.06, 0.09
 _PANEL_BY_COLUMNS = {1: (4.6, 3.0), 2: (3.6, 3.0), 3: (2.25, 2.15), 4: (2.25, 2.15)}
 _CROWDED_PANEL = 6.4, 3.8
 
@@ -50,10 +50,10 @@ class Curves:
         labels = [self._label(curve, datasets) for curve in self._styles]
         widest_entry = _LEGEND_HANDLE + _LEGEND_LETTER * max(map(len, labels))
         legend_lines = math.ceil(len(labels) / max(1, int(full_width / widest_entry)))
-        notes = []
-        for note in self._notes(datasets):
-            notes += textwrap.wrap(note, int(full_width / _NOTE_LETTER))
-        foot = _EDGE + _NOTE_LINE * len(notes)
+        notes = _wrapped(self._notes(datasets), full_width / _NOTE_LETTER)
+        caveats = _wrapped(self.names.caveats, full_width / _CAVEAT_LETTER)
+        above_notes = _EDGE + _NOTE_LINE * len(notes)
+        foot = above_notes + _NOTE_LINE * len(caveats)
         full_height = foot + rows * height + _LEGEND_LINE * legend_lines + _EDGE
 
         with figure_at(*paths, inches=(full_width, full_height)) as figure:
@@ -82,8 +82,9 @@ class Curves:
                 columnspacing=1.2,
                 borderaxespad=0.2,
             )
-            corner = _EDGE / full_width, _EDGE / full_height
-            figure.text(*corner, "\n".join(notes), size=6.5, color="0.3")
+            left = _EDGE / full_width
+            figure.text(left, _EDGE / full_height, "\n".join(notes), size=6.5, color="0.3")
+            figure.text(left, above_notes / full_height, "\n".join(caveats), size=7, weight="bold")
 
     @cached_property
     def _styles(self) -> dict[Curve, dict[str, Any]]:
@@ -118,20 +119,22 @@ class Curves:
 
     def _notes(self, datasets: list[str]) -> list[str]:
         names = self.names
-        notes = [names.typeset(caveat) for caveat in names.caveats]
-        if names.noise:
-            notes.append(f"{names.noise.capitalize()}.")
+        notes = []
+        conditions = (
+            names.conditions(self._samplings[0]) if len(self._samplings) == 1 else names.noise
+        )
+        if conditions:
+            notes.append(f"{conditions.removeprefix(', ').capitalize()}.")
         repeats = sorted({names.datasets[dataset].repeats for dataset in datasets} - {1})
         if repeats:
-            splits = names.splits_text(self._samplings[0], *repeats)
-            notes.append(f"Bands: 95% confidence intervals of the mean of {splits}.")
+            splits = " or ".join(map(str, repeats))
+            notes.append(f"Bands: 95% confidence intervals of the mean of {splits} splits.")
         reasons = {reason for dataset in datasets for reason in self._marked(dataset).values()}
         if reasons:
             notes.append(f"† {'; or '.join(sorted(reasons)).capitalize()}.")
         if len(names.curves) < len(names.all_curves):
-            _, scale, sampling = names.curves[0]
-            context = f"{scale} and {sampling}" if self._share_a_context else sampling
-            notes.append(f"{len(names.curves)} of {len(names.all_curves)} curves, with {context}.")
+            scale = f", with the scale {names.curves[0].scale}" if self._share_a_context else ""
+            notes.append(f"{len(names.curves)} of {len(names.all_curves)} curves{scale}.")
         return notes
 
     def _draw_curves(self, axes: Axes, dataset: str) -> None:
@@ -183,6 +186,10 @@ def _grid(panels: int) -> tuple[int, int]:
     """Rows and columns: up to three panels in one row, up to eight in two, then four a row."""
     columns = panels if panels <= 3 else min(max(_PANEL_BY_COLUMNS), math.ceil(panels / 2))
     return math.ceil(panels / columns), columns
+
+
+def _wrapped(texts: list[str], letters: float) -> list[str]:
+    return [line for text in texts for line in textwrap.wrap(text, int(letters))]
 
 
 def _spaced(counts: list[int], positions: np.ndarray) -> list[int]:

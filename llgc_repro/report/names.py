@@ -15,6 +15,7 @@ from llgc_repro.experiment.record import DatasetRecord, RunRecord
 MOST_CURVES = 12
 MOST_CURVES_TABULATED = 100
 _LONGEST_STEM = 50
+_USUAL_SAMPLING = "stratified"
 # How a method was tuned, or what it was told. No name may lose these words.
 _QUALIFIERS = re.compile(r" ?\((?:oracle|leave-one-out|true class shares)\)")
 _ORACLE = "(oracle): picked by accuracy on the rows that are scored, which no user could do."
@@ -136,7 +137,11 @@ class Names:
 
     def conditions(self, sampling: str) -> str:
         """For a caption: `, random sampling, with 10% of the given labels wrong`, or less."""
-        text = f", {sampling} sampling" if len(self.record.samplings) > 1 else ""
+        text = (
+            f", {sampling} splits" if sampling in (PUBLISHED, FIXED) else f", {sampling} sampling"
+        )
+        if self.record.samplings == [_USUAL_SAMPLING]:
+            text = ""
         return f"{text}, {self.noise}" if self.noise else text
 
     def label(self, stem: str, sampling: str) -> str:
@@ -146,12 +151,6 @@ class Names:
     def aside(self, label: str) -> str:
         aside = self.presentation.asides.get(label)
         return f" ({aside})" if aside else ""
-
-    @staticmethod
-    def splits_text(sampling: str, *repeats: int) -> str:
-        """`20 splits`, or `12 published splits`."""
-        kind = f"{sampling} " if sampling in (PUBLISHED, FIXED) else ""
-        return f"{' or '.join(map(str, repeats))} {kind}splits"
 
     @property
     def noise(self) -> str:

@@ -33,7 +33,7 @@ def ranking_table(names: Names, ranking: pd.DataFrame, sampling: str) -> TextTab
             row.append(Cell(text, "best" if mean == best[dataset] else ""))
         rows.append([*row, *overall.loc[(method, scale)]])
 
-    notes = list(names.caveats)
+    notes = [*names.caveats, *_label_counts(names), "Balanced: the mean of the classes' recalls."]
     if len(names.datasets) > 1 and (p := friedman_p(complete)) is not None:
         notes.append(f"Friedman's test that all rank alike across data sets: p = {p:.2g}.")
     signs = "".join(flags.values())
@@ -52,6 +52,15 @@ def ranking_table(names: Names, ranking: pd.DataFrame, sampling: str) -> TextTab
 def method_cell(names: Names, candidate: Candidate) -> Cell:
     is_highlighted = candidate.method == names.record.highlight
     return Cell(names.method(*candidate), "best" if is_highlighted else "")
+
+
+def _label_counts(names: Names) -> list[str]:
+    """A note on them, if all the data sets have the same."""
+    listings = set()
+    for name, dataset in names.datasets.items():
+        shares = names.shares(name)
+        listings.add(", ".join(shares.get(count, str(count)) for count in dataset.label_counts))
+    return [f"Labels: {listing}." for listing in listings] if len(listings) == 1 else []
 
 
 def _overall(accuracies: pd.DataFrame, ranking: pd.DataFrame) -> pd.DataFrame:

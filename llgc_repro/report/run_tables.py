@@ -44,7 +44,7 @@ def _accuracy_table(
     caption = f"{dataset.title}{names.conditions(sampling)}: accuracy (%) on the unlabelled rows"
     caption += " by labels a class" if sampling == "per-class" else " by labels"
     if dataset.repeats > 1:
-        caption += f", mean ± standard deviation of {names.splits_text(sampling, dataset.repeats)}"
+        caption += f", mean ± standard deviation of {dataset.repeats} splits"
     marks = [f"† {reason.capitalize()}." for reason in sorted(set(marked.values()))]
     return TextTable(
         caption,
