@@ -17,7 +17,7 @@ $(EXPERIMENTS): .venv/with-core
 	$(BIN)/llgc-repro run configs/$@.yaml --fresh --jobs $(or $(JOBS),1)
 
 test: .venv/with-test
-	$(BIN)/pytest
+	$(BIN)/pytest -n 2 --dist loadfile
 
 lint: .venv/with-lint
 	$(BIN)/ruff check .
