@@ -1,9 +1,14 @@
 """Where bundled files are, and how ours are written."""
 
 import os
+import stat
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+
+from llgc_repro.errors import InputError
+
+_OWNER, _READ_AND_WRITE, _ANYONE = 0o700, 0o666, 0o777
 
 
 def bundled(folder: str) -> Path:
@@ -19,15 +24,37 @@ def flush(path: Path) -> None:
         os.fsync(written.fileno())
 
 
+def check_writable(path: Path) -> None:
+    """Refuse, before any work is done, a path that `atomic` could not write."""
+    target = Path(os.path.realpath(path))
+    if not target.parent.is_dir():
+        raise InputError(f"{path}: the folder {target.parent} does not exist. Create it first.")
+    replaceable = not target.exists() or (target.is_file() and os.access(target, os.W_OK))
+    if not replaceable or not os.access(target.parent, os.W_OK | os.X_OK):
+        raise InputError(f"{path}: a file cannot be written there. Choose another path.")
+
+
 @contextmanager
-def atomic(path: Path) -> Iterator[Path]:
-    """Yield a scratch path with the same suffix, which replaces `path` if the block succeeds."""
-    scratch = path.with_name(f".{os.getpid()}.{path.name}")
+def atomic(path: Path, like: Path | None = None) -> Iterator[Path]:
+    """Yield a scratch path with the same suffix, which replaces `path` if the block succeeds.
+
+    A link is written through. The file keeps its permissions, but from its first byte is open
+    to nobody who cannot read `like`.
+    """
+    target = Path(os.path.realpath(path))
+    scratch = target.with_name(f".{os.getpid()}.{path.name}")
+    allowed = (like.stat().st_mode if like and like.exists() else _ANYONE) | _OWNER
     try:
+        scratch.unlink(missing_ok=True)
+        scratch.touch(allowed & _READ_AND_WRITE, exist_ok=False)
+        if target.exists():
+            scratch.chmod(target.stat().st_mode & allowed & _ANYONE | stat.S_IWUSR)
         yield scratch
         flush(scratch)
-        if path.exists():
-            scratch.chmod(path.stat().st_mode)
-        scratch.replace(path)
+        scratch.replace(target)
+    except OSError as error:
+        if error.filename in (None, str(scratch)):
+            error.filename = str(path)
+        raise
     finally:
         scratch.unlink(missing_ok=True)

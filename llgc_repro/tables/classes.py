@@ -9,70 +9,115 @@ import numpy as np
 
 from llgc_repro.arrays import Integers
 from llgc_repro.errors import InputError
-from llgc_repro.tables.encode import are_genotypes, spelling_key
-from llgc_repro.tables.numerals import MISSING
-from llgc_repro.tables.source import option
-from llgc_repro.tables.table import JOINT, Table
+from llgc_repro.tables.source import LABEL_NAMES, Source, option
+from llgc_repro.tables.spelling import (
+    MISSING,
+    NULLS,
+    case_sensitive_keys,
+    name_key,
+    spelling_key,
+    trimmed,
+)
+from llgc_repro.tables.table import Table
 
 UNLABELLED = -1
-# What other programs write for no label. Here each is a class, unless the user says otherwise.
+# What may stand for no label. Here each is a class, unless the user says otherwise.
 _MARKERS = MISSING | {Decimal(-1), "unknown", "unlabelled", "unlabeled"}
 _NUMBER = re.compile(r"[-+]?\d+([.,]\d*)?(e[-+]?\d{1,3})?")
+_ALLELE_PAIRS = re.compile(r"(?:([a-z])\1)+", re.IGNORECASE)
 _FEW_CLASSES = 20
 _RARE = 3  # a class with no more labels than this may be a slip of the keyboard
+_MOST_NOTED = 5
+
+
+def find_label(table: Table, source: Source) -> int | None:
+    """The column that was asked for, or else the one that is called like labels."""
+    if wanted := table.label or source.label:
+        return table.find(wanted)
+    dropped = set(map(table.find, source.drop))
+    named = {at for at, name in enumerate(table.header) if name_key(name) in LABEL_NAMES} - dropped
+    if len(named) > 1:
+        names = " or ".join(repr(table.names[index]) for index in sorted(named))
+        raise InputError(f"the labels could be in {names}. Choose with `label`.")
+    return named.pop() if named else None
+
+
+def class_key(text: str) -> str | Decimal:
+    """What spellings of one class have in common: `Cat` and `cat`, or `1` and `1.0`."""
+    key = spelling_key(text).replace("−", "-")
+    return Decimal(key.replace(",", ".")) if _NUMBER.fullmatch(key) else key
 
 
 def read_classes(
-    table: Table, index: int, unlabelled: tuple[str, ...], exact: bool
+    table: Table,
+    column: int,
+    unlabelled: tuple[str, ...] = (),
+    exact: bool = False,
+    partly_labelled: bool = False,
 ) -> tuple[Integers, tuple[str, ...], list[str]]:
     """Each row's class or -1, the class names in order of first appearance, and notes.
 
-    Unless labels are `exact`, `Cat` and `cat` are one class, and so are `1` and `1.0`.
+    Spellings of a class are merged unless labels are `exact`. In a table that is known to be
+    `partly_labelled`, something has to mean "no label".
     """
-    cells = list(map(str.strip, table.text(index).split(JOINT)))
-    key = str if exact or are_genotypes(cells) else _label_key
-    blank = {"", "?", "？", *(key(marker.strip()) for marker in unlabelled)}
+    counts, heading = table.columns[column].counts, table.names[column]
+    apart = _case_sensitive_codes(counts)
+    blank = {"", "?", *map(class_key, unlabelled)}
     groups: dict[object, Counter[str]] = {}
-    for text, count in Counter(cells).items():
-        if key(text) not in blank:
-            groups.setdefault(key(text), Counter())[text] = count
-    names = tuple(spellings.most_common(1)[0][0] for spellings in groups.values())
-    numbers = {text: at for at, spellings in enumerate(groups.values()) for text in spellings}
-    classes = np.array([numbers.get(text, UNLABELLED) for text in cells], dtype=np.int64)
+    for text, count in counts.items():
+        key = class_key(text)
+        if key not in blank:
+            groups.setdefault(trimmed(text) if exact or key in apart else key, Counter())[text] = (
+                count
+            )
+    spellings = {trimmed(group.most_common(1)[0][0]): group for group in groups.values()}
+    numbers = {text: at for at, group in enumerate(spellings.values()) for text in group}
+    texts, codes = table.columns[column].levels
+    classes = np.array([numbers.get(text, UNLABELLED) for text in texts], dtype=np.int64)[codes]
+    names = tuple(spellings)
 
-    column = table.name(index)
-    fractions = any(isinstance(value, Decimal) and value != int(value) for value in groups)
-    if len(names) > _FEW_CLASSES and (fractions or len(names) * 2 > len(cells)) and not exact:
+    def quote(name: str) -> str:
+        return table.quote(column, next(iter(spellings[name])))
+
+    fractions = any(isinstance(key, Decimal) and key != int(key) for key in groups)
+    if len(names) > _FEW_CLASSES and (fractions or len(names) * 2 > len(table)) and not exact:
         raise InputError(
-            f"column {column!r} has {len(names):,} different values, such as {names[0]!r}, so it "
-            f"does not look like classes. Check `label`, or insist with {option('keep', column)}."
+            f"column {heading!r} has {len(names):,} different values, such as {names[0]!r}, so it "
+            f"does not look like classes. Check `label`, or insist with {option('keep', heading)}."
         )
     notes = []
-    merged = [" = ".join(map(repr, group)) for group in groups.values() if len(group) > 1]
-    if merged:
+    variants = (dict.fromkeys(map(trimmed, group)) for group in groups.values())
+    if merged := [" = ".join(map(repr, each)) for each in variants if len(each) > 1]:
         notes.append(
-            f"Read as one class: {'; '.join(merged[:5])}. To keep them apart, give "
-            f"{option('keep', column)}."
+            f"Read as one class: {'; '.join(merged[:_MOST_NOTED])}. To keep them apart, give "
+            f"{option('keep', heading)}."
         )
-    if not exact:
-        sizes = Counter(dict(zip(names, map(Counter.total, groups.values()), strict=True)))
-        notes += [
-            f"{rare!r} on {table.where(cells.index(rare))} is a class of its own; "
-            f"if it means {common!r}, correct it."
-            for rare, common in _near_spellings(sizes)[:5]
-        ]
-    for name, spellings in zip(names, groups.values(), strict=True):
-        # Beside just one other class, as in -1/+1, it cannot be a marker.
-        if _label_key(name) in _MARKERS and len(names) > 2 and not unlabelled:
-            if spellings.total() * 2 > len(cells):
+    sizes = Counter({name: group.total() for name, group in spellings.items()})
+    for rare, common in [] if exact else _near_spellings(sizes)[:_MOST_NOTED]:
+        notes.append(f"{quote(rare)} is a class of its own; if it means {common!r}, correct it.")
+    for name in [] if unlabelled else names:
+        is_null = class_key(name) in NULLS
+        # Beside just one other class, as in -1/+1, only a word like NA can be a marker.
+        if is_null or (class_key(name) in _MARKERS and len(names) > 2):
+            none_blank = sizes.total() == len(table) and (is_null or partly_labelled)
+            if none_blank or sizes[name] * 2 > len(table):
                 raise InputError(
-                    f"{spellings.total():,} of {len(cells):,} rows, from "
-                    f"{table.where(cells.index(name))}, have the label {name!r}, which could be a "
-                    f"class or mean 'no label'. For no label, give {option('unlabelled', name)}; "
-                    "for a class, give '?' in its place."
+                    f"the label {quote(name)} ({sizes[name]:,} of {len(table):,} rows) "
+                    f"could be a class or mean 'no label'. For no label, give "
+                    f"{option('unlabelled', name)}; for a class, give '?' in its place."
                 )
             notes.append(f"{name!r} is a class; if it means 'no label', set `unlabelled`.")
     return classes, names, notes
+
+
+def _case_sensitive_codes(counts: dict[str, int]) -> set[str]:
+    """Labels are few and typed by hand, so letter case counts only in codes: CM7, or AA and Aa."""
+    known = [text.strip() for text in counts if spelling_key(text) not in MISSING]
+    if all(map(_ALLELE_PAIRS.fullmatch, known)) and not all(
+        text.islower() or text.isupper() for text in known
+    ):
+        return set(map(spelling_key, known))
+    return {key for key in case_sensitive_keys(counts) if _digits(key) and " " not in key}
 
 
 def _near_spellings(sizes: Counter[str]) -> list[tuple[str, str]]:
@@ -92,8 +137,3 @@ def _near_spellings(sizes: Counter[str]) -> list[tuple[str, str]]:
 
 def _digits(text: str) -> list[str]:
     return re.findall(r"\d+", text)
-
-
-def _label_key(text: str) -> str | Decimal:
-    key = spelling_key(text).replace("−", "-")
-    return Decimal(key.replace(",", ".")) if _NUMBER.fullmatch(key) else key

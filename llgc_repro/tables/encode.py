@@ -13,8 +13,8 @@ import numpy as np
 from llgc_repro import limits
 from llgc_repro.arrays import Floats
 from llgc_repro.errors import InputError
-from llgc_repro.tables.numerals import is_missing, is_number
-from llgc_repro.tables.table import as_text
+from llgc_repro.tables.numerals import is_number
+from llgc_repro.tables.spelling import as_text, is_missing
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -1,71 +1,81 @@
-"""Recognise the columns that name a row, or repeat an earlier answer, rather than describe it."""
+"""Recognise the values that are no measurements: IDs, and codes for "no value"."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection
 
 import numpy as np
 
-from llgc_repro import limits
 from llgc_repro.arrays import Floats
 
-ADDED_BY_LABEL = ("predicted", "confidence", "unreached")
-
 _ID_NAME = re.compile(r"(.* )?(id|uuid|guid|identifier)|.*(编号|序号)")
-_COUNTER_NAME = re.compile(
-    r"(.* )?(no|nr|num|number|code|key)|id .*|#|index|idx|row|unnamed 0"
-    r"|sample|specimen|subject|patient|customer|user|account|record|case|serial"
+# These name an ID only where nearly every row has its own value.
+_KEY_NAME = re.compile(
+    r"(.* )?(no|nr|num|number|code|key)|id .*|#|index|idx|row|row ?names?|unnamed 0|index level 0"
+    r"|sample|specimen|subject|patient|customer|user|account|record|case|serial|"
 )
-_ENOUGH_ROWS, _ENOUGH_STEPS = 20, 10  # for a pattern not to be chance
+NEARLY_ALL = 0.9
+_FEWEST_COUNTED = 10  # for a run of numbers not to be chance
+_COUNTER_START = re.compile(r"[012]|100+[01]")
+
+_USUAL_CODE = re.compile(r"-1|-9|-?9{2,}[789]?|-?999+\.9+|-99\.9+|-?(888+|777+)")
+# How many times the range of the other values a code lies beyond them.
+_FAR_FOR_USUAL_CODE, _FAR_FOR_ANY_VALUE = 3, 20
+_FEWEST_MEASURED = 10
 
 
-def earlier_results(names: Sequence[str]) -> list[list[int]]:
-    """The three columns of each earlier `label`. A `predicted` without them all is the user's."""
-    position = {name.casefold(): index for index, name in enumerate(names)}
-    found = (re.fullmatch(rf"{ADDED_BY_LABEL[0]}(_\d+|)", name) for name in position)
-    groups = ([name + match[1] for name in ADDED_BY_LABEL] for match in found if match)
-    return [[position[name] for name in group] for group in groups if position.keys() >= set(group)]
-
-
-def numbers_identify(name: str, values: Floats, *, first: bool, padded: bool) -> bool:
-    """Whether numbers are row numbers or IDs. `padded` means written like 007."""
-    known = values[np.isfinite(values)]
-    if np.any(known != np.rint(known)):
-        return False
-    words = _words(name)
-    count, low, high = len(known), known.min(), known.max()
-    if _ID_NAME.fullmatch(words) and high - low > 1:  # `has_id` is a yes or a no
-        return True
-    if high - low + 1 < 0.9 * count or len(np.unique(known)) < 0.9 * count:
-        return False
-    if padded or _COUNTER_NAME.fullmatch(words):
-        return True
-    steps = np.diff(known) / np.diff(np.flatnonzero(np.isfinite(values)))
-    if count >= _ENOUGH_STEPS and np.all(steps == steps[0]):
-        return True
-    if count < _ENOUGH_ROWS:
-        return bool(first and low in (0, 1) and count > 3 and np.all(steps == 1))
-    # Measurements that are this close together would repeat.
-    if high - low < 2 * count and len(np.unique(known)) >= 0.98 * count:
-        return bool(first or low in (0, 1))
-    serial = first and not name and np.median(known) >= 1e5
-    return bool(serial or (low >= 1e8 and len(f"{low:.0f}") == len(f"{high:.0f}")))
-
-
-def numbers_are_dates(name: str, values: Floats) -> bool:
-    """Whether numbers are dates that lost their format, like 45292 or 20240101."""
-    return "date" in _words(name).split() and bool(np.nanmin(values) > 10_000)
-
-
-def text_identifies(name: str, distinct: int, count: int) -> bool:
-    """Whether `count` cells with `distinct` values are names or free text, not categories."""
-    return (
-        (distinct > 2 and bool(_ID_NAME.fullmatch(_words(name))))
-        or distinct > 0.9 * count
-        or distinct > min(limits.MAX_CATEGORIES, max(_ENOUGH_ROWS, count / 2))
-    )
-
-
-def _words(name: str) -> str:
+def words_of(name: str) -> str:
     """`PatientID` and `patient_id` are both `patient id`."""
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)
     return " ".join(re.findall(r"[^\W_]+|#", spaced.casefold()))
+
+
+def numbers_identify(name: str, known: Floats, rows: int) -> bool:
+    """Whether numbers are IDs by their column's name, or count the rows, in whatever order."""
+    words, low, high = words_of(name), known.min(), known.max()
+    counts_rows = (
+        len(known) >= _FEWEST_COUNTED
+        and len(known) <= high - low + 1 <= rows
+        and _COUNTER_START.fullmatch(f"{low:.0f}")
+    )
+    named = _ID_NAME.fullmatch(words) and high - low > 1  # `has_id` is a yes or a no
+    if not (named or counts_rows or _KEY_NAME.fullmatch(words)) or np.any(known != np.rint(known)):
+        return False
+    if named:
+        return True
+    distinct = len(np.unique(known))
+    return distinct >= (NEARLY_ALL if _KEY_NAME.fullmatch(words) else 1) * len(known)
+
+
+def texts_identify(name: str, texts: Collection[str], cells: int) -> bool:
+    """Whether the different `texts` of some cells are IDs by name, or count like P-1, P-2, ..."""
+    words = words_of(name)
+    if _ID_NAME.fullmatch(words):
+        return len(texts) > 2
+    if len(texts) < max(cells, _FEWEST_COUNTED):
+        return False
+    if _KEY_NAME.fullmatch(words) and not any(" " in text.strip() for text in texts):
+        return True
+    prefix = next(iter(texts)).rstrip("0123456789")
+    return all(text.removeprefix(prefix).isdecimal() for text in texts)
+
+
+def no_value_codes(known: Floats) -> tuple[float, ...]:
+    """The lowest or highest value, such as -999, if it repeats and is far outside the rest."""
+    codes: list[float] = []
+    for end in (np.min, np.max):
+        code = float(end(known))
+        is_code = known == code
+        if code and 1 < np.count_nonzero(is_code) < len(known) and _is_far(code, known[~is_code]):
+            codes.append(code)
+            known = known[~is_code]
+    return tuple(codes)
+
+
+def _is_far(code: float, others: Floats) -> bool:
+    low, high = others.min(), others.max()
+    distance = max(low - code, code - high)
+    if not _USUAL_CODE.fullmatch(f"{code:.12g}"):
+        far = distance > _FAR_FOR_ANY_VALUE * (high - low)
+        return bool(far and len(np.unique(others)) >= _FEWEST_MEASURED)
+    wrong_sign = code <= -99 and low >= 0
+    return bool(low < high and (wrong_sign or distance > _FAR_FOR_USUAL_CODE * (high - low)))

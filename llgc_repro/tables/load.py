@@ -1,29 +1,29 @@
-"""Load a bundled data set or a user's file."""
+"""Load a bundled data set or a user's file: its features, its classes and a summary."""
 
 import hashlib
-from collections.abc import Iterable
 from dataclasses import dataclass, field
-from pathlib import Path
+from functools import cached_property
 
 import numpy as np
 
 from llgc_repro.arrays import Integers, Matrix
-from llgc_repro.errors import InputError
+from llgc_repro.errors import at
 from llgc_repro.features import Features
 from llgc_repro.files import bundled
-from llgc_repro.tables.classes import UNLABELLED, read_classes
-from llgc_repro.tables.features import read_features
+from llgc_repro.tables.benchmarks import BENCHMARKS, load_benchmark
+from llgc_repro.tables.classes import UNLABELLED, find_label, read_classes
+from llgc_repro.tables.column import Column
+from llgc_repro.tables.encoder import Encoder, fit_encoder
 from llgc_repro.tables.formats import read_table
 from llgc_repro.tables.formats.layout import uneven
-from llgc_repro.tables.source import LABEL_NAMES, Source
-from llgc_repro.tables.table import Table, counted, name_key
+from llgc_repro.tables.frames import as_table
+from llgc_repro.tables.source import Source
+from llgc_repro.tables.table import Table, counted
 
-_BUNDLED_FORM = {
-    "label": "class",
-    "header": 1,
-    "separator": ",",
-    "encoding": "utf-8",
-}
+_BUNDLED_FORM = {"label": "class", "header": 1, "separator": ",", "encoding": "utf-8"}
+
+# The column of labels, each row's class, the class names, and notes.
+Labelling = tuple[int | None, Integers, tuple[str, ...], list[str]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,105 +33,78 @@ class Dataset:
     encoded: Features
     classes: Integers  # positions in `class_names`, or -1 for a row with no label
     class_names: tuple[str, ...]
-    feature_names: tuple[str, ...]  # none for a sparse matrix
-    summary: str  # what was read and, on a second line, what was dropped, encoded and filled
-    checksum: str  # of the features and classes
+    summary: str  # what was read and, on a second line, what was used as what
     table: Table = field(repr=False)
     label_column: int | None
-    decimal_marks: dict[int, str] = field(repr=False)  # of the columns used as numbers
+    encoder: Encoder = field(repr=False)
 
     @property
     def features(self) -> Matrix:
         """Finite, and not scaled."""
         return self.encoded.matrix
 
-    @property
-    def lines(self) -> Integers:
-        """Each row's line in a text file, or its row in a sheet or an array, from 1."""
-        return self.table.lines
-
-    @property
-    def columns(self) -> list[str]:
-        """The names of the file's own columns."""
-        return self.table.names
-
-    def cells(self, rows: Iterable[int]) -> list[list[str]]:
-        """A few rows as the file has them, for printing under `columns`."""
-        return [self.table.row(int(row)) for row in rows]
-
-
-def load_dataset(source: Source) -> Dataset:
-    if source.path:
-        path = Path(source.path)
-    else:
-        path, source = (
-            bundled("data") / f"{source.name}.csv",
-            source.model_copy(update=_BUNDLED_FORM),
-        )
-    try:
-        return _interpret(read_table(path, source), source, path.name)
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from error.__cause__
+    @cached_property
+    def checksum(self) -> str:
+        """Of `features` and the classes."""
+        features = self.features
+        digest = hashlib.sha256(str(features.shape).encode())
+        if isinstance(features, np.ndarray):
+            values, positions = features, [self.classes]
+        else:
+            values, positions = features.data, [features.indptr, features.indices, self.classes]
+        digest.update(np.ascontiguousarray(values, "<f8").data)
+        for part in positions:
+            digest.update(np.ascontiguousarray(part, "<i8").data)
+        return digest.hexdigest()
 
 
-def _interpret(table: Table, source: Source, file_name: str) -> Dataset:
-    label = _find_label(table, source)
-    width = len(table.columns)
-    if table.short_line and label != width - 1:  # only a label is safe to take as left out
-        raise uneven(f"line {table.short_line}", width - 1, width)
+def load_dataset(source: Source, partly_labelled: bool = False) -> Dataset:
+    if not source.path and source.name in BENCHMARKS:
+        return _load_benchmark(source)
+    path = source.path or str(bundled("data") / f"{source.name}.csv")
+    if not source.path:
+        source = source.model_copy(update=_BUNDLED_FORM)
+    table = read_table(source.model_copy(update={"path": path}))
+    with at(table.path or table.name):
+        return interpret(table, source, partly_labelled)
 
-    classes: Integers = np.full(len(table), UNLABELLED)
-    class_names: tuple[str, ...] = ()
-    labels, label_notes = "no column of labels", list[str]()
+
+def _load_benchmark(source: Source) -> Dataset:
+    matrix, labels = load_benchmark(source.name)
+    table = as_table(matrix)
+    table.name, table.header, table.columns = source.name, ["class"], [Column.of(labels)]
+    return interpret(table, source.model_copy(update={"unlabelled": ("?",)}))  # -1 is a class
+
+
+def interpret(table: Table, source: Source, partly_labelled: bool = False) -> Dataset:
+    label, classes, class_names, label_notes = _read_labels(table, source, partly_labelled)
+    encoder, features, notes = fit_encoder(table, source, label)
+    labels = "no column of labels"
     if label is not None:
-        exact = label in map(table.find, source.keep)
-        classes, class_names, label_notes = read_classes(table, label, source.unlabelled, exact)
-        labelled = counted(int(np.count_nonzero(classes != UNLABELLED)), "label")
-        labels = f"{labelled} of {counted(len(class_names), 'class')} in {table.name(label)!r}"
-
-    features: Matrix
-    if table.matrix is None:
-        features, feature_names, marks, notes = read_features(table, source, label)
-    elif source.drop or source.categorical:
-        raise InputError("a sparse matrix is used as it is. Remove `drop` and `categorical`.")
-    else:
-        features, feature_names, marks, notes = table.matrix, (), {}, []
-    rows, columns = counted(len(table), "row"), counted(features.shape[1], "feature")
-    read = f"Read {rows} from {file_name}: {columns}, {labels}."
+        given = counted(int(np.count_nonzero(classes != UNLABELLED)), "label")
+        labels = f"{given} of {counted(len(class_names), 'class')} in {table.names[label]!r}"
+    width = counted(len(encoder.parts) or features.shape[1], "feature column")
+    read = f"Read {counted(len(table), 'row')} from {table.name}: {width}, {labels}."
     summary = f"{read}\n{' '.join(table.notes + notes + label_notes)}".strip()
     return Dataset(
-        name=source.name,
-        title=source.title,
-        encoded=Features.of(features),
-        classes=classes,
-        class_names=class_names,
-        feature_names=feature_names,
-        summary=summary,
-        checksum=_checksum(features, classes),
-        table=table,
-        label_column=label,
-        decimal_marks=marks,
+        source.name, source.title, features, classes, class_names, summary, table, label, encoder
     )
 
 
-def _find_label(table: Table, source: Source) -> int | None:
-    if wanted := table.label or source.label:
-        return table.find(wanted)
-    dropped = set(map(table.find, source.drop))
-    named = {at for at, name in enumerate(table.header) if name_key(name) in LABEL_NAMES} - dropped
-    if len(named) > 1:
-        names = " or ".join(repr(table.name(index)) for index in sorted(named))
-        raise InputError(f"the labels could be in {names}. Choose with `label`.")
-    return named.pop() if named else None
+def read_labelled(
+    source: Source, partly_labelled: bool = False
+) -> tuple[Table, int | None, Integers, tuple[str, ...], list[str]]:
+    """A file's table and its `Labelling`, for rows that another table's encoder will encode."""
+    table = read_table(source)
+    with at(table.path or table.name):
+        return table, *_read_labels(table, source, partly_labelled)
 
 
-def _checksum(features: Matrix, classes: Integers) -> str:
-    digest = hashlib.sha256(str(features.shape).encode())
-    if isinstance(features, np.ndarray):
-        values, positions = features, [classes]
-    else:
-        values, positions = features.data, [features.indptr, features.indices, classes]
-    digest.update(np.ascontiguousarray(values, "<f8").data)
-    for part in positions:
-        digest.update(np.ascontiguousarray(part, "<i8").data)
-    return digest.hexdigest()
+def _read_labels(table: Table, source: Source, partly_labelled: bool) -> Labelling:
+    label, width = find_label(table, source), len(table.columns)
+    if table.short_row and label != width - 1:  # only a label is safe to take as left out
+        raise uneven(table.short_row, width - 1, width)
+    if label is None:
+        return None, np.full(len(table), UNLABELLED), (), []
+    exact = label in map(table.find, source.keep)
+    return label, *read_classes(table, label, source.unlabelled, exact, partly_labelled)

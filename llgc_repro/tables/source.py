@@ -8,6 +8,7 @@ from pydantic import Field, field_validator, model_validator
 
 from llgc_repro.errors import InputError
 from llgc_repro.settings import Settings, choose, known_keys
+from llgc_repro.tables.benchmarks import BENCHMARKS
 
 # In the order of the paper's Figure 1, whose panel (g) has lost its caption.
 BUNDLED = {
@@ -20,6 +21,7 @@ BUNDLED = {
     "sonar": "Sonar (stand-in)",
     "wine": "Wine",
 }
+_TITLES = BUNDLED | BENCHMARKS
 # A column of one of these names holds the labels, if `label` is not given.
 LABEL_NAMES = frozenset({"class", "label", "labels", "target"})
 _SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
@@ -27,17 +29,31 @@ _SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semic
 Columns = tuple[str, ...]
 
 
-class Source(Settings):
-    """A bundled data set or a file. A column is named in any letter case, or numbered from 1."""
+class ColumnOptions(Settings):
+    """How to use some columns. Each is named in any letter case, or numbered from 1."""
+
+    drop: Columns = Field((), description="Columns not to use as features.")
+    keep: Columns = Field((), description="Columns to use as they are, though a rule would not.")
+    categorical: Columns = Field((), description="Columns whose values are categories, not sizes.")
+    text: Columns = Field((), description="Columns of free text.")
+    text_model: str | None = Field(
+        None, description="A sentence encoder for free text: a Hugging Face name, or a folder."
+    )
+
+    @field_validator("drop", "keep", "categorical", "text", mode="before")
+    @classmethod
+    def _list_columns(cls, value: Any) -> Any:
+        return _as_texts(value)
+
+
+class Source(ColumnOptions):
+    """A bundled data set, or a file and how to read it."""
 
     name: str = Field("", description="A bundled data set, or what to call the file in results.")
     path: str | None = Field(None, description="A table or array file.")
     label: str | None = Field(
         None, description="The column of labels: its name, or its number (1 is first, -1 last)."
     )
-    drop: Columns = Field((), description="Columns not to use as features.")
-    keep: Columns = Field((), description="Columns to use although they look like IDs or notes.")
-    categorical: Columns = Field((), description="Columns whose values are categories, not sizes.")
     unlabelled: Columns = Field((), description="Labels that mean 'no label', like a blank or '?'.")
     header: int | None = Field(
         None, ge=0, description="The line that holds the column names, or 0 if none does."
@@ -53,7 +69,7 @@ class Source(Settings):
 
     @property
     def title(self) -> str:
-        return self.name if self.path else BUNDLED[self.name]
+        return self.name if self.path else _TITLES[self.name]
 
     @model_validator(mode="before")
     @classmethod
@@ -66,25 +82,26 @@ class Source(Settings):
             return values | {"name": name or Path(str(path).removesuffix(".gz")).stem}
         if not name:
             raise InputError("give the 'name' of a bundled data set, or the 'path' of a file.")
-        return values | {"name": choose("data set", name, BUNDLED)}
+        return values | {"name": choose("data set", name, _TITLES)}
 
     @model_validator(mode="after")
     def _options_need_a_file(self) -> Self:
         options = self.model_dump(exclude_defaults=True, exclude={"name", "drop"})
         if options and not self.path:
             raise InputError(f"'{next(iter(options))}' describes a file. Add 'path', or remove it.")
+        if self.drop and not self.path and self.name in BENCHMARKS:
+            raise InputError(f"the columns of '{self.name}' have no names. Remove 'drop'.")
         return self
 
-    @field_validator("name", "path", "label", "sheet", mode="before")
+    @field_validator("name", "path", "label", "sheet", "text_model", mode="before")
     @classmethod
-    def _as_text(cls, value: Any) -> Any:
-        return str(value) if isinstance(value, int | float | Path) else value
+    def _spell_out(cls, value: Any) -> Any:
+        return _as_text(value)
 
-    @field_validator("drop", "keep", "categorical", "unlabelled", mode="before")
+    @field_validator("unlabelled", mode="before")
     @classmethod
-    def _as_texts(cls, value: Any) -> Any:
-        values = value if isinstance(value, list | tuple) else [] if value is None else [value]
-        return tuple(cls._as_text(item) for item in values)
+    def _list_labels(cls, value: Any) -> Any:
+        return _as_texts(value)
 
     @field_validator("header", mode="before")
     @classmethod
@@ -109,6 +126,15 @@ class Source(Settings):
         except (LookupError, ValueError):
             raise InputError(f"unknown encoding {value!r}. Try utf-8, cp1252 or gb18030.") from None
         return value and codecs.lookup(value).name
+
+
+def _as_text(value: Any) -> Any:
+    return str(value) if isinstance(value, int | float | Path) else value
+
+
+def _as_texts(value: Any) -> tuple[Any, ...]:
+    values = value if isinstance(value, list | tuple) else [] if value is None else [value]
+    return tuple(map(_as_text, values))
 
 
 def option(key: str, value: object) -> str:

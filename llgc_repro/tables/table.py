@@ -1,96 +1,126 @@
-"""A user's table as it was written: names, cells and line numbers, with nothing interpreted."""
+"""A user's table as it was given: names, cells and their places, with nothing interpreted."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
-from typing import Any
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Self
 
 import numpy as np
-from numpy.typing import NDArray
-from scipy import sparse
 
-from llgc_repro.arrays import Integers
+from llgc_repro.arrays import Integers, Matrix, dense
 from llgc_repro.errors import InputError, unknown
-from llgc_repro.settings import normalise_name
+from llgc_repro.tables.column import Column
+from llgc_repro.tables.spelling import name_key
 
-# No cell holds this character, so it can join many cells into one string.
-JOINT = "\0"
-# A column is a NumPy array, or text cells joined into one string for each block of rows. That
-# costs about a byte a character, where a string for each cell would cost sixty more.
-Column = list[str] | NDArray[Any]
-Block = list[str | NDArray[Any]]  # for some rows, each column's joined cells or its values
+_WIDEST_SPARSE = 1_000  # written out with its zeros, a wider matrix would fill the disk
+_MOST_LISTED = 12
+
+
+@dataclass(eq=False)
+class Origin:
+    """Where a table lies in a text file or a sheet: what it takes to amend that file."""
+
+    data: bytes = b""
+    separator: str = ""
+    encoding: str = ""
+    sheet: str = ""
+    header_line: int | None = None
+    width: int = 0  # with the margins
+    positions: list[int] = field(default_factory=list)  # of the table's columns, from 0
+    skipped: list[int] = field(default_factory=list)  # the rows that are not data
 
 
 @dataclass(eq=False)
 class Table:
     header: list[str]  # blank where a column has no name
     columns: list[Column]
-    lines: Integers  # where each row is in the file, from 1
-    block_rows: int
-    place: str = "line"  # what `lines` counts
-    separator: str = ""
-    short_line: int | None = None  # the first line that lacks its last cell
-    categorical: set[int] = field(default_factory=set)  # as the file itself declares
-    matrix: sparse.csr_array | None = None  # sparse features, which are not among the columns
+    rows: Integers  # as a spreadsheet numbers them; in memory, positions from 0
+    lines: Integers | None = None  # where each row starts in the file, if any differs from `rows`
+    matrix: Matrix | None = None  # features that are used as they are, and are not in `columns`
     label: str | None = None  # where the format settles which column that is
-    origins: list[int] = field(default_factory=list)  # each column's place in the file, from 0
-    stored: list[NDArray[Any]] = field(default_factory=list)  # a workbook's columns, with types
+    short_row: str = ""  # the place of the first row that lacks its last cell
+    path: Path | None = None
+    name: str = "the table"
+    format: str = ""  # the file's suffix
+    origin: Origin = field(default_factory=Origin, repr=False)
     notes: list[str] = field(default_factory=list)
 
     def __len__(self) -> int:
-        return len(self.lines)
-
-    @property
-    def from_workbook(self) -> bool:
-        return bool(self.stored)
+        return len(self.rows)
 
     @property
     def names(self) -> list[str]:
-        return [self.name(index) for index in range(len(self.header))]
+        return [name or f"column{at + 1}" for at, name in enumerate(self.header)]
 
-    def name(self, index: int) -> str:
-        return self.header[index] or f"column{index + 1}"
+    @property
+    def has_names(self) -> bool:
+        return any(self.header)
+
+    @property
+    def suffix(self) -> str:
+        """The format that an output takes unless another is asked for."""
+        if self.format in (".xlsx", ".xlsm", ".parquet", ".jsonl"):
+            return self.format
+        return ".xlsx" if self.origin.sheet else ".csv"
 
     def find(self, wanted: str) -> int:
         """The index of a column, given its name in any spelling or else its number."""
-        for spell in (str, normalise_name, name_key):
-            matches = [at for at, name in enumerate(self.names) if spell(name) == spell(wanted)]
+        names, width = self.names, len(self.header)
+        is_number = wanted.strip().removeprefix("-").isdecimal()
+        for spell in (str.strip,) if is_number else (str.strip, name_key):
+            matches = [at for at, name in enumerate(names) if spell(name) == spell(wanted)]
             if len(matches) == 1:
                 return matches[0]
             if matches:
                 numbers = " and ".join(str(index + 1) for index in matches)
                 raise InputError(f"columns {numbers} are each called {wanted!r}. Give the number.")
-        width = len(self.header)
-        if not wanted.strip().removeprefix("-").isdecimal():
-            raise InputError(unknown("column", wanted, self.names))
+        if not is_number:
+            raise InputError(unknown("column", wanted, names))
         number = int(wanted)
         if not 1 <= abs(number) <= width:
             raise InputError(f"there is no column {number}. Give 1 to {width}, or -1 for the last.")
         return number - 1 if number > 0 else width + number
 
     def where(self, row: int) -> str:
-        return f"{self.place} {self.lines[row]}"
+        differs = self.lines is not None and self.lines[row] != self.rows[row]
+        return f"row {self.rows[row]}" + (f" (line {self.starts[row]})" if differs else "")
 
-    def text(self, index: int) -> str:
-        """All of a column's cells, joined."""
-        column = self.columns[index]
-        return JOINT.join(column if isinstance(column, list) else as_texts(column))
+    def quote(self, index: int, text: str) -> str:
+        """A cell of a column and its first place, for a message."""
+        texts, codes = self.columns[index].levels
+        return f"{text!r:.40} on {self.where(int(np.argmax(codes == texts.index(text))))}"
 
-    def block(self, number: int) -> list[str]:
-        """Each column's joined cells, for one block of rows."""
-        rows = slice(number * self.block_rows, (number + 1) * self.block_rows)
-        return [
-            column[number] if isinstance(column, list) else JOINT.join(as_texts(column[rows]))
-            for column in self.columns
-        ]
+    @property
+    def starts(self) -> Integers:
+        return self.rows if self.lines is None else self.lines
 
-    def row(self, row: int) -> list[str]:
-        number, within = divmod(row, self.block_rows)
-        return [text.split(JOINT)[within].strip() for text in self.block(number)]
+    def texts(self, index: int) -> list[str]:
+        return self.columns[index].texts.to_pylist()
 
+    def cells(self, rows: Iterable[int]) -> list[list[str]]:
+        chosen = np.fromiter(rows, np.int64)
+        columns = [column.take(chosen).texts.to_pylist() for column in self.columns]
+        return [[column[at] for column in columns] for at in range(len(chosen))]
 
-def name_key(name: str) -> str:
-    """What is left of a name without its letter case, spaces, dashes and underscores."""
-    return "".join(normalise_name(name).replace("-", " ").split())
+    def take(self, rows: Integers) -> Self:
+        return replace(
+            self,
+            columns=[column.take(rows) for column in self.columns],
+            rows=self.rows[rows],
+            lines=None if self.lines is None else self.lines[rows],
+            matrix=None if self.matrix is None else self.matrix[rows],
+        )
+
+    def in_columns(self) -> Self:
+        """The table with its `matrix` as columns. Row numbers stand for a wide sparse one."""
+        if self.matrix is None:
+            return self
+        if isinstance(self.matrix, np.ndarray) or self.matrix.shape[1] <= _WIDEST_SPARSE:
+            names, values = [""] * self.matrix.shape[1], list(dense(self.matrix).T)
+        else:
+            names, values = ["row"], [self.rows]
+        columns = [*map(Column.of, values), *self.columns]
+        return replace(self, header=names + self.header, columns=columns, matrix=None)
 
 
 def counted(count: int, noun: str) -> str:
@@ -98,25 +128,7 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 'es' if noun.endswith('s') else 's'}"
 
 
-def rows_per_block(width: int) -> int:
-    return max(16, 2**15 // max(width, 1))
-
-
-def pack(blocks: Iterable[Sequence[Sequence[str]]], width: int) -> Iterator[list[str]]:
-    """Turn blocks of rows into columns."""
-    joined = [list(map(JOINT.join, zip(*block, strict=True))) for block in blocks]
-    return ([block[index] for block in joined] for index in range(width))
-
-
-def as_text(value: object) -> str:
-    """A value as a CSV would hold it: nothing for a missing one, and 1 for 1.0."""
-    if isinstance(value, float | np.floating):
-        return "" if value != value else str(value).removesuffix(".0")
-    if isinstance(value, bytes):
-        value = value.decode(errors="replace")
-    return "" if value is None else str(value).replace(JOINT, "")
-
-
-def as_texts(values: NDArray[Any]) -> list[str]:
-    # As a Python float, a float32's 0.1 would be written 0.10000000149011612.
-    return list(map(as_text, values if values.dtype == np.float32 else values.tolist()))
+def listed(items: Iterable[object], most: int = _MOST_LISTED) -> str:
+    texts = list(map(str, items))
+    more = f" and {len(texts) - most:,} more" if len(texts) > most else ""
+    return ", ".join(texts[:most]) + more

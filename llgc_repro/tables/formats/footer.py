@@ -1,127 +1,121 @@
 """Find the totals and notes below a table, without taking a row of data for one."""
 
 import re
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from decimal import Decimal
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from llgc_repro.arrays import Floats
 from llgc_repro.tables.formats.header import COLUMNS_CONSULTED, ENOUGH_ROWS, filled
-from llgc_repro.tables.numerals import LARGEST, decimal_mark, is_missing, is_number, parse
-from llgc_repro.tables.table import JOINT, Table
+from llgc_repro.tables.numerals import LARGEST, NumberFormat, is_number
+from llgc_repro.tables.spelling import is_missing
+from llgc_repro.tables.table import Table
 
 Statistic = Callable[[Floats], Any]
 
-FOOTER_ROWS = 10
-_CELLS_CONSULTED = 1_000
-_STATISTICS: dict[str, Statistic] = {
-    r"(grand |sub)?totals?|sum|summe|gesamt|合计|总计": np.sum,
-    r"mean|average|avg|mittelwert|平均值?": np.mean,
-    r"median": np.median,
-    r"sd|std?\.? ?(dev)?|standard deviation": np.std,
-    r"var|variance": np.var,
-    r"min|minimum": np.min,
-    r"max|maximum": np.max,
-    r"count": len,
+_FOOTER_ROWS = 10
+_STATISTICS: dict[str, tuple[Statistic, ...]] = {
+    r"(grand |sub)?totals?|sum|summe|gesamt|合计|总计": (np.sum, np.mean, len),
+    r"mean|average|avg|mittelwert|平均值?": (np.mean,),
+    r"median": (np.median,),
+    r"sd|std?\.? ?(dev)?|standard deviation": (np.std, partial(np.std, ddof=1)),
+    r"var|variance": (np.var, partial(np.var, ddof=1)),
+    r"min|minimum": (np.min,),
+    r"max|maximum": (np.max,),
+    r"count": (len,),
 }
 _REMARK = re.compile(r"[*†]|[\w ]+(: |：)")
+_COARSEST_ROUNDING = 0.02  # of a column's standard deviation, in a row with no telling name
 
 
 class Footer:
-    """The last rows of a table. `tail` has each with the cells that the file gave it."""
-
-    def __init__(self, table: Table, tail: Collection[list[str]]) -> None:
+    def __init__(self, table: Table, ragged: Mapping[int, list[str]]) -> None:
         self.table = table
-        self.rows = dict(enumerate(tail, len(table) - len(tail)))
+        last = range(max(2, len(table) - _FOOTER_ROWS), len(table))
+        found = zip(last, table.cells(last), strict=True)
+        self.rows = {row: ragged.get(table.rows[row], cells) for row, cells in found}
         self._numbers: dict[int, Floats] = {}
 
     def start(self) -> int:
         """The first row from which on there are only totals and notes."""
-        for start in filter(None, self.rows):
+        for start in self.rows:
             rest = range(start, len(self.table))
-            if all(self._is_note(row, start) or self._is_summary(row, start) for row in rest):
+            if all(self._is_note(row, start) or self._is_total(row, start) for row in rest):
                 return start
         return len(self.table)
 
     def doubts(self, start: int) -> list[str]:
         """A note, if the last row of data is called like a total."""
-        last = start - 1
+        named = [cell for cell in self.rows.get(start - 1, [])[:1] if _statistics(cell)]
         return [
-            f"Kept {self.table.where(last)} as data: it says {self.rows[last][at].strip()!r}, but "
-            "its numbers do not sum up the rows above."
-            for at, _ in (self._names(last, last) if last in self.rows else [])
-        ][:1]
+            f"Kept {self.table.where(start - 1)} as data: it says {name.strip()!r}, but its "
+            "numbers are not that of the rows above."
+            for name in named
+        ]
 
     def _is_note(self, row: int, start: int) -> bool:
         """Whether a row is a remark, as opposed to one that has only its name or its label."""
-        cells, width = self.rows[row], len(self.table.header)
+        cells, width = self.rows[row], len(self.table.columns)
         text, *others = filled(cells)
         if width <= 2 or is_number(text) or is_missing(text):
             return False
-        short = bool(self.table.separator) and len(cells) < width - 1
-        if others:
-            return short and (" " in text or bool(self._names(row, start)))
-        spacing = np.diff(self.table.lines[max(row - 2, 0) : row + 1])
-        if short or row > start or spacing[-1] > spacing[0] or self._names(row, start):
-            return True
+        if len(cells) < width - 1:
+            return not others or row > start or (" " in text and not any(map(is_number, others)))
         column = [cell.strip() for cell in cells].index(text)
-        texts = self.table.text(column).split(JOINT) if column < width else []
-        above = filled(texts[:start][-_CELLS_CONSULTED:])
-        if all(map(is_number, above)):
-            return " " in text
-        wordier = len(text.split()) > max(len(cell.split()) for cell in above) + 1
+        if others or column >= width:
+            return False
+        above = filled(self.table.columns[column].take(np.arange(start)).levels[0])
+        if all(is_number(cell) or is_missing(cell) for cell in above):
+            return " " in text or bool(above and _statistics(text))
+        wordier = len(text.split()) > 2 * max(len(cell.split()) for cell in above)
         return wordier or bool(_REMARK.match(text) and not any(map(_REMARK.match, above)))
 
-    def _is_summary(self, row: int, start: int) -> bool:
-        """Whether a row's numbers sum up the rows above `start`. A name alone may be a category."""
-        for column, statistic in self._names(row, start):
-            among_numbers = np.isfinite(self._column(column)[:start]).mean() > 0.5
-            matches = [_is_about(*pair, statistic) for pair in self._pairs(row, start)]
-            if among_numbers or sum(matches) * 2 > len(matches):
-                return True
+    def _is_total(self, row: int, start: int) -> bool:
+        """Whether a row has a name at most, and numbers that all sum up the rows above `start`."""
+        words = [cell for cell in self.rows[row] if not is_missing(cell) and not is_number(cell)]
+        named = _statistics(words[0]) if words else ()
+        if len(words) > 1 and np.sum not in named:
+            return False
         # With no name to go by, it takes a match that chance would not give.
-        return start >= ENOUGH_ROWS and any(
-            all(_is_exactly(*pair, statistic) for pair in self._pairs(row, start))
-            and sum(value not in above for value, above in self._pairs(row, start)) > 1
-            for statistic in (np.sum, np.mean)
-        )
-
-    def _names(self, row: int, start: int) -> list[tuple[int, Statistic]]:
-        """The columns where a row names a statistic, as no row above `start` does."""
-        return [
-            (column, statistic)
-            for column, cell in enumerate(self.rows[row][: len(self.table.header)])
-            for names, statistic in _STATISTICS.items()
-            if (column < COLUMNS_CONSULTED or column == len(self.table.header) - 1)
-            and re.fullmatch(names, cell.strip(" .:："), re.IGNORECASE)
-            and self.table.text(column).split(JOINT).index(cell) >= start
-        ]
+        needed = 1 if named else 2
+        if not named and start < ENOUGH_ROWS:
+            return False
+        for statistics in [named] if named else [(np.sum,), (np.mean,)]:
+            telling = 0
+            for value, above in self._pairs(row, start):
+                slack = 0.5 * 10.0 ** int(
+                    Decimal(str(value).removesuffix(".0")).as_tuple().exponent
+                )
+                slack = slack if named else min(slack, _COARSEST_ROUNDING * above.std())
+                errors = [abs(value - statistic(above)) for statistic in statistics]
+                if min(errors) > slack + 1e-9 * abs(value):
+                    break
+                telling += bool(named) or value not in above
+            else:
+                if telling >= needed:
+                    return True
+        return False
 
     def _pairs(self, row: int, start: int) -> Iterator[tuple[float, Floats]]:
-        """Each of a row's numbers and those above it, lazily: one mismatch often settles it."""
-        for column, cell in enumerate(self.rows[row][: len(self.table.header)][:COLUMNS_CONSULTED]):
+        """Each of a row's numbers and those above it, lazily: one mismatch settles it."""
+        form = NumberFormat("," if self.table.origin.separator == ";" else ".")
+        for at, cell in enumerate(
+            self.rows[row][: min(len(self.table.columns), COLUMNS_CONSULTED)]
+        ):
             if is_number(cell):
-                value, above = self._column(column)[row], self._column(column)[:start]
+                if at not in self._numbers:
+                    column = self.table.columns[at]
+                    plain = column.numbers
+                    self._numbers[at] = form.parse(column)[0] if plain is None else plain
+                value, above = float(self._numbers[at][row]), self._numbers[at][:start]
                 above = above[np.abs(above) < LARGEST]
-                if len(above) and abs(value) < LARGEST:
+                if len(above) > 1 and abs(value) < LARGEST:
                     yield value, above
 
-    def _column(self, column: int) -> Floats:
-        if column not in self._numbers:
-            text, usual = self.table.text(column), "," if self.table.separator == ";" else "."
-            self._numbers[column] = parse(text, decimal_mark(text)[0] or usual)
-        return self._numbers[column]
 
-
-def _is_about(value: float, above: Floats, statistic: Statistic) -> bool:
-    """A value outside the column's range passes too, since a typed total goes out of date."""
-    near = abs(value - statistic(above)) <= 0.1 * above.std()
-    return bool(near or not above.min() <= value <= above.max())
-
-
-def _is_exactly(value: float, above: Floats, statistic: Statistic) -> bool:
-    rounding = 0.5 * 10.0 ** int(Decimal(str(value)).as_tuple().exponent)
-    slack = min(rounding, 0.02 * above.std()) + 1e-12 * abs(value)
-    return bool(abs(value - statistic(above)) <= slack)
+def _statistics(name: str) -> tuple[Statistic, ...]:
+    word = name.strip(" .:：").lower()
+    return next((found for names, found in _STATISTICS.items() if re.fullmatch(names, word)), ())

@@ -2,31 +2,42 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from llgc_repro.errors import InputError
-from llgc_repro.tables.numerals import LARGEST, is_missing, is_number, parse
+from llgc_repro.tables.numerals import LARGEST, NumberFormat, is_number
 from llgc_repro.tables.source import LABEL_NAMES, Source, option
-from llgc_repro.tables.table import JOINT, name_key
+from llgc_repro.tables.spelling import is_missing, name_key
 
-Row = tuple[int, list[str]]  # a line number, and that line's cells
+SAMPLE_ROWS = 100
 COLUMNS_CONSULTED = 40
 ENOUGH_ROWS = 10  # to judge another row by
+_MOST_SUBHEADINGS = 3
+
+
+class Record(NamedTuple):
+    row: int  # as a spreadsheet numbers it
+    line: int
+    cells: list[str]
 
 
 def filled(cells: Sequence[str]) -> list[str]:
     return [cell.strip() for cell in cells if cell.strip()]
 
 
-def locate(sample: list[Row], source: Source) -> tuple[int | None, int]:
+def locate(sample: list[Record], source: Source) -> tuple[int | None, int]:
     """The positions in `sample` of the header, if there is one, and of the first row of data."""
-    rows = [cells for _, cells in sample]
+    rows = [record.cells for record in sample]
+    if not rows:
+        raise InputError("it holds no rows. Check the path.")
     if source.header:
-        lines = [line for line, _ in sample]
+        lines = [record.line for record in sample]
         if source.header not in lines:
             raise InputError(f"`header` is {source.header}, but that line holds no names.")
-        return lines.index(source.header), lines.index(source.header) + 1
+        header = lines.index(source.header)
+        return header, _first_data(rows, header, [])
 
     width = Counter(map(len, rows[len(rows) // 2 :])).most_common(1)[0][0]
     usual = sorted(len(filled(cells)) for cells in rows)[len(rows) // 2]
@@ -42,7 +53,7 @@ def locate(sample: list[Row], source: Source) -> tuple[int | None, int]:
 
     def is_title(at: int) -> bool:
         cells = filled(rows[at])
-        sparse = len(cells) * 2 <= usual or len(rows[at]) < width - 1 or cells[0].startswith("# ")
+        sparse = len(cells) * 2 <= usual or len(rows[at]) < width - 1 or cells[0] == "#"
         return sparse and not is_number(cells[0]) and not is_missing(cells[0])
 
     start = next((at for at in range(len(rows)) if not is_title(at)), 0)
@@ -56,13 +67,12 @@ def locate(sample: list[Row], source: Source) -> tuple[int | None, int]:
     named = [at for at in candidates if _names_label(rows, at, source.label)]
     wordy = [at for at in candidates if len(words(at)) > numbers(at)]
     if named or wordy:
-        header = max(named or wordy, key=lambda at: (min(len(set(filled(rows[at]))), width), at))
-        first = header + 1
-        return header, first + (first < len(rows) - 1 and _gives_units(rows[first], numeric))
+        header = max(named or wordy, key=lambda at: (min(len(set(filled(rows[at]))), width), -at))
+        return header, _first_data(rows, header, numeric)
     if _counts_columns(rows[start]) or (not numeric and _is_unique(rows, start)):
-        return start, start + 1
+        return start, _first_data(rows, start, [])
     if doubtful := words(start) or _words_among_numbered_names(rows[start:], numeric):
-        line = sample[start][0]
+        line = sample[start].line
         raise InputError(
             f"line {line} has {doubtful[0]!r} among numbers, so it could be names or data. "
             f"Say which with {option('header', line)}, or 0 for data."
@@ -76,10 +86,19 @@ def _could_name(cells: list[str], width: int, usual: int) -> bool:
     return len(cells) >= width - 1 and usual / 2 <= len(filled(cells)) <= width + 1
 
 
-def _gives_units(cells: list[str], numeric: list[int]) -> bool:
-    units = [cell.strip() for column, cell in enumerate(cells) if column in numeric]
-    count = sum(unit == "-" or not is_missing(unit) for unit in units)
-    return count > 1 and not any(map(is_number, cells))
+def _first_data(rows: list[list[str]], header: int, numeric: list[int]) -> int:
+    """The first row below the header and its subheadings: units, or a survey's questions."""
+    first = header + 1
+    for at in range(first, min(first + _MOST_SUBHEADINGS, len(rows) - 1)):
+        cells = rows[at]
+        if any(cell.startswith('{"ImportId":') for cell in cells):  # the last of Qualtrics' three
+            return at + 1
+        units = [cell.strip() for column, cell in enumerate(cells) if column in numeric]
+        words = [unit for unit in units if not is_missing(unit)]
+        in_words = words and len(words) + units.count("-") > 1 and not any(map(is_number, cells))
+        if at == first and in_words and _is_unique(rows, at):
+            first += 1
+    return first
 
 
 def _numeric_columns(rows: list[list[str]], width: int) -> list[int]:
@@ -115,9 +134,9 @@ def _words_among_numbered_names(rows: list[list[str]], numeric: list[int]) -> li
         return []
     if any(word in cells for cells in rows[1:] for word in words):
         return []
-    values = np.array(
-        [parse(JOINT.join(cells[at] for at in numeric), ".") for cells in (first, *below)]
-    ).clip(-LARGEST, LARGEST)
+    read = NumberFormat().read
+    values = np.array([[read(cells[at]) for at in numeric] for cells in (first, *below)])
+    values = values.clip(-LARGEST, LARGEST)
     steps = np.diff(values[0])
     in_step = len(steps) > 1 and steps[0] > 0 and np.all(steps == steps[0])
     low, high = np.fmin.reduce(values[1:]), np.fmax.reduce(values[1:])
@@ -126,7 +145,7 @@ def _words_among_numbered_names(rows: list[list[str]], numeric: list[int]) -> li
 
 
 def _is_unique(rows: list[list[str]], at: int) -> bool:
+    """Whether no cell of a row comes again in its column, as a category or a label would."""
     below = [cells for cells in rows[at + 1 :] if cells != rows[at]]
-    return not any(
-        name == cell != "" for cells in below for name, cell in zip(rows[at], cells, strict=False)
-    )
+    pairs = (pair for cells in below for pair in zip(rows[at], cells, strict=False))
+    return not any(name == cell and not is_missing(cell) for name, cell in pairs)

@@ -10,16 +10,20 @@ from scipy import sparse
 
 from llgc_repro.errors import InputError, unknown
 from llgc_repro.settings import choose, normalise_name
+from llgc_repro.tables.column import Column
 from llgc_repro.tables.formats.unpack import check_shape, check_unpacked, read_bytes, reading
+from llgc_repro.tables.frames import as_table
 from llgc_repro.tables.source import LABEL_NAMES, Source, option
-from llgc_repro.tables.table import Table, rows_per_block
+from llgc_repro.tables.table import Table
 
 _LABEL_ARRAYS = LABEL_NAMES | {"y", "gnd"}
+_MATLAB_OBJECTS = {"struct", "object", "function", "opaque"}
 
 
-def read_arrays(path: Path, source: Source) -> Table:
+def read_arrays(data: bytes, source: Source) -> Table:
     """Labels are a column of the features, another array in the file, or a .npy file beside it."""
-    arrays = _load(path)
+    path = Path(source.path or "")
+    arrays = _load(data, path)
     label_name, labels = _take_labels(arrays, path, source.label)
     features = _choose_features(arrays, source.sheet)
     if labels is not None and features.shape[0] != len(labels):
@@ -29,34 +33,30 @@ def read_arrays(path: Path, source: Source) -> Table:
                 "a row, with NaN or '' for none."
             )
         features = features.T  # MATLAB code often keeps one sample in each column
-    rows = features.shape[0]
-    table = Table([], [], np.empty(0, int), 1, place="row")
-    if sparse.issparse(features):
-        check_shape(rows, features.shape[-1], sparse=True)
-        table.matrix = _checked(features)
-        if labels is None and source.label:
-            raise InputError(
-                unknown("array of labels", source.label, arrays)
-                + " A sparse matrix takes its labels from an array or a .npy file."
-            )
-    elif features.dtype.names:
-        table.header = list(features.dtype.names)
-        table.columns = [features[name].ravel() for name in table.header]
+    check_shape(features.shape[0], math.prod(features.shape[1:]), sparse=sparse.issparse(features))
+    if not sparse.issparse(features):
+        table = as_table(features) if features.dtype.names else _in_columns(features)
+    elif labels is None and source.label:
+        raise InputError(
+            unknown("array of labels", source.label, arrays)
+            + " A sparse matrix takes its labels from an array or a .npy file."
+        )
     else:
-        check_shape(rows, math.prod(features.shape[1:]))
-        table.columns = list(features.reshape(rows, -1).T)
-        table.header = [""] * len(table.columns)
+        table = as_table(_checked(features))
     if labels is not None:
         table.header.append(label_name)
-        table.columns.append(labels)
+        table.columns.append(Column.of(labels))
         table.label = label_name
-    table.lines = np.arange(1, rows + 1)
-    table.block_rows = rows_per_block(math.prod(features.shape[1:]))
+    table.rows = table.rows + 1
     return table
 
 
-def _load(path: Path) -> dict[str, Any]:
-    data = read_bytes(path)
+def _in_columns(features: np.ndarray) -> Table:
+    columns = list(map(Column.of, features.reshape(len(features), -1).T))
+    return Table([""] * len(columns), columns, np.arange(len(features)))
+
+
+def _load(data: bytes, path: Path) -> dict[str, Any]:
     if ".mat" in map(str.lower, path.suffixes[-2:]):
         return _load_matlab(data)
     with reading("NumPy arrays of numbers or text (objects are never unpickled)"):
@@ -71,14 +71,24 @@ def _load(path: Path) -> dict[str, Any]:
 
 
 def _load_matlab(data: bytes) -> dict[str, Any]:
-    from scipy.io import loadmat, whosmat
+    """The variables that are arrays. Each is read alone, since SciPy fails on some objects."""
+    from scipy.io.matlab import loadmat, matfile_version, varmats_from_mat, whosmat
 
+    arrays = {}
     with reading("a MATLAB file of version 7 or earlier (`save -v7`)"):
-        listed = [entry for entry in whosmat(io.BytesIO(data)) if entry[2] != "struct"]
-        cells = sum(math.prod(shape) for _, shape, kind in listed if kind != "sparse")
-        check_unpacked(cells, len(data))
-        loaded = loadmat(io.BytesIO(data), variable_names=[name for name, _, _ in listed])
-        return {name: _without_cells(loaded[name]) for name, _, _ in listed}
+        whole = io.BytesIO(data)
+        has_objects = matfile_version(whole)[0] == 1  # the format of versions 5 to 7
+        parts = [part for _, part in varmats_from_mat(whole)] if has_objects else [whole]
+        for part in parts:
+            try:
+                listed = [entry for entry in whosmat(part) if entry[2] not in _MATLAB_OBJECTS]
+            except TypeError:  # a string, table or other object, which has no shape
+                continue
+            for name, shape, kind in listed:
+                check_unpacked(0 if kind == "sparse" else math.prod(shape), len(data))
+                if not name.startswith("__"):
+                    arrays[name] = _without_cells(loadmat(part, variable_names=[name])[name])
+    return arrays
 
 
 def _without_cells(values: Any) -> Any:
@@ -92,7 +102,8 @@ def _without_cells(values: Any) -> Any:
 def _take_labels(arrays: dict[str, Any], path: Path, label: str | None) -> tuple[str, Any]:
     if label and label.lower().endswith(".npy"):
         try:
-            name, labels = "label", next(iter(_load(path.parent / label).values()))
+            beside = path.parent / label
+            name, labels = "label", next(iter(_load(read_bytes(beside), beside).values()))
         except InputError as error:
             raise InputError(f"its labels, {path.parent / label}: {error}") from None
     else:

@@ -1,20 +1,25 @@
-"""From a path to bytes and lines of text, within the limits."""
+"""From a path to bytes and text, within the limits."""
 
 import gzip
 import io
 import math
+import sys
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from charset_normalizer import from_bytes
+
 from llgc_repro import limits
 from llgc_repro.errors import InputError
 from llgc_repro.tables.source import option
 
+STANDARD_STREAM = Path("-")
 # Tables hold too few words to tell a hundred encodings apart, so only common ones compete,
 # and valid UTF-8 is never taken for another.
 _ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "gb18030"]
+_COPIES = 5  # of a file, that reading it may hold at once
 _SMALLER = "Use a part of it."
 
 
@@ -32,8 +37,11 @@ def reading(kind: str) -> Iterator[None]:
 def read_bytes(path: Path) -> bytes:
     """The contents of a file, unpacked if it is gzip."""
     try:
-        limits.require_memory(3 * path.stat().st_size, "reading it", _SMALLER)
-        data = path.read_bytes()
+        if path == STANDARD_STREAM:
+            data = sys.stdin.buffer.read()
+        else:
+            limits.require_memory(_COPIES * path.stat().st_size, "reading it", _SMALLER)
+            data = path.read_bytes()
     except OSError as error:
         raise InputError(f"{error.strerror}. Check the path.") from None
     if data.startswith(b"\x1f\x8b"):
@@ -42,8 +50,8 @@ def read_bytes(path: Path) -> bytes:
             while unpacked.write(stream.read(2**24)):
                 check_unpacked(unpacked.tell(), len(data))
         data = unpacked.getvalue()
-    if zipfile.is_zipfile(io.BytesIO(data)) and data.startswith(b"PK"):
-        with reading("a zip archive"), zipfile.ZipFile(io.BytesIO(data)) as archive:
+    if data.startswith(b"PK\3\4"):
+        with reading("a workbook or archive"), zipfile.ZipFile(io.BytesIO(data)) as archive:
             check_unpacked(sum(member.file_size for member in archive.infolist()), len(data))
     if not data:
         raise InputError("the file is empty. Check the path.")
@@ -56,7 +64,7 @@ def check_unpacked(unpacked: int, packed: int) -> None:
             f"it unpacks to more than {limits.MAX_UNPACKED_RATIO} times its size, which is the "
             "limit. If it is genuine, save it without compression."
         )
-    limits.require_memory(3 * unpacked, "unpacking it", _SMALLER)
+    limits.require_memory(_COPIES * unpacked, "unpacking it", _SMALLER)
 
 
 def check_shape(rows: int = 0, columns: int = 0, *, sparse: bool = False) -> None:
@@ -66,39 +74,28 @@ def check_shape(rows: int = 0, columns: int = 0, *, sparse: bool = False) -> Non
             raise InputError(f"it has more than {most:,} {what}, which is the limit. {_SMALLER}")
 
 
-def decode(data: bytes, encoding: str | None) -> tuple[Iterator[str], list[str]]:
-    """The lines of a text file, and a note of its encoding if that was a guess."""
-    check_shape(rows=max(data.count(b"\n"), data.count(b"\r")) - 1)
-    if encoding:
-        return _lines(data, encoding), []
-    from charset_normalizer import from_bytes
-
-    matches = from_bytes(data, cp_isolation=_ENCODINGS, threshold=math.inf)
-    utf8 = (match for match in matches if match.encoding == "utf_8" and b"\0" not in data[:100])
-    match = next(utf8, matches.best())
-    if match is None:
-        raise _not_text("this is not text in a common encoding")
-    guessed = not match.bom and match.encoding != "utf_8"
-    note = f"Decoded as {match.encoding}; if names look wrong, set `encoding`."
-    return _lines(data, match.encoding), [note] if guessed else []
-
-
-def _lines(data: bytes, encoding: str) -> Iterator[str]:
-    stream = io.TextIOWrapper(io.BytesIO(data), encoding, newline="")
-    number = 0
+def decode(data: bytes, encoding: str | None) -> tuple[str, str]:
+    """A file's text, with its byte-order mark if it has one, and the encoding."""
+    if not encoding:
+        matches = from_bytes(
+            data, cp_isolation=_ENCODINGS, threshold=math.inf, preemptive_behaviour=False
+        )
+        utf8 = (match for match in matches if match.encoding == "utf_8" and b"\0" not in data[:100])
+        best = next(utf8, matches.best())
+        encoding = best.encoding if best else "utf_8"
     try:
-        while line := stream.readline(limits.MAX_LINE_CHARACTERS):
-            number += 1
-            if "\0" in line:
-                raise _not_text(f"line {number} holds a zero byte, so this is not {encoding} text")
-            if len(line) == limits.MAX_LINE_CHARACTERS:
-                raise InputError(
-                    f"line {number} reaches the limit of {len(line):,} characters. "
-                    "Put each row on its own line."
-                )
-            yield line.lstrip("\ufeff")
+        text = data.decode(encoding)
     except UnicodeError as error:
         raise _not_text(f"this is not {encoding} text ({error})") from None
+    if "\0" in text:
+        raise _not_text(f"it holds a zero byte, so this is not {encoding} text")
+    check_shape(rows=text.count("\n") - 1 if len(text) > limits.MAX_ROWS else 0)
+    return text, encoding
+
+
+def encoding_notes(encoding: str, given: str | None) -> list[str]:
+    guessed = not given and not encoding.startswith("utf")
+    return [f"Decoded as {encoding}; if names look wrong, set `encoding`."] if guessed else []
 
 
 def _not_text(cause: str) -> InputError:

@@ -1,50 +1,83 @@
-"""Weka's ARFF files."""
+"""Weka's ARFF files. Values keep their spelling, and `integer` is `numeric`, as the format says."""
 
-from collections.abc import Iterator
-from itertools import islice
-
-import arff
-import numpy as np
+import re
+from dataclasses import replace
 
 from llgc_repro import limits
 from llgc_repro.errors import InputError
-from llgc_repro.tables.formats.unpack import check_shape, decode, reading
+from llgc_repro.tables.formats.delimited import LINE, tabulate
+from llgc_repro.tables.formats.header import Record
+from llgc_repro.tables.formats.unpack import check_shape, decode, encoding_notes
 from llgc_repro.tables.source import Source
-from llgc_repro.tables.table import Table, as_text, pack, rows_per_block
+from llgc_repro.tables.table import Table
+
+_TOKEN = re.compile(r"""%.*|'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*"|[{}]|[^\s,{}%]+""")
+_ESCAPES = {"n": "\n", "r": "\r", "t": "\t"}
+_NUMERIC = ("numeric", "real", "integer")
+_BYTES_PER_CELL = 30
 
 
 def read_arff(data: bytes, source: Source) -> Table:
-    text, notes = decode(data, source.encoding)
-    current_line = 0
-    lines: list[int] = []
+    text, encoding = decode(data, source.encoding)
+    lines = enumerate(map(_tokens, LINE.findall(text.lstrip("\ufeff"))), 1)
+    names: list[str] = []
+    nominal: dict[int, set[str]] = {}
+    zeros: list[str] = []  # what a sparse row leaves out
+    for number, tokens in lines:
+        keyword = tokens[0].lower() if tokens else ""
+        if keyword == "@data":
+            break
+        if keyword == "@attribute":
+            kind = "" if tokens[2:] in ([], ["{"]) else tokens[2].lower()
+            if kind not in (*_NUMERIC, "string", "date", "{"):
+                raise InputError(f"line {number} declares a type that is not read. Remove it.")
+            if kind == "{":
+                nominal[len(names)] = {"?", *map(_unquoted, tokens[3:-1])}
+            zeros.append(_unquoted(tokens[3]) if kind == "{" else "0" if kind in _NUMERIC else "")
+            names.append(_unquoted(tokens[1]))
+    check_shape(columns=len(names))
+    cells = len(names) * text.count("\n")
+    limits.require_memory(_BYTES_PER_CELL * cells, "reading it", "Save it as a sparse .npz file.")
+    records = [Record(line, line, _row(tokens, zeros, line)) for line, tokens in lines if tokens]
+    if not records:
+        raise InputError("it has no rows under an @data line. Check the path.")
+    table = tabulate(names, records)
+    for index, allowed in nominal.items():
+        table.columns[index] = replace(table.columns[index], categorical=True)
+        for value in table.columns[index].counts:
+            if value not in allowed:
+                raise InputError(
+                    f"{table.quote(index, value)} is not among the values that "
+                    f"{names[index]!r} declares. Correct it, or declare it."
+                )
+    table.lines, table.notes = None, encoding_notes(encoding, source.encoding)
+    return table
 
-    def counted() -> Iterator[str]:
-        nonlocal current_line
-        for line in text:
-            current_line += 1
-            yield line.replace("\t", " ") if line.startswith("@") else line
 
-    def rows() -> Iterator[list[str]]:
-        try:
-            for values in contents["data"]:
-                lines.append(current_line)
-                yield list(map(as_text, values))
-        except arff.ArffException as error:
-            error.line = current_line
-            raise
+def _tokens(line: str) -> list[str]:
+    tokens = _TOKEN.findall(line)
+    return tokens[:-1] if tokens and tokens[-1].startswith("%") else tokens
 
-    with reading("ARFF"):
-        contents = arff.load(counted(), return_type=arff.DENSE_GEN)
-        names, kinds = zip(*contents["attributes"], strict=True)
-        check_shape(columns=len(names))
-        # A row in sparse notation is short, but is read in full.
-        cells = len(names) * data.count(b"\n")
-        limits.require_memory(20 * cells, "reading it", "Save it as a sparse .npz or .mat file.")
-        block_rows, stream = rows_per_block(len(names)), rows()
-        columns = pack(iter(lambda: list(islice(stream, block_rows)), []), len(names))
-    if not lines:
-        raise InputError("it has attributes but no rows of data. Check the path.")
-    nominal = {index for index, kind in enumerate(kinds) if isinstance(kind, list)}
-    return Table(
-        list(names), list(columns), np.array(lines), block_rows, categorical=nominal, notes=notes
-    )
+
+def _unquoted(token: str) -> str:
+    if token[0] not in "'\"" or token[0] != token[-1]:
+        return token
+    return re.sub(r"\\(.)", lambda found: _ESCAPES.get(found[1], found[1]), token[1:-1])
+
+
+def _row(tokens: list[str], zeros: list[str], line: int) -> list[str]:
+    if len(tokens) > 3 and tokens[-3] == "{" and tokens[-1] == "}":  # the row's weight
+        tokens = tokens[:-3]
+    if tokens[0] != "{" and len(tokens) == len(zeros):
+        return list(map(_unquoted, tokens))
+    places, values = tokens[1:-1:2], tokens[2:-1:2]
+    valid = all(place.isdecimal() and int(place) < len(zeros) for place in places)
+    if tokens[0] != "{" or tokens[-1] != "}" or len(places) != len(values) or not valid:
+        raise InputError(
+            f"line {line} does not give one value for each of the {len(zeros)} attributes. "
+            "Write ? for a missing value, and quote one that holds a space."
+        )
+    cells = zeros.copy()
+    for place, value in zip(places, values, strict=True):
+        cells[int(place)] = _unquoted(value)
+    return cells

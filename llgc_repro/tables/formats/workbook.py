@@ -1,109 +1,123 @@
-"""Excel workbooks."""
+"""Read a table from an Excel or OpenDocument workbook."""
 
 import io
-import re
-import warnings
-import zipfile
-from collections.abc import Iterator
-from datetime import datetime, time
-from itertools import islice, zip_longest
+from contextlib import suppress
+from itertools import islice
 from typing import Any
 
 import numpy as np
-import openpyxl
+from python_calamine import (
+    CalamineWorkbook,
+    CellError,
+    MergedCellsNotSupported,
+    SheetTypeEnum,
+    SheetVisibleEnum,
+)
 
 from llgc_repro.errors import InputError
 from llgc_repro.settings import choose
-from llgc_repro.tables.formats.header import Row
-from llgc_repro.tables.formats.layout import tabulate
-from llgc_repro.tables.formats.unpack import check_shape, reading
-from llgc_repro.tables.source import Source, option
-from llgc_repro.tables.table import Table, as_text, name_key
+from llgc_repro.tables.column import Column
+from llgc_repro.tables.formats.header import SAMPLE_ROWS, Record, filled, locate
+from llgc_repro.tables.formats.layout import tidy
+from llgc_repro.tables.formats.sheet_xml import SheetXml, reference
+from llgc_repro.tables.formats.unpack import reading
+from llgc_repro.tables.source import LABEL_NAMES, Source, option
+from llgc_repro.tables.spelling import as_text, name_key
+from llgc_repro.tables.table import Origin, Table
 
-_ROWS_CONSULTED = 50
 
-Stored = dict[int, list[Any]]  # the values of each row that has any, by its number
+class Sheet:
+    """A sheet's values from A1 on, with None for a blank or a formula that has no value."""
+
+    def __init__(self, book: CalamineWorkbook, data: bytes, name: str) -> None:
+        self.name, self.uncalculated = name, []
+        if xml := SheetXml.find(data, name):
+            xml.check_size()
+            self.uncalculated = xml.uncalculated_cells()
+        sheet = book.get_sheet_by_name(name, load_merged_cells=not _is_ods(data))
+        self.rows: list[list[Any]] = sheet.to_python(
+            skip_empty_area=False, preserve_errors=True, empty_as_none=True
+        )
+        for row, column in self.uncalculated:
+            with suppress(IndexError):
+                self.rows[row - 1][column] = None
+        with suppress(MergedCellsNotSupported):
+            for (top, left), (bottom, right) in sheet.merged_cell_ranges:
+                self._fill_merged(self.rows[top : bottom + 1], left, right)
+        records = (
+            Record(number, number, [as_text(_value(cell)) for cell in cells])
+            for number, cells in enumerate(self.rows, 1)
+        )
+        self.sample = list(islice((each for each in records if filled(each.cells)), SAMPLE_ROWS))
+
+    @staticmethod
+    def _fill_merged(rows: list[list[Any]], left: int, right: int) -> None:
+        """A merged cell's value holds for its whole range, but a title or note stays one cell."""
+        if not rows or left >= len(rows[0]) or rows[0][left] is None:
+            return
+        alone = rows[0].count(None) == len(rows[0]) - 1
+        for cells in rows:
+            for column in range(left, left + 1 if alone else min(right + 1, len(cells))):
+                cells[column] = rows[0][left]
 
 
 def read_workbook(data: bytes, source: Source) -> Table:
-    with reading("a workbook"), warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # about styles and extensions, which are not read
-        book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)
-        sheet = _choose_sheet(book, source)
-        stored: Stored = {}
-        table = tabulate(_rows(sheet, stored), source)
-        _check_formulas(data, sheet.title, stored, set(stored) - set(table.lines.tolist()))
-    rows = [stored[line] for line in table.lines.tolist()]
-    table.stored = [
-        np.array([row[at] if at < len(row) else None for row in rows], dtype=object)
-        for at in table.origins
+    with reading("a workbook"):
+        book = CalamineWorkbook.from_filelike(io.BytesIO(data))
+        sheet = _choose_sheet(book, data, source)
+    at, first = locate(sheet.sample, source)
+    start = sheet.sample[first].row if first < len(sheet.sample) else len(sheet.rows) + 1
+    names = [""] * len(sheet.rows[0]) if at is None else sheet.sample[at].cells
+    body = sheet.rows[start - 1 :]
+    columns = list(map(_column, zip(*body, strict=True) if body else [()] * len(names)))
+    table = Table([name.strip() for name in names], columns, start + np.arange(len(body)))
+    table.origin = Origin(data, sheet=sheet.name)
+    table.origin.header_line = None if at is None else sheet.sample[at].row
+    table.origin.skipped = [
+        each.row for place, each in enumerate(sheet.sample[:first]) if place != at
     ]
-    if len(book.worksheets) > 1:
-        table.notes.insert(0, f"Used the sheet {sheet.title!r}.")
+    if len(book.sheet_names) > 1:
+        table.notes.append(f"Used the sheet {sheet.name!r}.")
+    table = tidy(table, {})
+    for row, column in sheet.uncalculated:
+        if row >= (table.origin.header_line or 0) and row not in table.origin.skipped:
+            raise InputError(
+                f"cell {reference(row, column)} has a formula with no saved value. Open the "
+                "workbook in a spreadsheet program and save it, or put the value there."
+            )
     return table
 
 
-def _choose_sheet(book: Any, source: Source) -> Any:
+def _choose_sheet(book: CalamineWorkbook, data: bytes, source: Source) -> Sheet:
     """The sheet asked for, or else the only one that holds a table with the label column."""
+    listed = [each for each in book.sheets_metadata if each.typ == SheetTypeEnum.WorkSheet]
     if source.sheet:
-        return book[choose("sheet", source.sheet, [sheet.title for sheet in book.worksheets])]
-    tops = {
-        sheet.title: [cells for _, cells in islice(_rows(sheet, {}), _ROWS_CONSULTED)]
-        for sheet in book.worksheets
-        if sheet.sheet_state == "visible"
-    }
-    tables = [title for title, rows in tops.items() if sum(len(row) > 1 for row in rows) > 2]
-    labelled = [
-        title
-        for title in tables
-        if source.label
-        and any(name_key(cell) == name_key(source.label) for row in tops[title] for cell in row)
-    ]
-    titles = labelled or tables or list(tops)[:1]
-    if len(titles) > 1:
+        return Sheet(book, data, choose("sheet", source.sheet, [each.name for each in listed]))
+    shown = [each for each in listed if each.visible == SheetVisibleEnum.Visible]
+    sheets = [Sheet(book, data, each.name) for each in shown]
+    tables = [each for each in sheets if sum(len(filled(row.cells)) > 1 for row in each.sample) > 2]
+    wanted = {name_key(source.label)} if source.label else LABEL_NAMES
+    labelled = (
+        sheet
+        for sheet in tables
+        if any(name_key(cell) in wanted for row in sheet.sample for cell in row.cells)
+    )
+    found = (list(labelled) if len(tables) > 1 else []) or tables or sheets[:1]
+    if len(found) > 1:
         raise InputError(
-            f"the sheets {', '.join(map(repr, titles))} each hold a table. "
+            f"the sheets {', '.join(repr(sheet.name) for sheet in found)} each hold a table. "
             f"Choose one with {option('sheet', 'NAME')}."
         )
-    return book[titles[0]]
+    return found[0]
 
 
-def _rows(sheet: Any, stored: Stored) -> Iterator[Row]:
-    sheet.reset_dimensions()  # the size that a sheet claims is often wrong
-    for number, row in enumerate(sheet.iter_rows(), 1):
-        check_shape(rows=number)
-        # The type "str" is left on a formula whose saved value is the empty string.
-        values = ["" if cell.data_type == "str" else cell.value for cell in row]
-        while values and values[-1] is None:
-            values.pop()
-        cells = list(map(_cell_text, values))
-        while cells and not cells[-1]:
-            cells.pop()
-        if values:
-            stored[number] = values
-        if cells:
-            yield number, cells
+def _is_ods(data: bytes) -> bool:
+    return b"opendocument.spreadsheet" in data[:100]
 
 
-def _check_formulas(data: bytes, title: str, stored: Stored, skipped: set[int]) -> None:
-    """Refuse a formula that was never worked out, which would be read as a blank."""
-    with zipfile.ZipFile(io.BytesIO(data)) as archive:
-        if not any(re.search(rb"</(\w+:)?f>", archive.read(name)) for name in archive.namelist()):
-            return
-    sheet = openpyxl.load_workbook(io.BytesIO(data), read_only=True)[title]
-    sheet.reset_dimensions()
-    for number, row in enumerate(sheet.iter_rows(), 1):
-        for cell, value in zip_longest(row, stored.get(number, [])):
-            if value is None and cell.data_type == "f" and number not in skipped:
-                raise InputError(
-                    f"cell {cell.coordinate} has a formula with no saved value. Open the workbook "
-                    "in a spreadsheet program and save it, or put the value there."
-                )
+def _column(cells: tuple[Any, ...]) -> Column:
+    return Column.of(list(map(_value, cells)) if CellError in set(map(type, cells)) else cells)
 
 
-def _cell_text(value: object) -> str:
-    if isinstance(value, bool):
-        return str(value).upper()
-    if isinstance(value, datetime) and value.time() == time():
-        return str(value.date())
-    return as_text(value)
+def _value(cell: Any) -> Any:
+    return cell.value if isinstance(cell, CellError) else cell

@@ -1,0 +1,140 @@
+"""One column's cells as they were given, seen as text, as levels or as plain numbers.
+
+`pyarrow.array`, `scalar` and `to_numpy` import pandas, which takes longer than labelling a small
+table, so data passes to and from Arrow through `to_arrow` and `to_numpy`.
+"""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from llgc_repro.arrays import Flags, Floats, Integers
+from llgc_repro.tables.spelling import as_text
+
+TEXT = pa.large_string()
+_LARGEST_EXACT = 2**53
+_CELLS_TRIED_FIRST = 32  # Arrow is slow to fail on a long column of words
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    stored: pa.Array
+    objects: Sequence[Any] | None = None  # from a format in which each cell has its own type
+    categorical: bool = False  # as the file or frame itself declares
+    is_untyped: bool = False  # text from a format that has no other type
+
+    @classmethod
+    def of(cls, values: Sequence[Any] | NDArray[Any]) -> Self:
+        if isinstance(values, np.ndarray):
+            if values.dtype.kind in "iuf":
+                return cls(to_arrow(values))
+            in_nanoseconds = values.dtype.str.endswith("[ns]")  # which `tolist` makes integers
+            values = (
+                values.astype(f"{values.dtype.kind}8[us]") if in_nanoseconds else values
+            ).tolist()
+        kinds = set(map(type, values))
+        if kinds <= {float, type(None)}:
+            return cls(to_arrow(np.array(values, dtype=np.float64)), values)
+        return cls(to_arrow(values if kinds == {str} else map(as_text, values)), values)
+
+    def __len__(self) -> int:
+        return len(self.stored)
+
+    def take(self, rows: Integers) -> Self:
+        objects = self.objects and [self.objects[row] for row in rows.tolist()]
+        return replace(self, stored=self.stored.take(to_arrow(rows)), objects=objects)
+
+    @property
+    def is_numeric(self) -> bool:
+        return pa.types.is_floating(self.stored.type) or pa.types.is_integer(self.stored.type)
+
+    @cached_property
+    def texts(self) -> pa.Array:
+        """Each cell as a CSV would hold it, with "" for a gap."""
+        kind = self.stored.type
+        if pa.types.is_timestamp(kind):
+            texts = pc.replace_substring_regex(self.stored.cast(TEXT), r"( 00:00:00)?(\.0+)?$", "")
+        elif kind in (TEXT, pa.string(), pa.string_view()) or pa.types.is_integer(kind):
+            texts = self.stored.cast(TEXT)
+        elif pa.types.is_floating(kind):
+            texts = _float_texts(self.stored)
+        else:
+            texts = to_arrow(map(as_text, self.stored.to_pylist()))
+        return texts.fill_null(to_arrow([""])[0]) if texts.null_count else texts
+
+    @cached_property
+    def levels(self) -> tuple[list[str], Integers]:
+        """The different texts, and which of them each row has. Rules run once for each text."""
+        encoded = self.texts.dictionary_encode()
+        return encoded.dictionary.to_pylist(), to_numpy(encoded.indices)
+
+    @cached_property
+    def counts(self) -> dict[str, int]:
+        texts, codes = self.levels
+        return dict(zip(texts, np.bincount(codes).tolist(), strict=True))
+
+    @cached_property
+    def numbers(self) -> Floats | None:
+        """The values, with NaN for a gap, if every cell is a gap or is written like -1.5e3."""
+        if self.is_numeric:
+            return _floats(self.stored)
+        texts = self.texts
+        gaps = to_arrow(["", "?", "NA"])
+        try:
+            for cells in (texts[:_CELLS_TRIED_FIRST], texts):
+                values = _floats(pc.if_else(pc.is_in(cells, gaps), pa.nulls(1, TEXT)[0], cells))
+        except pa.ArrowInvalid:
+            return None
+        return values
+
+    @property
+    def is_blank(self) -> Flags:
+        return to_numpy(pc.binary_length(pc.utf8_trim_whitespace(self.texts))) == 0
+
+    def holds(self, character: str) -> bool:
+        """Whether any cell may have this character: a quick look at all their bytes."""
+        return not self.is_numeric and character.encode() in bytes(self.texts.buffers()[2] or b"")
+
+    def starting_with(self, prefix: str) -> list[int]:
+        return to_numpy(pc.indices_nonzero(pc.starts_with(self.texts, prefix))).tolist()
+
+
+def _floats(array: pa.Array) -> Floats:
+    values = array.cast(pa.float64(), safe=False)
+    return to_numpy(
+        values.fill_null(to_arrow(np.full(1, np.nan))[0]) if values.null_count else values
+    )
+
+
+def _float_texts(array: pa.Array) -> pa.Array:
+    """Arrow alone would write a telephone number as 5.550000001e+10, and a gap as nan."""
+    values = _floats(array)
+    whole = (values == np.rint(values)) & (np.abs(values) < _LARGEST_EXACT)
+    integers = to_arrow(np.where(whole, values, 0).astype(np.int64))
+    texts = pc.if_else(to_arrow(whole), integers.cast(TEXT), array.cast(TEXT))
+    return pc.if_else(to_arrow(np.isnan(values)), to_arrow([""])[0], texts)
+
+
+def to_arrow(values: NDArray[Any] | Iterable[str]) -> pa.Array:
+    """Numbers, flags or texts as an Arrow array."""
+    if not isinstance(values, np.ndarray):
+        encoded = [text.encode(errors="replace") for text in values]
+        offsets = np.cumsum([0, *map(len, encoded)], dtype=np.int64)
+        buffers = [None, pa.py_buffer(offsets), pa.py_buffer(b"".join(encoded))]
+        return pa.Array.from_buffers(TEXT, len(encoded), buffers)
+    if values.dtype == bool:
+        return to_arrow(values.view(np.uint8)).cast(pa.bool_())
+    native = np.ascontiguousarray(values, values.dtype.newbyteorder("="))
+    kind = pa.from_numpy_dtype(native.dtype)
+    return pa.Array.from_buffers(kind, len(native), [None, pa.py_buffer(native)])
+
+
+def to_numpy(array: pa.Array) -> NDArray[Any]:
+    """A read-only view of numbers that have no nulls."""
+    return np.from_dlpack(array)

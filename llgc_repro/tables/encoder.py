@@ -1,0 +1,198 @@
+"""Choose a table's feature columns, encode them, and say what was done."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from llgc_repro.arrays import Floats, Matrix
+from llgc_repro.errors import InputError
+from llgc_repro.features import ColumnGroup, Features
+from llgc_repro.tables.added import not_features
+from llgc_repro.tables.column import Column
+from llgc_repro.tables.column_encoders import ColumnEncoder, Numbers, medians
+from llgc_repro.tables.decimal_marks import DecimalMarks
+from llgc_repro.tables.numerals import NumberFormat
+from llgc_repro.tables.roles import AN_ID, RoleFinder, Use
+from llgc_repro.tables.source import ColumnOptions, option
+from llgc_repro.tables.spelling import name_key
+from llgc_repro.tables.table import Table, counted, listed
+
+_ROWS_FOR_MEDIAN = 500  # of a matrix's column that has no gap yet
+_NO_OPTIONS = ColumnOptions()
+
+
+@dataclass(frozen=True, eq=False)
+class Encoder:
+    """What was learnt from one table's columns, to encode other rows in the same way."""
+
+    header: list[str]
+    label: int | None
+    parts: dict[int, tuple[str, ColumnEncoder]]  # the name and encoder of each column used
+    roles: dict[str, str]
+    matrix_medians: Floats | None = None  # in place of `parts`, for a bare matrix
+
+    def transform(self, table: Table) -> Features:
+        if self.matrix_medians is not None:
+            return _matrix_features(table, self.matrix_medians)
+        table = table.in_columns()
+        found = (
+            self._by_name(table) if any(self.header) and table.has_names else self._by_place(table)
+        )
+        groups = (
+            encoder.encode(name, table.columns[found[index]])
+            for index, (name, encoder) in self.parts.items()
+        )
+        return Features(tuple(group for each in groups for group in each))
+
+    def _by_name(self, table: Table) -> dict[int, int]:
+        if table.header == self.header:
+            return {index: index for index in self.parts}
+        given: dict[str, list[int]] = {}
+        for index, name in enumerate(table.names):
+            given.setdefault(name_key(name), []).append(index)
+        found, names = {}, table.names
+        for index, (name, _) in self.parts.items():
+            matches = given.get(name_key(name))
+            if not matches:
+                raise InputError(
+                    f"there is no column {name!r}, which is a feature. Add it, even if it is "
+                    f"blank, or leave it out with {option('drop', name)}."
+                )
+            found[index] = next((at for at in matches if names[at] == name), matches[0])
+            matches.remove(found[index])
+        return found
+
+    def _by_place(self, table: Table) -> dict[int, int]:
+        every = list(range(len(self.header)))
+        for places in (every, [index for index in every if index != self.label]):
+            if len(places) == len(table.columns):
+                return {index: at for at, index in enumerate(places)}
+        raise _other_width(len(table.columns), len(places))
+
+
+def fit_encoder(
+    table: Table, options: ColumnOptions = _NO_OPTIONS, label: int | None = None
+) -> tuple[Encoder, Features, list[str]]:
+    """The encoder, the table's own features, and notes on what was used as what."""
+    if table.matrix is not None:
+        if not (options.drop or options.categorical or options.text):
+            usual = _matrix_medians(table.matrix)
+            return Encoder([], label, {}, {}, usual), _matrix_features(table, usual), []
+        if sparse.issparse(table.matrix):
+            raise InputError("a sparse matrix is used as it is. Remove `drop` and `categorical`.")
+        table = table.in_columns()
+    uses, names = _choose_uses(table, options, label), table.names
+    parts = {index: (names[index], use.encoder) for index, use in uses.items() if use.encoder}
+    notes = _describe(table, uses)
+    if not parts:
+        raise InputError(
+            f"no column is left to use as a feature. {' '.join(notes) or 'Check the separator.'} "
+            f"To use a dropped column, give {option('keep', 'COLUMN')}."
+        )
+    roles = {names[index]: uses[index].role for index in parts}
+    if options.text_model and "text" not in roles.values():
+        raise InputError(
+            f"the text model needs a column of free text. Give {option('text', 'COLUMN')}."
+        )
+    features = Features(tuple(group for use in uses.values() for group in use.groups))
+    return Encoder(table.header, label, parts, roles), features, notes
+
+
+def _choose_uses(table: Table, options: ColumnOptions, label: int | None) -> dict[int, Use]:
+    drop, keep, categorical, text = (
+        set(map(table.find, names))
+        for names in (options.drop, options.keep, options.categorical, options.text)
+    )
+    names, earlier = table.names, not_features(table, label) - keep - categorical - text
+    if both := categorical & text:
+        raise InputError(f"{names[min(both)]!r} is under both `categorical` and `text`. Keep one.")
+    marks = DecimalMarks(table, getattr(options, "decimal", None))
+
+    def use_of(index: int, *, kept: bool) -> Use:
+        finder = RoleFinder(table, index, names[index], keep=kept)
+        if index in drop or index in earlier:
+            return Use("as asked" if index in drop else "an earlier result")
+        if index in text:
+            return finder.as_text(options.text_model)
+        if index in categorical:
+            return finder.as_categories()
+        return finder.choose(marks, options.text_model)
+
+    uses = {at: use_of(at, kept=at in keep) for at in range(len(names)) if at != label}
+    if not any(_varies(group) for use in uses.values() for group in use.groups):
+        # Numbers that count 0, 1, 2, ... are positions, if nothing else tells the rows apart.
+        for index, use in uses.items():
+            if use.role == AN_ID and table.columns[index].numbers is not None:
+                uses[index] = use_of(index, kept=True)
+    return uses
+
+
+def _varies(group: ColumnGroup) -> bool:
+    return group.kind == "text" or bool(np.nanmin(group.values) < np.nanmax(group.values))
+
+
+def _describe(table: Table, uses: dict[int, Use]) -> list[str]:
+    names, headings = table.names, dict[str, list[str]]()
+    for index, use in uses.items():
+        if use.encoder and not all(group.optional for group in use.groups):
+            headings.setdefault(f"Used as {use.role}:", []).append(names[index])
+        else:
+            heading = "Used where the labels show that they matter:" if use.encoder else "Dropped"
+            headings.setdefault(heading, []).append(f"{names[index]} ({use.role})")
+    notes = [
+        f"{heading} {listed(headings[heading])}." for heading in sorted(headings, reverse=True)
+    ]
+    numbers = {at: use for at, use in uses.items() if isinstance(use.encoder, Numbers)}
+    commas = [names[at] for at, use in numbers.items() if _has_commas(use, table.columns[at])]
+    if commas and table.origin.separator != ";":
+        notes.append(f"Read a comma as the decimal mark in {listed(commas)}.")
+    gaps = sum(np.count_nonzero(np.isnan(use.groups[0].values)) for use in numbers.values())
+    if gaps:
+        notes.append(f"Filled {counted(int(gaps), 'missing cell')} with the median.")
+    blank = np.arange(len(table) if any(use.encoder for use in uses.values()) else 0)
+    for index, use in uses.items():
+        if index in numbers:
+            blank = blank[np.isnan(use.groups[0].values[blank, 0])]
+        elif use.encoder and len(blank):
+            blank = blank[table.columns[index].take(blank).is_blank]
+    if len(blank):
+        places = listed(map(table.where, blank.tolist()), most=5)
+        notes.append(f"No feature has a value, so any class is a guess: {places}.")
+    return notes + [note for use in uses.values() for note in use.notes]
+
+
+def _has_commas(use: Use, column: Column) -> bool:
+    return isinstance(use.encoder, Numbers) and use.encoder.format.mark == "," and column.holds(",")
+
+
+def _matrix_medians(matrix: Matrix) -> Floats:
+    if not isinstance(matrix, np.ndarray):
+        return np.zeros(matrix.shape[1])
+    usual = np.median(matrix[:: len(matrix) // _ROWS_FOR_MEDIAN + 1], axis=0)
+    gapped = np.isnan(matrix.sum(axis=0))
+    usual[gapped] = medians(matrix[:, gapped])
+    return usual
+
+
+def _matrix_features(table: Table, usual: Floats) -> Features:
+    matrix = table.matrix
+    if matrix is None:
+        encoder = Numbers(NumberFormat(), usual)
+        columns = map(encoder.encode, table.names, table.columns)
+        matrix = np.hstack([group.values for (group,) in columns])
+    if matrix.shape[1] != len(usual):
+        raise _other_width(matrix.shape[1], len(usual))
+    values = matrix if isinstance(matrix, np.ndarray) else matrix.data
+    if np.isfinite(values.sum()):
+        return Features.of(matrix)
+    if np.isinf(values).any() or not isinstance(matrix, np.ndarray):
+        raise InputError(
+            "the matrix holds infinity, or NaN in a sparse matrix. Put a number there, or in a "
+            "dense matrix NaN for a missing value."
+        )
+    return Features((ColumnGroup("", "numbers", matrix, usual),))
+
+
+def _other_width(given: int, fitted: int) -> InputError:
+    return InputError(f"there are {counted(given, 'column')}. Give {fitted:,}, in the same order.")

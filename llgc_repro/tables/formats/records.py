@@ -1,0 +1,107 @@
+"""Parquet and JSON Lines, in and out: the formats whose values have types."""
+
+import json
+import re
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from llgc_repro import limits
+from llgc_repro.errors import InputError
+from llgc_repro.tables.column import Column, to_arrow
+from llgc_repro.tables.formats.unpack import check_shape, decode, reading
+from llgc_repro.tables.frames import as_table
+from llgc_repro.tables.source import Source
+from llgc_repro.tables.spelling import as_text
+from llgc_repro.tables.table import Table
+
+_BYTES_PER_CELL = 24
+# Not 007, +1, 2E3 or a whole number of more than 15 digits, which would come back changed.
+_PLAIN_NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,14})(\.[0-9]+)?(e-[0-9]+)?")
+
+
+def read_parquet(data: bytes, source: Source) -> Table:
+    from pyarrow.parquet import ParquetFile
+
+    with reading("Parquet"):
+        file = ParquetFile(pa.py_buffer(data))
+        _check_size(file.metadata.num_rows, file.metadata.num_columns)
+        table = as_table(file.read(use_threads=False))
+    table.rows, table.origin.data = table.rows + 1, data
+    return table
+
+
+def read_json_lines(data: bytes, source: Source) -> Table:
+    text, _ = decode(data, source.encoding or "utf-8")
+    records = {}
+    for number, line in enumerate(text.lstrip("\ufeff").split("\n"), 1):
+        if line.strip():
+            with reading(f"JSON on line {number}"):
+                records[number] = json.loads(line)
+            if not isinstance(records[number], dict):
+                raise InputError(f'line {number} is not an object like {{"size": 3}}. Correct it.')
+    names = list({name: None for record in records.values() for name in record})
+    _check_size(len(records), len(names))
+    table = as_table({name: [record.get(name) for record in records.values()] for name in names})
+    table.rows = np.array(list(records))
+    return table
+
+
+def _check_size(rows: int, columns: int) -> None:
+    check_shape(rows, columns)
+    limits.require_memory(_BYTES_PER_CELL * rows * columns, "reading it", "Use a part of it.")
+
+
+def typed_values(column: Column) -> tuple[list[Any], int | None]:
+    """A column's values, and the count of decimals if that is fixed, as in 1.50 and 2.25.
+
+    Text becomes numbers only where the whole column could be written back as it was.
+    """
+    if column.objects is not None:
+        return list(column.objects), None
+    if column.stored.type not in (pa.string(), pa.large_string()):
+        return [None if value != value else value for value in column.stored.to_pylist()], None
+    texts = [text for text in column.counts if text]
+    if column.is_untyped and all(map(_PLAIN_NUMBER.fullmatch, texts)):
+        decimals = {len(text.partition(".")[2]) for text in texts}
+        shortest = all(as_text(float(text)) == text.removesuffix(".0") for text in texts)
+        fixed = len(decimals) == 1 and all(f"{float(t):.{max(decimals)}f}" == t for t in texts)
+        numbers = {text: json.loads(text) for text in texts}
+        if (shortest or fixed) and len(set(numbers.values())) == len(texts):
+            return list(map(numbers.get, column.texts.to_pylist())), None if shortest else max(
+                decimals
+            )
+    return [text or None for text in column.stored.to_pylist()], None
+
+
+def write_parquet(table: Table, path: Path) -> None:
+    from pyarrow import parquet
+
+    # What pandas noted there, such as which column is the index, still holds.
+    noted = (
+        table.format == ".parquet" and parquet.read_schema(pa.py_buffer(table.origin.data)).metadata
+    )
+    arrays = list(map(_typed_array, table.columns))
+    parquet.write_table(pa.Table.from_arrays(arrays, table.names, metadata=noted or None), path)
+
+
+def _typed_array(column: Column) -> pa.Array:
+    if column.objects is None and not column.is_untyped:
+        return column.stored.dictionary_encode() if column.categorical else column.stored
+    values, _ = typed_values(column)
+    try:
+        return pa.array(values)
+    except (pa.ArrowException, OverflowError):  # cells of several types
+        return to_arrow(map(as_text, values))
+
+
+def write_json_lines(table: Table, path: Path) -> None:
+    names = table.names
+    if len(set(names)) < len(names):
+        raise InputError("JSON cannot hold two columns of one name. Rename one, or write a .csv.")
+    with path.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file:
+        for values in zip(*(typed_values(column)[0] for column in table.columns), strict=True):
+            record = dict(zip(names, values, strict=True))
+            file.write(json.dumps(record, ensure_ascii=False, default=as_text) + "\n")

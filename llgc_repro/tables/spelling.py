@@ -1,0 +1,76 @@
+"""Cells as text: how a value is written, which texts mean the same, and which mean nothing."""
+
+import json
+import re
+from collections import Counter
+from collections.abc import Mapping
+from datetime import datetime, time
+from unicodedata import normalize
+
+import numpy as np
+
+# What programs write for a gap, and what people do.
+NULLS = frozenset({"na", "n/a", "n.a.", "<na>", "nan", "nat", "null", "\\n", "#n/a"})
+MISSING = NULLS | {"", "?", "-", "--", "–", "—", ".", "none", "missing"}
+MISSING |= {"#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"}
+
+_FORMULA = re.compile(r"\s*[-+=@]")
+_HARMLESS = re.compile(r"[-+=@/\s]*|\s*[-+]([$€£¥]?[\d.,' ]+(e[-+]?\d+)?[%$€£¥]?|inf)\s*", re.I)
+# A second spelling is common if it has this many cells, and this share of the first one's.
+_COMMON_CELLS, _COMMON_SHARE = 3, 0.2
+
+
+def as_text(value: object) -> str:
+    """A value as a CSV would hold it: nothing for a missing one, and 1 for 1.0."""
+    if isinstance(value, float | np.floating):
+        return "" if value != value else str(value).removesuffix(".0")
+    if isinstance(value, bytes):
+        return value.decode(errors="backslashreplace")
+    if isinstance(value, list | dict):
+        return json.dumps(value, ensure_ascii=False, default=str)
+    if isinstance(value, datetime) and value.timetz() == time():
+        return str(value.date())
+    return "" if value is None else str(value)
+
+
+def is_missing(cell: str) -> bool:
+    return cell.strip().casefold() in MISSING
+
+
+def disarmed(cell: str) -> str:
+    """A cell for a CSV, with the apostrophe that keeps a spreadsheet from running it."""
+    return f"'{cell}" if _FORMULA.match(cell) and not _HARMLESS.fullmatch(cell) else cell
+
+
+def trimmed(cell: str) -> str:
+    """A cell without its outer spaces, or the apostrophe that `disarmed` gave it."""
+    text = cell.strip()
+    return text[1:].strip() if text[:1] == "'" and disarmed(text[1:]) == text else text
+
+
+def spelling_key(cell: str) -> str:
+    """What spellings of one category have in common, whatever their letter case and spacing."""
+    return " ".join(normalize("NFKC", trimmed(cell)).split()).casefold()
+
+
+def name_key(name: str) -> str:
+    """A column's name without letter case, spaces, dashes, underscores or NumPy's leading #."""
+    return re.sub(r"^# (?=.)|[-_ ]", "", spelling_key(name))
+
+
+def case_sensitive_keys(counts: Mapping[str, int]) -> set[str]:
+    """The keys whose letter case has a meaning, since two spellings are common: CM7 and Cm7."""
+    spellings: dict[str, Counter[str]] = {}
+    for cell, count in counts.items():
+        spelling = " ".join(normalize("NFKC", trimmed(cell)).split())
+        spellings.setdefault(spelling.casefold(), Counter())[spelling] += count
+    varied = {key: sorted(found.values()) for key, found in spellings.items() if len(found) > 1}
+    # Several words that each come in several cases, as yes, Yes, no and NO, are people's typing.
+    words = [key for key in varied if not any(map(str.isdigit, key))]
+    if len(words) == len(varied) > 1 and max(map(len, words)) > 2:
+        return set()
+    return {
+        key
+        for key, (*_, second, first) in varied.items()
+        if second >= max(_COMMON_CELLS, _COMMON_SHARE * first)
+    }
