@@ -43,6 +43,17 @@ class Dataset:
         """Finite, and not scaled."""
         return self.encoded.matrix
 
+    @property
+    def lines(self) -> Integers:
+        return self.table.starts
+
+    @property
+    def columns(self) -> list[str]:
+        return self.table.names
+
+    def cells(self, rows: Integers) -> list[list[str]]:
+        return self.table.cells(rows)
+
     @cached_property
     def checksum(self) -> str:
         """Of `features` and the classes."""

@@ -25,7 +25,8 @@ _UNSUPPORTED |= {".zip", ".bz2", ".xz", ".zst"}
 _SIGNATURES = {b"PK\3\4": ".xlsx", b"PAR1": ".parquet", b'{"': ".jsonl"}
 
 
-def read_table(source: Source) -> Table:
+def read_table(source: Source, *old: Source) -> Table:
+    source = old[0] if old else source
     path = Path(source.path or "")
     is_file = path != STANDARD_STREAM
     with at(path if is_file else "standard input"):
