@@ -31,7 +31,6 @@ ABLATIONS = {
     "the linear model": {"linear_prior": 1e-300},
     "levelling": {"levelling": 0},
     "the discriminant": {"discriminant_weight": 0},
-    "Poisson learning": {"poisson_weight": 0},
 }
 
 

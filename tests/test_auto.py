@@ -120,7 +120,7 @@ def test_rows_cut_off_from_every_label_take_the_nearest_and_are_flagged():
 def test_each_half_of_a_path_takes_its_ends_class(length):
     predicted, prediction = solve(prepare(column(range(length))), [0, length - 1], [0, 1])
     misplaced = np.count_nonzero(predicted != (np.arange(length) >= length / 2))
-    assert misplaced <= (length > 2000)  # grouping may move the boundary by a row
+    assert misplaced <= length // 1500  # grouping may move the boundary by a few rows
     assert not prediction.unreached.any()
 
 

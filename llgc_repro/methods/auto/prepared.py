@@ -8,10 +8,10 @@ import numpy as np
 from llgc_repro.arrays import Floats, Integers, Matrix, dense
 from llgc_repro.methods.auto.confidence import calibrated
 from llgc_repro.methods.auto.feature_kernel import FeatureKernel
-from llgc_repro.methods.auto.graph_kernel import GraphKernel, coarsen
+from llgc_repro.methods.auto.graph_kernel import GraphKernel, coarsen, random_walk
 from llgc_repro.methods.auto.recipe import Recipe
 from llgc_repro.methods.auto.regression import Kernel, LinearKernel, Model, centred, regress
-from llgc_repro.methods.auto.second_opinion import Discriminant, WholeGraph
+from llgc_repro.methods.auto.second_opinion import Discriminant, smoothed
 from llgc_repro.methods.auto.space import Space
 from llgc_repro.methods.auto.suggestion import most_informative
 from llgc_repro.methods.base import Prepared
@@ -54,6 +54,8 @@ class PreparedAuto(Prepared):
         scores, left_out = regress(self.models, labelled[some], centred(given[some]))
         scores -= self.recipe.levelling * scores.mean(axis=0)
         scores = self._second_opinion.correct(scores, labelled, given)
+        if self.is_large:
+            scores = smoothed(scores, random_walk(self.weights), labelled, given)
         probabilities = calibrated(scores, left_out, given[some])[self.point_of]
         unreached = ~reached_from(self.components, labelled)[self.point_of]
         features = self.points[self.point_of] if unreached.any() else None
@@ -100,9 +102,7 @@ class PreparedAuto(Prepared):
         ]
 
     @cached_property
-    def _second_opinion(self) -> Discriminant | WholeGraph:
-        if self.is_large:
-            return WholeGraph(self.weights, self.recipe.poisson_weight)
+    def _second_opinion(self) -> Discriminant:
         with_sparseness = np.hstack([self.points, self.sparseness])
         return Discriminant(with_sparseness, self.recipe.discriminant_weight)
 

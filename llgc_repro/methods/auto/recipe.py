@@ -27,9 +27,8 @@ class Recipe:
     linear_prior: float = 0.12
     # How much of each class's mean score is removed, so that a much-labelled one swallows no other
     levelling: float = 0.2
-    # The second opinion, on a small table and on a large one
+    # The second opinion
     discriminant_weight: float = 1.0
-    poisson_weight: float = 1.5
 
     def neighbours_among(self, rows: int) -> int:
         """Fewer in a tiny table, where ten would join every row to every other."""

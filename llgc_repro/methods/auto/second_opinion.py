@@ -1,21 +1,18 @@
-"""What corrects the regression: a linear discriminant if rows are few, the whole graph if many.
+"""What corrects the regression: a linear discriminant.
 
-Each adds its class probabilities to the scores, in units of the scores' mean range in a row.
+It adds its class probabilities to the scores, in units of the scores' mean range in a row.
 """
 
 import numpy as np
 from scipy import sparse
 
 from llgc_repro.arrays import Floats, Integers
-from llgc_repro.methods.auto.graph_kernel import random_walk
 from llgc_repro.methods.auto.regression import centred, mean_range, softmax
-from llgc_repro.propagation.poisson import PoissonEquation
 from llgc_repro.ties import first_largest
 
 SOFT_LABEL_SHARPNESS = 10
 SHRINKAGE = 0.05
 AGREEMENT_POWER = 4
-SMOOTHING_STEPS = 2
 
 
 class Discriminant:
@@ -49,19 +46,9 @@ class Discriminant:
         return softmax(self.points @ slopes - (means * slopes).sum(axis=0) / 2 + np.log(sizes))
 
 
-class WholeGraph:
-    """Poisson learning, then smoothing, which restore the detail that grouping the rows lost."""
-
-    def __init__(self, weights: sparse.csr_array, weight: float) -> None:
-        self.poisson, self.weight = PoissonEquation(weights), weight
-        self.walk = random_walk(weights)
-
-    def correct(self, scores: Floats, rows: Integers, given: Floats) -> Floats:
-        opinion = self.poisson.scores(rows, given)
-        totals = opinion.sum(axis=1, keepdims=True)
-        opinion /= np.where(totals > 0, totals, 1)
-        scores = scores + self.weight * mean_range(scores) * centred(opinion)
-        for _ in range(SMOOTHING_STEPS):
-            scores[rows] = (1 + self.weight / 2) * centred(given)
-            scores = (scores + 3 * (self.walk @ scores)) / 4
-        return scores
+def smoothed(scores: Floats, walk: sparse.csr_array, rows: Integers, given: Floats) -> Floats:
+    """Two steps along the graph, which restore the detail that grouping the rows lost."""
+    for _ in range(2):
+        scores[rows] = 1.75 * centred(given)
+        scores = (scores + 3 * (walk @ scores)) / 4
+    return scores
