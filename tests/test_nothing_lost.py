@@ -2,16 +2,22 @@
 
 import errno
 import json
+import os
+import shutil
 import signal
 import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 
+from llgc_repro import InputError, run
 from llgc_repro.experiment import jobs
+from llgc_repro.experiment.checkpoints import data_digest
 from llgc_repro.experiment.folder import writing
+from llgc_repro.features import ColumnGroup, Features
 
 OUT = Path("results/small")
 CHECKPOINTS = OUT / ".llgc-repro/checkpoints"
@@ -27,6 +33,12 @@ def raising(error):
         raise error
 
     return raise_it
+
+
+@pytest.fixture
+def undrawn(monkeypatch):
+    """Drawing takes most of a small run's time."""
+    monkeypatch.setattr("llgc_repro.workflow.running.write_report", lambda *arguments: None)
 
 
 @pytest.fixture
@@ -74,27 +86,114 @@ def test_a_killed_run_leaves_results_whole_and_is_continued(
         ({"seed": 1}, 0),
         ({"scale": "zscore"}, 0),
         ({"repeats": 4}, 0),
+        ({"label_noise": 0.2}, 0),
     ],
 )
-def test_only_work_with_the_same_settings_is_reused(cli, config, interrupted, change, kept):
+def test_only_work_with_the_same_settings_is_reused(
+    cli, config, undrawn, interrupted, change, kept
+):
     interrupted(config(methods=["rbf", "knn"]))
     cli("run", config(**{"methods": ["rbf", "knn"]} | change))
     assert resumed() == kept
 
 
-def test_changed_data_is_recomputed(cli, config, interrupted, blobs):
-    table = pd.DataFrame(blobs[0]).add_prefix("x").assign(y=blobs[1])
+def test_adding_a_method_computes_only_that_method(cli, config, undrawn, monkeypatch):
+    cli("run", config(methods=["rbf", "knn"], sampling="suggested"))
+    before = pd.read_csv(OUT / "trials.csv")
+    computed, run_job = [], jobs.Job.run
+    monkeypatch.setattr(jobs.Job, "run", lambda job: computed.extend(job.tasks) or run_job(job))
+    path = config(methods=["rbf", "knn", {"graph": "knn", "alpha": 0.5}], sampling="suggested")
+    with monkeypatch.context() as patch:
+        patch.delattr("llgc_repro.experiment.plan.Plan._ask_auto")
+        assert "Reused" in cli("run", path)
+    assert [task.name for task in computed] == ["knn[alpha=0.5]"]
+    pd.testing.assert_frame_equal(pd.read_csv(OUT / "trials.csv")[: len(before)], before)
+    cli("run", path, "--fresh")
+    assert len(computed) == 1 + 3
+
+
+def test_changed_data_is_recomputed(cli, config, undrawn, blobs):
+    table = pd.DataFrame(blobs[0]).add_prefix("x").assign(label=blobs[1])
     table.to_csv("mine.csv", index=False)
-    path = config(dataset={"path": "mine.csv", "label": "y"})
-    interrupted(path)
+    path = config(dataset="mine.csv")
+    cli("run", path)
     table.loc[0, "x0"] += 0.001
     table.to_csv("mine.csv", index=False)
     cli("run", path)
     assert resumed() == 0
+    assert len(list(CHECKPOINTS.iterdir())) == 1
+    Path("other").mkdir()
+    table[1:].to_csv("other/mine.csv", index=False)
+    assert "mine was other data" in cli("run", shutil.copy(path, "other"), status=2)
 
 
-def test_changed_code_is_recomputed(cli, config, interrupted, monkeypatch):
-    interrupted(config())
+def test_gaps_and_optional_columns_count_as_data():
+    def features(middle, level):
+        numbers = ColumnGroup("x", "numbers", np.array([[0], [middle], [2.0]]), np.ones(1))
+        shares = np.array([0.5, 0.5])
+        return Features((numbers, ColumnGroup("y", "category", np.full(3, level), shares, True)))
+
+    tables = [features(1, 0), features(np.nan, 0), features(1, 1)]
+    assert all(np.array_equal(each.matrix, tables[0].matrix) for each in tables)
+    assert len({data_digest(each, np.arange(3)) for each in tables}) == 3
+
+
+def test_another_version_of_a_library_is_recomputed(cli, config, undrawn, monkeypatch):
+    cli("run", config())
+    monkeypatch.setattr(
+        "llgc_repro.experiment.checkpoints.library_versions", lambda: {"numpy": "9"}
+    )
+    cli("run", config())
+    assert resumed() == 0
+
+
+def test_a_config_that_would_lose_results_takes_force(config, undrawn, contents):
+    first = {"dataset": "iris", "methods": ["1nn", "knn"], "label_counts": [5, 9], "repeats": 2}
+    run(first, out=OUT)
+    before = contents(OUT)
+    for change, loss in [
+        ({"methods": ["1nn"]}, "knn is no longer listed"),
+        ({"methods": ["1nn", {"name": "knn", "graph": "knn", "k": 3}]}, "knn had other settings"),
+        ({"dataset": "wine"}, "iris is no longer listed"),
+        ({"label_counts": [5, 10]}, "count 9"),
+        ({"repeats": 1}, "2 repeats"),
+        ({"sampling": "random"}, "stratified"),
+        ({"scale": "none"}, "scale minmax"),
+        ({"seed": 1}, "'seed' was 0"),
+        ({"label_noise": 0.1}, "label_noise"),
+    ]:
+        with pytest.raises(InputError, match=f"{loss}.*--force"):
+            run(first | change, out=OUT)
+    assert contents(OUT) == before
+    renamed = ["majority", "knn", {"name": "nearest", "method": "1nn"}]
+    more = {"methods": renamed, "dataset": ["wine", "iris"], "repeats": 3, "threads": 1}
+    run(first | more, out=OUT)
+    assert len(run(first, out=OUT, force=True).trials) == 8
+
+
+@pytest.mark.parametrize("has_checksums", [True, False])
+def test_a_table_edited_by_hand_is_replaced_only_with_force(cli, config, has_checksums):
+    path, table = config(), OUT / "accuracy.tex"
+    cli("run", path)
+    if not has_checksums:  # as in format 1
+        record = json.loads((OUT / "run.json").read_text("utf-8"))
+        (OUT / "run.json").write_text(json.dumps(record | {"checksums": {}}))
+        for file in OUT.iterdir():
+            os.utime(file, (0, 0))
+    else:
+        markdown = OUT / "accuracy.md"
+        markdown.write_bytes(markdown.read_bytes().replace(b"\n", b"\r\n"))  # as Git may
+    table.write_text("my caption")
+    for command in (["run", path], ["report", OUT]):
+        message = cli(*command, status=2)
+        assert f"Error: {table}: edited" in message
+    assert table.read_text() == "my caption"
+    cli("run", path, "--force")
+    assert table.read_text("utf-8") != "my caption"
+
+
+def test_changed_code_is_recomputed(cli, config, undrawn, monkeypatch):
+    cli("run", config())
     monkeypatch.setattr(Path, "read_text", lambda *a, read=Path.read_text, **k: read(*a, **k) + " ")
     jobs.code_checksum.cache_clear()
     try:

@@ -1,13 +1,19 @@
-"""A config can name a user's graph function or classifier."""
+"""A config can name a user's graph, propagation or classifier."""
 
 import shutil
 import sys
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
+from sklearn.datasets import load_wine
+from sklearn.preprocessing import minmax_scale
+
+from llgc_repro import InputError, build_graph, run
 
 OUT = Path("results/small")
+SMALL = {"dataset": "wine", "label_counts": [6], "repeats": 3}
 MODULE = """
 from pathlib import Path
 from sklearn.neighbors import kneighbors_graph
@@ -73,18 +79,116 @@ def test_stored_results_import_nothing_unless_asked(cli, config):
     assert Path("imported").exists()
 
 
-@pytest.mark.parametrize(
-    ("name", "cause"),
-    [("broken", "ZeroDivisionError"), ("leaving", "SystemExit"), ("empty", "no edge")],
-)
-def test_an_own_method_that_fails_is_named_and_the_rest_are_kept(cli, config, name, cause):
-    printed = cli(
-        "run", config(methods=[f"my_idea:{name}", "rbf", "l1", "l0", "l0-kmeans"]), status=1
-    )
-    assert f"{name} failed on iris" in printed
-    assert cause in printed
-    assert name not in by_method()
+def test_own_methods_that_fail_are_named_with_their_line_and_the_rest_are_kept(cli, config):
+    failing = [f"my_idea:{name}" for name in ("broken", "leaving", "empty")]
+    printed = cli("run", config(methods=[*failing, "rbf", "l1", "l0", "l0-kmeans"]), status=1)
+    line = MODULE.splitlines().index("    return 1 / 0") + 1
+    assert f"my_idea.py, line {line}: division by zero" in printed
+    assert "leaving failed on iris: SystemExit" in printed
+    assert "empty failed on iris: the precomputed graph has no edge" in printed
+    assert len(by_method()) == 4
     assert (OUT / "claims.md").exists()
+
+
+@pytest.mark.parametrize("mistake", ["def graph(:", "import absent"])
+def test_a_module_that_cannot_be_imported_is_named_with_its_line(cli, config, mistake):
+    Path("my_idea.py").write_text(f"\n{mistake}\n")
+    assert "my_idea.py, line 2" in cli("run", config(methods=["my_idea:graph"]), status=2)
+
+
+def test_own_code_is_run_again_and_a_librarys_is_not(config):
+    def graph(features):
+        return build_graph(features, "knn", k=neighbours)
+
+    methods, means = [graph, {"classifier": "sklearn.svm:SVC"}], []
+    for neighbours in (2, 20):  # noqa: B007
+        results = run(SMALL | {"methods": methods}, out="out")
+        means.append(results.ranking["mean"][0])
+    assert means[0] != means[1]
+    assert results.record.execution.jobs_resumed == 1
+
+
+def llgc_by_hand(weights, labels, trust=0.5, shift=0):
+    weights = weights.toarray()
+    scales = weights.sum(axis=1) ** -0.5
+    system = np.eye(len(labels)) - trust * scales[:, None] * weights * scales
+    return np.linalg.solve(system, labels) - shift
+
+
+def test_an_own_propagation_runs_on_a_graph_built_once(monkeypatch):
+    monkeypatch.setattr("llgc_repro.experiment.timing._MOST_TIMINGS", 1)
+    sizes = []
+
+    def graph(features, k):
+        sizes.append(len(features))
+        return build_graph(features, "knn", k=k)
+
+    own = {"graph": graph, "k": 7, "propagation": llgc_by_hand, "trust": 0.9, "shift": [0, 1]}
+    ranking = run(SMALL | {"methods": [own, {"graph": "knn", "k": 7, "alpha": 0.9}]}).ranking
+    assert ranking["method"][0] == "graph+llgc_by_hand[k=7 trust=0.9 shift=0]"
+    assert ranking["mean"].nunique() == 1  # negative scores too keep their order
+    assert sizes.count(178) == 1
+
+
+@pytest.mark.parametrize(
+    ("propagation", "expected"),
+    [
+        (lambda weights, labels: labels.argmax(axis=1), r"shape \(178,\).*\(178, 3\)"),
+        (lambda weights, labels: None, "returned nothing"),
+        (lambda weights, labels: labels * np.nan, "NaN"),
+        (lambda weights, labels: labels[999], r"IndexError.*test_own_methods.py, line \d+"),
+    ],
+)
+def test_a_wrong_propagation_is_explained(propagation, expected):
+    with pytest.raises(InputError, match=expected):
+        run(SMALL | {"methods": [{"graph": "knn", "propagation": propagation}]})
+
+
+def test_clipped_negative_weights_are_reported():
+    def graph(features):
+        weights = np.ones((len(features), len(features)))
+        weights[0, :4] = -1
+        return weights
+
+    with pytest.warns(UserWarning, match="graph on wine: 3 negative weights"):
+        assert len(run(SMALL | {"methods": [graph]}).record.notes) == 1
+
+
+def test_in_a_sweep_alpha_goes_only_to_the_propagation_that_has_it(config):
+    entry = {"graph": "my_idea:neighbours", "k": 5, "alpha": [0.5, 0.9]}
+    methods = run(SMALL | {"methods": [entry | {"propagation": ["llgc", "poisson"]}]}).ranking
+    assert sorted(methods["method"]) == [
+        "neighbours+poisson[k=5]",
+        "neighbours[k=5 alpha=0.5]",
+        "neighbours[k=5 alpha=0.9]",
+    ]
+    with pytest.raises(InputError, match="poisson has no 'alpha'"):
+        run(SMALL | {"methods": [entry | {"propagation": "poisson"}]})
+
+
+@pytest.mark.parametrize(
+    ("solver", "settings", "name"),
+    [
+        ("plaplace", {"p": 5}, "theirs"),
+        ("laplace", {"reweighting": "wnll"}, "theirs"),
+        ("poisson_mbo", {}, "theirs (true class shares)"),
+        ("poisson", {"class_priors": True}, "theirs (true class shares)"),
+    ],
+)
+def test_graphlearnings_solvers_give_what_they_give_alone(solver, settings, name):
+    graphlearning = pytest.importorskip("graphlearning")
+    entry = {"name": "theirs", "graph": "knn", "propagation": f"graphlearning.ssl:{solver}"}
+    results = run(SMALL | {"methods": [entry | settings]})
+    assert set(results.trials["method"]) == {name}
+    features, classes = load_wine(return_X_y=True)
+    weights = build_graph(minmax_scale(features), "knn")
+    if "true" in name:
+        settings = {"class_priors": np.bincount(classes) / len(classes)}
+    for repeat, split in results.splits.groupby("repeat"):
+        rows = split["row"].to_numpy()
+        model = getattr(graphlearning.ssl, solver)(weights, **settings)
+        right = np.delete(model.fit_predict(rows, classes[rows]) == classes, rows)
+        assert results.trials["accuracy"][repeat] == pytest.approx(right.mean())
 
 
 def test_a_module_of_the_same_name_from_elsewhere_is_not_run_in_its_place(cli, config):

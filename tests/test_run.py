@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -15,8 +16,9 @@ from sklearn.metrics import balanced_accuracy_score
 from sklearn.preprocessing import minmax_scale
 from sklearn.semi_supervised import LabelSpreading
 
-from llgc_repro import build_graph
+from llgc_repro import build_graph, run
 from llgc_repro.graphs.l0 import L0Graph
+from llgc_repro.methods import METHODS
 
 OUT = Path("results/small")
 
@@ -158,9 +160,70 @@ def test_verify_notices_a_lost_row(wine, cli, name):
     assert "missing" in cli("verify", wine, status=1)
 
 
-def test_report_refuses_trials_with_rows_lost(wine, cli):
-    pd.read_csv(wine / "trials.csv")[:-5].to_csv(wine / "trials.csv", index=False)
-    assert "trials.csv is damaged" in cli("report", wine, status=2)
+@pytest.mark.parametrize(
+    ("damage", "expected"),
+    [
+        (lambda text: text[:-3], "cut short in line 481"),
+        (lambda text: text[: text.rindex("wine")], "lacks 1 of 480 rows.*labels 30, repeat 19"),
+        (lambda text: text + text[text.rindex("wine") :], "line 482 is a repeat"),
+        (lambda text: text.replace(",5,1,0.", ",5,1,33.", 1), "line 3: accuracy is '33"),
+        (lambda text: text.replace(",5,1,0.", ",5,1,-0.", 1), "line 3: accuracy is '-0"),
+        (lambda text: text.replace(",5,1,0.", ",5,1,O.", 1), "line 3: accuracy is 'O"),
+        (lambda text: text.replace(",5,1,", ",5,1.5,", 1), "line 3: repeat"),
+        (lambda text: text.replace(",rbf,", ",other,", 1), "line 2 is not in run.json"),
+    ],
+)
+def test_report_refuses_damaged_trials_and_names_the_place(wine, cli, damage, expected):
+    (wine / "trials.csv").write_text(damage((wine / "trials.csv").read_text()))
+    assert re.search(f"trials.csv is damaged.*{expected}", cli("report", wine, status=2))
+
+
+@pytest.mark.parametrize(
+    ("change", "expected"),
+    [
+        (lambda record: record["datasets"][0].update(class_sizes=[]), "datasets.0.class_sizes"),
+        (lambda record: record["datasets"][0].update(name="iris"), "not those of its config"),
+        (lambda record: record["config"]["methods"][0].update(alpha=7), "alpha"),
+        (lambda record: record.update(approximate_search={"wine": ["x"]}), "x on wine"),
+        (lambda record: record.update(format_version="one"), ""),
+    ],
+)
+def test_report_refuses_a_record_that_makes_no_sense(wine, cli, change, expected):
+    record = json.loads((wine / "run.json").read_text("utf-8"))
+    change(record)
+    (wine / "run.json").write_text(json.dumps(record))
+    assert re.search(f"run.json is damaged.*{expected}", cli("report", wine, status=2))
+
+
+def test_verify_says_that_a_method_has_changed_and_checks_the_others(cli, config, monkeypatch):
+    cli("run", config(methods=["auto", "1nn"], sampling=["random", "suggested"]))
+    monkeypatch.setattr(METHODS["auto"], "revision", METHODS["auto"].revision + 1)
+    monkeypatch.delattr(METHODS["auto"], "prepare")
+    printed = cli("verify", OUT, status=1)
+    assert "the method auto has changed" in printed
+    assert "suggested splits has changed" in printed
+    assert "every accuracy is the same for 1nn" in printed
+    trials = pd.read_csv(OUT / "trials.csv")
+    trials.assign(accuracy=trials["accuracy"] / 2).to_csv(OUT / "trials.csv", index=False)
+    printed = cli("verify", OUT, status=1)
+    assert printed.count("accuracy was") == printed.count("method 1nn") == 12
+
+
+def test_from_python_the_tables_are_those_of_the_files(finished, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    results = run("wine")
+    assert not any(tmp_path.iterdir())
+    for name in ("splits", "accuracy", "ranking"):
+        stored = pd.read_csv(finished[0] / f"{name}.csv")
+        pd.testing.assert_frame_equal(getattr(results, name), stored, check_dtype=False)
+    assert results.predictions is None
+    assert "l0-kmeans" in repr(results)
+
+
+def test_a_dict_may_hold_arrays_and_ranges():
+    methods = [{"graph": "knn", "k": np.array([3, 5]), "alpha": np.float64(0.5)}]
+    trials = run({"dataset": "iris", "methods": methods, "label_counts": range(3, 5)}).trials
+    assert len(trials) == 2 * 2 * 20
 
 
 def test_a_bad_folder_does_not_stop_the_check_of_the_next(wine, cli, tmp_path):

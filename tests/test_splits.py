@@ -1,10 +1,12 @@
 from itertools import product
 
 import numpy as np
+import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
-from llgc_repro.experiment.splits import draw_split, shortfall
+from llgc_repro import run
+from llgc_repro.experiment.splits import Split, active_splits, draw_split, shortfall, with_noise
 
 class_sizes = st.lists(st.integers(1, 25), min_size=2, max_size=4)
 
@@ -67,3 +69,46 @@ def test_each_seed_and_repeat_gives_its_own_split():
         draw_split(classes, "stratified", 6, *pair).rows for pair in product(range(4), range(4))
     ]
     assert len(set(map(tuple, drawn))) == 16
+
+
+@given(class_sizes, st.integers(1, 20), st.floats(0.01, 0.99), st.integers(0, 9))
+def test_noise_makes_its_share_of_labels_wrong_whatever_the_class_names(sizes, count, noise, seed):
+    classes = classes_of([20, *sizes])
+    split = draw_split(classes, "random", count, 0, seed)
+    given = with_noise(split, classes, noise, seed).given
+    assert abs((given != classes[split.rows]).sum() - noise * count) < 1
+    assert set(given) <= set(classes)
+    renamed = with_noise(split, classes.max() - classes, noise, seed).given
+    assert (classes.max() - renamed).tolist() == given.tolist()
+
+
+def test_noise_has_the_right_mean_among_few_labels_and_favours_no_class():
+    classes, given = classes_of([50, 50, 50]), []
+    for repeat in range(600):
+        rows = np.flatnonzero(classes == 0)[:5]
+        given += with_noise(Split("random", 5, repeat, rows), classes, 0.1, 0).given.tolist()
+    np.testing.assert_allclose(np.bincount(given) / len(given), [0.9, 0.05, 0.05], atol=0.012)
+
+
+def test_methods_get_the_noisy_labels_and_are_scored_on_the_true_ones():
+    config = {"dataset": "iris", "methods": ["1nn"], "label_counts": [20], "repeats": 1}
+    results = run(config | {"label_noise": "25%"}, predictions=True)
+    labelled = results.predictions.query("labelled")
+    assert labelled["predicted"].tolist() == results.splits["given"].tolist()
+    assert (labelled["predicted"] != labelled["actual"]).sum() == 5
+    right = results.predictions.query("not labelled").eval("predicted == actual")
+    assert right.mean() == pytest.approx(results.trials["accuracy"][0])
+
+
+def test_active_rounds_see_the_same_wrong_labels_as_the_methods():
+    classes, seen = classes_of([40, 40, 20]), {}
+
+    def rounds(rows, ask, count):
+        while len(rows) < count:
+            seen.update(zip(rows, ask(rows), strict=True))
+            rows = np.append(rows, np.setdiff1d(np.arange(100), rows)[: 5 - len(rows) % 5])
+        return rows
+
+    first, last = active_splits(rounds, classes, [10, 20], 0, 0, 0.2)
+    assert first.given.tolist() == [seen[row] for row in first.rows]
+    assert [(each.given != classes[each.rows]).sum() for each in (first, last)] == [2, 4]

@@ -22,6 +22,8 @@ from llgc_repro.files import flush
 
 RECORD = "run.json"
 WORK = ".llgc-repro"
+# Copying or cloning a folder may leave its files' times this far apart.
+_SECONDS_TO_COPY = 60
 
 
 def locate(folder: Path, name: str) -> Path:
@@ -114,9 +116,11 @@ class Folder:
             self.path.rmdir()
 
     def _edited(self) -> list[str]:
-        checksums = _checksums(self.path)
-        ours = [file for file in self.path.iterdir() if file.name in checksums and file.is_file()]
-        return sorted(file.name for file in ours if _checksum(file) != checksums[file.name])
+        listed, checksums = _listed_files(self.path), _checksums(self.path)
+        ours = sorted(
+            file for file in self.path.iterdir() if file.name in listed and file.is_file()
+        )
+        return [file.name for file in ours if _is_edited(file, checksums.get(file.name))]
 
     def _require_unedited(self, names: set[str]) -> None:
         edited = [str(self.path / name) for name in self._edited() if name in names]
@@ -131,6 +135,13 @@ class Folder:
         for file in list(self.path.iterdir()):
             if file.name in names:
                 file.unlink()
+
+
+def _is_edited(file: Path, checksum: str | None) -> bool:
+    if checksum is not None:
+        return _checksum(file) != checksum
+    # Format 1 has no checksums, but its record is as new as any of its files.
+    return file.stat().st_mtime > file.with_name(RECORD).stat().st_mtime + _SECONDS_TO_COPY
 
 
 def _checksum(file: Path) -> str:
