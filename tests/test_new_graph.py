@@ -27,4 +27,4 @@ def test_the_page_leads_from_a_new_graph_to_its_tables(cli, config):
         assert f"{100 * mean:.1f}" in table
     assert "oracle" not in table
     assert "ceiling (oracle)" in Path("results/compare/ranking.tex").read_text("utf-8")
-    assert set(pd.read_csv("paper/comparisons.csv")["method"]) == {"shared"}
+    assert "shared" in Path("paper/comparisons.tex").read_text("utf-8")

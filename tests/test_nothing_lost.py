@@ -105,7 +105,7 @@ def test_adding_a_method_computes_only_that_method(cli, config, undrawn, monkeyp
     path = config(methods=["rbf", "knn", {"graph": "knn", "alpha": 0.5}], sampling="suggested")
     with monkeypatch.context() as patch:
         patch.delattr("llgc_repro.experiment.plan.Plan._ask_auto")
-        assert "Reused" in cli("run", path)
+        assert "reused" in cli("run", path)
     assert [task.name for task in computed] == ["knn[alpha=0.5]"]
     pd.testing.assert_frame_equal(pd.read_csv(OUT / "trials.csv")[: len(before)], before)
     cli("run", path, "--fresh")

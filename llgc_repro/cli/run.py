@@ -46,8 +46,9 @@ def run(
             finished = running.run(plan, path.stem, folder, workers, force=force, fresh=fresh)
         show_results(finished)
         record = finished.results.record
-        if resumed := record.execution.jobs_resumed:
-            say(f"Reused finished work ({resumed} in all). To recompute it, add --fresh.")
+        if record.execution.jobs_resumed:
+            own = ", but for your own code's" if plan.config.runs_own_code else ""
+            say(f"Finished results were reused{own}. To recompute them, add --fresh.")
         for line in record.warnings:
             say(f"Warning: {line}", err=True)
         for line in record.errors:

@@ -18,11 +18,6 @@ from llgc_repro.features import Features
 from llgc_repro.files import atomic
 from llgc_repro.methods import as_entry
 from llgc_repro.methods.imported import Imported, imported_parts
-from llgc_repro.methods.user_code import top_module
-
-# Code from these is known by its version. No key could cover a user's own code, with all that
-# it imports and reads, so that is always run again.
-_LIBRARIES = {"sklearn": "scikit-learn", "graphlearning": "graphlearning"}
 
 
 @dataclass
@@ -63,19 +58,14 @@ def key_of(*inputs: Any) -> str:
 
 def task_key(task: Task, *inputs: Any) -> str | None:
     imports = imported_parts(task.method)
-    if any(map(is_users_own, imports)):
-        return None
+    if any(part.library is None for part in imports):
+        return None  # no key could cover a user's own code, with all that it imports and reads
     settings = as_entry(task.method), task.scale, task.leave_one_out
     return key_of(settings, imported_versions(imports), inputs)
 
 
-def is_users_own(part: Imported) -> bool:
-    return part.given is not None or top_module(part.target) not in _LIBRARIES
-
-
 def imported_versions(parts: Iterable[Imported]) -> dict[str, str]:
-    names = [_LIBRARIES[top_module(part.target)] for part in parts if not is_users_own(part)]
-    return {name: version(name) for name in names}
+    return {part.library: version(part.library) for part in parts if part.library}
 
 
 def data_digest(features: Features, classes: Integers) -> str:

@@ -146,6 +146,10 @@ class Config(Settings):
         return [part for variant in self.variants for part in imported_parts(variant.method)]
 
     @property
+    def runs_own_code(self) -> bool:
+        return any(part.library is None for part in self.imports)
+
+    @property
     def files(self) -> list[Path]:
         """Those that it reads, relative to its own folder."""
         paths = [source.path for source in self.dataset]

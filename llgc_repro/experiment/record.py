@@ -43,9 +43,6 @@ class Remark(BaseModel):
     message: str
 
 
-Failure = Remark
-
-
 class Execution(BaseModel):
     mode: str = "serial"
     jobs_sharing_a_machine: int = 1

@@ -30,7 +30,10 @@ STORED_FILES = [*(f"{name}.csv" for name in TABLES), PICTURES]
 DECIMALS = 10
 
 _TEXT_COLUMNS = ("dataset", "method", "scale", "sampling", "rival", "rival_scale", "reading")
-_WHOLE_COLUMNS = ("labels", "repeat", "row", "threads", "claim")
+_WHOLE_COLUMNS = (
+    *("labels", "repeat", "row", "unreached", "threads", "claim"),
+    *("edges", "pieces", "isolated_rows"),
+)
 _SHARES = {
     "trials": ("accuracy", "balanced_accuracy", "top_class_share"),
     "graphs": ("same_class_weight",),
@@ -75,11 +78,11 @@ def read_results(folder: Path, *, whole: bool = True) -> Results:
     if whole:
         _require_rows(folder / "builds.csv", builds, METHOD_KEYS, record.finished)
         if trials is not None:
-            require_every_trial(folder, record, trials)
+            _require_every_trial(folder, record, trials)
     return Results(record, trials, splits, builds, graphs, _read_pictures(locate(folder, PICTURES)))
 
 
-def require_every_trial(folder: Path, record: RunRecord, trials: pd.DataFrame) -> None:
+def _require_every_trial(folder: Path, record: RunRecord, trials: pd.DataFrame) -> None:
     path, finished = folder / "trials.csv", record.finished
     expected: set[tuple] = set()
     for dataset in record.datasets:

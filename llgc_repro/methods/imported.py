@@ -23,6 +23,7 @@ from llgc_repro.settings import Settings, split_keys
 
 # GraphLearning's solvers that cannot run without the size of each class.
 _NEED_CLASS_SHARES = ("poisson_mbo", "volume_mbo")
+_LIBRARIES = {"sklearn": "scikit-learn", "graphlearning": "graphlearning"}
 
 
 class Imported(Settings):
@@ -51,6 +52,11 @@ class Imported(Settings):
     @property
     def short_name(self) -> str:
         return re.split("[.:]", self.target)[-1]
+
+    @property
+    def library(self) -> str | None:
+        """The package whose version says what this code does. For a user's own, there is none."""
+        return _LIBRARIES.get(top_module(self.target)) if self.given is None else None
 
     def names_argument(self, key: str) -> bool:
         return key in signature(self.code).parameters

@@ -5,17 +5,13 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from llgc_repro.errors import InputError
-from llgc_repro.experiment.checkpoints import Checkpoints, is_users_own
+from llgc_repro.experiment.checkpoints import Checkpoints
 from llgc_repro.experiment.folder import RECORD, Folder, writing
 from llgc_repro.experiment.gathering import planned_record
 from llgc_repro.experiment.plan import Plan
 from llgc_repro.experiment.record import RunRecord
 from llgc_repro.experiment.replacing import require_nothing_lost
-from llgc_repro.experiment.results import (
-    STORED_FILES,
-    Results,
-    read_record,
-)
+from llgc_repro.experiment.results import STORED_FILES, Results, read_record
 from llgc_repro.experiment.runner import run_plan
 from llgc_repro.experiment.workers import Workers
 from llgc_repro.progress import stage
@@ -83,7 +79,7 @@ def _fails_anew(record: RunRecord, folder: Folder) -> bool:
 
 def _located(record: RunRecord, plan: Plan, folder: Folder) -> RunRecord:
     """With the place of the config's own files, where `verify` will look for them."""
-    if not plan.config.files and not any(map(is_users_own, plan.config.imports)):
+    if not plan.config.files and not plan.config.runs_own_code:
         return record
     place = plan.config_folder.resolve()
     folders = [os.path.relpath(place, folder.path.resolve()), str(place)]
