@@ -52,7 +52,7 @@ def parse_yaml(text: str) -> Any:
         root = yaml.compose(text, yaml.BaseLoader)
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
-        remedy = "Check the indentation, brackets and quotes."
+        remedy = "Check the brackets and quotes, and that the indentation lines up, in spaces."
         if "escape" in str(error.problem):
             remedy = "Put text with a backslash in single quotes."
         raise InputError(f"line {line}: {error.problem}. {remedy}") from None

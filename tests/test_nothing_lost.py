@@ -192,6 +192,14 @@ def test_a_table_edited_by_hand_is_replaced_only_with_force(cli, config, has_che
     assert table.read_text("utf-8") != "my caption"
 
 
+def test_a_record_put_back_by_git_does_not_make_our_files_edited(cli, config, undrawn):
+    cli("run", config())
+    committed = (OUT / "run.json").read_bytes()
+    cli("run", config(), "--fresh")
+    (OUT / "run.json").write_bytes(committed)
+    cli("run", config())
+
+
 def test_changed_code_is_recomputed(cli, config, undrawn, monkeypatch):
     cli("run", config())
     monkeypatch.setattr(Path, "read_text", lambda *a, read=Path.read_text, **k: read(*a, **k) + " ")

@@ -99,6 +99,8 @@ class Folder:
         finally:
             shutil.rmtree(staging, ignore_errors=True)
         self.finish_move()
+        # Git may put back an older record, and leave the files that it ignores as we wrote them.
+        shutil.copyfile(self.path / RECORD, self.path / WORK / RECORD)
 
     def finish_move(self) -> None:
         ready = self.path / WORK / "ready"
@@ -116,11 +118,14 @@ class Folder:
             self.path.rmdir()
 
     def _edited(self) -> list[str]:
-        listed, checksums = _listed_files(self.path), _checksums(self.path)
-        ours = sorted(
-            file for file in self.path.iterdir() if file.name in listed and file.is_file()
-        )
-        return [file.name for file in ours if _is_edited(file, checksums.get(file.name))]
+        listed, recorded = _listed_files(self.path), _checksums(self.path)
+        last_written = _checksums(self.path / WORK)
+        ours = [file for file in self.path.iterdir() if file.name in listed and file.is_file()]
+        return [
+            file.name
+            for file in sorted(ours)
+            if _is_edited(file, recorded.get(file.name), last_written.get(file.name))
+        ]
 
     def _require_unedited(self, names: set[str]) -> None:
         edited = [str(self.path / name) for name in self._edited() if name in names]
@@ -137,9 +142,11 @@ class Folder:
                 file.unlink()
 
 
-def _is_edited(file: Path, checksum: str | None) -> bool:
-    if checksum is not None:
-        return _checksum(file) != checksum
+def _is_edited(file: Path, recorded: str | None, last_written: str | None) -> bool:
+    if _checksum(file) in (recorded, last_written):
+        return False
+    if recorded is not None:
+        return True
     # Format 1 has no checksums, but its record is as new as any of its files.
     return file.stat().st_mtime > file.with_name(RECORD).stat().st_mtime + _SECONDS_TO_COPY
 
