@@ -105,7 +105,7 @@ class GraphClassifier(ClassifierMixin, BaseEstimator):
             )
         self._labels = Labels.of(rows, classes)
         prepared = self._prepare()
-        self._embed = prepared.embed
+        self._embed = getattr(prepared, "embed", None) or prepared.problem.scaler.transform
         prediction = prepared.solve(self._labels)
         self.transduction_ = self._named(prediction.classes)
         self.label_distributions_ = prediction.probabilities[:, np.argsort(self._labels.originals)]
@@ -166,7 +166,8 @@ class GraphClassifier(ClassifierMixin, BaseEstimator):
         scale = choose("scale", self.scale, SCALES)
         if self._is_precomputed and isinstance(method, GraphMethod):
             problem = Problem(Features.of(self.X_), "none", len(self.classes_))
-            return OnGraph(method, problem, checked_weights(self.X_), has_features=False)
+            weights = checked_weights(self.X_)
+            return OnGraph(problem, weights, method.propagation, method.class_mass, "abstain")
         method.check_size(*self.X_.shape)
         return method.prepare(Problem(Features.of(self.X_), scale, len(self.classes_)))
 

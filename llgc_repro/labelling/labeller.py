@@ -111,7 +111,7 @@ def label(dataset: Dataset, method: Method, scale: str) -> Labelled:
         classes, confidence, unreached = _solve(prepared, rows, dataset.classes)
     classes[rows], confidence[rows] = dataset.classes[rows], 1
     held_out = _hold_out(prepared, rows, dataset.classes)
-    return Labelled(dataset, classes, confidence, unreached, held_out, prepared.embed)
+    return Labelled(dataset, classes, confidence, unreached, held_out, lambda rows: rows)
 
 
 def _solve(prepared: Prepared, rows: Integers, given: Integers) -> tuple[Integers, Floats, Flags]:

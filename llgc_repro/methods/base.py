@@ -1,41 +1,43 @@
 """The seam that all work goes through: prepare once a data set, then solve for many label sets."""
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
-from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar
 
+from llgc_repro.arrays import Matrix
+from llgc_repro.graphs.base import Graph
+from llgc_repro.methods.fitted import Fitted, FittedOnPoints, NearestRows
+from llgc_repro.methods.labels import Labels, Prediction
+from llgc_repro.methods.problem import Problem
 from llgc_repro.settings import Settings
-
-if TYPE_CHECKING:
-    from llgc_repro.arrays import Matrix
-    from llgc_repro.graphs.base import Graph
-    from llgc_repro.methods.labels import Labels, Prediction
-    from llgc_repro.methods.problem import Problem
 
 
 class Prepared(ABC):
     """A method with all the work done that needs no label."""
 
-    # Takes unscaled rows, new ones too, to the space where the method judges what is near. The
-    # estimator keeps and pickles it, so it holds no graph or factorisation.
-    embed: Callable[[Matrix], Matrix]
+    points: Matrix  # the rows, in the space where it judges what is near
 
     @abstractmethod
     def solve(self, labels: Labels) -> Prediction: ...
+
+    def fit(self, labels: Labels) -> Fitted:
+        """Solve, and keep what it takes to predict new rows and to explain."""
+        raise NotImplementedError
 
 
 class OnFeatures(Prepared):
     """A prepared method that works on the features as the config scales them."""
 
     def __init__(self, problem: Problem) -> None:
-        self.problem = problem
-        self.embed = problem.scaler.transform
+        self.problem, self.points = problem, problem.features
+
+    def fit(self, labels: Labels) -> Fitted:
+        prediction = self.solve(labels)
+        predictor = NearestRows(self.problem.scaler, self.points, prediction.votes)
+        return FittedOnPoints(prediction, predictor, self.points, labels)
 
 
 class Method(Settings):
-    """A method's file imports its numerics inside `prepare`, so that a bad config fails fast."""
+    """A method's settings."""
 
     # Raised when the method is redesigned, so that `verify` can tell that from a moved number.
     revision: ClassVar[int] = 1

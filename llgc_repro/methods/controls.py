@@ -1,25 +1,20 @@
 """The settings of the simple methods that show how much a graph adds."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
+from dataclasses import replace
 
 from pydantic import Field
 
-from llgc_repro.graphs.l0_kmeans import Clustering
+from llgc_repro.graphs.clustering import Clustering
 from llgc_repro.methods.base import Method, Prepared
 from llgc_repro.methods.graph_method import WithUnreachedRows
-
-if TYPE_CHECKING:
-    from llgc_repro.methods.problem import Problem
+from llgc_repro.methods.problem import Problem
+from llgc_repro.methods.voting import ClusterVote, NearestVote
 
 
 class Majority(Method):
     """Gives every row the commonest class among the given labels."""
 
     def prepare(self, problem: Problem) -> Prepared:
-        from llgc_repro.methods.voting import ClusterVote
-
         return ClusterVote(problem, clusters=1)
 
 
@@ -27,8 +22,6 @@ class NearestLabel(Method):
     """Gives each row the class of the nearest labelled row."""
 
     def prepare(self, problem: Problem) -> Prepared:
-        from llgc_repro.methods.voting import NearestVote
-
         return NearestVote(problem)
 
 
@@ -36,8 +29,6 @@ class KMeansVote(Clustering, WithUnreachedRows):
     """Lets the labels in each cluster of `l0-kmeans` vote, with no sparse coding."""
 
     def prepare(self, problem: Problem) -> Prepared:
-        from llgc_repro.methods.voting import ClusterVote
-
         clusters = self.clusters or problem.class_count
         return ClusterVote(problem, clusters, self.starts, self.seed, self.unreached)
 
@@ -48,13 +39,16 @@ class Logistic(Method):
     penalty: float = Field(1.0, gt=0, description="Strength of the ridge penalty: 1 / C")
 
     def prepare(self, problem: Problem) -> Prepared:
-        from dataclasses import replace
-
+        # scikit-learn takes a second to import, and the other controls need none of it.
         from sklearn.linear_model import LogisticRegression
 
         from llgc_repro.methods.scikit import ScikitClassifier
 
         # Solved tightly, so that the classes do not depend on where an optimiser happens to stop.
-        model = LogisticRegression(C=1 / self.penalty, solver="newton-cg", tol=1e-8)
+        model = LogisticRegression(solver="newton-cg", tol=1e-8)
+        if "alpha" in model.get_params():  # which replaces C from scikit-learn 1.10 on
+            model.set_params(alpha=self.penalty)
+        else:
+            model.set_params(C=1 / self.penalty)
         # One penalty suits features of one spread; on min-max features it would flatten the fit.
         return ScikitClassifier(replace(problem, scale="zscore", graphs={}), model)

@@ -11,6 +11,7 @@ from llgc_repro.graphs import GRAPHS, LITERAL_GRAPHS
 from llgc_repro.graphs.base import Graph
 from llgc_repro.methods.base import Method, Prepared
 from llgc_repro.methods.imported import Imported, ImportedGraph, ImportedPropagation
+from llgc_repro.methods.on_graph import OnGraph
 from llgc_repro.methods.problem import Problem
 from llgc_repro.methods.user_code import names_code
 from llgc_repro.numerics.neighbours import is_approximate
@@ -113,9 +114,8 @@ class GraphMethod(WithUnreachedRows):
         return self._graph_name == "knn" and is_approximate(features)
 
     def prepare(self, problem: Problem) -> Prepared:
-        from llgc_repro.methods.on_graph import OnGraph
-
-        return OnGraph(self, problem, problem.weights(self.graph))
+        weights = problem.weights(self.graph)
+        return OnGraph(problem, weights, self.propagation, self.class_mass, self.unreached)
 
     @property
     def _graph_name(self) -> str:

@@ -27,7 +27,7 @@ class Labels:
         order = np.argsort(rows)
         numbers: dict[int, int] = {}
         renumbered = [numbers.setdefault(each, len(numbers)) for each in classes[order].tolist()]
-        return cls(rows[order], np.array(renumbered), np.array(list(numbers)))
+        return cls(rows[order], np.array(renumbered, int), np.array(list(numbers), int))
 
     @property
     def class_count(self) -> int:
@@ -54,3 +54,8 @@ class Prediction:
     @property
     def probabilities(self) -> Floats:
         return self.scores / self.scores.sum(axis=1, keepdims=True)
+
+    @property
+    def votes(self) -> Floats:
+        """What each row passes on to new rows near it: nothing, if it has no class."""
+        return self.probabilities * (self.classes != ABSTAIN)[:, None]

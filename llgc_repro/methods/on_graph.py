@@ -4,11 +4,11 @@ import numpy as np
 
 from llgc_repro.arrays import Flags, Floats, Matrix
 from llgc_repro.methods.base import OnFeatures
-from llgc_repro.methods.graph_method import GraphMethod
 from llgc_repro.methods.labels import ABSTAIN, Labels, Prediction
 from llgc_repro.methods.problem import Problem
 from llgc_repro.numerics.neighbours import nearest_among
 from llgc_repro.numerics.structure import components, hops_from, reached_from
+from llgc_repro.propagation import Propagation
 from llgc_repro.propagation.class_mass import normalise_class_mass
 from llgc_repro.ties import first_largest
 
@@ -18,13 +18,17 @@ _SMALLEST_SCORE = 1e-280
 
 class OnGraph(OnFeatures):
     def __init__(
-        self, method: GraphMethod, problem: Problem, weights: Matrix, *, has_features: bool = True
+        self,
+        problem: Problem,
+        weights: Matrix,
+        propagation: Propagation,
+        class_mass: bool,
+        rule: str,
     ) -> None:
         super().__init__(problem)
-        self.method, self.weights = method, weights
-        self.features = problem.features if has_features else None
+        self.weights, self.class_mass, self.rule = weights, class_mass, rule
         self.components = components(weights)
-        self.propagation = method.propagation.prepare(weights)
+        self.propagation = propagation.prepare(weights)
 
     def solve(self, labels: Labels) -> Prediction:
         scores = self.propagation.scores(labels.rows, labels.one_hot)
@@ -32,9 +36,9 @@ class OnGraph(OnFeatures):
         if unscored.any():
             unreached = ~reached_from(self.components, labels.rows)
             self._take_nearest_along_graph(scores, unscored & ~unreached, labels)
-        if self.method.class_mass:
+        if self.class_mass:
             scores = normalise_class_mass(scores, labels.rows, labels.one_hot)
-        return decide(scores, unreached, labels, self.features, self.method.unreached)
+        return decide(scores, unreached, labels, self.points, self.rule)
 
     def _take_nearest_along_graph(self, scores: Floats, rows: Flags, labels: Labels) -> None:
         if rows.any():

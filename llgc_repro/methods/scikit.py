@@ -1,14 +1,19 @@
 """Any scikit-learn classifier as a prepared method."""
 
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from sklearn.base import clone
 
+from llgc_repro.arrays import Floats, Matrix
+from llgc_repro.features import Features
 from llgc_repro.methods.base import OnFeatures
-from llgc_repro.methods.labels import Labels, Prediction
+from llgc_repro.methods.fitted import Fitted, FittedOnPoints
+from llgc_repro.methods.labels import ABSTAIN, Labels, Prediction
 from llgc_repro.methods.problem import Problem
 from llgc_repro.methods.user_code import running
+from llgc_repro.tables.scaling import Scaler
 
 
 class ScikitClassifier(OnFeatures):
@@ -17,24 +22,51 @@ class ScikitClassifier(OnFeatures):
         self.model, self.semi_supervised = model, semi_supervised
 
     def solve(self, labels: Labels) -> Prediction:
-        with running(type(self.model).__name__):
-            return self._fit_and_predict(labels)
-
-    def _fit_and_predict(self, labels: Labels) -> Prediction:
-        features = self.problem.features
-        unreached = np.zeros(features.shape[0], dtype=bool)
         if labels.class_count == 1:  # which most classifiers refuse
-            return Prediction(unreached.astype(int), np.ones((len(unreached), 1)), unreached)
+            rows = self.points.shape[0]
+            return Prediction(np.zeros(rows, int), np.ones((rows, 1)), np.zeros(rows, bool))
+        return self.fit(labels).prediction
+
+    def fit(self, labels: Labels) -> Fitted:
+        if labels.class_count == 1:
+            return super().fit(labels)
+        with running(type(self.model).__name__):
+            trained = _Trained(self._train(labels), self.problem.scaler, labels.class_count)
+            return FittedOnPoints(self._predict(trained), trained, self.points, labels)
+
+    def _train(self, labels: Labels) -> Any:
         model = clone(self.model)
         if self.semi_supervised:
-            targets = np.full(features.shape[0], -1)
+            targets = np.full(self.points.shape[0], ABSTAIN)
             targets[labels.rows] = labels.classes
-            model.fit(features, targets)
+            model.fit(self.points, targets)
         else:
-            model.fit(features[labels.rows], labels.classes)
-        if hasattr(model, "transduction_"):
-            return Prediction(model.transduction_, model.label_distributions_, unreached)
-        classes = model.predict(features)
-        if hasattr(model, "predict_proba"):
-            return Prediction(classes, model.predict_proba(features), unreached)
-        return Prediction(classes, np.eye(labels.class_count)[classes], unreached)
+            model.fit(self.points[labels.rows], labels.classes)
+        return model
+
+    def _predict(self, trained: "_Trained") -> Prediction:
+        """Its `transduction_` if that has a class for every row, or else its `predict`."""
+        model, unreached = trained.model, np.zeros(self.points.shape[0], dtype=bool)
+        classes = np.asarray(getattr(model, "transduction_", ABSTAIN), dtype=int)
+        if (classes == ABSTAIN).any():
+            return Prediction(model.predict(self.points), trained.scores(self.points), unreached)
+        scores = getattr(model, "label_distributions_", None)
+        if scores is None:
+            scores = np.eye(trained.class_count)[classes]
+        return Prediction(classes, scores, unreached)
+
+
+@dataclass(frozen=True, eq=False)
+class _Trained:
+    model: Any
+    scaler: Scaler
+    class_count: int
+
+    def __call__(self, new: Features) -> Floats:
+        with running(type(self.model).__name__):
+            return self.scores(self.scaler.transform(new.matrix))
+
+    def scores(self, points: Matrix) -> Floats:
+        if hasattr(self.model, "predict_proba"):
+            return self.model.predict_proba(points)
+        return np.eye(self.class_count)[self.model.predict(points)]

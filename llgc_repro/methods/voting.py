@@ -3,6 +3,7 @@
 import numpy as np
 
 from llgc_repro.methods.base import OnFeatures
+from llgc_repro.methods.fitted import Fitted, FittedOnPoints, NearestRows
 from llgc_repro.methods.labels import Labels, Prediction
 from llgc_repro.methods.on_graph import decide
 from llgc_repro.methods.problem import Problem
@@ -31,3 +32,8 @@ class NearestVote(OnFeatures):
         nearest = nearest_among(features, features[labels.rows], 1)[0][:, 0]
         unreached = np.zeros(len(nearest), dtype=bool)
         return Prediction(labels.classes[nearest], labels.one_hot[nearest], unreached)
+
+    def fit(self, labels: Labels) -> Fitted:
+        labelled = self.points[labels.rows]
+        predictor = NearestRows(self.problem.scaler, labelled, labels.one_hot, neighbours=1)
+        return FittedOnPoints(self.solve(labels), predictor, self.points, labels)
