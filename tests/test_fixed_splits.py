@@ -33,7 +33,7 @@ def test_a_runs_own_splits_give_its_trials_again(run_on):
 
 
 def test_a_file_needs_three_columns_and_keeps_its_own_numbers(run_on):
-    splits = run_on(TWO_SPLITS.replace(",", ";").title()).splits
+    splits = run_on(TWO_SPLITS.replace(",", ";").replace("100", "1.0e+02").title()).splits
     assert splits.groupby("repeat")["row"].agg(list).to_dict() == {1: [0, 50, 100], 2: [1, 51, 101]}
     assert run_on(TWO_SPLITS, repeats=1).trials["repeat"].tolist() == [1]
 
@@ -45,6 +45,7 @@ def test_a_file_needs_three_columns_and_keeps_its_own_numbers(run_on):
         (TWO_SPLITS.replace("101", "150"), "7: iris has no row 150. Count from 0"),
         (TWO_SPLITS.replace("101", "-1"), "7: 'row' must be a whole number"),
         (TWO_SPLITS.replace("101", "1.5"), "7: 'row' must be a whole number"),
+        (TWO_SPLITS.replace("101", "1.000"), "7: 'row' must be a whole number"),
         (TWO_SPLITS.replace("101", "51"), "has row 51 twice"),
         (TWO_SPLITS.removesuffix("3,2,101\n"), "repeat 2 of iris has 2 rows"),
         (TWO_SPLITS + "1,1,7\n", "no split with labels 1 and repeat 2"),

@@ -220,6 +220,19 @@ def test_from_python_the_tables_are_those_of_the_files(finished, tmp_path, monke
     assert "l0-kmeans" in repr(results)
 
 
+def test_a_data_frame_gives_what_its_file_does_and_its_text_stays_text(cli, config, blobs):
+    table = pd.DataFrame(blobs[0]).add_prefix("x").assign(y=np.array(["=a", "b", "c"])[blobs[1]])
+    table.to_csv("mine.csv", index=False)
+    rest = {"methods": [{"name": "@me", "method": "1nn"}], "label_noise": 0.2, "repeats": 2}
+    in_memory = run({"dataset": {"table": table, "label": "y"}} | rest, out="frame")
+    from_file = run({"dataset": {"path": "mine.csv", "label": "y"}} | rest, out="file")
+    assert in_memory.trials["accuracy"].tolist() == from_file.trials["accuracy"].tolist()
+    assert "made from a DataFrame" in cli("verify", "frame", status=2)
+    cli("verify", "file")
+    assert set(pd.read_csv("file/splits.csv")["given"]) == {"'=a", "b", "c"}
+    assert set(pd.read_csv("file/ranking.csv")["method"]) == {"'@me"}
+
+
 def test_a_dict_may_hold_arrays_and_ranges():
     methods = [{"graph": "knn", "k": np.array([3, 5]), "alpha": np.float64(0.5)}]
     trials = run({"dataset": "iris", "methods": methods, "label_counts": range(3, 5)}).trials

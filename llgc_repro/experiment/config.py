@@ -24,6 +24,8 @@ DRAWN_SAMPLINGS = ("stratified", "random", "per-class", "suggested", "active")
 # What the results call a data set's own splits, and those of a file with no `sampling` column.
 PUBLISHED, FIXED = "published", "fixed"
 SAMPLINGS = (*DRAWN_SAMPLINGS, PUBLISHED, FIXED)
+# Stands for the path of a table that was passed from Python.
+IN_MEMORY = "<DataFrame>"
 # With `splits`, these pick among the splits, and have no default.
 _KEYS_OF_DRAWING = {"label_counts", "repeats", "sampling"}
 _SHARE = re.compile(r"(\d+\.?\d*|\.\d+)\s*%")

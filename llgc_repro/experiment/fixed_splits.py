@@ -1,5 +1,6 @@
 """Splits that are given, not drawn: in a user's file, or published with a data set."""
 
+import re
 from collections import defaultdict
 from itertools import product
 from pathlib import Path
@@ -16,9 +17,11 @@ from llgc_repro.tables.classes import UNLABELLED
 from llgc_repro.tables.formats import read_table
 from llgc_repro.tables.load import Dataset
 from llgc_repro.tables.source import Source
-from llgc_repro.tables.table import Table
+from llgc_repro.tables.spelling import name_key, trimmed
+from llgc_repro.tables.table import Table, listed
 
 _REQUIRED_COLUMNS = ("labels", "repeat", "row")
+_MAYBE_THOUSANDS = re.compile(r"\d+[.,]000")
 
 SplitKey = tuple[str, int, int]  # the sampling, the label count and the repeat
 
@@ -38,8 +41,8 @@ def published_splits(source: Source) -> list[Split]:
 
 def read_splits(path: Path, datasets: list[Dataset]) -> dict[str, list[Split]]:
     """A file like `splits.csv`. With no column `dataset`, its splits are for every data set."""
+    table = read_table(Source(path=str(path)))
     with at(path):
-        table = read_table(path, Source(path=str(path)))
         columns = _columns(table)
         return {dataset.name: _splits_of(dataset, table, columns) for dataset in datasets}
 
@@ -98,7 +101,7 @@ def chosen_splits(
 
 
 def _columns(table: Table) -> dict[str, list[str]]:
-    places = {normalise_name(name): place for place, name in enumerate(table.names)}
+    places = {name_key(name): place for place, name in enumerate(table.names)}
     for name in _REQUIRED_COLUMNS:
         if name not in places:
             raise InputError(
@@ -106,9 +109,7 @@ def _columns(table: Table) -> dict[str, list[str]]:
                 "and a line for each labelled row."
             )
     wanted = [name for name in ("dataset", "sampling", *_REQUIRED_COLUMNS) if name in places]
-    return {
-        name: [cell.strip() for cell in table.text(places[name]).split("\0")] for name in wanted
-    }
+    return {name: list(map(trimmed, table.texts(places[name]))) for name in wanted}
 
 
 def _splits_of(dataset: Dataset, table: Table, columns: dict[str, list[str]]) -> list[Split]:
@@ -118,7 +119,7 @@ def _splits_of(dataset: Dataset, table: Table, columns: dict[str, list[str]]) ->
         own = {name for name in names if normalise_name(name) == normalise_name(dataset.name)}
         if not own:
             raise InputError(
-                f"its column 'dataset' has {', '.join(sorted(names)):.200}, but not "
+                f"its column 'dataset' has {listed(sorted(names))}, but not "
                 f"{dataset.name}. Add its splits, or give the data set that 'name'."
             )
         lines = [line for line in lines if columns["dataset"][line] in own]
@@ -152,11 +153,13 @@ def _add_row(rows: dict[SplitKey, set[int]], dataset: Dataset, cells: dict[str, 
 
 
 def _whole_number(column: str, cell: str) -> int:
-    whole, _, decimals = cell.replace(",", ".").partition(".")
-    # Three zeros may be thousands.
-    if not whole.isdecimal() or len(whole) > 9 or decimals not in ("", "0", "00"):
-        raise InputError(f"'{column}' must be a whole number from 0 up, not {cell!r:.80}.")
-    return int(whole)
+    try:
+        number = float(cell.replace(",", "."))  # NumPy saves 3 as 3.0e+00
+    except ValueError:
+        number = np.nan
+    if not number.is_integer() or number < 0 or _MAYBE_THOUSANDS.fullmatch(cell):
+        raise InputError(f"'{column}' must be a whole number in plain digits, not {cell!r:.80}.")
+    return int(number)
 
 
 def _check_size(split: Split, dataset: Dataset) -> None:

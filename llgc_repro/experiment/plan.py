@@ -1,5 +1,6 @@
 """From a config to its data and splits. All that can be refused is, before any work starts."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from pathlib import Path
@@ -24,8 +25,9 @@ from llgc_repro.methods.imported import find_modules
 from llgc_repro.methods.problem import Problem
 from llgc_repro.progress import stage
 from llgc_repro.tables.classes import UNLABELLED
-from llgc_repro.tables.load import Dataset, load_dataset
+from llgc_repro.tables.load import Dataset, interpret, load_dataset
 from llgc_repro.tables.source import Source
+from llgc_repro.tables.table import Table
 
 CHOSEN_BY_AUTO = ("suggested", "active")
 
@@ -108,11 +110,14 @@ class Plan:
         return sorted(splits, key=lambda split: split.labels)
 
 
-def make_plan(config: Config, config_folder: Path) -> Plan:
+def make_plan(
+    config: Config, config_folder: Path, in_memory: Mapping[str, Table] | None = None
+) -> Plan:
+    """`in_memory` holds, by their names, the data sets that are not to be read from a file."""
     find_modules([variant.method for variant in config.variants], config_folder)
     curves = tuple(curve.with_methods(_with_arguments_dealt) for curve in config.methods)
     config = config.model_copy(update={"methods": curves})
-    datasets = [load_dataset(_located(source, config_folder)) for source in config.dataset]
+    datasets = [_load(source, config_folder, in_memory or {}) for source in config.dataset]
     for dataset in datasets:
         with at(dataset.name):
             _check_classes(dataset)
@@ -127,10 +132,13 @@ def _with_arguments_dealt(method: Method) -> Method:
     return method.with_arguments_dealt() if isinstance(method, GraphMethod) else method
 
 
-def _located(source: Source, folder: Path) -> Source:
-    if source.path is None:
-        return source
-    return source.model_copy(update={"path": str(folder / Path(source.path).expanduser())})
+def _load(source: Source, folder: Path, in_memory: Mapping[str, Table]) -> Dataset:
+    if source.name in in_memory:
+        with at(source.name):
+            return interpret(in_memory[source.name], source)
+    if source.path is not None:
+        source = source.model_copy(update={"path": str(folder / Path(source.path).expanduser())})
+    return load_dataset(source)
 
 
 def _fixed_splits(config: Config, folder: Path, datasets: list[Dataset]) -> dict[str, list[Split]]:

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from llgc_repro.errors import InputError
+from llgc_repro.experiment.config import IN_MEMORY
 from llgc_repro.experiment.folder import Folder
 from llgc_repro.experiment.record import RunRecord
 from llgc_repro.experiment.results import read_record
@@ -47,9 +48,8 @@ def _lost_splits(old: RunRecord, new: RunRecord) -> Iterator[str]:
         if now is None:
             yield f"the data set {then.name} is no longer listed"
             continue
-        # Two projects may each have a `data.csv`.
-        same_folder = "path" not in source or set(old.config_folders) & set(new.config_folders)
-        if now.checksum != then.checksum and not (source == sources[now.name] and same_folder):
+        same_source = source == sources[now.name] and _in_same_place(source, old, new)
+        if now.checksum != then.checksum and not same_source:
             yield f"{then.name} was other data"
         for count in sorted(set(then.label_counts) - set(now.label_counts)):
             yield f"the label count {count} is no longer listed"
@@ -58,6 +58,15 @@ def _lost_splits(old: RunRecord, new: RunRecord) -> Iterator[str]:
     for sampling in old.samplings:
         if sampling not in new.samplings:
             yield f"the sampling {sampling} is no longer listed"
+
+
+def _in_same_place(source: dict[str, Any], old: RunRecord, new: RunRecord) -> bool:
+    """Two projects may each have a `data.csv`, and a DataFrame has no place at all."""
+    if "path" not in source:
+        return True
+    return source["path"] != IN_MEMORY and not set(old.config_folders).isdisjoint(
+        new.config_folders
+    )
 
 
 def _lost_methods(old: RunRecord, new: RunRecord) -> Iterator[str]:

@@ -1,6 +1,6 @@
 """The stored results of a run: what was measured, from which every report is drawn."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import product
 from pathlib import Path
@@ -13,6 +13,7 @@ from llgc_repro.errors import InputError
 from llgc_repro.experiment.folder import RECORD, locate
 from llgc_repro.experiment.jobs import TRIAL_COLUMNS
 from llgc_repro.experiment.record import RunRecord, damaged, parse_record
+from llgc_repro.tables.spelling import disarmed, trimmed
 
 METHOD_KEYS = ["dataset", "method", "scale"]
 SPLIT_KEYS = ["sampling", "labels", "repeat"]
@@ -103,7 +104,7 @@ def rounded(table: pd.DataFrame) -> pd.DataFrame:
 
 
 def write_csv(table: pd.DataFrame, path: Path) -> None:
-    table.to_csv(path, index=False, lineterminator="\n")
+    _respelt(table, disarmed).to_csv(path, index=False, lineterminator="\n")
 
 
 def read_csv(folder: Path, name: str, columns: list[str]) -> pd.DataFrame:
@@ -129,9 +130,20 @@ def _read_cells(path: Path) -> pd.DataFrame:
     try:
         # A data set or a method may be called `NA`, or `1`.
         texts = dict.fromkeys([*_TEXT_COLUMNS, *OPTIONAL_COLUMNS.values()], str)
-        return pd.read_csv(path, dtype=texts, keep_default_na=False, low_memory=False)
+        table = pd.read_csv(path, dtype=texts, keep_default_na=False, low_memory=False)
     except ValueError as error:
         raise damaged(path, str(error).strip()) from None
+    return _respelt(table, lambda cell: trimmed(cell) if cell.startswith("'") else cell)
+
+
+def _respelt(table: pd.DataFrame, spell: Callable[[str], str]) -> pd.DataFrame:
+    """Names are users' text, which a spreadsheet must not take for formulas."""
+    changes = {}
+    for column in table.columns.intersection([*_TEXT_COLUMNS, *OPTIONAL_COLUMNS.values()]):
+        spellings = {cell: spell(cell) for cell in table[column].dropna().unique()}
+        if any(old != new for old, new in spellings.items()):
+            changes[column] = table[column].map(spellings)
+    return table.assign(**changes)
 
 
 def _numbers(path: Path, table: pd.DataFrame, column: str, may_be_blank: bool) -> pd.Series:

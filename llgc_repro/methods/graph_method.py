@@ -14,7 +14,6 @@ from llgc_repro.methods.imported import Imported, ImportedGraph, ImportedPropaga
 from llgc_repro.methods.on_graph import OnGraph
 from llgc_repro.methods.problem import Problem
 from llgc_repro.methods.user_code import names_code
-from llgc_repro.numerics.neighbours import is_approximate
 from llgc_repro.propagation import PROPAGATIONS, Propagation
 from llgc_repro.settings import choose, known_keys, split_keys
 
@@ -111,7 +110,7 @@ class GraphMethod(WithUnreachedRows):
             self.propagation.check_size(rows, columns)
 
     def is_approximate(self, features: Matrix) -> bool:
-        return self._graph_name == "knn" and is_approximate(features)
+        return self.graph.is_approximate(features)
 
     def prepare(self, problem: Problem) -> Prepared:
         weights = problem.weights(self.graph)

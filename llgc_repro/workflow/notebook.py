@@ -9,11 +9,13 @@ from typing import Any
 import pandas as pd
 
 from llgc_repro.errors import InputError, at
-from llgc_repro.experiment.config import Config, find_config, read_config
+from llgc_repro.experiment.config import IN_MEMORY, Config, find_config, read_config
 from llgc_repro.experiment.plan import Plan, make_plan
 from llgc_repro.experiment.results import TABLES, Results
 from llgc_repro.experiment.runner import run_plan
 from llgc_repro.experiment.workers import Workers
+from llgc_repro.tables.frames import as_table
+from llgc_repro.tables.table import Table
 from llgc_repro.workflow import running
 from llgc_repro.workflow.summaries import summarise
 
@@ -55,9 +57,10 @@ def run(
 ) -> ResultTables:
     """Run a config: a YAML file, a bundled config's name, or a dict with the same keys.
 
-    In a dict, a function or a class may stand in place of its name. Nothing is written unless
-    `out` names a folder; the other arguments are those of `llgc-repro run`. A method that fails
-    gives a warning, and the others' results are returned.
+    In a dict, a function or a class may stand in place of its name, and a data set may be a
+    DataFrame, or `{"table": frame, "label": "species", "name": "plants"}`. Nothing is written
+    unless `out` names a folder; the other arguments are those of `llgc-repro run`. A method that
+    fails gives a warning, and the others' results are returned.
 
     >>> results = run({"dataset": "iris", "methods": ["1nn"], "label_counts": [6], "repeats": 2})
     >>> results.trials[["method", "labels", "repeat"]]
@@ -88,11 +91,26 @@ def run(
 def _plan(config: str | os.PathLike[str] | Mapping[str, Any]) -> tuple[str, Plan]:
     """The name of the run, and its plan."""
     if isinstance(config, Mapping):
-        return "experiment", make_plan(Config.parse(_plain(config)), Path.cwd())
+        config, tables = _without_frames(config)
+        return "experiment", make_plan(Config.parse(_plain(config)), Path.cwd(), tables)
     path = find_config(os.fspath(config))
     settings = read_config(path)
     with at(path):
         return path.stem, make_plan(settings, path.absolute().parent)
+
+
+def _without_frames(config: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Table]]:
+    """The config with a stand-in for each DataFrame among its data sets, and those by name."""
+    given = config.get("dataset")
+    sources, tables = list(given) if isinstance(given, list | tuple) else [given], {}
+    for place, source in enumerate(sources):
+        if hasattr(source, "columns"):
+            source = {"table": source}
+        if isinstance(source, Mapping) and "table" in source:
+            options = {"name": f"table{place + 1}", **source, "path": IN_MEMORY}
+            tables[str(options["name"])] = as_table(options.pop("table"))
+            sources[place] = options
+    return {**config, "dataset": sources} if tables else dict(config), tables
 
 
 def _plain(value: Any) -> Any:

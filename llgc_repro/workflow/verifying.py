@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from llgc_repro.errors import InputError
-from llgc_repro.experiment.config import Config
+from llgc_repro.experiment.config import IN_MEMORY, Config
 from llgc_repro.experiment.fixed_splits import stored_splits
 from llgc_repro.experiment.gathering import revision_of
 from llgc_repro.experiment.plan import CHOSEN_BY_AUTO, Plan, make_plan
@@ -54,6 +54,11 @@ def verify(folder: Path, workers: Workers, *, allow_imports: bool = False) -> li
 
 def _plan_again(folder: Path, record: RunRecord, allow_imports: bool) -> Plan:
     config = Config.parse(record.config)
+    if any(source.path == IN_MEMORY for source in config.dataset):
+        raise InputError(
+            f"{folder} was made from a DataFrame, which it does not hold. For results that can "
+            "be verified, save the table, and give its path."
+        )
     imported = sorted({part.target for part in config.imports})
     if imported and not allow_imports:
         raise InputError(
