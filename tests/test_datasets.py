@@ -1,9 +1,8 @@
-"""The bundled data sets, their settings, scaling and encoding."""
+"""The bundled data sets, their settings, and scaling."""
 
 import pickle
 import subprocess
 import sys
-from decimal import Decimal
 
 import numpy as np
 import pandas as pd
@@ -18,7 +17,6 @@ from sklearn.preprocessing import MinMaxScaler, StandardScaler
 
 from llgc_repro.errors import InputError
 from llgc_repro.files import bundled
-from llgc_repro.tables.encode import Encoder
 from llgc_repro.tables.load import load_dataset
 from llgc_repro.tables.scaling import Scaler
 from llgc_repro.tables.source import BUNDLED, Source
@@ -41,7 +39,7 @@ def test_bundled_data_keep_every_column(name):
     frame = pd.read_csv(bundled("data") / f"{name}.csv").drop(columns="class")
     np.testing.assert_allclose(dataset.features, frame.fillna(frame.median()), rtol=1e-15)
     assert dataset.features.flags.c_contiguous
-    assert dataset.feature_names == tuple(frame.columns)
+    assert dataset.encoder.roles == dict.fromkeys(frame.columns, "numbers")
     assert sorted(np.bincount(dataset.classes)) == CLASS_SIZES[name]
 
 
@@ -52,16 +50,24 @@ def test_bundled_data_equal_their_source(name, load):
     np.testing.assert_array_equal(dataset.classes, load().target)
 
 
-def test_light_imports():
+def test_light_imports(tmp_path):
+    frame = pd.DataFrame({"x": [0.5, None, 2], "day": pd.Timestamp(0), "class": ["a", "-b", None]})
+    frame.to_csv(tmp_path / "a.csv", sep=";", decimal=",")
+    frame.to_excel(tmp_path / "a.xlsx")
+    frame.to_parquet(tmp_path / "a.parquet")
     code = """
 import sys
 from llgc_repro.tables.source import Source
 assert "numpy" not in sys.modules
-from llgc_repro.tables import load, scaling
-load.load_dataset(Source(name="iris"))
+from pathlib import Path
+from llgc_repro.tables import load, output, scaling
+for path in map(Path, ("a.csv", "a.xlsx", "a.parquet")):
+    table = load.load_dataset(Source(path=path)).table
+    for out in (Path("b.csv"), path):
+        output.write_table(table, out, {"predicted": list("aab"), "confidence": [1.0] * 3})
 assert not {"pandas", "sklearn", "openpyxl"} & set(sys.modules)
 """
-    subprocess.run([sys.executable, "-c", code], check=True)
+    subprocess.run([sys.executable, "-c", code], check=True, cwd=tmp_path)
 
 
 def test_source_is_tolerant():
@@ -105,43 +111,3 @@ def test_only_constant_columns_become_zero(scale):
     scaler = pickle.loads(pickle.dumps(Scaler.fit(features, scale)))
     assert list(np.ptp(scaler.transform(features), axis=0) > 0.9) == [False, False, True, True]
     assert not scaler.transform(features + 5)[:, :2].any()
-
-
-def test_encoder_on_old_and_new_rows():
-    frame = pd.DataFrame(
-        {
-            "size": pd.array([1, None, 3, 10], dtype="Int64"),
-            "colour": ["red", "Red ", "blue", None],
-            "code": pd.Categorical([7, 8, 8, 8]),
-            "flag": [True, False, True, True],
-            "day": pd.to_datetime(["1970-01-02", None, "1970-01-02", "1970-01-03"]),
-        }
-    )
-    encoder = pickle.loads(pickle.dumps(Encoder.fit(frame)))
-    names = ("size", "colour=", "colour=blue", "colour=red", "code=8", "flag", "day")
-    assert encoder.feature_names == names
-    assert encoder.transform(frame)[:2].tolist() == [
-        [1, 0, 0, 1, 0, 1, 86400],
-        [3, 0, 0, 1, 1, 0, 86400],
-    ]
-    new = frame[:1].assign(size=np.nan, colour="green", code=8.0)
-    assert encoder.transform(new).tolist() == [[3, 0.25, 0.25, 0.5, 1, 1, 86400]]
-    with pytest.raises(InputError, match="in order"):
-        encoder.transform(frame.iloc[:, ::-1])
-    with pytest.raises(InputError, match="'size' must hold numbers"):
-        encoder.transform(frame.assign(size="big"))
-
-
-def test_encoder_refuses_infinity():
-    frame = pd.DataFrame({"size": [1, np.inf], "colour": ["red", "blue"]})
-    with pytest.raises(InputError, match="'size' holds infinity in row 1"):
-        Encoder.fit(frame)
-    with pytest.raises(InputError, match="infinity"):
-        Encoder.fit(frame[:1]).transform(frame)
-
-
-def test_encoder_does_not_take_numbers_for_categories():
-    sizes = [Decimal(size) / 4 for size in range(30)]
-    assert Encoder.fit(pd.DataFrame({"size": [*sizes, None]})).feature_names == ("size",)
-    with pytest.raises(InputError, match="numbers as text"):
-        Encoder.fit(pd.DataFrame({"size": [*map(str, sizes), "5.l"]}))

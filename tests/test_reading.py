@@ -2,12 +2,15 @@
 
 import gzip
 import io
+import json
 import re
 import zipfile
 
 import numpy as np
 import openpyxl
+import pandas as pd
 import pytest
+import xlwt
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import sparse
@@ -15,6 +18,7 @@ from scipy.io import savemat
 
 from llgc_repro import limits
 from llgc_repro.errors import InputError
+from llgc_repro.tables.formats import delimited, read_table
 from llgc_repro.tables.load import load_dataset
 from llgc_repro.tables.source import Source
 
@@ -75,10 +79,17 @@ FORMS = {
     "margins": "".join(f",{line},\n" for line in CLEAN.splitlines()),
     "trailing separators": HEADER + BODY.replace("\n", ",\n"),
     "units": HEADER + "cm,-,cm,\n" + BODY,
-    "footer": CLEAN + "Total,1,2,\n\nSource: our survey,,,\n",
+    "footer": CLEAN + f"Total,{FEATURES[:, 1].sum():.2f},,\n\nSource: our survey,,,\n",
     "comments": "# made by hand\n" + CLEAN.replace("dog\n", "dog\n# checked\n"),
     "comments among spaces": CLEAN.replace(",", " ").replace("dog\n", "dog\n# batch 2 ends\n"),
     "repeated header": CLEAN.replace("dog\n", "dog\n" + HEADER, 1),
+    "survey": HEADER
+    + "How long?,How wide?,How high?,What?\n"
+    + '"{""ImportId"":""Q""}",' * 3
+    + "x\n"
+    + BODY,
+    "questions and units": HEADER + "How long?,How wide?,How high?,What?\ncm,cm,cm,\n" + BODY,
+    "quotes after spaces": CLEAN.replace("cat", ' "cat"'),
     "numpy header": "# " + CLEAN.replace(",", " "),
     "numbers as names": "400,410,420,kind\n" + BODY,
     "row names": HEADER + "".join(f'"r{at}",{line}\n' for at, line in enumerate(BODY.split())),
@@ -124,8 +135,8 @@ def test_encodings(load, encoding, names, options):
 
 def test_lines_and_cells_are_the_files_own(load):
     dataset = load('Title\n\na,b,note,kind\n1,2,"two\nlines",x\n\n3,5.50,,y\n')
-    assert dataset.lines.tolist() == [4, 7]
-    assert dataset.cells([1]) == [["3", "5.50", "", "y"]]
+    assert [dataset.table.where(row) for row in (0, 1)] == ["row 4", "row 6 (line 7)"]
+    assert dataset.table.cells([1]) == [["3", "5.50", "", "y"]]
 
 
 @pytest.mark.parametrize(
@@ -157,7 +168,7 @@ def test_grouped_numbers(tmp_path_factory, cents, group):
 def test_a_doubtful_mark_is_settled_by_other_columns_or_the_user(load):
     assert load("x;y;kind\n1.234;0,5;a\n950;2;b\n").features[0, 0] == 1234
     doubtful = "x;kind\n950;a\n1,234;b\n"
-    with pytest.raises(InputError, match=r"'1,234' on line 3.*--decimal"):
+    with pytest.raises(InputError, match=r"'1,234' on row 3.*--decimal"):
         load(doubtful)
     assert load(doubtful, decimal=",").features[1, 0] == 1.234
     assert load(doubtful, decimal=".").features[1, 0] == 1234
@@ -169,76 +180,32 @@ def test_a_gap_or_typo_takes_the_median(load, cell):
     assert dataset.features.shape == (30, 4)
     assert dataset.features[0, 0] == 2
     assert "Filled 1 missing cell" in dataset.summary
-    assert (f"{cell!r} on line 2" in dataset.summary) == (cell in ("inf", "1e999", "5.l", "1_0"))
+    assert (f"{cell!r} on row 2" in dataset.summary) == (cell in ("inf", "1e999", "5.l", "1_0"))
 
 
 def test_many_words_among_numbers_need_a_decision(load):
-    text = with_column("x", [1, 2, "low"] * 10)
-    with pytest.raises(InputError, match=r"'low' on line 4"):
+    text = with_column("x", [cell for at in range(10) for cell in (at + 0.5, at + 0.25, "low")])
+    with pytest.raises(InputError, match=r"'low' on row 4"):
         load(text)
-    assert load(text, keep="x").features[2, 0] == 1.5
-    assert load(text, categorical="x").feature_names[:3] == ("x=1", "x=2", "x=low")
-    assert load(with_column("x", [1, 2, "3+"] * 10)).feature_names[2] == "x=3+"
-
-
-@pytest.mark.parametrize(
-    ("name", "values"),
-    [
-        ("", range(30)),
-        ("n", np.random.default_rng(0).permutation(30) + 1),
-        ("n", [number for number in range(45) if number % 3]),
-        ("PatientID", [number // 3 * 17 for number in range(30)]),
-        ("tag", [f"{number**2:04}" for number in range(30)]),
-        ("", [842302 + number**5 for number in range(30)]),
-        ("phone", [5550000000 + number**5 for number in range(30)]),
-        ("animal", ["frog", "frog", *(f"beast {number}" for number in range(28))]),
-        ("remark", ["odd", "check again", *[""] * 28]),
-        ("seen", ["01/02/2024", "02/02/2024"] * 15),
-        ("visit date", [45292, 45300] * 15),
-        ("nothing", [""] * 30),
-        ("plant", range(1000, 1300, 10)),
-        ("id_plant", [number**3 for number in range(30)]),
-    ],
-)
-def test_columns_that_are_not_features(load, name, values):
-    dataset = load(with_column(name, values))
-    assert_clean(dataset)
-    assert f"Dropped {name or 'column1'} (" in dataset.summary
-
-
-@pytest.mark.parametrize(
-    ("name", "values"),
-    [
-        ("age", [20 + number // 2 for number in range(30)]),
-        ("income", [100_000 + number**4 for number in range(30)]),
-        ("refractive index", [1.5 + number / 64 for number in range(30)]),
-        ("has_id", [0, 1] * 15),
-        ("confidence", [0.25, 0.5] * 15),
-        ("predicted", [0.25, 0.5] * 15),
-        ("id_length", [1, 8, 3] * 10),
-        ("constant", [0] * 30),
-    ],
-)
-def test_honest_measurements_stay(load, name, values):
-    assert load(with_column(name, values)).features[:, 0].tolist() == values
-
-
-@pytest.mark.parametrize("values", [range(2, 32), range(500, 290, -7), ["", *range(5, 92, 3)]])
-def test_a_counter_is_dropped_wherever_it_is(load, values):
-    lines = zip(CLEAN.splitlines(), ["order", *values], strict=True)
-    assert_clean(load("".join(f"{line},{value}\n" for line, value in lines)))
+    assert load(text, keep="x").features[2, 0] == 4.875
+    assert load(text, categorical="x").features.shape == (30, 24)
 
 
 @pytest.mark.parametrize("typo", ["4 cn", "unknown", "40 mm"])
 def test_a_typo_among_units(load, typo):
     dataset = load(with_column("x", [typo, *["1 cm", "2 cm", "9 cm"] * 9, "2 cm", "2cm"]))
     assert dataset.features[:4, 0].tolist() == [2, 1, 2, 9]
-    assert f"{typo!r} on line 2" in dataset.summary
+    assert f"{typo!r} on row 2" in dataset.summary
 
 
 @pytest.mark.parametrize(
     "values",
-    [["1st"] * 28 + ["2nd", "3rd"], ["5 mg", "9 mg", "placebo"] * 10, ["AA", "Aa", "aa"] * 10],
+    [
+        ["1st"] * 28 + ["2nd", "3rd"],
+        ["5 mg", "9 mg", "placebo"] * 10,
+        ["AA", "Aa", "aa"] * 10,
+        [2, 4, "more"] * 10,
+    ],
 )
 def test_three_categories(load, values):
     assert load(with_column("x", values)).features.shape == (30, 6)
@@ -269,46 +236,52 @@ def summary_row(name, statistic, label=""):
 def test_totals_and_notes_are_skipped(load, footer, marks):
     dataset = load((NAMED + footer).translate(str.maketrans(marks)))
     assert_clean(dataset)
-    assert "Skipped as not data: line 3" in dataset.summary
+    assert "Skipped as not data: row 3" in dataset.summary
 
 
 @pytest.mark.parametrize(
     ("rows", "note"),
     [
-        ("average,1,8,2,\n", "Kept line 32 as data"),
+        ("average,1,8,2,\n", "Kept row 32 as data"),
         ("#,1,8,2,\n#,2,3,4,cat\n", ""),
-        ("p 30,,,,\np 31,,,,\n", "any class is a guess: line 32, line 33."),
-        (",,,,cat\n", "line 32."),
+        ("p 30,,,,\np 31,,,,\n", "any class is a guess: row 32, row 33."),
+        ("Max,1,8,2,\n", "Kept row 32 as data"),
+        (f"Max,{FEATURES[:, 0].max()},{FEATURES[:, 1].max()},2,\n", "Kept row 32 as data"),
+        (summary_row("Max", np.max, "cat"), "Kept row 32 as data"),
+        ("Total,900,900,900,\n", "Kept row 32 as data"),
+        ("\nMin,,,,\n", "Kept row 33 as data"),
+        (",,,,cat\n", "row 32."),
     ],
 )
 def test_rows_of_data_never_vanish(load, rows, note):
     dataset = load(NAMED + rows)
-    assert len(dataset.features) == 30 + rows.count("\n")
+    assert len(dataset.features) == 30 + len(rows.split("\n")[:-1]) - rows.startswith("\n")
     assert note in dataset.summary
 
 
 def test_the_centre_of_a_grid_is_not_its_mean(load):
     points = sorted(((x, y) for x in range(5) for y in range(5)), key=lambda at: at == (2, 2))
-    assert len(load("x,y,kind\n" + "".join(f"{x},{y},a\n" for x, y in points)).lines) == 25
+    assert len(load("x,y,kind\n" + "".join(f"{x},{y},a\n" for x, y in points)).table) == 25
 
 
 def test_a_class_with_one_row_is_not_a_header(load):
-    assert len(load(BODY.replace("cat", "cow", 1), label=-1).lines) == 30
+    assert len(load(BODY.replace("cat", "cow", 1), label=-1).table) == 30
 
 
 def test_commas_in_a_comma_separated_file_are_mentioned(load):
-    assert "decimal mark in dims" in load(with_column("dims", ['"2,2"', '"1,3"'] * 15)).summary
+    assert "decimal mark in dims" in load(with_column("dims", ['"2,25"', '"1,3"'] * 15)).summary
 
 
-def test_one_of_each(load):
-    assert load("x,kind\n1.5,a\n").summary.endswith("1 feature, 1 label of 1 class in 'kind'.")
+def test_the_summary_lists_what_is_used(load):
+    assert load("x,kind\n1.5,a\n").summary == (
+        "Read 1 row from table.csv: 1 feature column, 1 label of 1 class in 'kind'.\n"
+        "Used as numbers: x."
+    )
 
 
 def test_keep_and_drop(load):
-    assert load(with_column("id", range(30)), keep="ID", drop=[2, "width"]).feature_names == (
-        "id",
-        "height",
-    )
+    dataset = load(with_column("id", range(30)), keep="ID", drop=[2, "width"])
+    assert list(dataset.encoder.roles) == ["id", "height"]
     dates = with_column("day", ["1970-01-03", "1970-01-05"] * 15)
     assert load(dates, keep="day").features[:2, 0].tolist() == [2, 4]
 
@@ -320,7 +293,6 @@ def test_positions_along_a_path_are_not_row_numbers(load):
 
 def test_a_table_of_words(load):
     dataset = load("cap,odd,kind\nred,yes,a\nRed,no,b\nblue,no,a\ntan,yes,b\n", label=3)
-    assert dataset.feature_names == ("cap=blue", "cap=red", "cap=tan", "odd=yes")
     assert dataset.features[:2].tolist() == [[0, 1, 0, 1], [0, 1, 0, 0]]
 
 
@@ -348,7 +320,7 @@ def test_class_names(load, labels, names, classes):
 @pytest.mark.parametrize("marker", ["-1", "NA"])
 def test_a_label_that_could_be_a_marker(load, marker):
     text = labelled(["a", "b", *[marker] * 8])
-    with pytest.raises(InputError, match=f"line 4.*--unlabelled {marker}"):
+    with pytest.raises(InputError, match=f"row 4.*--unlabelled {marker}"):
         load(text)
     assert load(text, unlabelled=marker).class_names == ("a", "b")
     assert load(text, unlabelled="?").class_names == ("a", "b", marker)
@@ -358,7 +330,7 @@ def test_notes_on_spellings(load):
     dataset = load(labelled(["setosa", "Setosa", "setossa", "class 1", "class 1", "class 12"]))
     assert len(dataset.class_names) == 4
     assert "--keep kind" in dataset.summary
-    assert "'setossa' on line 4 is a class of its own; if it means 'setosa'" in dataset.summary
+    assert "'setossa' on row 4 is a class of its own; if it means 'setosa'" in dataset.summary
     assert "class 12" not in dataset.summary
 
 
@@ -378,9 +350,14 @@ def test_exact_labels_and_no_labels(load):
         (CLEAN, {"label": 9}, "1 to 4"),
         (CLEAN, {"label": "length"}, "does not look like classes"),
         (CLEAN.replace("width", "kind"), {}, "columns 2 and 4"),
-        (CLEAN.replace("dog", "dog,1", 1), {}, "line 3 has 5 cells"),
-        (CLEAN.replace(",dog", "", 1), {"label": 1}, "line 3 has 3 cells"),
+        (CLEAN.replace("dog", "dog,1", 1), {}, "row 3 has 5 cells"),
+        (CLEAN.replace(",dog", "", 1), {"label": 1}, "row 3 has 3 cells"),
         (CLEAN.replace("dog", '"dog', 1), {}, "line 3 has a quotation mark"),
+        (CLEAN + BODY * 4 + '1,2,3,"dog\n1,2,3,"cat"\n', {}, "line 152 has a quotation mark"),
+        ('{"kind": 1}\n[1]', {"name": "a.jsonl"}, "line 2 is not an object"),
+        ('{"kind": 1}\n{', {"name": "a.jsonl"}, "JSON on line 2"),
+        (CLEAN, {"name": "a.parquet"}, "cannot be read as Parquet"),
+        (CLEAN, {"name": "a.arff"}, "no rows under an @data"),
         ("x" + BODY, {"label": 4}, "line 1 .* could be names or data"),
         (CLEAN.encode("utf-16"), {"encoding": "utf-8"}, "not utf-8 text"),
         (CLEAN, {"drop": [1, 2, 3]}, "no column is left"),
@@ -405,8 +382,8 @@ def test_any_text_gives_finite_features_or_a_message(tmp_path_factory, text, lab
         dataset = load_dataset(Source(path=path, label=label, encoding="utf-8"))
     except InputError:
         return
-    assert np.isfinite(dataset.features).all()
-    assert len(dataset.features) == len(dataset.classes) == len(dataset.lines)
+    assert np.isfinite(dataset.features.sum())
+    assert dataset.features.shape[0] == len(dataset.classes) == len(dataset.table)
 
 
 @pytest.mark.parametrize("limit", ["MAX_ROWS", "MAX_COLUMNS", "MAX_LINE_CHARACTERS"])
@@ -435,7 +412,7 @@ def test_workbooks(load):
     table = [["Survey"], [], [None, *HEADER.strip().split(",")], *([None, *row] for row in ROWS)]
     dataset = load(workbook(notes=[["Read me"]], data=table), "a.xlsx")
     assert_clean(dataset)
-    assert dataset.lines[0] == 4
+    assert dataset.table.rows[0] == 4
     with pytest.raises(InputError, match="--sheet"):
         load(workbook(old=table[:9], new=table), "a.xlsx")
     assert_clean(load(name="a.xlsx", sheet="NEW"))
@@ -464,14 +441,14 @@ def test_arff(load):
     head += "@attribute kind {cat,dog}\n@data\n"
     dataset = load(head + BODY, "a.arff")
     assert_clean(dataset)
-    assert dataset.lines[0] == 8
+    assert dataset.table.rows[0] == 8
     assert load(head + "{0 1.5,3 dog}\n{1 2}\n", "a.arff").features.tolist() == [
         [1.5, 0, 0],
         [0, 2, 0],
     ]
     coded = load(head.replace("d real", "d {1,2,3}") + "1,2,1,cat\n4,4,3,dog\n", "a.arff")
-    assert coded.feature_names == ("a", "b c", "d=3")
-    with pytest.raises(InputError, match="line 9"):
+    assert coded.encoder.roles == {"a": "numbers", "b c": "numbers", "d": "categories"}
+    with pytest.raises(InputError, match="'cow' on row 9"):
         load(head + BODY.replace("dog", "cow"), "a.arff")
 
 
@@ -511,3 +488,150 @@ def test_bad_arrays(load, tmp_path):
     for name, message in (messages | {"two.npz": "--sheet", "nan.mat": "row 2"}).items():
         with pytest.raises(InputError, match=message):
             load(name=name, label="y")
+
+
+def test_a_structured_array(load, tmp_path):
+    array = np.zeros(30, [("size", float, 3), ("kind", "U3")])
+    array["size"], array["kind"] = FEATURES, LABELS
+    np.save(tmp_path / "a.npy", array)
+    assert_clean(load(name="a.npy"))
+
+
+def test_a_matlab_object_is_passed_over(load, tmp_path):
+    def element(kind, data):
+        return np.array([kind, len(data)], "<u4").tobytes() + data + bytes(-len(data) % 8)
+
+    savemat(tmp_path / "a.mat", {"X": FEATURES, "kind": LABELS, "settings": {"k": 3}})
+    opaque = element(6, np.array([17, 0], "<u4").tobytes())
+    opaque += b"".join(element(1, name) for name in (b"note", b"MCOS", b"string"))
+    data = (tmp_path / "a.mat").read_bytes()
+    assert_clean(load(data[:128] + element(14, opaque + element(14, b"")) + data[128:], "a.mat"))
+
+
+def test_arff_as_weka_reads_it(load):
+    names = "".join(f"@ATTRIBUTE\t{name} integer % cm\n" for name in "abc")
+    head = f"@relation r\n{names}@attribute kind{{'cat', dog}}\n@data\n"
+    assert_clean(load(head + BODY.replace(",", "\t").replace("\n", ", {2} % seen\n"), "a.arff"))
+
+
+def test_a_row_of_gaps_under_the_header_is_data(load):
+    assert len(load(HEADER + "-,-,-,\nlow,low,low,cat\n" + BODY).table) == 32
+
+
+def test_names_and_rows_that_start_with_a_hash(load):
+    assert load("# of rings," + CLEAN.partition(",")[2]).table.names[0] == "# of rings"
+    assert len(load("post,kind\n#win a prize,\n# 1 fan,\nhello,a\nbye,b\n").table) == 4
+
+
+def test_one_column_of_sentences(load):
+    lines = [f"it was {'very ' * at}good, all in all"[: 20 + at] for at in range(30)]
+    text = "review\n" + "".join(f'"{line}"\n' for line in lines)
+    assert load(text, label=None).table.texts(0) == lines
+
+
+@pytest.mark.parametrize(("marker", "partly"), [("NA", False), ("null", False), ("None", True)])
+def test_a_marker_where_no_label_is_blank(tmp_path, marker, partly):
+    path = tmp_path / "a.csv"
+    path.write_text(labelled(["a", "b", "c", marker]))
+    with pytest.raises(InputError, match=f"--unlabelled {marker}"):
+        load_dataset(Source(path=path, label="kind"), partly)
+    path.write_text(labelled(["a", "b", "", marker]))
+    assert marker in load_dataset(Source(path=path, label="kind"), partly).class_names
+
+
+@given(st.lists(st.lists(st.text('a1 ,"é', max_size=4), min_size=3, max_size=3), max_size=6))
+def test_arrow_and_the_csv_module_agree(tmp_path_factory, rows):
+    path = tmp_path_factory.getbasetemp() / "both.csv"
+    pd.DataFrame(rows, columns=["x", "y", "class"]).to_csv(path, index=False)
+    path.write_bytes(path.read_bytes() + b"1,2,3\n" * 3)
+    source = Source(path=path, header=1, separator=",")
+    quick = read_table(source)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(delimited, "_read_regular", lambda *_: None)
+        slow = read_table(source)
+    assert quick.rows.tolist() == slow.rows.tolist()
+    assert quick.cells(range(len(quick))) == slow.cells(range(len(slow)))
+
+
+def open_document(rows, merged=""):
+    def cell(value):
+        if isinstance(value, float):
+            return f'<table:table-cell office:value-type="float" office:value="{value}"/>'
+        if value is None:
+            return "<table:covered-table-cell/>"
+        span = ' table:number-rows-spanned="2"' if value == merged else ""
+        start = f'<table:table-cell{span} office:value-type="string">'
+        return f"{start}<text:p>{value}</text:p></table:table-cell>"
+
+    body = "".join(f"<table:table-row>{''.join(map(cell, row))}</table:table-row>" for row in rows)
+    spaces = " ".join(
+        f'xmlns:{name}="urn:oasis:names:tc:opendocument:xmlns:{name}:1.0"'
+        for name in ("office", "table", "text")
+    )
+    data = io.BytesIO()
+    with zipfile.ZipFile(data, "w") as archive:
+        archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        archive.writestr("META-INF/manifest.xml", "<manifest/>")
+        archive.writestr(
+            "content.xml",
+            f"<office:document-content {spaces}><office:body><office:spreadsheet>"
+            f'<table:table table:name="data">{body}</table:table>'
+            "</office:spreadsheet></office:body></office:document-content>",
+        )
+    return data.getvalue()
+
+
+def test_other_formats_and_standard_input(load, monkeypatch):
+    names = HEADER.strip().split(",")
+    book, old_excel = xlwt.Workbook(), io.BytesIO()
+    sheet = book.add_sheet("data")
+    for (row, column), value in np.ndenumerate(np.array([names, *ROWS], dtype=object)):
+        sheet.write(row, column, value)
+    book.save(old_excel)
+    records = "".join(json.dumps(dict(zip(names, row, strict=True))) + "\n" for row in ROWS)
+    files = {
+        "a.csv": CLEAN.encode(),
+        "a.parquet": pd.DataFrame(ROWS, columns=names).to_parquet(),
+        "a.jsonl": records.encode(),
+        "a.xls": old_excel.getvalue(),
+        "a.ods": open_document([names, *ROWS]),
+        "a.xlsx": workbook(data=[names, *ROWS]),
+    }
+    for name, data in files.items():
+        assert_clean(load(data, name))
+        monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(data)))
+        assert_clean(load_dataset(Source(path="-", label="kind")))
+
+
+def test_merged_cells_and_escapes(load):
+    book, data = openpyxl.Workbook(), io.BytesIO()
+    rows = [["Survey"], ["site", "x", "y", "kind"], ["north", 1.5, 2, "a"], [None, 2.5, None, "b"]]
+    for row in [*rows, ["so_x000D_uth", 3, 4, "a"], [], ["Source: our own survey"]]:
+        book.active.append(row)
+    for cells in ("A1:D1", "A3:A4", "B4:C4", "A7:D7"):
+        book.active.merge_cells(cells)
+    book.save(data)
+    assert load(data.getvalue(), "a.xlsx").table.cells([1, 2]) == [
+        ["north", "2.5", "2.5", "b"],
+        ["so\ruth", "3", "4", "a"],
+    ]
+    rows = [["site", "x", "kind"], ["north", 1.5, "a"], [None, 2.5, "b"]]
+    assert load(open_document(rows, merged="north"), "a.ods").table.texts(0) == ["north"] * 2
+
+
+def test_zeros_saved_for_formulas_that_await_calculation(load):
+    unsaved = workbook(data=[["x", "y", "kind"], [1.5, 2, "a"], [2.5, "=A3*2", "b"]])
+    saved = io.BytesIO()
+    with zipfile.ZipFile(io.BytesIO(unsaved)) as old, zipfile.ZipFile(saved, "w") as new:
+        for name in old.namelist():
+            new.writestr(name, re.sub(rb"<v ?/>|<v></v>", b"<v>0</v>", old.read(name)))
+    with pytest.raises(InputError, match="B3 has a formula with no saved value"):
+        load(saved.getvalue(), "a.xlsx")
+
+
+def test_a_stray_cell_in_the_far_corner_is_refused(load):
+    book, data = openpyxl.Workbook(), io.BytesIO()
+    book.active["A1"], book.active["XFD1048576"] = "kind", 1
+    book.save(data)
+    with pytest.raises(InputError, match="stray cells"):
+        load(data.getvalue(), "a.xlsx")

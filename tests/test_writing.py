@@ -1,20 +1,31 @@
 """The table that comes out is the table that went in, plus the added columns."""
 
 import csv
+import json
+import re
+import stat
+import zipfile
 from datetime import datetime
+from pathlib import Path
 
 import numpy as np
 import openpyxl
+import pandas as pd
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
+from openpyxl.chart import BarChart, Reference
+from openpyxl.styles import Font
+from openpyxl.worksheet.table import Table as ExcelTable
 from scipy import sparse
 
 from llgc_repro.errors import InputError
-from llgc_repro.tables import write
+from llgc_repro.tables import output
+from llgc_repro.tables.formats import read_table
 from llgc_repro.tables.load import load_dataset
+from llgc_repro.tables.output import check_output, write_table
 from llgc_repro.tables.source import Source
-from llgc_repro.tables.write import check_writable, write_table
+from llgc_repro.tables.spelling import as_text, disarmed
 
 ADDED = {"predicted": ["+1", "=B"], "confidence": [1.0, 0.75], "unreached": [False, True]}
 MESSY = """Títle
@@ -24,118 +35,235 @@ id;x;long;note;class
 """
 
 
-def load(path, text=None, **options):
+@pytest.fixture(autouse=True)
+def in_own_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def read(name, text=None, **options):
     if text:
-        path.write_text(text, encoding="utf-8")
-    return load_dataset(Source(path=path, **options))
+        Path(name).write_bytes(text.encode())
+    return read_table(Source(path=name, **options))
 
 
-def read_csv(path):
-    with path.open(encoding="utf-8", newline="") as file:
+def read_csv(name):
+    with Path(name).open(encoding="utf-8", newline="") as file:
         return list(csv.reader(file))
 
 
-def test_csv_keeps_every_value(tmp_path):
-    write_table(load(tmp_path / "in.csv", MESSY), ADDED, tmp_path / "out.csv")
-    assert (tmp_path / "out.csv").read_bytes() == (
+def values(name):
+    return list(openpyxl.load_workbook(name).worksheets[0].values)
+
+
+def parts(name):
+    with zipfile.ZipFile(name) as archive:
+        return {part: archive.read(part) for part in archive.namelist()}
+
+
+def test_csv_keeps_every_cell_and_runs_none():
+    write_table(read("in.csv", MESSY), Path("out.csv"), ADDED)
+    assert Path("out.csv").read_bytes() == (
         b"id,x,long,note,class,predicted,confidence,unreached\n"
-        b"007,1234.5,12345678901234567890,=1+1,+1,+1,1,False\n"
-        b"008,0.12345678901234567,NA,#N/A,,=B,0.75,True\n"
+        b'007,"1.234,5",12345678901234567890,\'=1+1,+1,+1,1,False\n'
+        b'008,"0,12345678901234567",NA,#N/A,,\'=B,0.75,True\n'
     )
 
 
-def test_workbook_keeps_every_value_and_has_no_formula(tmp_path):
-    write_table(load(tmp_path / "in.csv", MESSY), ADDED, tmp_path / "out.xlsx")
-    sheet = openpyxl.load_workbook(tmp_path / "out.xlsx").active
-    assert list(sheet.values)[1:] == [
-        ("007", 1234.5, "12345678901234567890", "=1+1", "+1", "+1", 1, False),
-        ("008", 0.12345678901234567, "NA", "#N/A", None, "=B", 0.75, True),
+def test_a_class_like_a_formula_reads_back_the_same():
+    names = ("=1+1", "-1", "+", "@home", "-2+3")
+    table = read("in.csv", "x,class\n" + "".join(f"0.5,{name}\n" for name in names))
+    write_table(table, Path("out.csv"))
+    assert [row[1] for row in read_csv("out.csv")[1:]] == ["'=1+1", "-1", "+", "'@home", "'-2+3"]
+    assert load_dataset(Source(path="out.csv")).class_names == names
+
+
+def test_a_new_workbook_changes_no_cell():
+    text = "x,price,version,code,class\n11.0,1.50,1.10,2E3,=1+1\n2.25,2.25,1.1,7,\n"
+    write_table(read("in.csv", text), Path("out.xlsx"))
+    assert values("out.xlsx")[1:] == [
+        (11, 1.5, "1.10", "2E3", "=1+1"),
+        (2.25, 2.25, "1.1", "7", None),
     ]
-    assert {cell.data_type for row in sheet for cell in row} == {"s", "n", "b"}
+    sheet = openpyxl.load_workbook("out.xlsx").active
+    assert (sheet["B2"].number_format, sheet["E2"].data_type) == ("0.00", "s")
 
 
-def test_only_columns_used_as_numbers_are_rewritten(tmp_path):
-    text = "x;ip;ver;code;class\n1,50;10.100.200.100;3,10;1.10;a\n2,5;10.100.200.101;1,2;7;\n"
-    dataset = load(tmp_path / "in.csv", text, drop=["ip", "ver", "code"])
-    write_table(dataset, {}, tmp_path / "out.csv")
-    assert read_csv(tmp_path / "out.csv")[1] == ["1.50", "10.100.200.100", "3,10", "1.10", "a"]
-    write_table(dataset, {}, tmp_path / "out.xlsx")
-    assert list(openpyxl.load_workbook(tmp_path / "out.xlsx").active.values)[1:] == [
-        (1.5, "10.100.200.100", "3,10", "1.10", "a"),
-        (2.5, "10.100.200.101", "1,2", 7, None),
-    ]
+CELLS = st.text("aé猫 ,;\"'\n\t=#-", max_size=5) | st.sampled_from(
+    ["", "NA", "007", "1.10", "1.1", "2E3", "1,3", "-1", "12%", "Max", "Total", "1" * 20, "TRUE"]
+)
 
 
-def test_a_workbook_keeps_its_types(tmp_path):
-    rows = [("x", "day", "ok", "class")]
-    rows += [(0.5, datetime(2024, 1, 2), True, "a"), (2, datetime(2024, 1, 2, 3, 4), False, None)]
-    rows += [("3", "2024-01-02", "TRUE", "1.10"), (3, "12E3", "1e5", "7"), (4, 7, None, "a")]
-    book = openpyxl.Workbook()
-    for row in rows:
-        book.active.append(row)
-    book.save(tmp_path / "in.xlsx")
-    write_table(load(tmp_path / "in.xlsx"), {}, tmp_path / "out.xlsx")
-    assert list(openpyxl.load_workbook(tmp_path / "out.xlsx").active.values) == rows
-
-
-@settings(derandomize=True, deadline=None, max_examples=60)
-@given(st.lists(st.text('aé猫0 ,;"\r\n\t=#', max_size=6), min_size=1, max_size=5))
-def test_any_text_survives(tmp_path_factory, notes):
-    folder = tmp_path_factory.getbasetemp()
-    rows = [
-        ["x", "note", "class"],
-        *([f"{at}.50", f"n{note}", "a"] for at, note in enumerate(notes)),
-    ]
+@given(
+    st.lists(st.lists(CELLS, min_size=2, max_size=2), min_size=1, max_size=6),
+    st.sampled_from(",;\t"),
+    st.sampled_from(["in.csv", "out.csv", "out.xlsx", "out.parquet", "out.jsonl"]),
+)
+def test_each_cell_of_the_input_is_in_the_output(tmp_path_factory, rows, separator, name):
+    folder = tmp_path_factory.mktemp("cells")
+    rows = [["a", "x", "b", "class"], *([a, f"{at}.5", b, "c"] for at, (a, b) in enumerate(rows))]
     with (folder / "in.csv").open("w", encoding="utf-8", newline="") as file:
-        csv.writer(file).writerows(rows)
-    write_table(load(folder / "in.csv"), {}, folder / "out.csv")
-    assert read_csv(folder / "out.csv") == rows
+        csv.writer(file, delimiter=separator).writerows(rows)
+    out = folder / name
+    write_table(read(folder / "in.csv"), out, {"new": np.arange(len(rows) - 1)})
+    if out.suffix == ".csv":
+        with out.open(encoding="utf-8", newline="") as file:
+            found = list(csv.reader(file, delimiter=separator if name == "in.csv" else ","))
+        rows = rows if name == "in.csv" else [list(map(disarmed, row)) for row in rows]
+    elif out.suffix == ".xlsx":
+        found = values(out)
+    else:
+        lines = out.read_bytes().splitlines()
+        records = (
+            pd.read_parquet(out).to_dict("records") if "par" in name else map(json.loads, lines)
+        )
+        found = [rows[0] + ["new"], *(record.values() for record in records)]
+    for row, (*cells, _) in zip(rows, found, strict=True):
+        for given_text, cell in zip(row, cells, strict=True):
+            assert as_text(cell) == given_text or (given_text, cell) == ("1.10", 1.1)
 
 
-def test_rows_stay_in_step_across_blocks(tmp_path):
-    values = np.random.default_rng(0).normal(size=(1200, 60))
-    np.savetxt(tmp_path / "in.txt", values)
-    dataset = load(tmp_path / "in.txt")
-    assert dataset.table.block_rows < len(values) / 2
-    write_table(dataset, {"copy": values[:, 0]}, tmp_path / "out.csv")
-    written = np.loadtxt(tmp_path / "out.csv", delimiter=",", skiprows=1)
-    np.testing.assert_array_equal(written, np.column_stack([values, values[:, 0]]))
-    assert float(dataset.cells([1100])[0][7]) == values[1100, 7]
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "cp1252", "utf-16"])
+def test_a_text_file_written_onto_itself_keeps_its_form(encoding):
+    text = 'Títle\r\nx;note;class\r\n1,5;"a\r\nb";\r\n\r\n2,25;"é";b\r\n3,5;c\r\nTotal;;\r\n'
+    Path("in.txt").write_bytes(text.encode(encoding))
+    write_table(read("in.txt"), Path("in.txt"), label=2, answers={0: "a;b", 2: "c"})
+    expected = text.replace('b";', 'b";"a;b"').replace("5;c", "5;c;c")
+    assert Path("in.txt").read_bytes() == expected.encode(encoding)
 
 
+@pytest.mark.parametrize("text", ["1.5 2 a\n2.5 3 b\n", "x,y,class\nr1,1.5,2,a\nr2,2.5,3,b\n"])
+def test_added_columns_are_named_in_a_file_that_lacks_names(text):
+    before = read("in.txt", text)
+    write_table(before, Path("in.txt"), ADDED)
+    after = read("in.txt")
+    assert after.names == [*before.names, *ADDED]
+    assert after.cells([0]) == [[*before.cells([0])[0], "+1", "1", "False"]]
+
+
+@pytest.fixture
+def survey():
+    book = openpyxl.Workbook()
+    sheet = book.active
+    rows = [["Survey"], [None, "x", "day", "class"], [None, 0.5, datetime(2024, 1, 2), "a"]]
+    for row in [*rows, [None, 2, datetime(2024, 1, 3)], [None, "=SUM(B3:B4)", "Total"]]:
+        sheet.append(row)
+    sheet["D2"].font, sheet.column_dimensions["C"].width = Font(bold=True), 31
+    sheet.add_table(ExcelTable(displayName="Trees", ref="B2:D4"))
+    chart = BarChart()
+    chart.add_data(Reference(sheet, 2, 3, 2, 4))
+    sheet.add_chart(chart, "K2")
+    book.create_sheet("Notes")["A1"] = "Measured in May"
+    book.save("in.xlsx")
+    return read("in.xlsx")
+
+
+def test_a_workbook_comes_back_whole(survey):
+    assert check_output(survey, Path("in.xlsx")) == []
+    write_table(survey, Path("out.xlsx"), ADDED, label=2, answers={1: "<b> & _x0041_"})
+    before, after = parts("in.xlsx"), parts("out.xlsx")
+    changed = {name for name in before if before[name] != after[name]}
+    assert changed == {"xl/worksheets/sheet1.xml", "xl/tables/table1.xml"}
+    rows = values("out.xlsx")
+    assert [row[:3] for row in rows] == [row[:3] for row in values("in.xlsx")]
+    assert [row[4:] for row in rows[1:4]] == [tuple(ADDED), *zip(*ADDED.values(), strict=True)]
+    assert read("out.xlsx").texts(2) == ["a", "<b> & _x0041_"]
+    sheet = openpyxl.load_workbook("out.xlsx").active
+    assert sheet["G2"].font.bold and sheet.column_dimensions["C"].width == 31
+    assert sheet["E4"].data_type == "s"
+    assert (sheet.tables["Trees"].ref, sheet.tables["Trees"].column_names[3:]) == (
+        "B2:G4",
+        [*ADDED],
+    )
+
+
+def test_a_sheet_with_prefixes_and_no_cell_references():
+    pd.DataFrame({"x": [0.5, 2], "class": ["a", "b"]}).to_excel("plain.xlsx", index=False)
+    with zipfile.ZipFile("in.xlsx", "w") as archive:
+        for name, data in parts("plain.xlsx").items():
+            if "worksheets/" in name:
+                data = re.sub(rb' r="\w+"', b"", data).replace(b"xmlns=", b"xmlns:x=")
+                data = re.sub(rb"<(/?)(?=\w)", rb"<\1x:", data)
+            archive.writestr(name, data)
+    write_table(read("in.xlsx"), Path("out.xlsx"), ADDED)
+    assert values("out.xlsx")[2] == (2, "b", "=B", 0.75, True)
+
+
+def test_an_input_is_not_replaced_by_less():
+    book = openpyxl.Workbook()
+    for row in ([1.5, 2, 1], [2.5, 3, 2], [3.5, 1, 1]):
+        book.active.append(row)
+    book.save("in.xlsx")
+    table = read("in.xlsx")
+    assert "other sheets" in check_output(table, Path("out.csv"))[0]
+    with pytest.raises(InputError, match="never replaced"):
+        write_table(table, Path("in.xlsx"))
+    with pytest.raises(InputError, match="some of the rows"):
+        write_table(read("in.csv", MESSY), Path("in.csv"), rows=np.array([0]))
+
+
+@pytest.mark.parametrize("suffix", [".csv", ".xlsx", ".parquet", ".jsonl"])
 @pytest.mark.parametrize("own", ["y", "Confidence", "predicted"])
-def test_output_fed_back(tmp_path, own):
-    first = load(tmp_path / "in.csv", f"x,{own},class\n1.5,8,a\n2.5,9,\n")
-    names = write_table(first, ADDED, tmp_path / "once.csv")
-    assert names == [name + ("" if own == "y" else "_2") for name in ADDED]
-    second = load(tmp_path / "once.csv")
-    assert second.checksum == first.checksum
-    assert second.feature_names == ("x", own)
-    write_table(second, ADDED, tmp_path / "twice.csv")
-    assert read_csv(tmp_path / "twice.csv") == read_csv(tmp_path / "once.csv")
-    assert read_csv(tmp_path / "twice.csv")[1][:3] == ["1.5", "8", "a"]
+def test_output_fed_back(suffix, own):
+    table = read("in.csv", f"x,{own},class\n1.5,8,a\n2.5,9,\n")
+    once, twice = Path(f"once{suffix}"), Path(f"twice{suffix}")
+    names = write_table(table, once, ADDED | {"runner_up": ["old", "old"]})
+    assert names[:3] == [name + ("" if own == "y" else "_2") for name in ADDED]
+    assert load_dataset(Source(path=once)).checksum == load_dataset(Source(path="in.csv")).checksum
+    write_table(read(once), twice, ADDED | {"confidence": [0.5, 0.5]}, label=2, answers={1: "b"})
+    (cells,) = read(twice).cells([1])
+    assert cells[:3] + cells[4:5] == ["2.5", "9", "b", "0.5"]
+    assert not any(cells[6:])
+
+
+def test_typed_formats_keep_their_types():
+    frame = pd.DataFrame({"x": np.float32([0.1, 2]), "code": ["12", "13"], "tags": [[1], []]})
+    frame = frame.assign(day=pd.Timestamp(0, tz="UTC"), kind=pd.array([1, None])).set_axis([7, 3])
+    frame.to_parquet("in.parquet")
+    write_table(read("in.parquet"), Path("out.parquet"), ADDED, label=4, answers={1: "2"})
+    expected = pd.read_parquet("in.parquet").fillna({"kind": 2}).assign(**ADDED)
+    pd.testing.assert_frame_equal(pd.read_parquet("out.parquet"), expected)
+    record = {"id": 2**70, "code": "12", "deep": {"a": [1.0, None]}, "x": 1.0}
+    write_table(read("in.jsonl", json.dumps(record)), Path("out.jsonl"), {"predicted": ["a"]})
+    assert Path("out.jsonl").read_text() == json.dumps(record | {"predicted": "a"}) + "\n"
+
+
+def test_some_rows_to_standard_output(survey, capfdbinary):
+    write_table(survey, Path("-"), {"row": [4, 3]}, rows=np.array([1, 0]))
+    assert capfdbinary.readouterr().out == b"x,day,class,row\n2,2024-01-03,,4\n0.5,2024-01-02,a,3\n"
 
 
 @pytest.mark.parametrize(("width", "first_row"), [(3, ["2", "0", "0", "a"]), (5000, ["1", "a"])])
-def test_sparse_input(tmp_path, width, first_row):
-    sparse.save_npz(tmp_path / "X.npz", 2 * sparse.eye_array(2, width, format="csr"))
-    np.save(tmp_path / "y.npy", ["a", ""])
-    write_table(load(tmp_path / "X.npz", label="y.npy"), {}, tmp_path / "out.csv")
-    assert read_csv(tmp_path / "out.csv")[1] == first_row
+def test_sparse_input(width, first_row):
+    sparse.save_npz("X.npz", 2 * sparse.eye_array(2, width, format="csr"))
+    np.save("y.npy", ["a", ""])
+    write_table(read("X.npz", label="y.npy"), Path("out.csv"))
+    assert read_csv("out.csv")[1] == first_row
 
 
-def test_refusals(tmp_path, monkeypatch):
-    dataset = load(tmp_path / "in.csv", MESSY)
-    monkeypatch.setattr(write, "_SHEET_ROWS", 2)
+def test_an_output_is_private_and_goes_through_a_link():
+    table = read("in.csv", MESSY)
+    Path("in.csv").chmod(0o600)
+    Path("real.csv").write_text("old")
+    Path("link.csv").symlink_to("real.csv")
+    for name in ("new.csv", "link.csv"):
+        write_table(table, Path(name))
+        assert stat.S_IMODE(Path(name).stat().st_mode) == 0o600
+    assert Path("link.csv").is_symlink()
+    assert read_csv("real.csv") == read_csv("new.csv")
+
+
+def test_refusals(monkeypatch):
+    table = read("in.csv", MESSY)
+    monkeypatch.setattr(output, "_SHEET_ROWS", 2)
     for name, message in {"a.txt": "must end in", "no/a.csv": "folder", "a.xlsx": "2 rows"}.items():
         with pytest.raises(InputError, match=message):
-            check_writable(dataset, tmp_path / name)
+            check_output(table, Path(name))
 
 
 def test_a_failed_write_leaves_the_old_file(tmp_path):
-    dataset = load(tmp_path / "in.csv", MESSY.replace("=1+1", "\x07"))
-    (tmp_path / "out.xlsx").write_text("old")
+    table = read("in.csv", MESSY.replace("=1+1", "\x07"))
+    Path("out.xlsx").write_text("old")
     with pytest.raises(InputError, match="control character"):
-        write_table(dataset, ADDED, tmp_path / "out.xlsx")
-    assert (tmp_path / "out.xlsx").read_text() == "old"
+        write_table(table, Path("out.xlsx"), ADDED)
+    assert Path("out.xlsx").read_text() == "old"
     assert {path.name for path in tmp_path.iterdir()} == {"in.csv", "out.xlsx"}

@@ -65,19 +65,18 @@ def read_classes(
     blank = {"", "?", *map(class_key, unlabelled)}
     groups: dict[object, Counter[str]] = {}
     for text, count in counts.items():
-        key = class_key(text)
+        key, spelling = class_key(text), trimmed(text)
         if key not in blank:
-            groups.setdefault(trimmed(text) if exact or key in apart else key, Counter())[text] = (
-                count
-            )
-    spellings = {trimmed(group.most_common(1)[0][0]): group for group in groups.values()}
-    numbers = {text: at for at, group in enumerate(spellings.values()) for text in group}
+            group = groups.setdefault(spelling if exact or key in apart else key, Counter())
+            group[spelling] += count
+    spellings = {group.most_common(1)[0][0]: group for group in groups.values()}
+    numbers = {spelling: at for at, group in enumerate(groups.values()) for spelling in group}
     texts, codes = table.columns[column].levels
-    classes = np.array([numbers.get(text, UNLABELLED) for text in texts], dtype=np.int64)[codes]
+    classes = np.array([numbers.get(trimmed(text), UNLABELLED) for text in texts], np.int64)[codes]
     names = tuple(spellings)
 
     def quote(name: str) -> str:
-        return table.quote(column, next(iter(spellings[name])))
+        return table.quote(column, next(text for text in texts if trimmed(text) == name))
 
     fractions = any(isinstance(key, Decimal) and key != int(key) for key in groups)
     if len(names) > _FEW_CLASSES and (fractions or len(names) * 2 > len(table)) and not exact:
@@ -86,8 +85,7 @@ def read_classes(
             f"does not look like classes. Check `label`, or insist with {option('keep', heading)}."
         )
     notes = []
-    variants = (dict.fromkeys(map(trimmed, group)) for group in groups.values())
-    if merged := [" = ".join(map(repr, each)) for each in variants if len(each) > 1]:
+    if merged := [" = ".join(map(repr, each)) for each in groups.values() if len(each) > 1]:
         notes.append(
             f"Read as one class: {'; '.join(merged[:_MOST_NOTED])}. To keep them apart, give "
             f"{option('keep', heading)}."

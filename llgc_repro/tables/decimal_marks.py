@@ -97,7 +97,7 @@ def _evidence(column: Column) -> tuple[str, str]:
             break
     if not numerals or (column.numbers is None and _is_mostly_words(column)):
         return "", ""
-    return max(sorted(votes), key=votes.__getitem__, default=""), doubtful
+    return max(sorted(votes, reverse=True), key=votes.__getitem__, default=""), doubtful
 
 
 def _is_mostly_words(column: Column) -> bool:

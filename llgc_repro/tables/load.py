@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
+from scipy import sparse
 
 from llgc_repro.arrays import Integers, Matrix
 from llgc_repro.errors import at
@@ -20,6 +21,7 @@ from llgc_repro.tables.frames import as_table
 from llgc_repro.tables.source import Source
 from llgc_repro.tables.table import Table, counted
 
+_ROWS_AT_ONCE = 4_096
 _BUNDLED_FORM = {"label": "class", "header": 1, "separator": ",", "encoding": "utf-8"}
 
 # The column of labels, each row's class, the class names, and notes.
@@ -57,13 +59,16 @@ class Dataset:
     @cached_property
     def checksum(self) -> str:
         """Of `features` and the classes."""
-        features = self.features
-        digest = hashlib.sha256(str(features.shape).encode())
-        if isinstance(features, np.ndarray):
-            values, positions = features, [self.classes]
-        else:
-            values, positions = features.data, [features.indptr, features.indices, self.classes]
-        digest.update(np.ascontiguousarray(values, "<f8").data)
+        features = self.encoded
+        digest, positions = hashlib.sha256(str(features.shape).encode()), [self.classes]
+        if sparse.issparse(features[:1].matrix):
+            matrix = sparse.csr_array(features.matrix)
+            digest.update(np.ascontiguousarray(matrix.data, "<f8").data)
+            positions = [matrix.indptr, matrix.indices, self.classes]
+        else:  # by blocks, since `auto` never needs the whole matrix
+            for start in range(0, len(features), _ROWS_AT_ONCE):
+                block = features[start : start + _ROWS_AT_ONCE].matrix
+                digest.update(np.ascontiguousarray(block, "<f8").data)
         for part in positions:
             digest.update(np.ascontiguousarray(part, "<i8").data)
         return digest.hexdigest()
@@ -88,7 +93,7 @@ def _load_benchmark(source: Source) -> Dataset:
 
 
 def interpret(table: Table, source: Source, partly_labelled: bool = False) -> Dataset:
-    label, classes, class_names, label_notes = _read_labels(table, source, partly_labelled)
+    label, classes, class_names, label_notes = read_labels(table, source, partly_labelled)
     encoder, features, notes = fit_encoder(table, source, label)
     labels = "no column of labels"
     if label is not None:
@@ -102,16 +107,7 @@ def interpret(table: Table, source: Source, partly_labelled: bool = False) -> Da
     )
 
 
-def read_labelled(
-    source: Source, partly_labelled: bool = False
-) -> tuple[Table, int | None, Integers, tuple[str, ...], list[str]]:
-    """A file's table and its `Labelling`, for rows that another table's encoder will encode."""
-    table = read_table(source)
-    with at(table.path or table.name):
-        return table, *_read_labels(table, source, partly_labelled)
-
-
-def _read_labels(table: Table, source: Source, partly_labelled: bool) -> Labelling:
+def read_labels(table: Table, source: Source, partly_labelled: bool) -> Labelling:
     label, width = find_label(table, source), len(table.columns)
     if table.short_row and label != width - 1:  # only a label is safe to take as left out
         raise uneven(table.short_row, width - 1, width)

@@ -22,11 +22,15 @@ _READERS = {
 _UNSUPPORTED = {".xlsb", ".feather", ".json", ".h5", ".pkl", ".pickle", ".rds", ".sav", ".dta"}
 _UNSUPPORTED |= {".zip", ".bz2", ".xz", ".zst"}
 # Standard input has no suffix, so its first bytes tell.
-_SIGNATURES = {b"PK\3\4": ".xlsx", b"PAR1": ".parquet", b'{"': ".jsonl"}
+_SIGNATURES = {
+    b"PK\3\4": ".xlsx",
+    b"\xd0\xcf\x11\xe0": ".xls",
+    b"PAR1": ".parquet",
+    b'{"': ".jsonl",
+}
 
 
-def read_table(source: Source, *old: Source) -> Table:
-    source = old[0] if old else source
+def read_table(source: Source) -> Table:
     path = Path(source.path or "")
     is_file = path != STANDARD_STREAM
     with at(path if is_file else "standard input"):

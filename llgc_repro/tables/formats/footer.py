@@ -68,6 +68,8 @@ class Footer:
         if others or column >= width:
             return False
         above = filled(self.table.columns[column].take(np.arange(start)).levels[0])
+        if np.sum in _statistics(text) and text not in above:
+            return True
         if all(is_number(cell) or is_missing(cell) for cell in above):
             return " " in text or bool(above and _statistics(text))
         wordier = len(text.split()) > 2 * max(len(cell.split()) for cell in above)

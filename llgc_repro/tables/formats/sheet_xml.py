@@ -69,7 +69,7 @@ class SheetXml:
                         value = _VALUE.search(cell[0])
                         is_text = _attribute(cell[1], "t") == "str"  # whose value may be ""
                         values[row, column] = value[1] if value else "" if is_text else None
-        placeholders = self.recalculates and set(values.values()) <= {"0", "", None}
+        placeholders = self.recalculates and set(values.values()) - {"", None} == {"0"}
         return [place for place, value in values.items() if value is None or placeholders]
 
     def write(self, path: Path, edits: Edits, header_row: int, width: int) -> None:

@@ -1,15 +1,17 @@
 """Read a table from an Excel or OpenDocument workbook."""
 
 import io
+from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
 from typing import Any
+from xml.etree import ElementTree
+from zipfile import ZipFile
 
 import numpy as np
 from python_calamine import (
     CalamineWorkbook,
     CellError,
-    MergedCellsNotSupported,
     SheetTypeEnum,
     SheetVisibleEnum,
 )
@@ -25,6 +27,8 @@ from llgc_repro.tables.source import LABEL_NAMES, Source, option
 from llgc_repro.tables.spelling import as_text, name_key
 from llgc_repro.tables.table import Origin, Table
 
+_ODS = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
+
 
 class Sheet:
     """A sheet's values from A1 on, with None for a blank or a formula that has no value."""
@@ -34,16 +38,17 @@ class Sheet:
         if xml := SheetXml.find(data, name):
             xml.check_size()
             self.uncalculated = xml.uncalculated_cells()
-        sheet = book.get_sheet_by_name(name, load_merged_cells=not _is_ods(data))
+        is_ods = data.startswith(b"PK") and not xml
+        sheet = book.get_sheet_by_name(name, load_merged_cells=not is_ods)
         self.rows: list[list[Any]] = sheet.to_python(
             skip_empty_area=False, preserve_errors=True, empty_as_none=True
         )
         for row, column in self.uncalculated:
             with suppress(IndexError):
                 self.rows[row - 1][column] = None
-        with suppress(MergedCellsNotSupported):
-            for (top, left), (bottom, right) in sheet.merged_cell_ranges:
-                self._fill_merged(self.rows[top : bottom + 1], left, right)
+        merged = _merged_in_ods(data, name) if is_ods else sheet.merged_cell_ranges
+        for (top, left), (bottom, right) in merged:
+            self._fill_merged(self.rows[top : bottom + 1], left, right)
         records = (
             Record(number, number, [as_text(_value(cell)) for cell in cells])
             for number, cells in enumerate(self.rows, 1)
@@ -111,8 +116,24 @@ def _choose_sheet(book: CalamineWorkbook, data: bytes, source: Source) -> Sheet:
     return found[0]
 
 
-def _is_ods(data: bytes) -> bool:
-    return b"opendocument.spreadsheet" in data[:100]
+def _merged_in_ods(data: bytes, name: str) -> Iterator[tuple[tuple[int, int], tuple[int, int]]]:
+    """The corners of each merged range, which calamine gives only for Excel's formats."""
+
+    def count(element: ElementTree.Element, what: str) -> int:
+        return int(element.get(f"{_ODS}number-{what}", 1))
+
+    content = ZipFile(io.BytesIO(data)).read("content.xml")
+    sheets = ElementTree.fromstring(content).iter(f"{_ODS}table") if b"-spanned" in content else []
+    top = 0
+    for sheet in (each for each in sheets if each.get(f"{_ODS}name") == name):
+        for row in sheet.iter(f"{_ODS}table-row"):
+            left = 0
+            for cell in row:
+                height, width = count(cell, "rows-spanned"), count(cell, "columns-spanned")
+                if height * width > 1:
+                    yield (top, left), (top + height - 1, left + width - 1)
+                left += count(cell, "columns-repeated")
+            top += count(row, "rows-repeated")
 
 
 def _column(cells: tuple[Any, ...]) -> Column:
