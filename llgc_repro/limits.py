@@ -21,14 +21,14 @@ _ALWAYS_FITS = 2**28
 
 
 def require_memory(needed_bytes: float, work: str, remedy: str) -> None:
-    """Refuse `work` before it starts if it needs more memory than the machine has free."""
+    """Refuse `work` before it starts if it needs more memory than this process may take."""
     if needed_bytes <= _ALWAYS_FITS:
         return
-    import psutil
+    from llgc_repro.memory import least_room  # psutil is slow to import
 
-    free = psutil.virtual_memory().available
+    free, where = least_room()
     if needed_bytes > free:
         raise InputError(
             f"{work} needs about {needed_bytes / 1e9:,.1f} GB of memory, "
-            f"and {free / 1e9:,.1f} GB is free. {remedy}"
+            f"and {free / 1e9:,.1f} GB is free {where}. {remedy}"
         )

@@ -1,12 +1,26 @@
 """Progress of long work. The numerics report here, and only the command line draws it."""
 
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from threading import Lock
 from typing import Any
 
 # A `rich.progress.Progress`, while the command line shows one.
 display: ContextVar[Any] = ContextVar("display", default=None)
+# Whether to explain waits on standard error, as the command line does.
+prints_notices = False
+_printed: set[str] = set()
+_printing = Lock()
+
+
+def notify_once(notice: str) -> None:
+    """Explain a wait, to a log file as well as to a terminal. Any thread may call it."""
+    with _printing:
+        if prints_notices and notice not in _printed:
+            _printed.add(notice)
+            print(notice, file=sys.stderr, flush=True)
 
 
 @contextmanager

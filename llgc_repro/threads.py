@@ -1,16 +1,21 @@
 """One thread count for BLAS and for our own loops."""
 
-from collections.abc import Callable, Sequence
+import os
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager
+from contextlib import contextmanager
+from contextvars import ContextVar
 from functools import cache
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import scipy.linalg  # noqa: F401  (loads SciPy's own BLAS, so that the controller finds it)
 from threadpoolctl import ThreadpoolController
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+
+# Our own limit, for a BLAS that threadpoolctl cannot see, such as Apple's Accelerate.
+_limit: ContextVar[int | None] = ContextVar("limit", default=None)
 
 
 @cache
@@ -20,11 +25,25 @@ def _blas() -> ThreadpoolController:
 
 def thread_count() -> int:
     """BLAS's current limit, which `OMP_NUM_THREADS`, joblib and threadpoolctl all set."""
-    return min((library.num_threads for library in _blas().lib_controllers), default=1)
+    limits = [library.num_threads for library in _blas().lib_controllers]
+    return min(limits) if limits else _limit.get() or _cores()
 
 
-def limit_threads(count: int) -> AbstractContextManager[Any]:
-    return _blas().limit(limits=count)
+def _cores() -> int:
+    asked = os.environ.get("OMP_NUM_THREADS", "")
+    if asked.isdecimal() and int(asked):
+        return int(asked)
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+@contextmanager
+def limit_threads(count: int) -> Iterator[None]:
+    token = _limit.set(count)
+    try:
+        with _blas().limit(limits=count):
+            yield
+    finally:
+        _limit.reset(token)
 
 
 def in_threads(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
@@ -33,5 +52,6 @@ def in_threads(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Re
     if threads <= 1:
         return list(map(work, items))
     # The items fill the cores, and BLAS's own threads would only spin beside them.
-    with limit_threads(1), ThreadPoolExecutor(threads) as pool:
+    pool = ThreadPoolExecutor(threads, initializer=lambda: _limit.set(1))
+    with limit_threads(1), pool:
         return list(pool.map(work, items))

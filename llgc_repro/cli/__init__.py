@@ -5,7 +5,10 @@ import gc
 
 import typer
 
+from llgc_repro import progress
 from llgc_repro.cli import labelling, listing, report, run, verify
+
+OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
 app = typer.Typer(
     help="Learn from a handful of labels, and reproduce Bai & Fan (2015).",
@@ -28,6 +31,7 @@ app.command("list")(listing.list_choices)
 def main() -> None:
     # Imports make a million objects that live to the end, and searching them for garbage, as they
     # load and again at exit, takes a fifth of a short run.
-    gc.set_threshold(100_000)
+    gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
     atexit.register(gc.freeze)
+    progress.prints_notices = True
     app(prog_name="llgc-repro")

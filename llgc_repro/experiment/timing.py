@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from pathlib import Path
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from llgc_repro.threads import Result
 
 _SHORTEST_TIMED_ONCE = 0.03
 _MOST_TIMINGS = 3
+_SCHEDULER_COUNTS = Path("/proc/thread-self/schedstat")
 _WARM_UP_ROWS = 48
 _warmed_up: set[tuple[type, ...]] = set()
 
@@ -21,11 +23,20 @@ def timed(work: Callable[[], Result]) -> tuple[float, Result]:
     """The seconds that `work` takes and its result. Short work is repeated, and its best counts."""
     times: list[float] = []
     while True:
-        start = time.perf_counter()
+        start, queued = time.perf_counter(), _seconds_queued()
         result = work()
-        times.append(time.perf_counter() - start)
+        queued = _seconds_queued() - queued
+        times.append(time.perf_counter() - start - queued)
         if sum(times) >= _SHORTEST_TIMED_ONCE or len(times) == _MOST_TIMINGS:
             return min(times), result
+
+
+def _seconds_queued() -> float:
+    """How long this thread has waited for a core that other programs held. Only Linux tells."""
+    try:
+        return int(_SCHEDULER_COUNTS.read_bytes().split()[1]) / 1e9
+    except OSError:
+        return 0.0
 
 
 def warm_up(method: Method, problem: Problem) -> None:
