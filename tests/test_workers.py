@@ -146,7 +146,7 @@ def test_a_lost_scheduler_gets_a_message(cluster, monkeypatch, wait_until):
     ("operation", "answer", "message"),
     [
         ("versions", lambda: {"packages": {"distributed": "2024.1.0"}}, "version 2024.1.0"),
-        ("identity", lambda: {}, "did not understand"),  # older ones take no `n_workers`
+        ("identity", lambda: {}, "another version"),  # older ones take no `n_workers`
     ],
 )
 def test_a_scheduler_of_another_version_gets_a_message(

@@ -43,7 +43,9 @@ def connect(address: str) -> Iterator["Cluster"]:
                 "`dask scheduler`, and give the address that it prints."
             ) from None
         except Exception as error:  # Dask's protocol changes freely, and so fails in any way
-            raise _other_version(f"the scheduler did not understand us ({error!r})") from None
+            raise _other_version(
+                f"the scheduler seems to be of another version ({error})"
+            ) from None
         with client:
             try:
                 _require_our_version(client)
@@ -131,7 +133,7 @@ def _require_our_version(client: Client) -> None:
     try:
         theirs = client.sync(client.scheduler.versions)["packages"]["distributed"]
     except Exception as error:
-        raise _other_version(f"the scheduler did not give its version ({error!r})") from None
+        raise _other_version(f"the scheduler did not give its version ({error})") from None
     if theirs != distributed.__version__:
         raise _other_version(f"the scheduler has version {theirs} of Dask")
 
