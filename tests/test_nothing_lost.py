@@ -68,7 +68,7 @@ def test_a_killed_run_leaves_results_whole_and_is_continued(
             signal.SIGINT, signal.SIG_DFL
         ),  # a background shell ignores it
     )
-    wait_until(lambda: len(list(CHECKPOINTS.glob("[!.]*"))) > kept)
+    wait_until(lambda: sum(file.stat().st_size > 0 for file in CHECKPOINTS.iterdir()) > kept)
     process.send_signal(stop)
     assert b"Traceback" not in process.communicate()[1]
     assert process.returncode != 0
@@ -125,6 +125,14 @@ def test_changed_data_is_recomputed(cli, config, undrawn, blobs):
     Path("other").mkdir()
     table[1:].to_csv("other/mine.csv", index=False)
     assert "mine was other data" in cli("run", shutil.copy(path, "other"), status=2)
+
+
+def test_kept_work_that_is_cut_short_is_recomputed(cli, config, undrawn):
+    cli("run", config())
+    (kept,) = CHECKPOINTS.iterdir()
+    kept.write_bytes(kept.read_bytes()[:-1])
+    cli("run", config())
+    assert resumed() == 0
 
 
 def test_gaps_and_optional_columns_count_as_data():

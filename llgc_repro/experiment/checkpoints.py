@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import zlib
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from importlib.metadata import version
@@ -15,7 +16,6 @@ from llgc_repro.arrays import Integers
 from llgc_repro.experiment.environment import code_checksum, library_versions
 from llgc_repro.experiment.jobs import Task
 from llgc_repro.features import Features
-from llgc_repro.files import atomic
 from llgc_repro.methods import as_entry
 from llgc_repro.methods.imported import Imported, imported_parts
 
@@ -33,16 +33,16 @@ class Checkpoints:
             return None
         self.used.add(key)
         try:
-            return json.loads((self.folder / key).read_bytes())
-        except (FileNotFoundError, ValueError):
+            return json.loads(zlib.decompress((self.folder / key).read_bytes()))
+        except (FileNotFoundError, zlib.error):  # one cut short fails zlib's checksum
             return None
 
     def save(self, key: str | None, value: Any) -> None:
         if self.folder is not None and key is not None:
             self.used.add(key)
             self.folder.mkdir(exist_ok=True)
-            with atomic(self.folder / key) as scratch:
-                scratch.write_text(json.dumps(value), encoding="utf-8")
+            packed = zlib.compress(json.dumps(value).encode(), level=1)
+            (self.folder / key).write_bytes(packed)
 
     def remove_unused(self) -> None:
         for file in list(self.folder.glob("*")) if self.folder else []:

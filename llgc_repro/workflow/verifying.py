@@ -40,10 +40,11 @@ def verify(folder: Path, workers: Workers, *, allow_imports: bool = False) -> li
     if not plan.config.methods:
         return changes
     fresh = run_plan(plan, stored.record.name, workers)
+    finished = stored.record.finished
     now_failing = [
         f"{failure.method} on {failure.dataset} now fails: {failure.message}"
         for failure in fresh.record.failures
-        if (failure.dataset, failure.method, failure.scale) in stored.record.finished
+        if (failure.dataset, failure.method, failure.scale) in finished
     ]
     differences = now_failing or list(_differences(folder, stored, fresh))
     if changes and not differences:
