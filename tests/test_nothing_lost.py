@@ -60,7 +60,7 @@ def test_a_killed_run_leaves_results_whole_and_is_continued(
     cli("run", config())
     before, kept = contents(OUT), len(list(CHECKPOINTS.iterdir()))
     slow = {"graph": "rbf", "solver": "iteration", "width": [0.3, 0.4, 0.5, 0.6]}
-    path = config(methods=["rbf", "l0", slow])
+    path = config(methods=["rbf", "1nn", slow])
     process = subprocess.Popen(
         [sys.executable, "-m", "llgc_repro", "run", path],
         stderr=subprocess.PIPE,
