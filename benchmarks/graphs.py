@@ -1,11 +1,13 @@
 """Building graphs, against the fastest other way to the same graph."""
 
 import warnings
+from functools import partial
 
 import numpy as np
-from harness import fashion_mnist, measure, print_row
+from harness import fashion_mnist, measure, print_row, shrunk, times_as_long
 from scipy import sparse
-from scipy.optimize import linprog
+from scipy.optimize import linprog, nnls
+from scipy.spatial.distance import cdist
 from sklearn.datasets import make_blobs
 from sklearn.linear_model import orthogonal_mp
 
@@ -83,6 +85,28 @@ def spams_at_once(atoms):
     return sparse.csr_array(codes.T)[:, : len(atoms)]
 
 
+def nnk_code(row, neighbours, sigma):
+    kernel = np.exp(-cdist(neighbours, np.vstack([neighbours, row]), "sqeuclidean") / 2 / sigma**2)
+    factor = np.linalg.cholesky(kernel[:, :-1])
+    return nnls(factor.T, np.linalg.solve(factor, kernel[:, -1]))[0]
+
+
+def lle_code(row, neighbours, _):
+    gram = (neighbours - row) @ (neighbours - row).T
+    factor = np.linalg.cholesky(gram / gram.trace() + 1e-3 * np.eye(len(gram)))
+    multiple = nnls(factor.T, np.linalg.solve(factor, np.ones(len(gram))))[0]
+    return multiple / multiple.sum()
+
+
+def local_by_scipy(code, features, k=10):
+    """One `nnls` call a row. It is given our neighbour search, which is faster than SciPy's."""
+    nearest, distances = nearest_neighbours(features, k)
+    sigma = distances[:, -1].mean() / 3
+    codes = [code(row, features[some], sigma) for row, some in zip(features, nearest, strict=True)]
+    codes = directed(nearest, np.array(codes))
+    return (codes + codes.T) / 2
+
+
 def objective_gap(tables, their_codes):
     """The range, over all rows, of their objective less ours."""
 
@@ -114,27 +138,59 @@ def recall(features, indices):
     return (truth[:, :, None] == indices[rows, None]).any(axis=2).mean()
 
 
-def small():
-    sets = [load_dataset(Source.parse({"name": name})).features for name in BUNDLED]
-    tables = [unit_rows(scaled(features)) for features in sets]
-    with limit_threads(1):
-        ours = on_each(lambda atoms: build_graph(atoms, "l1"), tables)
-        theirs = on_each(codes_by_highs, tables, repeats=1)
-        quality = objective_gap(tables, theirs[2])
-        print_row("`l1`, eight data sets", "one HiGHS call a row", ours, theirs, "30×", quality)
+def eight_data_sets():
+    return [scaled(load_dataset(Source.parse({"name": name})).features) for name in BUNDLED]
 
-        ours = on_each(lambda atoms: build_graph(atoms, "l0"), tables)
-        theirs = on_each(codes_by_omp, tables)
-        peer = "one scikit-learn OMP call a row"
-        print_row("`l0`, eight data sets", peer, ours, theirs, "50×", "five steps each")
 
-    against_spams("eight data sets", tables)
-    for rows, columns in [(5_000, 8), (1_000, 200), (5_000, 32)]:
+@limit_threads(1)
+def l1_against_highs():
+    tables = [unit_rows(each[: shrunk(len(each))]) for each in eight_data_sets()]
+    ours = on_each(partial(build_graph, name="l1"), tables)
+    theirs = on_each(codes_by_highs, tables, repeats=1)
+    quality = objective_gap(tables, theirs[2])
+    print_row("`l1`, eight data sets", "One HiGHS call a row", ours, theirs, "30×", quality)
+
+
+@limit_threads(1)
+def l0_against_omp():
+    tables = list(map(unit_rows, eight_data_sets()))
+    ours, theirs = on_each(partial(build_graph, name="l0"), tables), on_each(codes_by_omp, tables)
+    peer = "One scikit-learn OMP call a row"
+    print_row("`l0`, eight data sets", peer, ours, theirs, "50×", "five steps each")
+
+
+def l1_against_spams():
+    against_spams("eight data sets", list(map(unit_rows, eight_data_sets())))
+    for rows, columns in [(shrunk(5_000), 8), (shrunk(1_000), 200), (shrunk(5_000), 32)]:
         against_spams(f"{rows:,} × {columns}", [unit_rows(blobs(rows, columns))])
 
 
-def knn_against_graphlearning(pixels):
+@limit_threads(1)
+def local_against_scipy():
+    tables = [np.unique(each, axis=0) for each in eight_data_sets()]  # SciPy fails on copies
+    for name, code in [("nnk", nnk_code), ("lle", lle_code)]:
+        ours = on_each(partial(build_graph, name=name), tables)
+        theirs = on_each(partial(local_by_scipy, code), tables)
+        gap = max(abs(a - b).max() for a, b in zip(ours[2], theirs[2], strict=True))
+        job, quality = f"`{name}`, eight data sets", f"weights differ by at most {gap:.0e}"
+        print_row(job, "One SciPy `nnls` call a row", ours, theirs, "5×", quality)
+
+
+def awkward_widths():
+    """A width that fills no vector register should cost no more than the next one that does."""
+    latent = blobs(shrunk(40_000), 8)
+    for widths in [(17, 32), (50, 64), (100, 112), (118, 128)]:
+        tables = [latent @ np.random.default_rng(0).normal(size=(8, width)) for width in widths]
+        runs = [measure(partial(nearest_neighbours, table, 10), repeats=2) for table in tables]
+        recalls = [recall(table, run[2][0]) for table, run in zip(tables, runs, strict=True)]
+        job, peer = f"10-NN, {len(latent):,} × {widths[0]}", f"Itself on {widths[1]} columns"
+        print_row(job, peer, *runs, "1×", "recall {:.3f} / {:.3f}".format(*recalls))
+
+
+def knn_against_graphlearning():
     from graphlearning import weightmatrix
+
+    pixels = fashion_mnist()[0] / 255
 
     def their_graph():
         found = weightmatrix.knnsearch(pixels, 11)
@@ -145,32 +201,26 @@ def knn_against_graphlearning(pixels):
     ours = measure(lambda: build_graph(pixels, "knn", weights="gaussian"), repeats=2)
     theirs = measure(their_graph, repeats=1)
     our_recall = recall(pixels, nearest_neighbours(pixels, 10)[0])
-    quality = f"recall {our_recall:.3f}, theirs {recall(pixels, theirs[2]):.3f}"
+    quality = f"recall {our_recall:.3f} / {recall(pixels, theirs[2]):.3f}"
     print_row("10-NN graph, Fashion-MNIST", "GraphLearning", ours, theirs, "3×", quality)
 
 
-def l0_kmeans_against_products(pixels):
+def l0_kmeans_against_products():
+    pixels = fashion_mnist()[0] / 255
     build_graph(pixels[:100], "l0-kmeans", clusters=2)
     ours = measure(lambda: build_graph(pixels, "l0-kmeans", clusters=10), repeats=1)
     cluster_of = kmeans(pixels, 10)
     clusters = [pixels[cluster_of == cluster] for cluster in range(10)]
     theirs = measure(lambda: [(rows @ rows.T).shape for rows in clusters], repeats=1)
-    peer = "its clusters' matrix products"
+    peer = "Its clusters' matrix products"
     print_row("`l0-kmeans`, Fashion-MNIST", peer, ours, theirs, "0.33×", "exact, with K-means")
 
 
 def knn_against_a_tenth():
-    tables = blobs(1_000_000, 32), blobs(100_000, 32)
-    million = measure(lambda: nearest_neighbours(tables[0], 10)[0], repeats=1)
-    tenth = measure(lambda: nearest_neighbours(tables[1], 10)[0], repeats=1)
-    recalls = recall(tables[0], million[2]), recall(tables[1], tenth[2])
-    quality = "recall {:.2f}, against {:.2f}, on Gaussian blobs".format(*recalls)
-    print_row("10-NN, 1,000,000 × 32", "itself on 100,000 rows", million, tenth, "0.067×", quality)
-
-
-def large():
-    pixels = fashion_mnist()[0] / 255
-    l0_kmeans_against_products(pixels)
-    knn_against_graphlearning(pixels)
-    del pixels
-    knn_against_a_tenth()
+    rows = shrunk(1_000_000)
+    tables = blobs(rows, 32), blobs(rows // 10, 32)
+    build_graph(blobs(40_000, 8), "knn")
+    runs = [measure(partial(nearest_neighbours, table, 10), repeats=1) for table in tables]
+    recalls = [recall(table, run[2][0]) for table, run in zip(tables, runs, strict=True)]
+    quality = "recall {:.2f} / {:.2f} on Gaussian blobs; ".format(*recalls) + times_as_long(*runs)
+    print_row(f"10-NN, {rows:,} × 32", f"Itself on {rows // 10:,} rows", *runs, "0.067×", quality)

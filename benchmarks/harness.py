@@ -1,14 +1,33 @@
 """What the benchmarks share: timing, peak memory, the large data set and the printed table."""
 
+import atexit
 import gzip
+import os
+import shutil
 import subprocess
 import sys
+import tempfile
 import time
+from functools import cache
 from pathlib import Path
 
 import numpy as np
 
 FASHION_MNIST = Path("/usr/share/datasets/fashion-mnist")
+COMMAND = (sys.executable, "-m", "llgc_repro")
+
+
+def shrunk(rows):
+    """`rows`, unless `speed.py --shrink` asks for fewer."""
+    return rows // int(os.environ.get("SHRINK", 1))
+
+
+@cache
+def scratch():
+    """A folder that lasts as long as this process."""
+    folder = tempfile.mkdtemp()
+    atexit.register(shutil.rmtree, folder)
+    return Path(folder)
 
 
 def best_time(work, repeats=3):
@@ -35,19 +54,22 @@ def measure(work, repeats=3):
     return seconds, peak_gigabytes(), result
 
 
-def measure_process(*command, repeats=1):
-    """Seconds, peak gigabytes and exit status of a whole command."""
+def measure_process(*command, repeats=1, status=0):
+    """Seconds and peak gigabytes of a whole command, which must end with `status`."""
     # A small parent, since a child's peak starts from the size of the process that forked it.
     parent = (
         "import resource, subprocess as s, sys, time; start = time.perf_counter();"
-        "status = s.call(sys.argv[1:], stdout=s.DEVNULL, stderr=s.DEVNULL);"
+        "status = s.call(sys.argv[1:], stdout=s.DEVNULL);"
         "print(time.perf_counter() - start,"
-        " resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * 1024 / 1e9, status)"
+        " resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * 1024 / 1e9); exit(status)"
     )
-    arguments = [sys.executable, "-c", parent, *map(str, command)]
-    return min(
-        tuple(map(float, subprocess.check_output(arguments).split())) for _ in range(repeats)
-    )
+    arguments, runs = [sys.executable, "-c", parent, *map(str, command)], []
+    for _ in range(repeats):
+        run = subprocess.run(arguments, capture_output=True, text=True)
+        if run.returncode != status:
+            raise RuntimeError(f"{command} ended with {run.returncode}: {run.stderr}")
+        runs.append(tuple(map(float, run.stdout.split())))
+    return min(runs)
 
 
 def fashion_mnist():
@@ -59,7 +81,12 @@ def fashion_mnist():
         return np.frombuffer(raw, np.uint8)
 
     pixels = read("images-idx3", 16).reshape(-1, 784)
-    return pixels.astype(float), read("labels-idx1", 8).astype(int)
+    rows = shrunk(len(pixels))
+    return pixels[:rows].astype(float), read("labels-idx1", 8)[:rows].astype(int)
+
+
+def times_as_long(ours, theirs):
+    return f"{ours[0] / theirs[0]:.1f} times as long"
 
 
 def print_header():

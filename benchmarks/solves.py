@@ -1,15 +1,15 @@
-"""Many splits on one graph, and a whole fit, beside GraphLearning."""
+"""Many splits on one graph, beside GraphLearning."""
 
 from functools import partial
+from pathlib import Path
 
 import graphlearning as gl
 import numpy as np
 from harness import fashion_mnist, measure, print_row
 from scipy import sparse
 from scipy.sparse.linalg import cg
-from sklearn.datasets import load_digits
 
-from llgc_repro import GraphClassifier, build_graph
+from llgc_repro import build_graph
 from llgc_repro.experiment.config import bundled_configs, read_config
 from llgc_repro.experiment.plan import make_plan
 from llgc_repro.experiment.splits import draw_split
@@ -25,7 +25,8 @@ PEERS = {
     "harmonic": ("laplace", gl.ssl.laplace),
     "poisson": ("poisson", gl.ssl.poisson),
 }
-SPLITS_CONVERGED = 20
+# GraphLearning shares no work between splits, so on a large graph it is timed on a few.
+SPLITS, SPLITS_CHECKED = 100, 8
 
 
 def ours(propagation, features, weights, splits):
@@ -60,13 +61,13 @@ def accuracy(found, splits, classes):
     return np.mean([each.restore(f) == classes for f, each in zip(found, splits, strict=True)])
 
 
-def small():
-    plan, cases = make_plan(read_config(bundled_configs()["paper"]), None), []
+def splits_on_small_graphs():
+    plan, cases = make_plan(read_config(bundled_configs()["paper"]), Path()), []
     for dataset in plan.datasets:
         features = Problem(Features.of(dataset.features), "minmax", 0).features
         splits = [Labels.of(s.rows, dataset.classes[s.rows]) for s in plan.splits[dataset.name]]
         cases.append((features, build_graph(features, "knn"), splits, dataset.classes))
-    for propagation, target in (("llgc", "20×"), ("harmonic", "2×"), ("poisson", "2×")):
+    for propagation, target in (("llgc", "20×"), ("harmonic", "10×"), ("poisson", "2×")):
         if propagation == "poisson":  # GraphLearning's does not converge on a graph in components
             cases = [case for case in cases if components(case[1]).max() == 0]
         with limit_threads(1):
@@ -81,51 +82,22 @@ def small():
         job = f"120 splits on one kNN graph, `{propagation}`, {len(cases)} data sets"
         quality = f"accuracy {means[0]:.1%} / {means[1]:.1%}"
         print_row(job, f"GraphLearning `{PEERS[propagation][0]}`", *both, target, quality)
-    _fit("digits, 1,797 × 64", *load_digits(return_X_y=True), "2×", repeats=3)
 
 
-def large():
+def splits_on_fashion():
     pixels, classes = fashion_mnist()
     weights = build_graph(pixels, "knn", weights="gaussian")
-    drawn = [draw_split(classes, "stratified", 30, repeat, 0).rows for repeat in range(100)]
+    drawn = [draw_split(classes, "stratified", 30, repeat, 0).rows for repeat in range(SPLITS)]
     splits = [Labels.of(rows, classes[rows]) for rows in drawn]
+    checked = splits[:SPLITS_CHECKED]
     for propagation in ("llgc", "poisson"):
         ours(propagation, pixels, weights, splits[:1])
-        both = [
-            measure(partial(solve, propagation, pixels, weights, splits), 1)
-            for solve in (ours, theirs)
-        ]
-        exact = [converged(propagation, weights, labels) for labels in splits[:SPLITS_CONVERGED]]
-        wrong = [np.not_equal(found[:SPLITS_CONVERGED], exact).sum() for _, _, found in both]
-        quality = (
-            f"rows unlike a converged solve, in {SPLITS_CONVERGED} splits: {wrong[0]} / {wrong[1]}"
-        )
-        job = f"100 splits on the Fashion-MNIST graph, `{propagation}`"
-        print_row(job, f"GraphLearning `{PEERS[propagation][0]}`", *both, "8×", quality)
-    _fit("Fashion-MNIST", pixels, classes, "3×", repeats=1)
-
-
-def _fit(name, pixels, classes, target, repeats):
-    def our_fit(rows):
-        return GraphClassifier().fit_predict(
-            pixels, np.where(np.isin(np.arange(len(classes)), rows), classes, -1)
-        )
-
-    def their_fit(rows):
-        return gl.ssl.poisson(gl.weightmatrix.knn(pixels, 10)).fit_predict(rows, classes[rows])
-
-    splits = [draw_split(classes, "stratified", 30, repeat, 0).rows for repeat in range(3)]
-    our_fit(splits[0])
-    both, means = [], []
-    for fit in (our_fit, their_fit):
-        runs = [measure(partial(fit, rows), repeats) for rows in splits]
-        both.append(np.median([run[:2] for run in runs], axis=0))
-        means.append(np.mean([run[2] == classes for run in runs]))
-    quality = f"accuracy {means[0]:.1%} / {means[1]:.1%}, 30 labels, 3 splits"
-    print_row(
-        f"`GraphClassifier().fit` on {name}",
-        "GraphLearning's kNN and Poisson",
-        *both,
-        target,
-        quality,
-    )
+        our_run = measure(partial(ours, propagation, pixels, weights, splits), 1)
+        seconds, peak, found = measure(partial(theirs, propagation, pixels, weights, checked), 1)
+        their_run = seconds * SPLITS / SPLITS_CHECKED, peak
+        exact = [converged(propagation, weights, labels) for labels in checked]
+        wrong = [np.not_equal(each[:SPLITS_CHECKED], exact).sum() for each in (our_run[2], found)]
+        quality = "rows unlike a converged solve: {} / {}".format(*wrong)
+        job = f"{SPLITS} splits on the Fashion-MNIST graph, `{propagation}`"
+        peer = f"GraphLearning `{PEERS[propagation][0]}`, scaled from {SPLITS_CHECKED} splits"
+        print_row(job, peer, our_run, their_run, "8×", quality)
