@@ -121,6 +121,19 @@ def test_the_paired_table_is_against_the_highlight(run, cli):
     assert (folder / "comparisons.md").read_bytes() == table
 
 
+def test_a_sweep_without_trials_cannot_highlight_a_curve_that_it_did_not_keep(run, cli):
+    folder = run("a", methods=[{"graph": "knn", "k": list(range(1, 102))}], label_counts=5)
+    (folder / "trials.csv").unlink()
+    assert "has no trials.csv" in cli("report", folder, "--highlight", "knn[k=2]", status=2)
+    cli("report", folder, "--highlight", "knn[k=1]")
+
+
+@pytest.mark.parametrize("option", ["--methods", "--highlight"])
+def test_a_method_that_failed_cannot_be_chosen(run, cli, config, option):
+    cli("run", config(methods=["1nn", {"name": "dead", "graph": "rbf", "sigma": 1e-9}]), status=1)
+    assert "'dead' failed" in cli("report", "results/small", option, "dead", status=2)
+
+
 def test_mistakes_get_a_message_and_lose_nothing(run, cli, contents):
     first = run("a", methods=["1nn", {"graph": "knn", "k": [3, 5]}])
     second = run("b", methods=["majority"])

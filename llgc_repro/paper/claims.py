@@ -14,9 +14,9 @@ NAMED_DATASETS = frozenset(
 STAND_IN = "sonar"
 CLEAR_GAIN = 0.01
 MUCH_FASTER = 2.0
-# Two times differ only if they do by both this factor and these seconds. Smaller gaps come and go
-# with the state of the caches and the load on the machine.
-NOISE_FACTOR, NOISE_SECONDS = 1.5, 0.007
+# Two times differ only if the longer is this factor of the shorter, plus these seconds. Smaller
+# gaps come and go with the state of the caches and the load on the machine.
+NOISE_FACTOR, NOISE_SECONDS = 1.5, 0.005
 
 
 class Verdict(StrEnum):
@@ -65,8 +65,8 @@ RULES = (
     "Accuracy, overall: a claim is supported if it holds on every data set, and the run has all "
     "seven that the paper names. It is not supported if no data set gives it any support, or the "
     "reverse holds on more than it does. Otherwise it is partly supported.",
-    f"Time: two times differ only if one is {NOISE_FACTOR:g} times the other and "
-    f"{1000 * NOISE_SECONDS:g} ms longer; less is noise. Claim 3 is judged on Diabetes and "
+    f"Time: two times differ only if one is {NOISE_FACTOR:g} times the other plus "
+    f"{1000 * NOISE_SECONDS:g} ms, or more; less is noise. Claim 3 is judged on Diabetes and "
     "Ionosphere, and claim 4 on Ionosphere, as in the paper; in a run without them, on all its "
     "data sets. A claim is not supported if LLGC(l0,K) is slower on one of those, or for claim 4 "
     "on any, and else inconclusive if one of those is within noise. Otherwise it is supported, "
@@ -102,7 +102,7 @@ class Times(NamedTuple):
     @property
     def differ(self) -> bool:
         shorter, longer = sorted(self)
-        return longer >= NOISE_FACTOR * shorter and longer - shorter >= NOISE_SECONDS
+        return longer >= NOISE_FACTOR * shorter + NOISE_SECONDS
 
 
 @dataclass(frozen=True)

@@ -122,9 +122,9 @@ class Names:
         return self.all_curves if len(self.all_curves) <= MOST_CURVES_TABULATED else self.curves
 
     def method(self, name: str, scale: str | None = None, sampling: str | None = None) -> str:
-        """A method's title, then its scale and its sampling if the run has several."""
+        """A method's title, then its scale and its sampling if they tell it from others."""
         parts = [self.presentation.titles.get(name, name)]
-        if scale and self._scales_differ:
+        if scale and [scale] != self.record.config["scale"] and f"scale={scale}" not in name:
             parts.append(scale)
         if sampling and len(self.record.samplings) > 1:
             parts.append(sampling)
@@ -180,10 +180,6 @@ class Names:
             if isinstance(count, str):
                 shares[count_of_share(count, rows)] = count
         return shares
-
-    @cached_property
-    def _scales_differ(self) -> bool:
-        return len({candidate.scale for candidate in self.candidates}) > 1
 
     def _methods_plotted(self) -> list[str]:
         methods = list(self.entries)

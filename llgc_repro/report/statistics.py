@@ -59,7 +59,7 @@ def wilcoxon_p(differences: Floats) -> float:
     differences = differences.round(DECIMALS_COMPARED)
     differences = differences[differences != 0]
     # Twice a rank is a whole number, even where tied values share one.
-    doubled_ranks = (2 * pd.Series(np.abs(differences)).rank()).to_numpy(int)
+    doubled_ranks = np.array(2 * pd.Series(np.abs(differences)).rank(), dtype=np.int64)
     # The chance of each sum of positive ranks, if each sign were a toss of a coin.
     chances = np.zeros(doubled_ranks.sum() + 1)
     chances[0] = 1

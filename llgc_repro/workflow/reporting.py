@@ -19,6 +19,8 @@ from llgc_repro.workflow.summaries import read_summary, summarise
 
 # A comma between names, and not one inside `LLGC(l0,K)`.
 _SEPARATOR = re.compile(r",(?![^()\[\]]*[)\]])")
+# What follows `knn` in `knn[k=3]` or `knn (oracle)`.
+_SETTINGS = re.compile(r"(\[| \().*")
 
 
 def report(
@@ -43,7 +45,10 @@ def _redraw(path: Path, methods: Sequence[str], highlight: str | None, force: bo
     with writing(path, force=force) as folder:
         results = _read_whole(path) if methods else read_results(path)
         shown_methods = _methods_named(methods, [results.record])
+        tabulated = names_of(results.record).tabulated
         results = _highlighted(results, highlight, shown_methods)
+        if results.trials is None and set(names_of(results.record).tabulated) != set(tabulated):
+            raise _no_trials(path, "--highlight of a method that its figure lacks")
         summary = read_summary(path, results) if results.trials is None else summarise(results)
         shown, shown_summary = results, summary
         if methods:
@@ -66,8 +71,6 @@ def _merge_into(
     kept = _methods_named(methods, [results.record for results in runs.values()])
     results = merged({folder: picked(results, kept) for folder, results in runs.items()})
     results = _highlighted(results, highlight, kept)
-    if not results.record.finished:
-        raise InputError(f"--methods: {', '.join(kept)} failed, so there is nothing to report.")
     place = {"name": out.resolve().name, "config_folders": _config_folders(runs, out)}
     results = replace(results, record=results.record.model_copy(update=place))
     summary = summarise(results)
@@ -85,10 +88,12 @@ def _merge_into(
 def _read_whole(folder: Path) -> Results:
     results = read_results(folder)
     if results.trials is None:
-        raise InputError(
-            f"{folder} has no trials.csv, which --out and --methods need. Run its config again."
-        )
+        raise _no_trials(folder, "--out or --methods")
     return results
+
+
+def _no_trials(folder: Path, need: str) -> InputError:
+    return InputError(f"{folder} has no trials.csv, which {need} needs. Run its config again.")
 
 
 def _config_folders(runs: dict[Path, Results], out: Path) -> list[str]:
@@ -129,14 +134,19 @@ def _methods_named(texts: Sequence[str], records: list[RunRecord]) -> list[str]:
 def _matches(option: str, name: str, records: list[RunRecord]) -> list[str]:
     """The method of this name or title, or else every variant `name[...]` of it."""
     titles = _titles(records)
-    if name in titles:
-        return [name]
-    wanted = normalise_name(name)
-    whole = [m for m in titles if wanted in (normalise_name(m), normalise_name(titles[m]))]
-    variants = [m for m in titles if wanted == normalise_name(re.split(r"\[| \(", m)[0])]
-    if not whole and not variants:
+    wanted, whole, variants = normalise_name(name), [], []
+    for method, title in titles.items():
+        if wanted in (normalise_name(method), normalise_name(title)):
+            whole.append(method)
+        elif wanted == normalise_name(_SETTINGS.sub("", method)):
+            variants.append(method)
+    found = [name] if name in titles else whole or variants
+    if not found:
         raise InputError(f"{option}: {unknown('method', name, titles)}")
-    return whole or variants
+    finished = {method for record in records for _, method, _ in record.finished}
+    if finished.isdisjoint(found):
+        raise InputError(f"{option}: '{name}' failed, and so has no results. Choose another.")
+    return found
 
 
 def _titles(records: list[RunRecord]) -> dict[str, str]:
