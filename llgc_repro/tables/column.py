@@ -7,6 +7,7 @@ table, so data passes to and from Arrow through `to_arrow` and `to_numpy`.
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import chain
 from typing import Any, Self
 
 import numpy as np
@@ -18,6 +19,7 @@ from llgc_repro.arrays import Flags, Floats, Integers
 from llgc_repro.tables.spelling import as_text
 
 TEXT = pa.large_string()
+_NULL = pa.nulls(1, TEXT)[0]
 _LARGEST_EXACT = 2**53
 _CELLS_TRIED_FIRST = 32  # Arrow is slow to fail on a long column of words
 
@@ -88,7 +90,8 @@ class Column:
         gaps = to_arrow(["", "?", "NA"])
         try:
             for cells in (texts[:_CELLS_TRIED_FIRST], texts):
-                values = _floats(pc.if_else(pc.is_in(cells, gaps), pa.nulls(1, TEXT)[0], cells))
+                is_gap = pc.is_in(cells, gaps)
+                values = _floats(pc.if_else(is_gap, _NULL, cells) if is_gap.true_count else cells)
         except pa.ArrowInvalid:
             return None
         return values
@@ -124,15 +127,21 @@ def _float_texts(array: pa.Array) -> pa.Array:
 def to_arrow(values: NDArray[Any] | Iterable[str]) -> pa.Array:
     """Numbers, flags or texts as an Arrow array."""
     if not isinstance(values, np.ndarray):
-        encoded = [text.encode(errors="replace") for text in values]
-        offsets = np.cumsum([0, *map(len, encoded)], dtype=np.int64)
-        buffers = [None, pa.py_buffer(offsets), pa.py_buffer(b"".join(encoded))]
-        return pa.Array.from_buffers(TEXT, len(encoded), buffers)
+        texts = list(values)
+        data = "".join(texts).encode(errors="replace")
+        sized = texts if data.isascii() else (text.encode(errors="replace") for text in texts)
+        offsets = np.cumsum(np.fromiter(chain([0], map(len, sized)), np.int64))
+        buffers = [None, pa.py_buffer(offsets), pa.py_buffer(data)]
+        return pa.Array.from_buffers(TEXT, len(texts), buffers)
     if values.dtype == bool:
         return to_arrow(values.view(np.uint8)).cast(pa.bool_())
     native = np.ascontiguousarray(values, values.dtype.newbyteorder("="))
     kind = pa.from_numpy_dtype(native.dtype)
     return pa.Array.from_buffers(kind, len(native), [None, pa.py_buffer(native)])
+
+
+def joined(chunks: pa.ChunkedArray) -> pa.Array:
+    return chunks.chunk(0) if chunks.num_chunks == 1 else chunks.combine_chunks()
 
 
 def to_numpy(array: pa.Array) -> NDArray[Any]:

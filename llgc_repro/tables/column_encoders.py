@@ -12,7 +12,13 @@ from llgc_repro.features import UNSEEN, ColumnGroup
 from llgc_repro.tables.column import Column
 from llgc_repro.tables.dates import Order, aspects_of, read_date, read_duration
 from llgc_repro.tables.numerals import NumberFormat
-from llgc_repro.tables.spelling import case_sensitive_keys, is_missing, spelling_key, trimmed
+from llgc_repro.tables.spelling import (
+    case_sensitive_keys,
+    is_missing,
+    plain_spelling,
+    spelling_key,
+    trimmed,
+)
 from llgc_repro.tables.text import TextEncoder, fit_text
 
 TYPO_SHARE = 0.1
@@ -20,8 +26,16 @@ TYPO_SHARE = 0.1
 
 def medians(values: Floats) -> Floats:
     """Each column's median, without its gaps, or 0 if it has only gaps."""
-    known = (column[~np.isnan(column)] for column in values.T)
-    return np.array([np.median(column) if len(column) else 0.0 for column in known])
+    return np.array([_median(column[~np.isnan(column)]) for column in values.T])
+
+
+def _median(known: Floats) -> float:
+    """As `numpy.median`, which takes several times as long, since it partitions at three places."""
+    if not len(known):
+        return 0.0
+    middle = len(known) // 2
+    parted = np.partition(known, middle)
+    return parted[middle] if len(known) % 2 else (parted[:middle].max() + parted[middle]) / 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,7 +80,7 @@ class Categories:
 
     def key(self, text: str) -> str:
         key = spelling_key(text)
-        return "" if key == "?" else trimmed(text) if key in self.case_sensitive else key
+        return "" if key == "?" else plain_spelling(text) if key in self.case_sensitive else key
 
     def encode(self, name: str, column: Column) -> list[ColumnGroup]:
         texts, codes = column.levels

@@ -74,7 +74,7 @@ def _read_day(text: str, order: Order) -> float:
     if len(found["year"]) == 2:
         year += 1900 if year >= 69 else 2000  # as POSIX has it
     try:
-        return date(year, _MONTHS.get(month) or int(month), int(day)).toordinal() - _EPOCH
+        return float(date(year, _MONTHS.get(month) or int(month), int(day)).toordinal() - _EPOCH)
     except ValueError:
         return nan
 

@@ -2,8 +2,11 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterator
 from functools import cached_property
+from itertools import filterfalse, islice
 
+import numpy as np
 import pyarrow.compute as pc
 
 from llgc_repro.errors import InputError
@@ -13,7 +16,7 @@ from llgc_repro.tables.source import option
 from llgc_repro.tables.spelling import is_missing
 from llgc_repro.tables.table import Table
 
-_CELLS_CONSULTED, _ENOUGH_VOTES = 2_000, 10
+_CELLS_CONSULTED, _CELLS_SAMPLED, _ENOUGH_VOTES = 2_000, 100, 10
 _CHOICES = re.compile(r"(1?[1-9]|[12]0)(, ?(1?[1-9]|[12]0))*")  # among 1 to 20
 
 
@@ -83,32 +86,38 @@ def _evidence(column: Column) -> tuple[str, str]:
     """The mark that a column's cells show, and a cell like 1,234 that could have either."""
     votes: Counter[str] = Counter()
     doubtful = ""
-    marked = column.texts.filter(pc.match_substring_regex(column.texts, r"^\D{0,4}[\d ']*[.,]\d"))
-    cells = marked[:: len(marked) // _CELLS_CONSULTED + 1].to_pylist()
-    numerals = 0
-    for cell in cells:
+    for cell in islice(_cells_with_marks(column), _CELLS_CONSULTED):
         marks = possible_marks(digits) if (digits := digits_of(cell)) else []
-        numerals += bool(marks)
         if len(marks) == 1:
             votes[marks[0]] += 1
         elif marks:
             doubtful = doubtful or cell
         if votes.total() == _ENOUGH_VOTES:
             break
-    if not numerals or (column.numbers is None and _is_mostly_words(column)):
+    if (votes or doubtful) and column.numbers is None and _is_mostly_words(column):
         return "", ""
-    return max(sorted(votes, reverse=True), key=votes.__getitem__, default=""), doubtful
+    return "." if votes["."] >= max(votes[","], 1) else "," if votes else "", doubtful
+
+
+def _cells_with_marks(column: Column) -> Iterator[str]:
+    for start in range(0, len(column), _CELLS_CONSULTED):
+        cells = column.texts[start : start + _CELLS_CONSULTED]
+        marked = pc.match_substring_regex(cells, r"^\D{0,4}[^.,a-z]*[.,]\d")
+        yield from cells.filter(marked).to_pylist()
 
 
 def _is_mostly_words(column: Column) -> bool:
-    sample = column.texts[:: len(column) // _CELLS_CONSULTED + 1].to_pylist()
-    numerals = [bool(digits_of(cell)) for cell in sample if not is_missing(cell)]
+    sample = column.take(np.arange(0, len(column), len(column) // _CELLS_SAMPLED + 1))
+    numerals = [bool(digits_of(cell)) for cell in sample.texts.to_pylist() if not is_missing(cell)]
     return 2 * sum(numerals) < len(numerals)
 
 
 def _choices(column: Column) -> dict[str, list[int]]:
     """The cells that list several choices, if every cell could be a list of different choices."""
     if not column.holds(","):
+        return {}
+    first_cells = filterfalse(is_missing, column.texts[:_CELLS_SAMPLED].to_pylist())
+    if not all(_CHOICES.fullmatch(cell.strip()) for cell in first_cells):
         return {}
     lists = {}
     for text in column.levels[0]:

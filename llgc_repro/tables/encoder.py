@@ -16,7 +16,7 @@ from llgc_repro.tables.numerals import NumberFormat
 from llgc_repro.tables.roles import AN_ID, RoleFinder, Use
 from llgc_repro.tables.source import ColumnOptions, option
 from llgc_repro.tables.spelling import name_key
-from llgc_repro.tables.table import Table, counted, listed
+from llgc_repro.tables.table import Table, counted, listed, uneven
 
 _ROWS_FOR_MEDIAN = 500  # of a matrix's column that has no gap yet
 _NO_OPTIONS = ColumnOptions()
@@ -75,6 +75,9 @@ def fit_encoder(
     table: Table, options: ColumnOptions = _NO_OPTIONS, label: int | None = None
 ) -> tuple[Encoder, Features, list[str]]:
     """The encoder, the table's own features, and notes on what was used as what."""
+    width = len(table.columns)
+    if table.short_row and label != width - 1:  # only a label is safe to take as left out
+        raise uneven(table.short_row, width - 1, width)
     if table.matrix is not None:
         if not (options.drop or options.categorical or options.text):
             usual = _matrix_medians(table.matrix)

@@ -9,7 +9,7 @@ import pyarrow as pa
 from scipy import sparse
 
 from llgc_repro.errors import InputError
-from llgc_repro.tables.column import Column
+from llgc_repro.tables.column import Column, joined
 from llgc_repro.tables.table import Table
 
 
@@ -78,7 +78,7 @@ def _column(values: Any) -> Column:
     if hasattr(values, "to_arrow"):
         values = values.to_list() if values.dtype.is_object() else values.to_arrow()
     if isinstance(values, pa.ChunkedArray):
-        values = values.combine_chunks()
+        values = joined(values)
     if isinstance(values, pa.DictionaryArray):
         return Column(values.dictionary_decode(), categorical=True)
     return Column(values) if isinstance(values, pa.Array) else Column.of(values)

@@ -16,7 +16,6 @@ from llgc_repro.tables.classes import UNLABELLED, find_label, read_classes
 from llgc_repro.tables.column import Column
 from llgc_repro.tables.encoder import Encoder, fit_encoder
 from llgc_repro.tables.formats import read_table
-from llgc_repro.tables.formats.layout import uneven
 from llgc_repro.tables.frames import as_table
 from llgc_repro.tables.source import Source
 from llgc_repro.tables.table import Table, counted
@@ -93,7 +92,7 @@ def _load_benchmark(source: Source) -> Dataset:
 
 
 def interpret(table: Table, source: Source, partly_labelled: bool = False) -> Dataset:
-    label, classes, class_names, label_notes = read_labels(table, source, partly_labelled)
+    label, classes, class_names, label_notes = _read_labels(table, source, partly_labelled)
     encoder, features, notes = fit_encoder(table, source, label)
     labels = "no column of labels"
     if label is not None:
@@ -107,10 +106,8 @@ def interpret(table: Table, source: Source, partly_labelled: bool = False) -> Da
     )
 
 
-def read_labels(table: Table, source: Source, partly_labelled: bool) -> Labelling:
-    label, width = find_label(table, source), len(table.columns)
-    if table.short_row and label != width - 1:  # only a label is safe to take as left out
-        raise uneven(table.short_row, width - 1, width)
+def _read_labels(table: Table, source: Source, partly_labelled: bool) -> Labelling:
+    label = find_label(table, source)
     if label is None:
         return None, np.full(len(table), UNLABELLED), (), []
     exact = label in map(table.find, source.keep)

@@ -133,6 +133,8 @@ def _added_column(values: ArrayLike) -> Column:
     cells = array.tolist()
     if {str, type(None)} >= set(map(type, cells)):  # class names, which may spell numbers
         return Column(to_arrow(cell or "" for cell in cells), is_untyped=True)
+    if all(isinstance(cell, float) for cell in cells):
+        return Column(to_arrow(np.array(cells)))
     return Column.of([None if as_text(cell) == "" else cell for cell in cells])
 
 

@@ -10,7 +10,7 @@ from unicodedata import normalize
 import numpy as np
 
 # What programs write for a gap, and what people do.
-NULLS = frozenset({"na", "n/a", "n.a.", "<na>", "nan", "nat", "null", "\\n", "#n/a"})
+NULLS = frozenset({"na", "n/a", "n.a.", "n.a", "<na>", "nan", "nat", "null", "\\n", "#n/a"})
 MISSING = NULLS | {"", "?", "-", "--", "–", "—", ".", "none", "missing"}
 MISSING |= {"#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"}
 
@@ -50,7 +50,13 @@ def trimmed(cell: str) -> str:
 
 def spelling_key(cell: str) -> str:
     """What spellings of one category have in common, whatever their letter case and spacing."""
-    return " ".join(normalize("NFKC", trimmed(cell)).split()).casefold()
+    return plain_spelling(cell).casefold()
+
+
+def plain_spelling(cell: str) -> str:
+    """A cell with single spaces, no full-width forms, and no full stop after its last word."""
+    text = " ".join(normalize("NFKC", trimmed(cell)).split())
+    return text[:-1] if text.endswith(".") and text[-2:-1].isalpha() else text
 
 
 def name_key(name: str) -> str:
@@ -62,7 +68,7 @@ def case_sensitive_keys(counts: Mapping[str, int]) -> set[str]:
     """The keys whose letter case has a meaning, since two spellings are common: CM7 and Cm7."""
     spellings: dict[str, Counter[str]] = {}
     for cell, count in counts.items():
-        spelling = " ".join(normalize("NFKC", trimmed(cell)).split())
+        spelling = plain_spelling(cell)
         spellings.setdefault(spelling.casefold(), Counter())[spelling] += count
     varied = {key: sorted(found.values()) for key, found in spellings.items() if len(found) > 1}
     # Several words that each come in several cases, as yes, Yes, no and NO, are people's typing.

@@ -10,6 +10,7 @@ import numpy as np
 from llgc_repro.arrays import Integers, Matrix, dense
 from llgc_repro.errors import InputError, unknown
 from llgc_repro.tables.column import Column
+from llgc_repro.tables.source import option
 from llgc_repro.tables.spelling import name_key
 
 _WIDEST_SPARSE = 1_000  # written out with its zeros, a wider matrix would fill the disk
@@ -134,6 +135,14 @@ class Table:
             names, values = ["row"], [self.rows]
         columns = [*map(Column.of, values), *self.columns]
         return replace(self, header=names + self.header, columns=columns, matrix=None)
+
+
+def uneven(place: str, cells: int, width: int) -> InputError:
+    return InputError(
+        f"{place} has {cells} cells where the table has {width} columns. Write ? for a missing "
+        "value and quote a cell that holds the separator, or name the separator with "
+        f"{option('separator', 'CHARACTER')}."
+    )
 
 
 def counted(count: int, noun: str) -> str:

@@ -13,7 +13,7 @@ from pyarrow import csv as arrow_csv
 
 from llgc_repro import limits
 from llgc_repro.errors import InputError
-from llgc_repro.tables.column import TEXT, Column, to_arrow
+from llgc_repro.tables.column import TEXT, Column, joined, to_arrow
 from llgc_repro.tables.formats.header import SAMPLE_ROWS, Record, filled, locate
 from llgc_repro.tables.formats.layout import tidy
 from llgc_repro.tables.formats.unpack import check_shape, decode, encoding_notes
@@ -24,6 +24,7 @@ from llgc_repro.tables.table import Origin, Table
 LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 _SEPARATORS = "\t;|,"  # a comma comes last, since it is also a decimal mark
 _SAMPLE_CHARACTERS, _FEWEST_SAMPLE_LINES = 2**16, 10
+_LARGEST_BLOCK = 2**26
 _BYTES_PER_CELL = 80  # as a Python string in a list
 _END = "\ufdd0"  # read after the last line: it is a row of its own unless a quote was left open
 
@@ -50,7 +51,8 @@ def read_delimited(data: bytes, source: Source) -> Table:
     origin.skipped = [each.row for place, each in enumerate(sample[:first]) if place != at]
 
     ragged: dict[int, list[str]] = {}
-    table = _read_regular(text, separator, header, body[0]) if body and not padded else None
+    utf8 = data if encoding in ("utf_8", "utf-8") else text.encode()
+    table = _read_regular(utf8, separator, header, body[0]) if body and not padded else None
     if table is None:
         cells = len(header) * text.count("\n")
         limits.require_memory(_BYTES_PER_CELL * cells, "reading it", "Use a part of it.")
@@ -73,16 +75,17 @@ def tabulate(header: list[str], records: list[Record]) -> Table:
     return Table(header, columns, rows, lines)
 
 
-def _read_regular(text: str, separator: str, header: list[str], first: Record) -> Table | None:
+def _read_regular(utf8: bytes, separator: str, header: list[str], first: Record) -> Table | None:
     """Read from `first` on with Arrow, which is much quicker, if each line is one whole row."""
-    start = sum(map(len, islice(_lines(text), first.line - 1)))
-    body = text[start:].encode()
     names = list(map(str, range(len(header))))
     try:
         read = arrow_csv.read_csv(
-            pa.py_buffer(body),
+            pa.py_buffer(utf8),
             arrow_csv.ReadOptions(
-                column_names=names, use_threads=False, block_size=limits.MAX_LINE_CHARACTERS
+                column_names=names,
+                skip_rows=first.line - 1,
+                use_threads=False,
+                block_size=min(len(utf8) + 1, _LARGEST_BLOCK),
             ),
             arrow_csv.ParseOptions(
                 delimiter=separator, newlines_in_values=True, ignore_empty_lines=False
@@ -91,9 +94,10 @@ def _read_regular(text: str, separator: str, header: list[str], first: Record) -
         )
     except ValueError:
         return None
-    if len(read) != body.count(b"\n") + (not body.endswith(b"\n")):
+    breaks = np.count_nonzero(np.frombuffer(utf8, np.uint8)[:-1] == ord("\n"))
+    if first.line + len(read) - 1 != breaks + 1:
         return None
-    columns = [Column(column.combine_chunks(), is_untyped=True) for column in read.columns]
+    columns = [Column(joined(column), is_untyped=True) for column in read.columns]
     places = np.arange(len(read))
     return Table(header, columns, first.row + places, first.line + places)
 

@@ -8,8 +8,7 @@ from llgc_repro.errors import InputError
 from llgc_repro.tables.formats.footer import Footer
 from llgc_repro.tables.formats.header import filled
 from llgc_repro.tables.numerals import is_number
-from llgc_repro.tables.source import option
-from llgc_repro.tables.table import Table, listed
+from llgc_repro.tables.table import Table, listed, uneven
 
 
 def tidy(table: Table, ragged: Mapping[int, list[str]]) -> Table:
@@ -50,14 +49,6 @@ def tidy(table: Table, ragged: Mapping[int, list[str]]) -> Table:
     if np.array_equal(table.starts, table.rows):
         table.lines = None
     return table
-
-
-def uneven(place: str, cells: int, width: int) -> InputError:
-    return InputError(
-        f"{place} has {cells} cells where the table has {width} columns. Write ? for a missing "
-        "value and quote a cell that holds the separator, or name the separator with "
-        f"{option('separator', 'CHARACTER')}."
-    )
 
 
 def _comments(table: Table, ragged: Mapping[int, list[str]]) -> list[int]:

@@ -91,6 +91,8 @@ def _typed_array(column: Column) -> pa.Array:
     if column.objects is None and not column.is_untyped:
         return column.stored.dictionary_encode() if column.categorical else column.stored
     values, _ = typed_values(column)
+    if all(isinstance(value, str) for value in values):
+        return column.texts  # as below, without the import of pandas
     try:
         return pa.array(values)
     except (pa.ArrowException, OverflowError):  # cells of several types
