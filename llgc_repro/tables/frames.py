@@ -81,4 +81,6 @@ def _column(values: Any) -> Column:
         values = joined(values)
     if isinstance(values, pa.DictionaryArray):
         return Column(values.dictionary_decode(), categorical=True)
+    if not hasattr(values, "__len__") or isinstance(values, str):
+        raise InputError(f"a column must be a list of values, not {values!r:.40}.")
     return Column(values) if isinstance(values, pa.Array) else Column.of(values)

@@ -138,9 +138,14 @@ def _added_column(values: ArrayLike) -> Column:
     return Column.of([None if as_text(cell) == "" else cell for cell in cells])
 
 
+def _cell_values(column: Column) -> list[Any]:
+    """For cells that have types but get no number format: the class 2 is a number, 2.50 is text."""
+    values, decimals = typed_values(column)
+    return [text or None for text in column.texts.to_pylist()] if decimals else values
+
+
 def _typed_answers(answers: Mapping[int, str]) -> dict[int, Any]:
-    values, _ = typed_values(_added_column(list(answers.values())))
-    return dict(zip(answers, values, strict=True))
+    return dict(zip(answers, _cell_values(_added_column(list(answers.values()))), strict=True))
 
 
 def _with_answers(column: Column, answers: Mapping[int, str]) -> Column:

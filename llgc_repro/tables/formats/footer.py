@@ -11,7 +11,7 @@ import numpy as np
 from llgc_repro.arrays import Floats
 from llgc_repro.tables.formats.header import COLUMNS_CONSULTED, ENOUGH_ROWS, filled
 from llgc_repro.tables.numerals import LARGEST, NumberFormat, is_number
-from llgc_repro.tables.spelling import is_missing
+from llgc_repro.tables.spelling import as_text, is_missing
 from llgc_repro.tables.table import Table
 
 Statistic = Callable[[Floats], Any]
@@ -28,6 +28,7 @@ _STATISTICS: dict[str, tuple[Statistic, ...]] = {
     r"count": (len,),
 }
 _REMARK = re.compile(r"[*†]|[\w ]+(: |：)")
+_ROUND_OFF = 1e-9
 _COARSEST_ROUNDING = 0.02  # of a column's standard deviation, in a row with no telling name
 
 
@@ -81,25 +82,29 @@ class Footer:
         named = _statistics(words[0]) if words else ()
         if len(words) > 1 and np.sum not in named:
             return False
+        if named:
+            return self._matches(row, start, named, strictly=False) > 0
         # With no name to go by, it takes a match that chance would not give.
-        needed = 1 if named else 2
-        if not named and start < ENOUGH_ROWS:
-            return False
-        for statistics in [named] if named else [(np.sum,), (np.mean,)]:
-            telling = 0
-            for value, above in self._pairs(row, start):
-                slack = 0.5 * 10.0 ** int(
-                    Decimal(str(value).removesuffix(".0")).as_tuple().exponent
-                )
-                slack = slack if named else min(slack, _COARSEST_ROUNDING * above.std())
-                errors = [abs(value - statistic(above)) for statistic in statistics]
-                if min(errors) > slack + 1e-9 * abs(value):
-                    break
-                telling += bool(named) or value not in above
-            else:
-                if telling >= needed:
-                    return True
-        return False
+        return start >= ENOUGH_ROWS and any(
+            self._matches(row, start, (statistic,), strictly=True) > 1
+            for statistic in (np.sum, np.mean)
+        )
+
+    def _matches(
+        self, row: int, start: int, statistics: tuple[Statistic, ...], *, strictly: bool
+    ) -> int:
+        """How many of a row's numbers are one of `statistics`, as rounded; 0 if any is not."""
+        count = 0
+        for value, above in self._pairs(row, start):
+            last_digit = int(Decimal(as_text(value)).as_tuple().exponent)
+            slack = 10.0**last_digit / 2
+            if strictly:
+                slack = min(slack, _COARSEST_ROUNDING * above.std())
+            error = min(abs(value - statistic(above)) for statistic in statistics)
+            if error > slack + _ROUND_OFF * abs(value):
+                return 0
+            count += not strictly or value not in above
+        return count
 
     def _pairs(self, row: int, start: int) -> Iterator[tuple[float, Floats]]:
         """Each of a row's numbers and those above it, lazily: one mismatch settles it."""

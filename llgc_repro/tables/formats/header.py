@@ -15,6 +15,7 @@ SAMPLE_ROWS = 100
 COLUMNS_CONSULTED = 40
 ENOUGH_ROWS = 10  # to judge another row by
 _MOST_SUBHEADINGS = 3
+_MOST_WORDS_IN_NAME = 3  # where no column of numbers and no label column shows the header
 
 
 class Record(NamedTuple):
@@ -69,12 +70,15 @@ def locate(sample: list[Record], source: Source) -> tuple[int | None, int]:
     if named or wordy:
         header = max(named or wordy, key=lambda at: (min(len(set(filled(rows[at]))), width), -at))
         return header, _first_data(rows, header, numeric)
-    if _counts_columns(rows[start]) or (not numeric and _is_unique(rows, start)):
+    could_be_names = not numeric and _is_unique(rows, start)
+    sentences = [cell for cell in rows[start] if len(cell.split()) > _MOST_WORDS_IN_NAME]
+    if _counts_columns(rows[start]) or (could_be_names and not sentences):
         return start, _first_data(rows, start, [])
-    if doubtful := words(start) or _words_among_numbered_names(rows[start:], numeric):
+    doubtful = words(start) or _words_among_numbered_names(rows[start:], numeric)
+    if doubtful := sentences if could_be_names else doubtful:
         line = sample[start].line
         raise InputError(
-            f"line {line} has {doubtful[0]!r} among numbers, so it could be names or data. "
+            f"line {line} has {doubtful[0]!r:.60}, so it could be names or data. "
             f"Say which with {option('header', line)}, or 0 for data."
         )
     return None, start

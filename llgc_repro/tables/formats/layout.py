@@ -14,10 +14,7 @@ from llgc_repro.tables.table import Table, listed, uneven
 def tidy(table: Table, ragged: Mapping[int, list[str]]) -> Table:
     """`ragged` has, by their row numbers, the cells of the rows that are not of the usual width."""
     width, origin = len(table.columns), table.origin
-    blank = np.arange(len(table))
-    for column in table.columns:
-        blank = blank[column.take(blank).is_blank] if len(blank) else blank
-    blank = [row for row in blank.tolist() if not filled(ragged.get(table.rows[row], []))]
+    blank = _blank_rows(table, ragged)
     asides = _comments(table, ragged) + _repeated_headers(table)
     origin.skipped += table.rows[asides].tolist()
     if blank or asides:
@@ -49,6 +46,13 @@ def tidy(table: Table, ragged: Mapping[int, list[str]]) -> Table:
     if np.array_equal(table.starts, table.rows):
         table.lines = None
     return table
+
+
+def _blank_rows(table: Table, ragged: Mapping[int, list[str]]) -> list[int]:
+    rows = np.arange(len(table))
+    for column in table.columns:
+        rows = rows[column.take(rows).is_blank] if len(rows) else rows
+    return [row for row in rows.tolist() if not filled(ragged.get(table.rows[row], []))]
 
 
 def _comments(table: Table, ragged: Mapping[int, list[str]]) -> list[int]:

@@ -52,6 +52,7 @@ def read_arrays(data: bytes, source: Source) -> Table:
 
 
 def _in_columns(features: np.ndarray) -> Table:
+    features = features.view(np.uint8) if features.dtype == bool else features
     columns = list(map(Column.of, features.reshape(len(features), -1).T))
     return Table([""] * len(columns), columns, np.arange(len(features)))
 

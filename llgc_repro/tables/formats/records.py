@@ -10,11 +10,11 @@ import pyarrow as pa
 
 from llgc_repro import limits
 from llgc_repro.errors import InputError
-from llgc_repro.tables.column import Column, to_arrow
+from llgc_repro.tables.column import Column
 from llgc_repro.tables.formats.unpack import check_shape, decode, reading
 from llgc_repro.tables.frames import as_table
 from llgc_repro.tables.source import Source
-from llgc_repro.tables.spelling import as_text
+from llgc_repro.tables.spelling import as_text, is_missing
 from llgc_repro.tables.table import Table
 
 _BYTES_PER_CELL = 24
@@ -63,28 +63,32 @@ def typed_values(column: Column) -> tuple[list[Any], int | None]:
         return list(column.objects), None
     if column.stored.type not in (pa.string(), pa.large_string()):
         return [None if value != value else value for value in column.stored.to_pylist()], None
-    texts = [text for text in column.counts if text]
-    if column.is_untyped and all(map(_PLAIN_NUMBER.fullmatch, texts)):
-        decimals = {len(text.partition(".")[2]) for text in texts}
-        shortest = all(as_text(float(text)) == text.removesuffix(".0") for text in texts)
-        fixed = len(decimals) == 1 and all(f"{float(t):.{max(decimals)}f}" == t for t in texts)
-        numbers = {text: json.loads(text) for text in texts}
-        if (shortest or fixed) and len(set(numbers.values())) == len(texts):
-            return list(map(numbers.get, column.texts.to_pylist())), None if shortest else max(
-                decimals
-            )
-    return [text or None for text in column.stored.to_pylist()], None
+    texts = [text for text in column.counts if not is_missing(text)]
+    numbers, decimals = _as_numbers(texts) if column.is_untyped else ({}, None)
+    return [numbers.get(text, text or None) for text in column.stored.to_pylist()], decimals
+
+
+def _as_numbers(texts: list[str]) -> tuple[dict[str, Any], int | None]:
+    if not all(map(_PLAIN_NUMBER.fullmatch, texts)):
+        return {}, None
+    numbers = {text: json.loads(text) for text in texts}
+    if len(set(numbers.values())) < len(texts):  # like the versions 1.1 and 1.10
+        return {}, None
+    if all(as_text(number) == text.removesuffix(".0") for text, number in numbers.items()):
+        return numbers, None
+    decimals = len(texts[0].partition(".")[2])
+    fixed = all(f"{number:.{decimals}f}" == text for text, number in numbers.items())
+    return (numbers, decimals) if fixed else ({}, None)
 
 
 def write_parquet(table: Table, path: Path) -> None:
     from pyarrow import parquet
 
-    # What pandas noted there, such as which column is the index, still holds.
-    noted = (
-        table.format == ".parquet" and parquet.read_schema(pa.py_buffer(table.origin.data)).metadata
-    )
+    metadata = None
+    if table.format == ".parquet":  # what pandas noted there, such as its index, still holds
+        metadata = parquet.read_schema(pa.py_buffer(table.origin.data)).metadata
     arrays = list(map(_typed_array, table.columns))
-    parquet.write_table(pa.Table.from_arrays(arrays, table.names, metadata=noted or None), path)
+    parquet.write_table(pa.Table.from_arrays(arrays, table.names, metadata=metadata), path)
 
 
 def _typed_array(column: Column) -> pa.Array:
@@ -96,7 +100,7 @@ def _typed_array(column: Column) -> pa.Array:
     try:
         return pa.array(values)
     except (pa.ArrowException, OverflowError):  # cells of several types
-        return to_arrow(map(as_text, values))
+        return column.texts
 
 
 def write_json_lines(table: Table, path: Path) -> None:

@@ -126,14 +126,14 @@ def _related(archive: ZipFile, part: str, kind: str) -> dict[str, str]:
     """The parts of one kind that `part` points to, by their keys."""
     folder, name = posixpath.split(part)
     listing = posixpath.join(folder, "_rels", f"{name}.rels")
-    links = ElementTree.fromstring(archive.read(listing)) if listing in archive.namelist() else []
-    return {
-        link.attrib["Id"]: posixpath.normpath(posixpath.join("/", folder, link.attrib["Target"]))[
-            1:
-        ]
-        for link in links
-        if link.attrib["Type"].endswith(f"/{kind}")
-    }
+    if listing not in archive.namelist():
+        return {}
+    parts = {}
+    for link in ElementTree.fromstring(archive.read(listing)):
+        if link.attrib["Type"].endswith(f"/{kind}"):
+            target = posixpath.join("/", folder, link.attrib["Target"])
+            parts[link.attrib["Id"]] = posixpath.normpath(target).lstrip("/")
+    return parts
 
 
 def _cells(row_xml: str) -> dict[int, re.Match[str]]:
