@@ -6,8 +6,10 @@ import pytest
 from scipy import sparse
 from sklearn.datasets import load_digits
 from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.linear_model import LogisticRegression
 from sklearn.metrics.pairwise import cosine_similarity
 from sklearn.model_selection import GridSearchCV
+from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
@@ -165,9 +167,53 @@ def test_it_works_in_a_pipeline_and_a_grid_search(blobs):
         ({"method": "rbff"}, "Did you mean 'rbf'"),
         ({"graph": "knn", "graph_params": {"kk": 3}}, "Did you mean 'k'"),
         ({"graph": "precomputed"}, "square"),
+        ({"graph": "knn", "graph_params": {"alpha": 0.5}}, "Put it in propagation_params"),
+        ({"method": "knn", "propagation_params": {"K": 3}}, "Put it in graph_params"),
+        ({"method": "logistic", "propagation_params": {"penalty": 3}}, "Put it in graph_params"),
+        ({"graph": "precomputed", "graph_params": {"k": 3}}, "already built"),
+        ({"class_weight": "balance"}, "must be 'balanced'"),
+        ({"column_params": {"dorp": "a"}}, "Did you mean 'drop'"),
         ({"scale": "zscor"}, "Did you mean 'zscore'"),
     ],
 )
 def test_bad_settings_are_named(settings, message, blobs):
     with pytest.raises(ValueError, match=message):
         GraphClassifier(**settings).fit(blobs[0], few(blobs[1]))
+
+
+@pytest.mark.parametrize(
+    ("method", "oracle"),
+    [("logistic", LogisticRegression(tol=1e-10)), ("1nn", KNeighborsClassifier(1))],
+)
+def test_a_control_predicts_new_rows_as_itself(method, oracle, blobs):
+    features, classes = blobs
+    new = np.random.default_rng(1).uniform(5, 20, size=(50, 4))
+    model = GraphClassifier(method, scale="zscore").fit(features, few(classes))
+    scaled = StandardScaler().fit(features).transform
+    expected = oracle.fit(scaled(features[:9]), classes[:9]).predict_proba(scaled(new))
+    model = pickle.loads(pickle.dumps(model))
+    np.testing.assert_allclose(model.predict_proba(new), expected, atol=1e-4)
+
+
+def test_a_graph_gives_a_new_row_the_weighted_mean_of_its_seven_nearest(blobs):
+    features, classes = blobs
+    model = GraphClassifier("rbf", scale="none").fit(features, few(classes))
+    new = features[:3].mean(axis=0)
+    squares = np.sum((features - new) ** 2, axis=1)
+    nearest = np.argsort(squares)[:7]
+    expected = np.average(model.label_distributions_[nearest], 0, 1 / squares[nearest])
+    np.testing.assert_allclose(model.predict_proba([new])[0], expected)
+
+
+def test_balanced_weights_find_more_of_a_rare_class_and_change_no_probability():
+    random = np.random.default_rng(0)
+    classes = (np.arange(600) % 10 == 0).astype(int)
+    features = random.normal(size=(600, 3)) + 0.9 * classes[:, None]
+    plain, balanced = (
+        GraphClassifier(class_weight=weight).fit(features[:400], few(classes[:400], 100))
+        for weight in (None, "balanced")
+    )
+    rare = features[400:][classes[400:] == 1]
+    assert balanced.predict(rare).mean() > plain.predict(rare).mean() + 0.2
+    np.testing.assert_array_equal(balanced.predict_proba(rare), plain.predict_proba(rare))
+    assert [balanced.predict([row])[0] for row in rare] == balanced.predict(rare).tolist()

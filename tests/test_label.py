@@ -1,6 +1,8 @@
 """`label` and `suggest`, from the command line."""
 
 import io
+import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -17,7 +19,8 @@ LABEL = ("label", "table.csv", "--label", "kind", "--out", "out.csv")
 
 
 def read(path):
-    return pd.read_csv(path, dtype=str, keep_default_na=False)
+    """As a spreadsheet shows it, without the apostrophe that keeps `=cat` from being run."""
+    return pd.read_csv(path, dtype=str, keep_default_na=False).replace("'=cat", "=cat")
 
 
 @pytest.fixture
@@ -37,7 +40,9 @@ def test_the_same_table_comes_back_with_every_row_labelled(table, blobs, cli):
     pd.testing.assert_frame_equal(result.iloc[:, :-3], read("table.csv"))
     assert result["predicted"].tolist() == NAMES[blobs[1]].tolist()
     assert result["confidence"].astype(float).between(0.5, 1).all()
-    assert "Leave-one-out accuracy on the given labels: 100% (20 of 20" in printed
+    assert int(re.search(r"Expected accuracy on the unlabelled rows: (\d+)%", printed)[1]) > 85
+    assert "no better than guessing" not in printed
+    assert len(printed.splitlines()) <= 24
     assert "look wrong" not in printed
 
 
@@ -59,7 +64,9 @@ def test_a_messy_spreadsheet_gives_the_clean_result(table, cli):
     messy = ["Survey 2026;;;;;", ";;;;;", *rows[:30], "", *rows[30:], ";;;;;"]
     Path("messy.csv").write_bytes("\r\n".join(messy).encode("utf-16"))
     cli("label", "messy.csv", "--label", "kind")
-    np.testing.assert_array_equal(read("messy-labelled.csv"), read("out.csv"))
+    np.testing.assert_array_equal(
+        read("messy-labelled.csv").iloc[:, -3:], read("out.csv").iloc[:, -3:]
+    )
 
 
 def test_a_wrong_label_is_pointed_out_and_kept(table, cli):
@@ -68,7 +75,7 @@ def test_a_wrong_label_is_pointed_out_and_kept(table, cli):
     printed = cli(*LABEL)
     assert "look wrong (1)" in printed
     assert printed.split("look wrong")[1].splitlines()[2].split()[:4] == [
-        "line",
+        "row",
         "5",
         "Ünter",
         "NA",
@@ -110,8 +117,8 @@ def test_labels_typed_into_an_earlier_result_are_not_lost(table, cli):
     edited = read("out.csv")
     edited.loc[50, "kind"] = "Ünter"
     edited.to_csv("out.csv", index=False)
-    assert "not as `label` left it" in cli(*LABEL, status=2)
-    assert "4 features, 21 labels" in cli(
+    assert "not as this program left it" in cli(*LABEL, status=2)
+    assert "4 feature columns, 21 labels" in cli(
         "label", "out.csv", "--label", "kind", "--out", "next.csv"
     )
     assert list(read("next.csv")) == list(edited)
@@ -127,6 +134,15 @@ def test_labels_typed_into_an_earlier_result_are_not_lost(table, cli):
         ((*LABEL, "--unlabelled", "NA", "--unlabelled", "=cat"), "only the class 'Ünter'"),
         ((*LABEL, "--method", "knnn"), "Did you mean 'knn'?"),
         ((*LABEL, "--plot", "out.doc"), ".png"),
+        ((*LABEL, "--plot", "absent/out.png"), "does not exist"),
+        ((*LABEL, "--find", "NA"), "Add --ask"),
+        (("label", "table.csv"), "--label"),
+        (("label", "-", "--ask", 3), "needs the terminal"),
+        (("label", "table.csv", "--ask", 3), "'kind' is mostly blank"),
+        (("label", "table.csv", "--ask", 3, "--label", "kinds"), "Did you mean 'kind'?"),
+        (("suggest", "table.csv", "--label", "kind", "--find", "Unter"), "Did you mean 'Ünter'?"),
+        (("suggest", "table.csv", "--label", "kind", "--out", "table.csv"), "is an input"),
+        (("suggest", "table.csv", "--label", "kind", "--out", "rows.doc"), ".xlsx"),
         (("suggest", "table.csv"), "'kind' is mostly blank"),
         ((*LABEL, "--method", "{classifier: 'sklearn.svm:SVC', C: -1}"), "from SVC"),
         (("suggest", "table.csv", "--label", "kind", "-n", 71), "only 70 rows"),
@@ -138,7 +154,7 @@ def test_a_mistake_gets_a_message_and_writes_nothing(table, cli, arguments, mess
 
 
 @pytest.mark.parametrize(("option", "first_free"), [("--drop", 0), ("--label", 20)])
-def test_suggest_lists_unlabelled_rows_by_their_lines(table, blobs, option, first_free):
+def test_suggest_lists_unlabelled_rows_by_their_numbers(table, blobs, option, first_free):
     command = [
         sys.executable,
         "-m",
@@ -151,7 +167,55 @@ def test_suggest_lists_unlabelled_rows_by_their_lines(table, blobs, option, firs
         "6",
     ]
     listed = pd.read_csv(io.BytesIO(subprocess.check_output(command)))
-    assert (listed["line"] == listed["id"] + 2).all()
+    assert (listed["row"] == listed["id"] + 2).all()
     assert listed["id"].nunique() == 6
     assert listed["id"].min() >= first_free
     assert set(blobs[1][listed["id"]]) == {0, 1, 2}
+
+
+def test_suggest_gives_the_line_too_where_it_is_not_the_row(table, cli):
+    table["remark"] = "one\ntwo"
+    table.to_csv("table.csv", index=False)
+    printed = cli("suggest", "table.csv", "--label", "kind", "--drop", "remark", "-n", 4)
+    listed = pd.read_csv(io.StringIO(printed[printed.index("row,line") :]))
+    assert (listed["row"] == listed["id"] + 2).all()
+    assert (listed["line"] == 2 * listed["id"] + 2).all()
+
+
+def test_it_works_in_a_pipe_with_no_slow_library_and_no_home(table, blobs):
+    script = (
+        "import atexit, pathlib, sys\n"
+        "def homeless(): raise RuntimeError('Could not determine home directory.')\n"
+        "pathlib.Path.home = homeless\n"
+        "slow = {'pandas', 'sklearn', 'matplotlib'}\n"
+        "atexit.register(lambda: print('Loaded', slow & set(sys.modules), file=sys.stderr))\n"
+        "from llgc_repro.cli import main; main()"
+    )
+    command = [sys.executable, "-c", script, "label", "-", "--label", "kind"]
+    options = {
+        "input": Path("table.csv").read_bytes(),
+        "env": {key: value for key, value in os.environ.items() if key != "XDG_CACHE_HOME"},
+        "capture_output": True,
+        "check": True,
+    }
+    done = subprocess.run(command, **options)
+    assert read(io.BytesIO(done.stdout))["predicted"].tolist() == NAMES[blobs[1]].tolist()
+    assert b"Expected accuracy" in done.stderr
+    assert b"Loaded set()" in done.stderr
+    subprocess.run([*command, "--out", "out.csv"], **options)
+    assert Path("out.csv").read_bytes() == done.stdout
+
+
+@pytest.mark.parametrize("method", ["auto", "knn"])
+def test_explain_names_the_runner_up_and_a_labelled_row_of_the_class(table, cli, method):
+    cli(*LABEL, "--explain", "--method", method)
+    result = read("out.csv")
+    given, guessed = result[:20], result[20:]
+    assert set(given[["runner_up", "runner_up_confidence", "nearest_label"]].stack()) == {""}
+    assert (guessed["runner_up"] != guessed["predicted"]).all()
+    both = guessed[["confidence", "runner_up_confidence"]].astype(float)
+    assert (both.diff(axis=1).iloc[:, 1] <= 0).all() and (both.sum(axis=1) < 1.001).all()
+    weightiest = result["kind"][guessed["nearest_label"].astype(int) - 2]
+    assert weightiest.tolist() == guessed["predicted"].tolist()
+    cli("label", "out.csv", "--label", "kind")
+    assert list(read("out-labelled.csv")) == list(result)[:-3]

@@ -6,7 +6,7 @@ import gc
 import typer
 
 from llgc_repro import progress
-from llgc_repro.cli import labelling, listing, report, run, verify
+from llgc_repro.cli import label, listing, report, run, suggest, verify
 
 OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
@@ -21,8 +21,8 @@ for command in (
     run.run,
     verify.verify,
     report.report,
-    labelling.label,
-    labelling.suggest,
+    label.label,
+    suggest.suggest,
 ):
     app.command()(command)
 app.command("list")(listing.list_choices)

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, NoReturn
 import typer
 
 from llgc_repro.errors import InputError
+from llgc_repro.plain_text import aligned
 from llgc_repro.progress import display
 
 if TYPE_CHECKING:
@@ -71,19 +72,8 @@ def progress_bars() -> Iterator[None]:
 
 
 def show(table: TextTable) -> None:
-    """Columns of plain text, never cut or wrapped, so that they can be searched and pasted."""
-    from rich.cells import cell_len
-
-    rows = [[" ".join(str(cell).split()) for cell in row] for row in [table.header, *table.rows]]
-    widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
     say(f"\n{table.caption}")
-    for row in rows:
-        gaps = [" " * (width - cell_len(cell)) for cell, width in zip(row, widths, strict=True)]
-        cells = [
-            cell + gap if place < table.text_columns else gap + cell
-            for place, (cell, gap) in enumerate(zip(row, gaps, strict=True))
-        ]
-        say(f"  {'  '.join(cells)}".rstrip())
+    say(aligned([table.header, *table.rows], table.text_columns))
     if table.note:
         say(table.note)
 

@@ -1,35 +1,31 @@
-"""The scikit-learn face of every method."""
+"""The scikit-learn face of `Labeller`."""
 
 from typing import Any, Self
 
 import numpy as np
-import pandas as pd
 from scipy import sparse
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags
-from sklearn.utils.validation import (
-    check_consistent_length,
-    check_is_fitted,
-    validate_data,
-)
+from sklearn.utils.validation import check_consistent_length, check_is_fitted, validate_data
 
-from llgc_repro.arrays import Floats, Integers, Matrix, dense
+from llgc_repro.arrays import Floats, Integers, dense
 from llgc_repro.errors import InputError, at
-from llgc_repro.estimator.inputs import known_labels, without_gaps
-from llgc_repro.estimator.new_rows import inverse_square_weights
-from llgc_repro.features import Features
-from llgc_repro.graphs.precomputed import checked_weights
+from llgc_repro.estimator.inputs import is_table, known_labels
+from llgc_repro.estimator.precomputed import Precomputed
+from llgc_repro.labelling.inputs import without_labels
+from llgc_repro.labelling.labeller import Labeller
+from llgc_repro.labelling.result import ClassWeight
 from llgc_repro.methods import parse_method
-from llgc_repro.methods.base import Prepared
-from llgc_repro.methods.graph_method import GraphMethod
-from llgc_repro.methods.labels import ABSTAIN, Labels
-from llgc_repro.methods.on_graph import OnGraph
-from llgc_repro.methods.problem import Problem
+from llgc_repro.methods.auto import Auto
+from llgc_repro.methods.base import Method
+from llgc_repro.methods.graph_method import GraphMethod, keys_of_propagation
+from llgc_repro.methods.labels import ABSTAIN, Prediction
+from llgc_repro.methods.user_code import names_code
 from llgc_repro.numerics.matrices import checked_matrix
-from llgc_repro.settings import choose, normalise_name
-from llgc_repro.tables import SCALES
-from llgc_repro.tables.encode import Encoder
-from llgc_repro.ties import first_largest
+from llgc_repro.settings import normalise_name, split_keys
+from llgc_repro.tables.frames import as_table
+from llgc_repro.tables.source import ColumnOptions
+from llgc_repro.tables.table import Table
 
 
 class GraphClassifier(ClassifierMixin, BaseEstimator):
@@ -53,6 +49,10 @@ class GraphClassifier(ClassifierMixin, BaseEstimator):
         How features are scaled. `auto` chooses for itself.
     unlabelled : object, default=-1
         The value of y that marks a row with no label. None, NaN, "" and "?" always do.
+    class_weight : "balanced" or dict, default=None
+        Favour the rare classes, or the ones given. It changes the classes and no probability.
+    column_params : dict, default=None
+        How to use a DataFrame's columns: `drop`, `keep`, `categorical`, `text` and `text_model`.
 
     Attributes
     ----------
@@ -80,6 +80,8 @@ class GraphClassifier(ClassifierMixin, BaseEstimator):
         propagation_params: dict[str, Any] | None = None,
         scale: str = "minmax",
         unlabelled: Any = -1,
+        class_weight: ClassWeight = None,
+        column_params: dict[str, Any] | None = None,
     ) -> None:
         self.method = method
         self.graph = graph
@@ -88,45 +90,50 @@ class GraphClassifier(ClassifierMixin, BaseEstimator):
         self.propagation_params = propagation_params
         self.scale = scale
         self.unlabelled = unlabelled
+        self.class_weight = class_weight
+        self.column_params = column_params
 
     def fit(self, X: Any, y: Any) -> Self:
         """Label the rows of X, an array, a DataFrame or a sparse matrix, from those that y does."""
         if y is None:
             raise InputError("fit requires y to be passed, but the target y is None.")
-        self.X_ = self._checked(X, reset=True)
-        check_consistent_length(self.X_, y)
+        method, table = self._method(), self._checked(X, reset=True)
+        check_consistent_length(table.rows, y)
         rows, known = known_labels(y, self.unlabelled)
         self.classes_, classes = np.unique(known, return_inverse=True)
-        if not len(rows) or (len(self.classes_) == 1 and len(rows) < self.X_.shape[0]):
+        if not len(rows) or (len(self.classes_) == 1 and len(rows) < len(table)):
             raise InputError(
                 f"y has labels of {len(self.classes_)} class besides the marker "
                 f"{self.unlabelled!r}. Label rows of two classes or more. If the marker is itself "
                 "a class, choose another with `unlabelled=`."
             )
-        self._labels = Labels.of(rows, classes)
-        prepared = self._prepare()
-        self._embed = getattr(prepared, "embed", None) or prepared.problem.scaler.transform
-        prediction = prepared.solve(self._labels)
+        with at("column_params"):
+            options = ColumnOptions.parse(self.column_params or {})
+        labeller = Labeller(
+            without_labels(table, options),
+            method=method,
+            scale="none" if self._is_precomputed else self.scale,
+            class_weight=self._weights_by_number(),
+        )
+        labeller.add(rows, classes)
+        result, self._new_rows = labeller.result, labeller.new_rows
+        self._numbers = np.array(result.names)  # in `classes_`, of each class of the result
+        # Only a method whose definition says so may overrule a given label.
+        prediction = result.with_given_labels if isinstance(method, Auto) else result.prediction
         self.transduction_ = self._named(prediction.classes)
-        self.label_distributions_ = prediction.probabilities[:, np.argsort(self._labels.originals)]
+        self.label_distributions_ = self._probabilities(prediction)
         self.unreached_ = prediction.unreached
-        self._has_class = prediction.classes != ABSTAIN
         return self
 
     def fit_predict(self, X: Any, y: Any) -> np.ndarray:
         return self.fit(X, y).transduction_
 
     def predict_proba(self, X: Any) -> Floats:
-        """The mean of the nearest fitted rows' probabilities, weighted by 1 / distance².
-
-        With a precomputed graph, X holds each new row's weights to the fitted rows.
-        """
-        return self._shares(X)[0]
+        """With a precomputed graph, X holds each new row's weights to the fitted rows."""
+        return self._probabilities(self._predict(X))
 
     def predict(self, X: Any) -> np.ndarray:
-        probabilities, is_joined = self._shares(X)
-        classes = first_largest(probabilities[:, self._labels.originals])
-        return self._named(np.where(is_joined, classes, ABSTAIN))
+        return self._named(self._predict(X).classes)
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """Accuracy on the rows that y labels; NaN if it labels none."""
@@ -147,10 +154,11 @@ class GraphClassifier(ClassifierMixin, BaseEstimator):
     def _is_precomputed(self) -> bool:
         return normalise_name(self.graph) == "precomputed"
 
-    def _prepare(self) -> Prepared:
-        settings = {**(self.graph_params or {}), **(self.propagation_params or {})}
+    def _method(self) -> Method:
+        of_graph, of_propagation = self.graph_params or {}, self.propagation_params or {}
+        entry = {**of_graph, **of_propagation}
         if self.graph is None and self.propagation is None:
-            settings["method"] = self.method or "auto"
+            entry["method"] = self.method or "auto"
         elif self.method is not None:
             raise InputError(
                 "give either `method`, or `graph` and `propagation`, but not both. "
@@ -159,27 +167,46 @@ class GraphClassifier(ClassifierMixin, BaseEstimator):
         elif callable(self.graph):
             raise InputError('`graph` is a name. Use graph="precomputed", and fit on your weights.')
         else:
-            settings["propagation"] = self.propagation or "llgc"
-            settings["graph"] = "knn" if self._is_precomputed or not self.graph else self.graph
-        with at(settings.get("method") or settings["graph"]):
-            method = parse_method(settings)[1]
-        scale = choose("scale", self.scale, SCALES)
+            entry["propagation"] = self.propagation or "llgc"
+            entry["graph"] = "knn" if self._is_precomputed or not self.graph else self.graph
+        with at(entry.get("method") or self.graph or entry["graph"]):
+            method = parse_method(entry)[1]
+            self._refuse_misplaced(method, of_graph, of_propagation)
         if self._is_precomputed and isinstance(method, GraphMethod):
-            problem = Problem(Features.of(self.X_), "none", len(self.classes_))
-            weights = checked_weights(self.X_)
-            return OnGraph(problem, weights, method.propagation, method.class_mass, "abstain")
-        method.check_size(*self.X_.shape)
-        return method.prepare(Problem(Features.of(self.X_), scale, len(self.classes_)))
+            return Precomputed(propagation=method.propagation, class_mass=method.class_mass)
+        return method
 
-    def _checked(self, X: Any, *, reset: bool) -> Matrix:
-        """X as finite numbers, with text encoded and gaps filled as for the fitted rows."""
-        if reset:
-            has_text = isinstance(X, pd.DataFrame) and any(d.kind not in "biuf" for d in X.dtypes)
-            self._encoder = Encoder.fit(X) if has_text else None
-        if self._encoder:
-            validate_data(self, X, reset=reset, skip_check_array=True)
-            names = [part.name for part in self._encoder.parts]
-            return self._encoder.transform(pd.DataFrame(X).set_axis(names, axis=1))
+    def _refuse_misplaced(
+        self, method: Method, of_graph: dict[str, Any], of_propagation: dict[str, Any]
+    ) -> None:
+        if names_code(self.propagation):  # whose arguments may have any name
+            return
+        keys = []
+        if isinstance(method, GraphMethod):
+            keys = [*keys_of_propagation(self.propagation or "llgc"), "class_mass"]
+        for key in split_keys(of_graph, keys)[0]:
+            raise InputError(
+                f"'{key}' is not a setting of the graph. Put it in propagation_params."
+            )
+        for key in split_keys(of_propagation, [*keys, "unreached"])[1]:
+            raise InputError(f"'{key}' is not a setting of a propagation. Put it in graph_params.")
+        for key in split_keys(of_graph, ["unreached"])[1] if self._is_precomputed else ():
+            raise InputError(f"a graph that is already built has no '{key}'. Remove it.")
+
+    def _weights_by_number(self) -> ClassWeight:
+        if not isinstance(self.class_weight, dict):
+            return self.class_weight
+        return {
+            at: self.class_weight.get(name, 1) for at, name in enumerate(self.classes_.tolist())
+        }
+
+    def _checked(self, X: Any, *, reset: bool) -> Table:
+        if is_table(X) and not self._is_precomputed:
+            table = as_table(X)
+            if reset:
+                validate_data(self, X, skip_check_array=True)
+                self.n_features_in_, self._is_sparse = len(table.columns), False
+            return table
         X = validate_data(
             self,
             X,
@@ -190,27 +217,21 @@ class GraphClassifier(ClassifierMixin, BaseEstimator):
             ensure_min_samples=2 if reset else 1,
             ensure_all_finite=sparse.issparse(X) or self._is_precomputed or "allow-nan",
         )
-        if sparse.issparse(X):
-            return checked_matrix(X, "X") if reset else sparse.csr_array(X)
-        return without_gaps(X, X if reset else dense(self.X_))
+        if reset:
+            self._is_sparse = sparse.issparse(X)
+            return as_table(checked_matrix(X, "X") if self._is_sparse else X)
+        return as_table(sparse.csr_array(X) if self._is_sparse else dense(X))
+
+    def _predict(self, X: Any) -> Prediction:
+        check_is_fitted(self)
+        return self._new_rows(self._checked(X, reset=False))
+
+    def _probabilities(self, prediction: Prediction) -> Floats:
+        return prediction.scores[:, np.argsort(self._numbers)]
 
     def _named(self, classes: Integers) -> np.ndarray:
         names = self.classes_
         if (classes == ABSTAIN).any():
             both_numbers = names.dtype.kind in "iuf" and isinstance(self.unlabelled, int | float)
             names = np.array([*names.tolist(), self.unlabelled], None if both_numbers else object)
-        return names[self._labels.restore(classes)]
-
-    def _shares(self, X: Any) -> tuple[Floats, np.ndarray]:
-        """New rows' probabilities, and whether each is joined to a row that has a class."""
-        check_is_fitted(self)
-        X = self._checked(X, reset=False)
-        if self._is_precomputed:
-            weights = (abs(X) + X) / 2
-        else:
-            X = dense(X) if isinstance(self.X_, np.ndarray) else sparse.csr_array(X)
-            weights = inverse_square_weights(self._embed(X), self._embed(self.X_))
-        shares = weights @ (self.label_distributions_ * self._has_class[:, None])
-        is_joined = shares.any(axis=1)
-        shares[~is_joined] = 1
-        return shares / shares.sum(axis=1, keepdims=True), is_joined
+        return names[np.append(self._numbers, ABSTAIN)[classes]]

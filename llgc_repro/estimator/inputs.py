@@ -1,4 +1,4 @@
-"""The many forms in which people pass labels and gaps."""
+"""The many forms in which people pass rows and labels."""
 
 from typing import Any
 
@@ -7,15 +7,15 @@ import pandas as pd
 from sklearn.utils.multiclass import type_of_target
 from sklearn.utils.validation import column_or_1d
 
-from llgc_repro.arrays import Floats, Integers
+from llgc_repro.arrays import Integers
 from llgc_repro.errors import InputError
-from llgc_repro.tables.encode import Numbers
 
 
 def known_labels(y: Any, unlabelled: Any) -> tuple[Integers, np.ndarray]:
     """The labelled rows and their labels."""
     # As objects, or NumPy would spell a list's -1 as text and make a column's integers floats.
-    mixed = isinstance(y, list | tuple | pd.Series)
+    mixed = isinstance(y, list | tuple) or hasattr(y, "to_list")
+    y = y.to_list() if hasattr(y, "to_list") else y
     given = column_or_1d(np.asarray(y, object if mixed else None), warn=True)
     rows = np.flatnonzero(~pd.isna(given))
     chosen = () if unlabelled is None else (unlabelled, str(unlabelled))
@@ -32,10 +32,14 @@ def known_labels(y: Any, unlabelled: Any) -> tuple[Integers, np.ndarray]:
     return rows, known
 
 
-def without_gaps(features: Floats, fitted: Floats) -> Floats:
-    """`features` with each NaN replaced by the median of that column of `fitted`."""
-    gapped = np.flatnonzero(np.isnan(features.sum(axis=0)))
-    filled = features.copy() if len(gapped) else features
-    for column in gapped:
-        filled[:, [column]] = Numbers.fit("", fitted[:, column]).transform(features[:, column])
-    return filled
+def is_table(X: Any) -> bool:
+    """Whether X has columns of their own kinds, and is not just a matrix of numbers."""
+    if hasattr(X, "columns") or hasattr(X, "to_frame"):
+        return True
+    if isinstance(X, list | tuple):
+        X = np.asarray(X, dtype=object)
+    if not isinstance(X, np.ndarray):
+        return False
+    if X.dtype == object:
+        return any(isinstance(cell, str) for cell in X.flat)
+    return X.dtype.kind in "USV"

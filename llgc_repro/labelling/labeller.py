@@ -1,137 +1,289 @@
-"""`label`: a table with a few labels in, and the same table out with a class for every row."""
+"""`Labeller`, which stands behind `label`, `suggest` and `GraphClassifier`."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from functools import cached_property
+from os import PathLike, fspath
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from llgc_repro.arrays import Flags, Floats, Integers, Matrix
-from llgc_repro.errors import InputError
-from llgc_repro.files import atomic
+from llgc_repro.arrays import Integers
+from llgc_repro.errors import InputError, at, unknown
+from llgc_repro.labelling.checking import Check, check
+from llgc_repro.labelling.inputs import Inputs, gather, known_class
+from llgc_repro.labelling.interim import FittedAuto, prepare_auto
+from llgc_repro.labelling.other_tables import read_other
+from llgc_repro.labelling.result import ClassWeight, Decision, NewRows, Result, check_class_weight
+from llgc_repro.methods import parse_method
+from llgc_repro.methods.auto import Auto
+from llgc_repro.methods.auto.prepared import PreparedAuto
 from llgc_repro.methods.base import Method, Prepared
-from llgc_repro.methods.labels import Labels
+from llgc_repro.methods.labels import ABSTAIN, Labels
 from llgc_repro.methods.problem import Problem
 from llgc_repro.progress import stage
-from llgc_repro.tables.classes import UNLABELLED
-from llgc_repro.tables.identifiers import ADDED_BY_LABEL
-from llgc_repro.tables.load import Dataset
-from llgc_repro.tables.write import write_table
+from llgc_repro.settings import choose
+from llgc_repro.tables import SCALES
+from llgc_repro.tables.added import EXPLANATIONS, RESULTS
+from llgc_repro.tables.formats import read_table
+from llgc_repro.tables.frames import as_table
+from llgc_repro.tables.source import Source
+from llgc_repro.tables.spelling import as_text
+from llgc_repro.tables.table import Table
+from llgc_repro.ties import first_largest
 
-# Each label is left out in turn if that means solving for no more rows than this in all.
-_ROWS_SOLVED_FOR_CHECK = 300_000
-_MOST_FOLDS, _FEWEST_FOLDS, _FOLDS_FOR_MANY_LABELS = 100, 3, 10
-SUSPECT_CONFIDENCE = 0.7
-_MOST_ROWS_DRAWN = 20_000
-
-
-@dataclass(frozen=True, eq=False)
-class HeldOut:
-    """What the method says of given labels when it is not shown them."""
-
-    rows: Integers
-    classes: Integers
-    confidence: Floats
-    folds: int
+if TYPE_CHECKING:
+    import pandas as pd
 
 
-@dataclass(frozen=True, eq=False)
-class Labelled:
-    dataset: Dataset
-    classes: Integers  # the given label, where there is one
-    confidence: Floats
-    unreached: Flags
-    held_out: HeldOut
-    embed: Callable[[Matrix], Matrix]
+class Labeller:
+    """Suggests rows to label, takes their classes, and predicts the rest of one table.
 
-    @property
-    def is_given(self) -> Flags:
-        return self.dataset.classes != UNLABELLED
+    Parameters
+    ----------
+    table : DataFrame (pandas or polars), array, list of texts, or path
+    label : str, default=None
+        The column of the labels so far. By default `class`, `label` or `target`, if there is one.
+    labels_from : list of tables, default=()
+        More labels, like `--from`: on rows of this table, or of an earlier one.
+    method : str or dict, default="auto"
+        A name, or an entry as in a config: `{"graph": "knn", "k": 7}`.
+    scale : {"minmax", "zscore", "none"}, default="minmax"
+        For methods other than `auto`.
+    class_weight : "balanced" or dict, default=None
+        Favour the rare classes, or the ones given.
+    **options
+        The command line's options for reading: `drop`, `keep`, `text`, `text_model` and so on.
 
-    @property
-    def held_out_right(self) -> Flags:
-        return self.held_out.classes == self.dataset.classes[self.held_out.rows]
+    Examples
+    --------
+    >>> labeller = Labeller({"size": [1.0, 1.1, 1.3, 8.0, 8.2, 8.3]})
+    >>> rows = labeller.suggest(2)
+    >>> labeller.add(rows, ["small" if row < 3 else "large" for row in rows])
+    >>> labeller.predict()["predicted"].tolist()
+    ['small', 'small', 'small', 'large', 'large', 'large']
+    """
 
-    @property
-    def suspects(self) -> Integers:
-        """Places in `held_out` of labels that the others contradict, the surest first."""
-        confidence = self.held_out.confidence
-        places = np.flatnonzero(~self.held_out_right & (confidence >= SUSPECT_CONFIDENCE))
-        return places[np.argsort(-confidence[places], kind="stable")]
-
-    @property
-    def accuracy_interval(self) -> tuple[float, float]:
-        """Wilson's 95% interval for the share of held-out labels that were right."""
-        trials, right, z = len(self.held_out.rows), self.held_out_right.sum(), 1.96
-        margin = z * np.sqrt(right * (trials - right) / trials + z**2 / 4)
-        low, high = (right + z**2 / 2 + np.array([-margin, margin])) / (trials + z**2)
-        return max(low, 0), high
-
-    def class_counts(self) -> list[tuple[str, int, int]]:
-        """Each class's name, and how many rows were given it and predicted to have it."""
-        names = self.dataset.class_names
-        given, predicted = (
-            np.bincount(self.classes[rows & (self.classes >= 0)], minlength=len(names)).tolist()
-            for rows in (self.is_given, ~self.is_given)
+    def __init__(
+        self,
+        table: Any,
+        label: str | int | None = None,
+        *,
+        labels_from: Sequence[Any] = (),
+        method: str | Mapping[str, Any] | Method = "auto",
+        scale: str = "minmax",
+        class_weight: ClassWeight = None,
+        **options: Any,
+    ) -> None:
+        check_class_weight(class_weight)
+        self.method, self.class_weight = _as_method(method), class_weight
+        self.scale = choose("scale", scale, SCALES)
+        self.inputs = (
+            table if isinstance(table, Inputs) else _read(table, label, labels_from, options)
         )
-        return list(zip(names, given, predicted, strict=True))
+        self._index = table.index if hasattr(table, "iloc") else None
+        self._given = dict(self.inputs.given)
+        self._result: Result | None = None
+        self._prepared: dict[int, Prepared] = {}  # by the count of classes, which K-means needs
+        if isinstance(self.method, Auto):
+            self._auto  # noqa: B018  (the slow part is done now, and once)
+        else:
+            self.method.check_size(*self.inputs.features.shape)
 
-    def draw(self, path: Path) -> None:
-        from llgc_repro.experiment.picture_data import project
-        from llgc_repro.labelling.plot import draw_labelled  # Matplotlib is slow to import
+    def __len__(self) -> int:
+        return len(self.inputs.table)
 
-        step = -(-len(self.classes) // _MOST_ROWS_DRAWN)
-        rows = np.union1d(np.arange(0, len(self.classes), step), np.flatnonzero(self.is_given))
-        points = project(self.embed(self.dataset.features[rows]))
-        with atomic(path) as scratch:
-            names = self.dataset.class_names
-            draw_labelled(scratch, points, self.classes[rows], self.is_given[rows], names)
+    @property
+    def labels(self) -> dict[int, Hashable]:
+        """The class of each of the table's rows that has a label."""
+        return {row: each for row, each in self._given.items() if row < len(self)}
 
-    def write(self, path: Path) -> list[str]:
-        """Returns the names that the added columns were given."""
-        names = np.array([*self.dataset.class_names, ""], dtype=object)
-        columns = names[self.classes], self.confidence.round(4), self.unreached
-        return write_table(self.dataset, dict(zip(ADDED_BY_LABEL, columns, strict=True)), path)
+    @property
+    def classes(self) -> list[Hashable]:
+        return list(dict.fromkeys(self._given.values()))
+
+    @property
+    def notes(self) -> str:
+        """What was read, and which columns are used as what."""
+        return "\n".join(self.inputs.notes)
+
+    def suggest(self, count: int = 10, find: Hashable = None, skip: Iterable[int] = ()) -> Integers:
+        """Up to `count` unlabelled rows, the most useful first, or the likeliest to be `find`."""
+        if not isinstance(count, int | np.integer) or count < 0:
+            raise InputError(f"the count of rows must be a whole number from 0, not {count!r}.")
+        extra_rows = np.arange(len(self), len(self.inputs.features))
+        barred = np.union1d(self._positions(list(skip)), extra_rows)
+        labels, names = self._labels()
+        wanted = None if find is None else _class_number(find, names)
+        with stage("Choosing rows"):
+            if len(names) > 1 or wanted is not None:
+                return self._auto_fit().suggest(count, find=wanted, skip=barred)
+            return self._auto.suggest(count, labels.rows, skip=barred)
+
+    def add(self, rows: ArrayLike, classes: Any) -> None:
+        """Give each row its class, in place of any that it had. None takes a label away."""
+        positions = self._positions(rows).tolist()
+        is_single = isinstance(classes, str) or not isinstance(classes, Iterable)
+        values = [classes] * len(positions) if is_single else list(map(_as_class, classes))
+        if len(values) != len(positions):
+            raise InputError(
+                f"give a class for each of the {len(positions)} rows, not {len(values)}."
+            )
+        for row, value in zip(positions, map(_as_class, values), strict=True):
+            if value is None:
+                self._given.pop(row, None)
+            else:
+                self._given[row] = value
+        self._result = None
+
+    def predict(self, *, explain: bool = False) -> "pd.DataFrame":
+        """The columns that `label` adds, with a row for each of the table's."""
+        import pandas as pd  # slow to import, and the command line does without it
+
+        frame = pd.DataFrame(self.columns(explain=explain)).infer_objects()
+        return frame if self._index is None else frame.set_axis(self._index)
+
+    def explain(self) -> "pd.DataFrame":
+        """`predict`, with the runner-up class and the labelled row that weighed most."""
+        return self.predict(explain=True)
+
+    def check(self) -> Check:
+        """How far the result can be trusted. Print it for the summary that `label` gives."""
+        with stage("Checking the result"):
+            return check(self.inputs, self.result, self.prepared, self._auto_fit())
+
+    def columns(self, *, explain: bool = False) -> dict[str, np.ndarray]:
+        """`predict` as plain arrays."""
+        result = self.result
+        final = result.with_given_labels
+        confidence = final.scores[np.arange(len(final.classes)), final.classes]
+        values = result.named(final.classes), confidence, final.unreached
+        columns = dict(zip(RESULTS, values, strict=True))
+        if explain:
+            columns |= zip(EXPLANATIONS, self._explanations(), strict=True)
+        return {name: column[: len(self)] for name, column in columns.items()}
+
+    @property
+    def result(self) -> Result:
+        """The arrays behind `predict`, worked out once for each set of labels."""
+        if len(self.classes) < 2 and len(self._given) < len(self.inputs.features):
+            found = f"is only the class {self.classes[0]!r}" if self._given else "are no labels"
+            raise InputError(
+                f"there {found}. Label rows of two classes or more: `suggest` lists the rows most "
+                "worth labelling, and `label --ask 20` asks for them."
+            )
+        if self._result is None:
+            labels, names = self._labels()
+            features = self.inputs.features
+            with stage("Labelling"):
+                fitted = self.prepared.fit(labels)
+                decision = Decision.fit(
+                    self.inputs.encoder,
+                    features,
+                    labels,
+                    fitted.prediction,
+                    self.class_weight,
+                    names,
+                )
+            prediction = decision(features, fitted.prediction)
+            self._result = Result(labels, names, fitted, decision, prediction)
+        return self._result
+
+    @property
+    def new_rows(self) -> NewRows:
+        """A function that labels another table with the same columns."""
+        return NewRows(self.result.fitted.predictor, self.result.decision)
+
+    @property
+    def prepared(self) -> Prepared:
+        if isinstance(self.method, Auto):
+            return self._auto
+        count = len(self.classes)
+        if count not in self._prepared:
+            problem = Problem(self.inputs.features, self.scale, count)
+            self._prepared = {count: self.method.prepare(problem)}
+        return self._prepared[count]
+
+    @cached_property
+    def _auto(self) -> PreparedAuto:
+        """Whatever the method, `auto` chooses the rows and looks for wrong labels."""
+        with stage("Studying the table"):
+            return prepare_auto(Problem(self.inputs.features, "none", class_count=0))
+
+    def _auto_fit(self) -> FittedAuto:
+        if self._result and isinstance(self.method, Auto):
+            return self._result.fitted
+        return self._auto.fit(self._labels()[0])
+
+    def _labels(self) -> tuple[Labels, list[Hashable]]:
+        classes = self.classes
+        numbers = {each: number for number, each in enumerate(classes)}
+        rows = np.array(list(self._given), dtype=int)
+        labels = Labels.of(rows, np.array([numbers[each] for each in self._given.values()], int))
+        return labels, [classes[number] for number in labels.originals]
+
+    def _positions(self, rows: ArrayLike) -> Integers:
+        positions = np.atleast_1d(rows)
+        rule = f"rows are given by position, as whole numbers from 0 to {len(self) - 1:,}"
+        if positions.size and (positions.dtype.kind not in "iu" or positions.ndim > 1):
+            raise InputError(f"{rule}, not like {positions.tolist()[0]!r}.")
+        for position in positions[(positions < 0) | (positions >= len(self))]:
+            raise InputError(f"{rule}, and there is no row {position}.")
+        return positions.astype(int)
+
+    def _explanations(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """They are blank for a row whose class was given, or that has none."""
+        result = self.result
+        classes, rows = result.prediction.classes, np.arange(len(self.inputs.features))
+        is_explained = classes != ABSTAIN
+        is_explained[result.labels.rows] = False
+        others = result.prediction.scores.copy()
+        others[rows, classes] = -1
+        runner_up = np.where(is_explained, first_largest(others), ABSTAIN)
+        confidence = np.where(is_explained, others[rows, runner_up], np.nan)
+        weightiest = result.fitted.weightiest_labels(classes.clip(min=0))
+        names = np.full(len(rows), None)
+        for row in np.unique(weightiest).tolist():
+            names[row] = self.inputs.row_name(row)
+        return result.named(runner_up), confidence, np.where(is_explained, names[weightiest], None)
 
 
-def label(dataset: Dataset, method: Method, scale: str) -> Labelled:
-    class_count = len(dataset.class_names)
-    if dataset.label_column is None:
-        raise InputError("say which column holds the labels, with --label.")
-    if class_count < 2:
-        found = f"only the class '{dataset.class_names[0]}'" if class_count else "no labels"
-        raise InputError(
-            f"column '{dataset.columns[dataset.label_column]}' has {found}. Label rows of two "
-            "classes or more; `llgc-repro suggest` lists the rows most worth labelling."
-        )
-    method.check_size(*dataset.features.shape)
-    rows = np.flatnonzero(dataset.classes != UNLABELLED)
-    with stage("Labelling"):
-        prepared = method.prepare(Problem(dataset.encoded, scale, class_count))
-        classes, confidence, unreached = _solve(prepared, rows, dataset.classes)
-    classes[rows], confidence[rows] = dataset.classes[rows], 1
-    held_out = _hold_out(prepared, rows, dataset.classes)
-    return Labelled(dataset, classes, confidence, unreached, held_out, lambda rows: rows)
+def _as_method(method: str | Mapping[str, Any] | Method) -> Method:
+    if isinstance(method, Method):
+        return method
+    with at("method"):
+        return parse_method(method if isinstance(method, Mapping) else {"method": method})[1]
 
 
-def _solve(prepared: Prepared, rows: Integers, given: Integers) -> tuple[Integers, Floats, Flags]:
-    labels = Labels.of(rows, given[rows])
-    prediction = prepared.solve(labels)
-    confidence = prediction.probabilities.max(axis=1)
-    return labels.restore(prediction.classes), confidence, prediction.unreached
+def _read(table: Any, label: str | int | None, others: Any, options: dict[str, Any]) -> Inputs:
+    is_path = isinstance(table, str | PathLike)
+    source = Source.parse(options | {"label": label, "path": fspath(table) if is_path else "-"})
+
+    def read(other: Any) -> Table:
+        is_path = isinstance(other, str | PathLike)
+        return read_other(Path(other), source) if is_path else as_table(other)
+
+    others = others if isinstance(others, list | tuple) else [others]
+    return gather(
+        read_table(source) if is_path else as_table(table), source, list(map(read, others))
+    )
 
 
-def _hold_out(prepared: Prepared, labelled: Integers, given: Integers) -> HeldOut:
-    # A class's only label cannot be predicted from the others.
-    rows = labelled[np.bincount(given[labelled])[given[labelled]] > 1]
-    rows = rows[np.argsort(given[rows], kind="stable")]  # so each class is spread over the folds
-    wanted = len(rows) if len(rows) <= _MOST_FOLDS else _FOLDS_FOR_MANY_LABELS
-    folds = min(wanted, max(_FEWEST_FOLDS, _ROWS_SOLVED_FOR_CHECK // len(given)))
-    classes, confidence = np.empty_like(rows), np.empty(len(rows))
-    with stage("Checking the given labels", folds) as advance:
-        for fold in range(folds):
-            hidden = rows[fold::folds]
-            found, sureness, _ = _solve(prepared, np.setdiff1d(labelled, hidden), given)
-            classes[fold::folds], confidence[fold::folds] = found[hidden], sureness[hidden]
-            advance(1)
-    return HeldOut(rows, classes, confidence, folds)
+def _as_class(value: Any) -> Hashable:
+    """A plain Python value, or None for anything that means no label."""
+    value = value.item() if isinstance(value, np.generic) else value
+    if not isinstance(value, Hashable):
+        raise InputError(f"a class must be one value, such as a text or a number, not {value!r}.")
+    is_pandas_gap = type(value).__name__ in ("NAType", "NaTType")
+    return None if is_pandas_gap or as_text(value).strip() in ("", "?") else value
+
+
+def _class_number(wanted: Hashable, names: list[Hashable]) -> int:
+    name = known_class(wanted, names)
+    if not names:
+        raise InputError(f"label one row as {wanted!r} first, so that more like it can be found.")
+    if name not in names:
+        message = unknown("class", wanted, map(as_text, names))
+        raise InputError(f"{message} To find a new one, label one row of it first.")
+    return names.index(name)

@@ -8,12 +8,31 @@ from matplotlib.lines import Line2D
 
 from llgc_repro.arrays import Flags, Floats, Integers
 from llgc_repro.drawing import class_style, draw_classes, figure_at, figure_text
+from llgc_repro.files import atomic
+from llgc_repro.labelling.interim import principal_axes
+from llgc_repro.labelling.labeller import Labeller
+from llgc_repro.numerics.samples import sample_rows
+from llgc_repro.tables.spelling import as_text
 
+_MOST_ROWS_DRAWN = 20_000
 _MOST_CLASSES_NAMED = 20
 
 
-def draw_labelled(
-    path: Path, points: Floats, classes: Integers, is_given: Flags, class_names: tuple[str, ...]
+def draw_result(labeller: Labeller, path: Path) -> None:
+    """A sample of the rows and every given label, on the first two principal axes."""
+    result, given = labeller.result, np.array(list(labeller.labels), dtype=int)
+    rows = np.union1d(sample_rows(len(labeller), _MOST_ROWS_DRAWN), given)
+    points = labeller.prepared.points[rows]
+    plane = np.zeros((len(rows), 2))
+    axes = principal_axes(points, 2)
+    plane[:, : axes.shape[1]] = points @ axes
+    names = list(map(as_text, result.names))
+    with atomic(path, like=labeller.inputs.table.path) as scratch:
+        _draw(scratch, plane, result.with_given_labels.classes[rows], np.isin(rows, given), names)
+
+
+def _draw(
+    path: Path, points: Floats, classes: Integers, is_given: Flags, class_names: list[str]
 ) -> None:
     with figure_at(path, inches=(6.4, 4.4)) as figure:
         figure.set_layout_engine("constrained")

@@ -1,0 +1,170 @@
+"""`label --ask`: show a row, take its class, save it, and choose the next."""
+
+import shutil
+import sys
+import textwrap
+from contextlib import suppress
+from difflib import get_close_matches
+from pathlib import Path
+
+from llgc_repro.cli.terminal import say
+from llgc_repro.labelling.answers import AnswerFile
+from llgc_repro.labelling.inputs import known_class
+from llgc_repro.labelling.labeller import Labeller
+from llgc_repro.plain_text import aligned, shortened
+from llgc_repro.tables.classes import class_key
+from llgc_repro.tables.spelling import as_text
+from llgc_repro.tables.table import counted
+
+_COMMANDS = {"s": "skip", "?": "skip", "u": "undo", "q": "quit"}
+_COMMANDS |= {name: name for name in _COMMANDS.values()}
+_NEW_CLASS = "+"
+_HELP = "Type a class, or a new one. Or s to skip, u to undo, q to quit; +NAME is always a class."
+_SKIPPED = ""
+_MOST_CLASSES_LISTED = 30
+_LONGEST_NAME, _LONGEST_TEXT, _LONGEST_SHORT_CELL = 28, 1_200, 24
+_ROWS_IN_ONE_COLUMN = 12
+_LIKELY_SLIP = 0.7
+
+
+class Interview:
+    def __init__(self, labeller: Labeller, path: Path, find: str | None) -> None:
+        self.labeller, self.find = labeller, find
+        self.file = AnswerFile(path, labeller.inputs)
+        self.answers: dict[int, str] = {}  # in the order given
+
+    def run(self, count: int) -> None:
+        """Ask until `count` rows have a class, the user stops, or no row is left."""
+        self._complete_with_tab()
+        row = self._next_row()
+        say(f"\nEach answer is saved in {self.file.path}.")
+        while row is not None:
+            self._show(row, count)
+            command, name = self._read()
+            if command == "quit":
+                break
+            if command == "undo":
+                row = self._undo(row)
+                continue
+            self._record(row, name)
+            row = self._next_row() if self._labelled < count else None
+        if row is None and self._labelled < count:
+            say("\nNo row is left to ask about.")
+        say(f"\nSaved {counted(self._labelled, 'new label')}. Run the same command to go on.")
+
+    @property
+    def _labelled(self) -> int:
+        return sum(name != _SKIPPED for name in self.answers.values())
+
+    @property
+    def _classes(self) -> list[str]:
+        return list(map(as_text, self.labeller.classes))
+
+    @property
+    def _menu(self) -> dict[str, str]:
+        """Numbers stand for classes, unless they could be classes themselves."""
+        classes = self._classes
+        if not all(isinstance(class_key(name), str) for name in classes):
+            return {}
+        return {str(number): name for number, name in enumerate(classes, 1)}
+
+    def _next_row(self) -> int | None:
+        skipped = self.labeller.inputs.skipped | self.answers.keys()
+        can_hunt = not self.answers or known_class(self.find, self._classes) in self._classes
+        rows = self.labeller.suggest(1, self.find if can_hunt else None, skipped)
+        return int(rows[0]) if len(rows) else None
+
+    def _record(self, row: int, name: str) -> None:
+        self.answers[row] = name
+        self.file.save(self.answers)
+        if name != _SKIPPED and name not in self._classes:
+            close = get_close_matches(name, self._classes, n=1, cutoff=_LIKELY_SLIP)
+            hint = f" If you meant {close[0]!r}, type u." if close else ""
+            say(f"{name!r} is a new class.{hint}")
+        self.labeller.add([row], [name])
+
+    def _undo(self, row: int) -> int:
+        """Returns the row to show: the one whose answer was taken back."""
+        if not self.answers:
+            say(f"Nothing to undo. To change an earlier answer, edit {self.file.path}.")
+            return row
+        row, name = self.answers.popitem()
+        self.file.save(self.answers)
+        self.labeller.add([row], [None])
+        say(f"Took back {name!r}." if name else "Took back the skip.")
+        return row
+
+    def _read(self) -> tuple[str, str]:
+        """A command, or else a class."""
+        while True:
+            try:
+                typed = input("Class> ").strip()
+            except (EOFError, KeyboardInterrupt):
+                say("")
+                return "quit", _SKIPPED
+            # A class wins over a command's letter; its full word is always a command.
+            if typed in _COMMANDS and (len(typed) > 1 or typed not in self._classes):
+                return _COMMANDS[typed], _SKIPPED
+            name = self._class_of(typed)
+            if name.strip("?"):
+                return "", name
+            say(_HELP)
+
+    def _class_of(self, typed: str) -> str:
+        """Nothing, for a number that is not on the menu."""
+        known, menu = as_text(known_class(typed, self._classes)), self._menu
+        if known in self._classes:
+            return known
+        if typed.startswith(_NEW_CLASS):
+            return typed.removeprefix(_NEW_CLASS).strip()
+        return menu.get(typed, "") if menu and typed.isdecimal() else typed
+
+    def _show(self, row: int, count: int) -> None:
+        inputs, width = self.labeller.inputs, shutil.get_terminal_size().columns
+        shown = inputs.to_show([row])
+        say(f"\n[{self._labelled + 1} of {count}] {inputs.where(row)}")
+        say(_laid_out(shown.names, shown.cells([0])[0], width))
+        entries = [f"{number}={name}" for number, name in self._menu.items()] or self._classes
+        more = ["... (Tab lists all)"] if len(entries) > _MOST_CLASSES_LISTED else []
+        if entries:
+            say(
+                textwrap.fill(
+                    "  ".join(["Classes:", *entries[:_MOST_CLASSES_LISTED], *more]), width
+                )
+            )
+        say(_HELP)
+
+    def _complete_with_tab(self) -> None:
+        def complete(start: str, place: int) -> str | None:
+            names = [name for name in self._classes if name.casefold().startswith(start.casefold())]
+            return names[place] if place < len(names) else None
+
+        with suppress(ImportError):  # Windows has none
+            if sys.stdin.isatty():
+                import readline
+
+                readline.set_completer(complete)
+                readline.set_completer_delims("")
+                is_apples = "libedit" in (readline.__doc__ or "")
+                readline.parse_and_bind("bind ^I rl_complete" if is_apples else "tab: complete")
+
+
+def _laid_out(names: list[str], cells: list[str], width: int) -> str:
+    """Short cells side by side, so that a wide row fits the screen, and long texts below them."""
+    pairs = [
+        (shortened(name, _LONGEST_NAME), cell) for name, cell in zip(names, cells, strict=True)
+    ]
+    short = [pair for pair in pairs if len(pair[1]) <= _LONGEST_SHORT_CELL]
+    lines = aligned(short, text_columns=2).split("\n") if short else []
+    if len(lines) > _ROWS_IN_ONE_COLUMN:
+        step = max(map(len, lines)) + 2
+        height = -(-len(lines) // max(width // step, 1))
+        lines = [
+            "".join(each.ljust(step) for each in lines[top::height]).rstrip()
+            for top in range(height)
+        ]
+    for name, cell in pairs:
+        if len(cell) > _LONGEST_SHORT_CELL:
+            text = f"{name}  {shortened(cell, _LONGEST_TEXT)}"
+            lines += textwrap.wrap(text, width, initial_indent="  ", subsequent_indent="    ")
+    return "\n".join(lines)

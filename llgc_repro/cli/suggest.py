@@ -1,0 +1,110 @@
+"""`suggest`: the rows most worth labelling next."""
+
+from __future__ import annotations
+
+import shlex
+import shutil
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option, echo
+
+from llgc_repro.cli.label_sources import Find, From, read_inputs
+from llgc_repro.cli.reading import reads_table
+from llgc_repro.cli.terminal import plain_errors, progress_bars, say
+from llgc_repro.errors import InputError, at
+from llgc_repro.plain_text import aligned, shortened
+
+if TYPE_CHECKING:
+    from llgc_repro.labelling.inputs import Inputs
+    from llgc_repro.tables.source import Source
+    from llgc_repro.tables.table import Table
+
+_WIDEST_CELL = 24
+
+
+@reads_table
+def suggest(
+    source: Source,
+    count: Annotated[int, Option("-n", "--count", min=1, help="How many rows to list.")] = 10,
+    find: Find = None,
+    out: Annotated[
+        Path | None,
+        Option(help="Write the rows to a .csv or .xlsx, to fill in for `label --from`."),
+    ] = None,
+    others: From = None,
+) -> None:
+    """List the rows most worth labelling next. Piped or redirected, the list is a CSV."""
+    with plain_errors():
+        from llgc_repro.labelling import outputs
+        from llgc_repro.labelling.answers import answers_path
+        from llgc_repro.labelling.inputs import refuse_unnamed_labels
+        from llgc_repro.labelling.labeller import Labeller
+
+        file, others = Path(source.path or ""), others or []
+        inputs = read_inputs(source, others, answers_path(source, out), may_start=bool(out))
+        say("\n".join(inputs.notes), err=True)
+        if out:
+            outputs.check_list(out)
+            outputs.check_replaceable(out, [file, *others], "Choose another name.")
+        with progress_bars(), at(inputs.table.path or inputs.table.name):
+            refuse_unnamed_labels(inputs, source)
+            _check_count(inputs, count)
+            rows = Labeller(inputs).suggest(count, find)
+        if not out:
+            _list(inputs.to_show(rows))
+            return
+        outputs.write_rows_to_fill(inputs, rows, out)
+        outputs.remember(out, [])
+        command = [
+            "llgc-repro",
+            "label",
+            str(file),
+            *["--label", source.label] * bool(source.label),
+        ]
+        command += [word for path in (*others, out) for word in ("--from", str(path))]
+        say(f"Wrote {out}. Fill in its column {inputs.label_name!r}, and then run:", err=True)
+        say(f"  {shlex.join(command)}", err=True)
+
+
+def _check_count(inputs: Inputs, count: int) -> None:
+    left = len(inputs.table) - sum(row < len(inputs.table) for row in inputs.given)
+    if not left:
+        raise InputError(
+            f"every row already has a label in {inputs.label_name!r}. "
+            "To choose as if none had, name that column in --drop."
+        )
+    if count > left:
+        raise InputError(f"-n is {count}, and only {left} rows have no label. Ask for fewer.")
+
+
+def _list(shown: Table) -> None:
+    from llgc_repro.labelling.matching import ROW
+    from llgc_repro.tables.output import csv_text
+
+    places = {ROW: shown.rows} | ({} if shown.lines is None else {"line": shown.lines})
+    names = [*places, *shown.names]
+    rows = [
+        [*(str(numbers[row]) for numbers in places.values()), *cells]
+        for row, cells in enumerate(shown.cells(range(len(shown))))
+    ]
+    if not sys.stdout.isatty():
+        echo(csv_text(names, rows).encode(errors="replace"), nl=False)
+        return
+    say("\nLabel these next, the most useful first:")
+    say(_fitted_to_screen([names, *rows]))
+
+
+def _fitted_to_screen(rows: list[list[str]]) -> str:
+    """As many columns as there is room for. Long texts share any room that is left."""
+    room = shutil.get_terminal_size().columns
+    lengths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    shown = 0
+    for length in lengths:
+        if shown and min(length, _WIDEST_CELL) + 2 > room:
+            break
+        shown, room = shown + 1, room - min(length, _WIDEST_CELL) - 2
+    long_columns = sum(length > _WIDEST_CELL for length in lengths[:shown])
+    widest = _WIDEST_CELL + max(room, 0) // max(long_columns, 1)
+    return aligned([[shortened(cell, widest) for cell in row[:shown]] for row in rows], shown)

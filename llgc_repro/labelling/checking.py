@@ -1,0 +1,153 @@
+"""Estimate how good a result is, from the given labels alone. docs/checks.md has the measures."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from llgc_repro.arrays import Floats, Integers
+from llgc_repro.labelling.drift import describe_drift
+from llgc_repro.labelling.inputs import Inputs
+from llgc_repro.labelling.interim import FittedAuto
+from llgc_repro.labelling.result import Result
+from llgc_repro.labelling.summary import Check, ClassCheck, Suspect
+from llgc_repro.methods.base import Prepared
+from llgc_repro.methods.labels import ABSTAIN, Labels
+from llgc_repro.progress import stage
+
+# Each label is left out in turn if that means solving for no more scores than this in all.
+_SCORES_FOR_FOLDS = 1_000_000
+_MOST_FOLDS, _FEWEST_FOLDS, _FOLDS_FOR_MANY_LABELS = 100, 3, 10
+_STANDARD_ERRORS = 1.64  # for an interval of 90%
+
+SUSPECT_ODDS = 9  # another class is this many times as probable as the given one
+LEAST_LEAD = 0.1  # the share of guessing's errors that a result must avoid to beat it
+LEAST_GAIN = 0.02
+FEW_LABELS_A_CLASS = 4
+
+
+@dataclass(frozen=True)
+class _Tally:
+    """For each class, the rows that are predicted to have it, that have it, and both."""
+
+    predicted: Floats
+    actual: Floats
+    right: Floats
+
+    @classmethod
+    def of(cls, classes: Integers, probabilities: Floats) -> Self:
+        rows, count = np.flatnonzero(classes != ABSTAIN), probabilities.shape[1]
+        right = np.bincount(classes[rows], probabilities[rows, classes[rows]], count)
+        predicted = np.bincount(classes[rows], minlength=count).astype(float)
+        return cls(predicted, probabilities.sum(axis=0), right)
+
+    @property
+    def accuracy(self) -> float:
+        return _ratio(self.right.sum(), self.actual.sum())
+
+
+def check(inputs: Inputs, result: Result, prepared: Prepared, auto: FittedAuto) -> Check:
+    labels, prediction = result.labels, result.prediction
+    rows = np.setdiff1d(np.arange(len(inputs.table)), labels.rows)
+    sizes = np.bincount(labels.classes)
+    # A class's only label cannot be predicted from the others.
+    checkable = np.flatnonzero(sizes[labels.classes] > 1)
+    is_auto, held_out = result.fitted is auto, ""
+    if is_auto and len(rows) and len(checkable):
+        # Suggested labels are the hard rows, so hiding them in turn would understate the accuracy.
+        tally = _Tally.of(prediction.classes[rows], prediction.scores[rows])
+    else:
+        if is_auto:
+            classes, folds = result.decision.choose(auto.left_out[checkable]), len(checkable)
+        else:
+            classes, folds = _hold_out(prepared, result, checkable)
+        tally = _Tally.of(classes, labels.one_hot[checkable])
+        held_out = "by leave-one-out" if folds == len(checkable) else f"from {folds} folds"
+        held_out += f" on {len(checkable):,} labels"
+    guessing = _ratio(tally.actual.max(), tally.actual.sum())
+    gain = _gain(prepared, labels, rows, auto)
+    predicted = _Tally.of(prediction.classes[rows], prediction.scores[rows]).predicted
+    return Check(
+        accuracy=tally.accuracy,
+        interval=_interval(tally.accuracy, len(checkable)),
+        guessing=guessing,
+        commonest=result.names[tally.actual.argmax()],
+        beats_guessing=tally.accuracy - guessing > LEAST_LEAD * (1 - guessing),
+        is_calibrated=is_auto,
+        is_weighted=result.decision.weights is not None,
+        held_out=held_out,
+        gain=gain,
+        more_labels_help=not gain < LEAST_GAIN,
+        classes=[
+            ClassCheck(
+                name,
+                given=int(sizes[each]),
+                predicted=int(predicted[each]),
+                precision=_ratio(tally.right[each], tally.predicted[each]),
+                recall=_ratio(tally.right[each], tally.actual[each]),
+            )
+            for each, name in enumerate(result.names)
+        ],
+        suspects=_suspects(inputs, result, auto.left_out, checkable),
+        importances=dict(auto.importances) if is_auto else {},
+        unreached=int(prediction.unreached[rows].sum()),
+        drift=describe_drift(inputs, prepared.points),
+    )
+
+
+def _hold_out(prepared: Prepared, result: Result, places: Integers) -> tuple[Integers, int]:
+    """The class that each of the labels at `places` gets when it is hidden, and the folds."""
+    labels = result.labels
+    wanted = len(places) if len(places) <= _MOST_FOLDS else _FOLDS_FOR_MANY_LABELS
+    folds = min(wanted, max(_FEWEST_FOLDS, _SCORES_FOR_FOLDS // result.prediction.scores.size))
+    by_class = places[np.argsort(labels.classes[places], kind="stable")]
+    found = np.empty_like(labels.classes)
+    with stage("Hiding the labels in turn", folds) as advance:
+        for fold in range(folds):
+            hidden = by_class[fold::folds]
+            shown = Labels.of(np.delete(labels.rows, hidden), np.delete(labels.classes, hidden))
+            prediction, rows = prepared.solve(shown), labels.rows[hidden]
+            chosen = result.decision.choose(prediction.scores[rows][:, np.argsort(shown.originals)])
+            found[hidden] = np.where(prediction.classes[rows] == ABSTAIN, ABSTAIN, chosen)
+            advance(1)
+    return found[places], folds
+
+
+def _gain(prepared: Prepared, labels: Labels, rows: Integers, auto: FittedAuto) -> float:
+    """The expected accuracy on `rows` with all the labels, less that with every other one."""
+    if len(labels.rows) < FEW_LABELS_A_CLASS * labels.class_count or not len(rows):
+        return np.nan
+    kept = np.argsort(labels.classes, kind="stable")[::2]
+    half = Labels.of(labels.rows[kept], labels.classes[kept])
+    probabilities = auto.prediction.probabilities
+    before, after = half.restore(prepared.solve(half).classes), prepared.solve(labels).classes
+    return float(np.mean(probabilities[rows, after[rows]] - probabilities[rows, before[rows]]))
+
+
+def _suspects(inputs: Inputs, result: Result, left_out: Floats, places: Integers) -> list[Suspect]:
+    labels, names = result.labels, result.names
+    rivals = left_out.argmax(axis=1)
+    doubt = left_out[places, labels.classes[places]] / left_out[places, rivals[places]]
+    surest_first = places[np.argsort(doubt, kind="stable")]
+    return [
+        Suspect(
+            row=int(labels.rows[place]),
+            where=inputs.where(labels.rows[place]),
+            given=names[labels.classes[place]],
+            looks_like=names[rivals[place]],
+            confidence=float(left_out[place, rivals[place]]),
+        )
+        for place in surest_first[: np.count_nonzero(doubt * SUSPECT_ODDS <= 1)]
+    ]
+
+
+def _interval(share: float, trials: int) -> tuple[float, float]:
+    """Wilson's interval for a share of so many trials."""
+    squared = _STANDARD_ERRORS**2
+    margin = _STANDARD_ERRORS * np.sqrt(trials * max(share * (1 - share), 0) + squared / 4)
+    middle, total = share * trials + squared / 2, trials + squared
+    return float((middle - margin) / total), float((middle + margin) / total)
+
+
+def _ratio(part: float, whole: float) -> float:
+    return float(part / whole) if whole else np.nan

@@ -1,0 +1,147 @@
+"""From a method's scores to what the user is told: a class for each row, and how sure it is."""
+
+from collections.abc import Hashable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Literal, Self
+
+import numpy as np
+from scipy import sparse
+
+from llgc_repro.arrays import Flags, Floats, Integers
+from llgc_repro.errors import InputError
+from llgc_repro.features import UNSEEN, ColumnGroup, Features
+from llgc_repro.methods.balance import balancing_weights
+from llgc_repro.methods.fitted import Fitted, Predictor
+from llgc_repro.methods.labels import ABSTAIN, Labels, Prediction
+from llgc_repro.tables.column_encoders import Categories
+from llgc_repro.tables.encoder import Encoder
+from llgc_repro.tables.frames import as_table
+from llgc_repro.ties import first_largest
+
+ClassWeight = Literal["balanced"] | Mapping[Any, float] | None
+
+
+@dataclass(frozen=True, eq=False)
+class Decision:
+    """The last step from a method's probabilities to classes, for fitted rows and new ones."""
+
+    encoder: Encoder
+    weights: Floats | None  # what each class's probability is multiplied by
+    of_blank_row: Floats
+
+    @classmethod
+    def fit(
+        cls,
+        encoder: Encoder,
+        features: Features,
+        labels: Labels,
+        prediction: Prediction,
+        class_weight: ClassWeight,
+        names: list[Hashable],
+    ) -> Self:
+        weights = None
+        if class_weight == "balanced":
+            weights = balancing_weights(prediction.probabilities)
+        elif isinstance(class_weight, Mapping):
+            weights = np.array([class_weight.get(name, 1) for name in names], dtype=float)
+        # Halfway to equal shares, as for any row whose class is a guess.
+        shares = np.bincount(labels.classes) / len(labels.rows)
+        guess = (shares + 1 / labels.class_count) / 2
+        of_blank_labels = labels.classes[blank_rows(encoder, features[labels.rows])]
+        votes = guess + np.bincount(of_blank_labels, minlength=labels.class_count)
+        return cls(encoder, weights, votes / votes.sum())
+
+    def __call__(self, features: Features, prediction: Prediction) -> Prediction:
+        probabilities, classes = prediction.probabilities, prediction.classes
+        if self.weights is not None:
+            classes = np.where(classes == ABSTAIN, ABSTAIN, self.choose(probabilities))
+        is_blank = blank_rows(self.encoder, features)
+        probabilities[is_blank] = self.of_blank_row
+        classes = np.where(is_blank, first_largest(self.of_blank_row), classes)
+        return Prediction(classes, probabilities, prediction.unreached | is_blank)
+
+    def choose(self, probabilities: Floats) -> Integers:
+        return first_largest(
+            probabilities if self.weights is None else probabilities * self.weights
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class NewRows:
+    """All that it takes to label rows that were not fitted. It can be pickled."""
+
+    predictor: Predictor
+    decision: Decision
+
+    def __call__(self, table: Any) -> Prediction:
+        features = self.decision.encoder.transform(as_table(table))
+        scores = np.array(self.predictor(features), dtype=float)
+        is_cut_off = ~(scores.sum(axis=1) > 0)
+        scores[is_cut_off] = 1
+        classes = np.where(is_cut_off, ABSTAIN, first_largest(scores))
+        return self.decision(features, Prediction(classes, scores, is_cut_off))
+
+
+@dataclass(frozen=True, eq=False)
+class Result:
+    """What one set of labels gives. Classes are numbered as in `labels`."""
+
+    labels: Labels
+    names: list[Hashable]  # each class as it was given
+    fitted: Fitted
+    decision: Decision
+    prediction: Prediction  # its scores are probabilities, and it may overrule a given label
+
+    @cached_property
+    def with_given_labels(self) -> Prediction:
+        """`prediction`, but a labelled row has its given class for certain."""
+        rows, own = self.labels.rows, self.prediction
+        classes, scores, unreached = own.classes.copy(), own.scores.copy(), own.unreached.copy()
+        classes[rows], scores[rows], unreached[rows] = (
+            self.labels.classes,
+            self.labels.one_hot,
+            False,
+        )
+        return Prediction(classes, scores, unreached)
+
+    def named(self, classes: Integers) -> np.ndarray:
+        """The classes as they were given, with None for a row that has none."""
+        return np.fromiter([*self.names, None], dtype=object)[classes]
+
+
+def check_class_weight(class_weight: Any) -> None:
+    if isinstance(class_weight, Mapping):
+        is_valid = all(np.isreal(each) and 0 <= each < np.inf for each in class_weight.values())
+    else:
+        is_valid = class_weight is None or class_weight == "balanced"
+    if not is_valid:
+        raise InputError(
+            "`class_weight` must be 'balanced', None, or a dict from classes to weights of 0 or "
+            f"more, not {class_weight!r}."
+        )
+
+
+def blank_rows(encoder: Encoder, features: Features) -> Flags:
+    """The rows of which no feature says anything."""
+    gap_levels = {
+        name: part.levels.get("", UNSEEN)
+        for name, part in encoder.parts.values()
+        if isinstance(part, Categories)
+    }
+    is_blank = np.ones(len(features), dtype=bool)
+    for group in features.groups:
+        is_blank &= _is_blank(group, gap_levels.get(group.name, UNSEEN))
+        if not is_blank.any():
+            break
+    return is_blank
+
+
+def _is_blank(group: ColumnGroup, gap_level: int) -> Flags:
+    if group.kind == "category":
+        return np.isin(group.values, (gap_level, UNSEEN))
+    if group.kind == "text":
+        return abs(group.values).sum(axis=1) == 0
+    if sparse.issparse(group.values) or not np.isnan(group.values[:, 0]).any():
+        return np.zeros(group.values.shape[0], dtype=bool)
+    return np.isnan(group.values).all(axis=1)

@@ -1,0 +1,149 @@
+"""How far a result can be trusted: the findings, and their wording on one screen."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass
+from math import isnan
+
+from llgc_repro.plain_text import aligned, shortened
+from llgc_repro.tables.spelling import as_text
+from llgc_repro.tables.table import counted, listed
+
+_MOST_CLASSES, _MOST_SUSPECTS, _MOST_COLUMNS = 10, 5, 5
+_LONGEST_NAME = 40
+_LEAST_IMPORTANCE = 0.03
+
+
+@dataclass(frozen=True)
+class ClassCheck:
+    name: Hashable
+    given: int
+    predicted: int
+    precision: float  # the expected share of the rows predicted to have it that do
+    recall: float  # the expected share of its rows that are found
+
+
+@dataclass(frozen=True)
+class Suspect:
+    row: int
+    where: str
+    given: Hashable
+    looks_like: Hashable
+    confidence: float
+
+
+@dataclass(frozen=True, repr=False)
+class Check:
+    """A figure that cannot be estimated is NaN."""
+
+    accuracy: float  # expected on the unlabelled rows
+    interval: tuple[float, float]
+    guessing: float  # the same, if every row were given the `commonest` class
+    commonest: Hashable
+    beats_guessing: bool
+    is_calibrated: bool
+    is_weighted: bool  # some classes were favoured, at the cost of accuracy
+    held_out: str  # how the labels were hidden, unless the estimates come from the confidence
+    gain: float  # in accuracy, from half of the labels to all
+    more_labels_help: bool
+    classes: list[ClassCheck]
+    suspects: list[Suspect]  # labels that look wrong, the surest first
+    importances: dict[str, float]  # each column's share, the largest first
+    unreached: int
+    drift: str  # how the rows differ from those that the labels came from, if they do
+
+    def __repr__(self) -> str:
+        paragraphs = [self._class_table(), self._verdict(), self._suspect_table()]
+        return "\n\n".join(filter(None, paragraphs))
+
+    def _class_table(self) -> str:
+        shown = self.classes
+        if len(shown) > _MOST_CLASSES + 1:
+            shown = sorted(shown, key=lambda each: -each.given - each.predicted)[:_MOST_CLASSES]
+        rows = [
+            [
+                _name(each.name),
+                f"{each.given:,}",
+                f"{each.predicted:,}",
+                _share(each.precision),
+                _share(each.recall),
+            ]
+            for each in shown
+        ]
+        table = aligned(
+            [["Class", "Given", "Predicted", "Expected right", "Expected found"], *rows]
+        )
+        rest = len(self.classes) - len(shown)
+        return f"{table}\n  and {counted(rest, 'smaller class')}" if rest else table
+
+    def _verdict(self) -> str:
+        lines = [self._accuracy(), self._against_guessing(), self.drift, self._advice()]
+        columns = [
+            f"{_name(name)} {share:.0%}"
+            for name, share in self.importances.items()
+            if name and share >= _LEAST_IMPORTANCE
+        ]
+        if columns and len(self.importances) > 1:
+            lines.append(f"Columns that mattered most: {listed(columns[:_MOST_COLUMNS])}.")
+        if self.unreached:
+            rows = "1 row is" if self.unreached == 1 else f"{self.unreached:,} rows are"
+            lines.append(
+                f"{rows} connected to no label, or blank: `unreached` marks these guesses."
+            )
+        if not self.is_calibrated:
+            lines.append(
+                "This method's confidence is only its share of the scores; auto's is calibrated."
+            )
+        return "\n".join(filter(None, lines))
+
+    def _accuracy(self) -> str:
+        if isnan(self.accuracy):
+            return "Accuracy cannot be estimated until a class has two labels."
+        low, high = self.interval
+        source = f", {self.held_out}" if self.held_out else " on the unlabelled rows"
+        return (
+            f"Expected accuracy{source}: {self.accuracy:.0%} (likely {low:.0%} to {high:.0%}).\n"
+            f"Always guessing the commonest class, {_name(self.commonest)!r}: {self.guessing:.0%}."
+        )
+
+    def _against_guessing(self) -> str:
+        if self.beats_guessing or isnan(self.accuracy):
+            return ""
+        if self.is_weighted:
+            return (
+                "So its accuracy is no better than guessing: it gives some up to find rare classes."
+            )
+        return "So far this is no better than guessing, as far as the labels can show."
+
+    def _advice(self) -> str:
+        if not any(each.predicted for each in self.classes):
+            return "Every row has a label. If one of them means none, name it with --unlabelled."
+        if isnan(self.gain):
+            return "More labels will help: there are only a few for each class."
+        points = counted(max(round(100 * self.gain), 0), "point")
+        if self.more_labels_help:
+            return (
+                f"More labels are still helping: doubling them to this many added about {points}."
+            )
+        return f"More labels are helping little: doubling them to this many added about {points}."
+
+    def _suspect_table(self) -> str:
+        rows = [
+            [each.where, _name(each.given), _name(each.looks_like), f"{each.confidence:.2f}"]
+            for each in self.suspects[:_MOST_SUSPECTS]
+        ]
+        if not rows:
+            return ""
+        table = aligned([["Where", "Given", "Looks like", "Confidence"], *rows], text_columns=3)
+        rest = [each.where for each in self.suspects[_MOST_SUSPECTS:]]
+        more = f"\n  and {listed(rest)}" if rest else ""
+        return (
+            f"Given labels that look wrong ({len(self.suspects)}), which are kept:\n{table}{more}"
+        )
+
+
+def _name(name: Hashable) -> str:
+    return shortened(as_text(name), _LONGEST_NAME)
+
+
+def _share(share: float) -> str:
+    return "-" if isnan(share) else f"{share:.0%}"

@@ -1,0 +1,194 @@
+"""`Labeller`, its checks, and the agreement of its three faces."""
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+from sklearn.model_selection import LeaveOneOut, cross_val_predict
+from sklearn.neighbors import KNeighborsClassifier
+
+from llgc_repro import GraphClassifier, InputError, Labeller
+
+TOPICS = ["invoice refund payment charged card", "parcel courier late damaged box"]
+
+
+@pytest.fixture
+def tickets():
+    """Text, numbers, a category, a date and an ID, with 30 labels."""
+    random, classes = np.random.default_rng(0), np.arange(200) % 2
+    words = [f"{TOPICS[each]} the my please is was today".split() for each in classes]
+    frame = pd.DataFrame(
+        {
+            "ticket_id": np.arange(200) + 5000,
+            "message": [" ".join(random.choice(each, 9)) for each in words],
+            "amount": np.where(random.random(200) < 0.1, np.nan, random.normal(size=200).round(3)),
+            "region": random.choice(["north", "South", "east"], 200),
+            "opened": pd.date_range("2024-01-01", periods=200)[random.permutation(200)],
+        }
+    )
+    truth = np.array(["billing", "delivery"])[classes]
+    return frame, pd.Series(truth).where(np.arange(200) < 30), truth
+
+
+def overlapping(shift, rows=1000, rare=0.5):
+    random = np.random.default_rng(0)
+    classes = (random.random(rows) < rare).astype(int)
+    frame = pd.DataFrame(random.normal(size=(rows, 4)), columns=["signal", "a", "b", "c"])
+    frame["signal"] += shift * classes
+    return frame, classes
+
+
+def labelled(frame, classes, count, **settings):
+    labeller = Labeller(frame, **settings)
+    labeller.add(range(count), classes[:count])
+    return labeller
+
+
+def test_a_file_and_its_frames_get_the_same_classes(tickets, cli, tmp_path):
+    frame, labels, truth = tickets
+    path = tmp_path / "tickets.csv"
+    frame.assign(team=labels).to_csv(path, index=False)
+    printed = cli("label", path, "--label", "team")
+    written = pd.read_csv(tmp_path / "tickets-labelled.csv")
+    assert (written["predicted"] == truth).mean() > 0.9
+    for table in (path, frame.assign(team=labels), pl.read_csv(path, try_parse_dates=True)):
+        labeller = Labeller(table, "team")
+        assert labeller.notes.splitlines()[1] in printed
+        assert f"unlabelled rows: {labeller.check().accuracy:.0%}" in printed
+        predicted = labeller.predict()
+        assert predicted["predicted"].tolist() == written["predicted"].tolist()
+        np.testing.assert_allclose(predicted["confidence"], written["confidence"], atol=1e-4)
+    for X in (frame, pl.from_pandas(frame)):
+        model = GraphClassifier().fit(X, pl.from_pandas(labels))
+        assert model.transduction_.tolist() == written["predicted"].tolist()
+        assert model.score(X[list(frame)[::-1]], truth) > 0.9
+
+
+def test_texts_alone_are_a_table(tickets):
+    frame, labels, truth = tickets
+    texts = frame["message"].tolist()
+    assert (labelled(texts, truth, 30).predict()["predicted"] == truth).mean() > 0.9
+    assert GraphClassifier().fit(texts, labels).predict(["my parcel is late"]) == ["delivery"]
+
+
+@pytest.mark.parametrize("names", [[7, -1, 0], [True, False, False], ["b", 2, (1, 2)]])
+def test_the_loop_returns_classes_as_they_were_given_under_the_frames_index(names, blobs):
+    frame = pd.DataFrame(blobs[0], index=np.arange(90)[::-1] * 10)
+    truth, labeller, asked = [names[each] for each in blobs[1]], Labeller(frame), []
+    for _ in range(3):
+        rows = labeller.suggest(3)
+        labeller.add(rows, [truth[row] for row in rows])
+        asked += rows.tolist()
+    predicted = labeller.predict()
+    assert len(set(asked)) == 9
+    assert predicted.index.equals(frame.index)
+    assert list(map(repr, predicted["predicted"].tolist())) == list(map(repr, truth))
+    assert (predicted["confidence"].iloc[asked] == 1).all()
+
+
+def test_a_label_can_be_changed_and_taken_away(blobs):
+    labeller = labelled(*blobs, 9)
+    before = labeller.predict()
+    labeller.add([0, 50], "other")
+    assert labeller.predict()["predicted"][[0, 50]].tolist() == ["other", "other"]
+    labeller.add([0, 50], [0, pd.NA])
+    pd.testing.assert_frame_equal(labeller.predict(), before)
+
+
+def test_a_frames_own_labels_keep_their_type_and_others_add_to_them(blobs):
+    frame = pd.DataFrame(blobs[0], columns=list("abcd"))
+    frame["class"] = pd.Series(blobs[1], dtype="Int64").where(np.arange(90) < 2)
+    earlier = frame[:30].assign(a=frame["a"] + 0.01, **{"class": blobs[1][:30]})
+    labeller = Labeller(frame, labels_from=[earlier])
+    assert labeller.labels == {0: 0, 1: 1}
+    assert labeller.predict()["predicted"].tolist() == blobs[1].tolist()
+    assert sorted(labeller.suggest(1000, skip=[5])) == [2, 3, 4, *range(6, 90)]
+
+
+def test_find_hunts_from_one_example():
+    frame, classes = overlapping(5, rare=0.02)
+    labeller = Labeller(frame)
+    labeller.add(classes.argmax(), "Fraud")
+    found = 0
+    for _ in range(4):
+        rows = labeller.suggest(5, find="fraud")
+        labeller.add(rows, np.where(classes[rows], "Fraud", "fine"))
+        found += classes[rows].sum()
+    assert found >= 8
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda labeller: labeller.add([90], ["a"]), "no row 90"),
+        (lambda labeller: labeller.add([True], ["a"]), "by position"),
+        (lambda labeller: labeller.add([1, 2], ["a"]), "each of the 2 rows"),
+        (lambda labeller: labeller.add([1], [["a"]]), "one value"),
+        (lambda labeller: labeller.suggest(-1), "whole number"),
+        (lambda labeller: labeller.suggest(1, find="a"), "label one row as 'a' first"),
+        (lambda labeller: labeller.predict(), "no labels"),
+    ],
+)
+def test_mistakes_are_named_and_change_nothing(call, message, blobs):
+    labeller = Labeller(blobs[0])
+    with pytest.raises(InputError, match=message):
+        call(labeller)
+    assert not labeller.labels
+
+
+@pytest.mark.parametrize("method", ["auto", "knn", "logistic"])
+def test_a_blank_row_is_marked_as_a_guess(tickets, method):
+    frame, labels, _ = tickets
+    frame.iloc[100, 1:] = None
+    predicted = Labeller(frame.assign(label=labels), method=method).predict()
+    assert predicted.loc[100, ["confidence", "unreached"]].tolist() == [0.5, True]
+    model = GraphClassifier(method).fit(frame, labels)
+    np.testing.assert_allclose(model.predict_proba(frame[100:101]), 0.5)
+
+
+def test_with_balance_the_confidence_is_still_that_of_the_class_given():
+    frame, classes = overlapping(2, rare=0.1)
+    plain, balanced = (
+        labelled(frame, classes, 150, class_weight=weight).predict()[150:]
+        for weight in (None, "balanced")
+    )
+    moved = plain["predicted"] != balanced["predicted"]
+    assert set(balanced["predicted"][moved]) == {1}
+    np.testing.assert_allclose(balanced["confidence"][moved], 1 - plain["confidence"][moved])
+
+
+def test_the_expected_accuracy_is_near_the_truth():
+    frame, classes = overlapping(2.5, rare=0.3)
+    labeller = labelled(frame, classes, 200)
+    check, right = labeller.check(), (labeller.predict()["predicted"] == classes)[200:]
+    assert check.accuracy == pytest.approx(right.mean(), abs=0.06)
+    assert check.guessing == pytest.approx(0.7, abs=0.07)
+    assert check.beats_guessing
+    for each in check.classes:
+        assert each.recall == pytest.approx(right[classes[200:] == each.name].mean(), abs=0.15)
+
+
+@pytest.mark.parametrize("method", ["auto", "knn"])
+def test_it_says_so_when_the_columns_tell_nothing(method):
+    check = labelled(*overlapping(0, rare=0.3), 100, method=method).check()
+    assert "no better than guessing" in str(check)
+    assert len(check.suspects) <= 2
+
+
+def test_another_methods_accuracy_is_that_of_leaving_each_label_out():
+    frame, classes = overlapping(1.5, rows=200)
+    check = labelled(frame, classes, 40, method="1nn", scale="none").check()
+    held_out = cross_val_predict(
+        KNeighborsClassifier(1), frame[:40], classes[:40], cv=LeaveOneOut()
+    )
+    assert check.accuracy == pytest.approx(np.mean(held_out == classes[:40]))
+    assert "leave-one-out on 40 labels" in str(check)
+    assert "10 folds on 150" in str(labelled(frame, classes, 150, method="1nn").check())
+
+
+def test_many_classes_still_fit_one_screen():
+    classes = np.arange(600) % 60
+    features = np.random.default_rng(0).normal(size=(60, 5))[classes] * 9
+    text = str(labelled(features + np.sin(np.arange(600))[:, None], classes, 120).check())
+    assert "and 50 smaller classes" in text
+    assert len(text.splitlines()) <= 24
