@@ -77,8 +77,9 @@ def label(
                 refuse_unnamed_labels(inputs, source)
             elif inputs.label_column is None and not inputs.given:
                 raise InputError("name the column of labels with --label, or start one: --ask 20.")
-            weight = "balanced" if balance else None
-            labeller = Labeller(inputs, method=chosen, scale=scale, class_weight=weight)
+            labeller = Labeller(
+                inputs, method=chosen, scale=scale, class_weight="balanced" if balance else None
+            )
         if ask and answers:
             from llgc_repro.cli.asking import Interview
 

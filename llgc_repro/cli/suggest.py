@@ -61,7 +61,7 @@ def suggest(
             "llgc-repro",
             "label",
             str(file),
-            *["--label", source.label] * bool(source.label),
+            *(["--label", source.label] if source.label else []),
         ]
         command += [word for path in (*others, out) for word in ("--from", str(path))]
         say(f"Wrote {out}. Fill in its column {inputs.label_name!r}, and then run:", err=True)

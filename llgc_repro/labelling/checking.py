@@ -39,7 +39,7 @@ class _Tally:
         rows, count = np.flatnonzero(classes != ABSTAIN), probabilities.shape[1]
         right = np.bincount(classes[rows], probabilities[rows, classes[rows]], count)
         predicted = np.bincount(classes[rows], minlength=count).astype(float)
-        return cls(predicted, probabilities.sum(axis=0), right)
+        return cls(predicted, probabilities.sum(axis=0), right.astype(float))
 
     @property
     def accuracy(self) -> float:

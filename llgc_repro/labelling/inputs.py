@@ -151,8 +151,9 @@ def _find_labels(
     if column is not None:
         return table.names[column], column
     for other in tables:
-        if (index := column_to_fill(other) or find_label(other, Source(path="-"))) is not None:
-            return other.names[index], column_named(table, other.names[index])
+        theirs = column_to_fill(other) or find_label(other, Source(path="-"))
+        if theirs is not None:
+            return other.names[theirs], column_named(table, other.names[theirs])
     if others:
         raise InputError(f"say which column of {others[0].name} holds the labels, with --label.")
     # A column that --drop has set aside may have the usual name.
@@ -253,7 +254,7 @@ def _encode(inputs: Inputs, source: Source) -> list[str]:
                 f"{extra.table.name} has no column {name!r}, which is a feature. Add it there, or "
                 f"leave it out with {option('drop', name)}."
             )
-        known = {*pairs.values(), *earlier_results(extra.table)}
+        known: set[int | None] = {*pairs.values(), *earlier_results(extra.table)}
         known.update(
             column_named(extra.table, each) for each in (inputs.label_name, SUGGESTED, ROW)
         )

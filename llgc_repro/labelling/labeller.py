@@ -246,7 +246,9 @@ class Labeller:
         names = np.full(len(rows), None)
         for row in np.unique(weightiest).tolist():
             names[row] = self.inputs.row_name(row)
-        return result.named(runner_up), confidence, np.where(is_explained, names[weightiest], None)
+        places = names[weightiest]
+        places[~is_explained] = None
+        return result.named(runner_up), confidence, places
 
 
 def _as_method(method: str | Mapping[str, Any] | Method) -> Method:

@@ -77,7 +77,7 @@ def match_rows(table: Table, other: Table, label: int | None, decimal: str | Non
     matches = _only_copies(contents[: len(table)], contents[len(table) :])
     if 2 * np.count_nonzero(matches != NO_MATCH) < min(len(table), len(other)):
         matches[:] = NO_MATCH  # a few equal rows in different tables are chance
-    for row in np.flatnonzero(claimed != NO_MATCH):
+    for row in np.flatnonzero(claimed != NO_MATCH).tolist():
         is_copy = contents[claimed[row]] == contents[len(table) + row]
         if is_copy or _is_nearest(columns, len(table), claimed[row], row):
             matches[row] = claimed[row]
