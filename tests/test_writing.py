@@ -84,6 +84,8 @@ def test_a_new_workbook_changes_no_cell():
         (11, 1.5, "1.10", "2E3", "=1+1"),
         (2.25, 2.25, "1.1", "7", None),
     ]
+    write_table(read("gaps.csv", "x,class\n1.5,a\nNA,b\n"), Path("gaps.xlsx"))
+    assert values("gaps.xlsx")[1:] == [(1.5, "a"), ("NA", "b")]
     sheet = openpyxl.load_workbook("out.xlsx").active
     assert (sheet["B2"].number_format, sheet["E2"].data_type) == ("0.00", "s")
 
@@ -186,6 +188,11 @@ def test_a_sheet_with_prefixes_and_no_cell_references():
             archive.writestr(name, data)
     write_table(read("in.xlsx"), Path("out.xlsx"), ADDED)
     assert values("out.xlsx")[2] == (2, "b", "=B", 0.75, True)
+
+
+def test_a_class_is_a_number_in_a_workbook_only_if_it_reads_back(survey):
+    write_table(survey, Path("out.xlsx"), {"a": ["1", "2"], "b": ["1.10", "2.20"]})
+    assert values("out.xlsx")[2][4:] == (1, "1.10")
 
 
 def test_an_input_is_not_replaced_by_less():

@@ -19,7 +19,6 @@ from llgc_repro.arrays import Flags, Floats, Integers
 from llgc_repro.tables.spelling import as_text
 
 TEXT = pa.large_string()
-_NULL = pa.nulls(1, TEXT)[0]
 _LARGEST_EXACT = 2**53
 _CELLS_TRIED_FIRST = 32  # Arrow is slow to fail on a long column of words
 
@@ -87,10 +86,9 @@ class Column:
         if self.is_numeric:
             return _floats(self.stored)
         texts = self.texts
-        gaps = to_arrow(["", "?", "NA"])
         try:
             for cells in (texts[:_CELLS_TRIED_FIRST], texts):
-                is_gap = pc.is_in(cells, gaps)
+                is_gap = pc.is_in(cells, _USUAL_GAPS)
                 values = _floats(pc.if_else(is_gap, _NULL, cells) if is_gap.true_count else cells)
         except pa.ArrowInvalid:
             return None
@@ -147,3 +145,7 @@ def joined(chunks: pa.ChunkedArray) -> pa.Array:
 def to_numpy(array: pa.Array) -> NDArray[Any]:
     """A read-only view of numbers that have no nulls."""
     return np.from_dlpack(array)
+
+
+_NULL = pa.nulls(1, TEXT)[0]
+_USUAL_GAPS = to_arrow(["", "?", "NA"])

@@ -21,8 +21,6 @@ from llgc_repro.tables.spelling import (
 )
 from llgc_repro.tables.text import TextEncoder, fit_text
 
-TYPO_SHARE = 0.1
-
 
 def medians(values: Floats) -> Floats:
     """Each column's median, without its gaps, or 0 if it has only gaps."""
@@ -49,7 +47,7 @@ class Numbers:
     def encode(self, name: str, column: Column) -> list[ColumnGroup]:
         values, unread = self.format.parse(column)
         words = [text for text in unread if text not in self.typos]
-        if sum(unread[text] for text in words) > max(TYPO_SHARE * len(column), len(column) > 2):
+        if 2 * sum(unread[text] for text in words) > len(column):  # fewer are typos, and missing
             raise InputError(f"column {name!r} must hold numbers, as before, not {words[0]!r:.40}.")
         return self.groups(name, values)
 

@@ -33,6 +33,7 @@ _SPELLINGS = [
         rf"{_MONTH}[- ]{_DAY_NUMBER},?[- ]{_YEAR}",
     )
 ]
+_EITHER_ORDER = re.compile(r"^\D*\d\d?[-/]\d\d?[-/]")
 _WEEKDAY = re.compile(r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? ")
 _CLOCK = r"(?P<h>\d+):(?P<m>\d\d)(?::(?P<s>\d\d(?:\.\d+)?))? ?(?:(?P<half>[ap])\.?m\.?)?"
 _TIME_OF_DAY = re.compile(
@@ -41,6 +42,22 @@ _TIME_OF_DAY = re.compile(
 _SECONDS_IN = {"w": 7 * _DAY, "d": _DAY, "h": 3_600, "m": 60, "s": 1}
 _AMOUNT = r"(-?\d+(?:\.\d+)?) ?(weeks?|days?|hours?|hrs?|minutes?|mins?|seconds?|secs?|[wdhms])"
 _DURATION = re.compile(rf"p?(?P<amounts>(?:t?{_AMOUNT},? ?)*)(?:\+?{_CLOCK})?")
+
+
+def read_dates(texts: list[str]) -> tuple[Order, Floats, str]:
+    """The order that reads most texts, their days, and a text that is in doubt, if there is one."""
+    days = np.array([read_date(text, "day first") for text in texts])
+    if not any(map(_EITHER_ORDER.search, texts)):
+        return "day first", days, ""
+    others = np.array([read_date(text, "month first") for text in texts])
+    need_day_first = np.count_nonzero(np.isnan(others) & ~np.isnan(days))
+    need_month_first = np.count_nonzero(np.isnan(days) & ~np.isnan(others))
+    settled = bool(need_day_first) != bool(need_month_first)
+    differing = np.flatnonzero(np.abs(others - days) > 0)
+    doubtful = "" if settled or not len(differing) else texts[differing[0]]
+    if need_month_first > need_day_first:
+        return "month first", others, doubtful
+    return "day first", days, doubtful
 
 
 def read_date(cell: str, order: Order) -> float:

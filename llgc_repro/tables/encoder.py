@@ -9,14 +9,14 @@ from llgc_repro.arrays import Floats, Matrix
 from llgc_repro.errors import InputError
 from llgc_repro.features import ColumnGroup, Features
 from llgc_repro.tables.added import not_features
-from llgc_repro.tables.column import Column
 from llgc_repro.tables.column_encoders import ColumnEncoder, Numbers, medians
 from llgc_repro.tables.decimal_marks import DecimalMarks
 from llgc_repro.tables.numerals import NumberFormat
-from llgc_repro.tables.roles import AN_ID, RoleFinder, Use
+from llgc_repro.tables.role_notes import describe_uses
+from llgc_repro.tables.roles import AN_ID, RoleFinder, Use, varies
 from llgc_repro.tables.source import ColumnOptions, option
 from llgc_repro.tables.spelling import name_key
-from llgc_repro.tables.table import Table, counted, listed, uneven
+from llgc_repro.tables.table import Table, counted, uneven
 
 _ROWS_FOR_MEDIAN = 500  # of a matrix's column that has no gap yet
 _NO_OPTIONS = ColumnOptions()
@@ -87,7 +87,7 @@ def fit_encoder(
         table = table.in_columns()
     uses, names = _choose_uses(table, options, label), table.names
     parts = {index: (names[index], use.encoder) for index, use in uses.items() if use.encoder}
-    notes = _describe(table, uses)
+    notes = describe_uses(table, uses)
     if not parts:
         raise InputError(
             f"no column is left to use as a feature. {' '.join(notes) or 'Check the separator.'} "
@@ -123,50 +123,13 @@ def _choose_uses(table: Table, options: ColumnOptions, label: int | None) -> dic
         return finder.choose(marks, options.text_model)
 
     uses = {at: use_of(at, kept=at in keep) for at in range(len(names)) if at != label}
-    if not any(_varies(group) for use in uses.values() for group in use.groups):
+    groups = (group for use in uses.values() for group in use.groups)
+    if not any(group.kind == "text" or varies(group.values) for group in groups):
         # Numbers that count 0, 1, 2, ... are positions, if nothing else tells the rows apart.
         for index, use in uses.items():
             if use.role == AN_ID and table.columns[index].numbers is not None:
                 uses[index] = use_of(index, kept=True)
     return uses
-
-
-def _varies(group: ColumnGroup) -> bool:
-    return group.kind == "text" or bool(np.nanmin(group.values) < np.nanmax(group.values))
-
-
-def _describe(table: Table, uses: dict[int, Use]) -> list[str]:
-    names, headings = table.names, dict[str, list[str]]()
-    for index, use in uses.items():
-        if use.encoder and not all(group.optional for group in use.groups):
-            headings.setdefault(f"Used as {use.role}:", []).append(names[index])
-        else:
-            heading = "Used where the labels show that they matter:" if use.encoder else "Dropped"
-            headings.setdefault(heading, []).append(f"{names[index]} ({use.role})")
-    notes = [
-        f"{heading} {listed(headings[heading])}." for heading in sorted(headings, reverse=True)
-    ]
-    numbers = {at: use for at, use in uses.items() if isinstance(use.encoder, Numbers)}
-    commas = [names[at] for at, use in numbers.items() if _has_commas(use, table.columns[at])]
-    if commas and table.origin.separator != ";":
-        notes.append(f"Read a comma as the decimal mark in {listed(commas)}.")
-    gaps = sum(np.count_nonzero(np.isnan(use.groups[0].values)) for use in numbers.values())
-    if gaps:
-        notes.append(f"Filled {counted(int(gaps), 'missing cell')} with the median.")
-    blank = np.arange(len(table) if any(use.encoder for use in uses.values()) else 0)
-    for index, use in uses.items():
-        if index in numbers:
-            blank = blank[np.isnan(use.groups[0].values[blank, 0])]
-        elif use.encoder and len(blank):
-            blank = blank[table.columns[index].take(blank).is_blank]
-    if len(blank):
-        places = listed(map(table.where, blank.tolist()), most=5)
-        notes.append(f"No feature has a value, so any class is a guess: {places}.")
-    return notes + [note for use in uses.values() for note in use.notes]
-
-
-def _has_commas(use: Use, column: Column) -> bool:
-    return isinstance(use.encoder, Numbers) and use.encoder.format.mark == "," and column.holds(",")
 
 
 def _matrix_medians(matrix: Matrix) -> Floats:

@@ -177,7 +177,7 @@ def _edits(
         if name not in places:
             places[name], free = free, free + 1
             edits[origin.header_line or NO_HEADER][places[name]] = name
-        values[places[name]] = typed_values(column)[0] if origin.sheet else column.texts.to_pylist()
+        values[places[name]] = _cell_values(column) if origin.sheet else column.texts.to_pylist()
     for place, cells in values.items():
         for line, cell in zip(lines, cells, strict=True):
             edits[line][place] = cell
@@ -202,9 +202,7 @@ def _write_new(table: Table, path: Path, suffix: str) -> None:
         with path.open("wb") as file:
             file.writelines(csv_blocks(table))
     elif suffix == ".xlsx":
-        from llgc_repro.tables.formats.new_workbook import (
-            write_workbook,
-        )  # openpyxl is slow to load
+        from llgc_repro.tables.formats.new_workbook import write_workbook  # slow to import
 
         write_workbook(table, path)
     else:

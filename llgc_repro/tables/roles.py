@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import filterfalse
 from typing import get_args
 
 import numpy as np
@@ -11,7 +12,6 @@ from llgc_repro.arrays import Floats
 from llgc_repro.errors import InputError
 from llgc_repro.features import ColumnGroup
 from llgc_repro.tables.column_encoders import (
-    TYPO_SHARE,
     Categories,
     ColumnEncoder,
     Dates,
@@ -20,7 +20,7 @@ from llgc_repro.tables.column_encoders import (
     Text,
     medians,
 )
-from llgc_repro.tables.dates import Order, aspects_of, read_date, read_duration
+from llgc_repro.tables.dates import Order, aspects_of, read_date, read_dates, read_duration
 from llgc_repro.tables.decimal_marks import DecimalMarks
 from llgc_repro.tables.identifiers import (
     NEARLY_ALL,
@@ -32,14 +32,14 @@ from llgc_repro.tables.identifiers import (
 from llgc_repro.tables.numerals import NumberFormat
 from llgc_repro.tables.source import option
 from llgc_repro.tables.spelling import is_missing, spelling_key
-from llgc_repro.tables.table import Table, counted, listed
+from llgc_repro.tables.table import Table, listed
 
 AN_ID = "an ID"
 _FEW_CODES = 12  # so few different values may be codes, even if some look like numbers
 _FEW_CATEGORIES = 20  # so few are categories however short the table is
 _MOST_CATEGORIES = 60  # more would drown the other columns, in a method that cannot weigh them
 _TEXTS_CONSULTED = 200
-_TYPOS_QUOTED = 3
+_TYPO_SHARE, _TYPOS_QUOTED = 0.1, 3
 _LOWEST_DATE_NUMBER = 10_000
 # On average, free text has this many words, and a name in capitals no more than that many.
 _FEWEST_WORDS, _MOST_WORDS_IN_NAME = 4, 6
@@ -111,7 +111,7 @@ class RoleFinder:
             return None
         if not self.keep and numbers_identify(self.heading, known, len(values)):
             return Use(AN_ID)
-        if not self.keep and unread > max(2, TYPO_SHARE * (len(known) + unread)):
+        if not self.keep and unread > max(2, _TYPO_SHARE * (len(known) + unread)):
             if form.unit or self._are_codes(typos):
                 return None
             raise InputError(
@@ -125,7 +125,7 @@ class RoleFinder:
         codes = () if self.keep else no_value_codes(known)
         usual = medians((known[~np.isin(known, codes)] if codes else known)[:, None])
         encoder = Numbers(form, usual, codes, frozenset(typos), bool(is_date and not self.keep))
-        notes = self._notes_on_numbers(encoder, known, typos)
+        notes = self._notes_on_numbers(form, typos)
         role = "dates" if is_date else "numbers"
         return Use(role, encoder, encoder.groups(self.name, values), notes)
 
@@ -133,51 +133,32 @@ class RoleFinder:
         """Whether words among numbers are more of the same: `more` after 1, 2, 3, or tickets."""
         return len(words) > _FEW_CODES or len(self.column.counts) <= _FEW_CODES
 
-    def _notes_on_numbers(
-        self, encoder: Numbers, known: Floats, typos: dict[str, int]
-    ) -> list[str]:
-        notes = [
-            f"Took {code:g} in {self.name} ({counted(int(np.sum(known == code)), 'cell')}) for "
-            f"missing; if it is a measurement, give `--keep {self.name}`."
-            for code in encoder.no_values
-        ]
+    def _notes_on_numbers(self, form: NumberFormat, typos: dict[str, int]) -> list[str]:
+        notes = []
         if typos:
             quoted = listed(map(self._quote, list(typos)[:_TYPOS_QUOTED]))
             notes.append(f"Not a number, so missing in {self.name}: {quoted}.")
-        if encoder.format.per_cent == 1:
+        if form.per_cent == 1:
             notes.append(f"Read the numbers in {self.name} as percentages, with or without %.")
         return notes
 
     def as_dates(self, texts: list[str]) -> Use | None:
-        orders = get_args(Order)
-        if not any(_mostly(partial(read_date, order=order), texts) for order in orders):
+        if not any(_mostly(partial(read_date, order=order), texts) for order in get_args(Order)):
             return None
         levels, codes = self.column.levels
-        readings = {orders[0]: np.array([read_date(text, orders[0]) for text in levels])}
-        if any(map(self.column.holds, "/-")) and not all(text[:4].isdecimal() for text in texts):
-            readings[orders[1]] = np.array([read_date(text, orders[1]) for text in levels])
-        gaps = {order: np.isnan(days) for order, days in readings.items()}
-        order = min(readings, key=lambda order: gaps[order].sum())
-        days, notes, used = readings[order], [], ["time", "season", "weekday", "hour"]
-        for other in readings.keys() - {order}:
-            differing = np.flatnonzero(np.abs(readings[other] - days) > 0)
-            ruled_out = (gaps[other] > gaps[order]).any() and not (gaps[order] > gaps[other]).any()
-            if len(differing) and not ruled_out:
-                used = ["year", "hour"]
-                example = self._quote(levels[differing[0]])
-                notes.append(
-                    f"Used only the year and hour of {self.name}, as {example} "
-                    "could have its day or its month first; write dates like 2024-01-31."
-                )
-        if unread := [
-            levels[at] for at in np.flatnonzero(gaps[order]) if not is_missing(levels[at])
-        ]:
-            notes.append(f"Not a date, so missing in {self.name}: {self._quote(unread[0])}.")
+        order, days, doubtful = read_dates(levels)
+        notes, wanted = [], ["year", "hour"] if doubtful else ["time", "season", "weekday", "hour"]
+        if doubtful:
+            notes.append(
+                f"Used only the year and hour of {self.name}, as {self._quote(doubtful)} "
+                "could have its day or its month first; write dates like 2024-01-31."
+            )
+        unread = (levels[at] for at in np.flatnonzero(np.isnan(days)))
+        if typo := next(filterfalse(is_missing, unread), None):
+            notes.append(f"Not a date, so missing in {self.name}: {self._quote(typo)}.")
         aspects = aspects_of(days[codes])
-        varying = [key for key in used if np.nanmax(np.nanstd(aspects[key], axis=0)) > 1e-9]
-        encoder = Dates(
-            order, {key: medians(aspects[key]) for key in varying or used[:1]}, self.keep
-        )
+        used = [key for key in wanted if varies(aspects[key])] or wanted[:1]
+        encoder = Dates(order, {key: medians(aspects[key]) for key in used}, self.keep)
         return Use("dates", encoder, encoder.groups(self.name, days[codes]), notes)
 
     def as_durations(self, texts: list[str]) -> Use | None:
@@ -190,6 +171,10 @@ class RoleFinder:
 
     def _quote(self, text: str) -> str:
         return self.table.quote(self.index, text)
+
+
+def varies(values: Floats) -> bool:
+    return bool(np.any(np.nanmin(values, axis=0) < np.nanmax(values, axis=0)))
 
 
 def _sample(texts: list[str]) -> list[str]:
