@@ -99,11 +99,15 @@ def lle_code(row, neighbours, _):
 
 
 def local_by_scipy(code, features, k=10):
-    """One `nnls` call a row. It is given our neighbour search, which is faster than SciPy's."""
-    nearest, distances = nearest_neighbours(features, k)
-    sigma = distances[:, -1].mean() / 3
+    """A row at a time: its distances, its nearest rows, and then one `nnls` call."""
+    nearest, reaches = [], []
+    for row in features:
+        distances = cdist([row], features)[0]
+        nearest.append(np.argsort(distances, kind="stable")[1 : k + 1])
+        reaches.append(distances[nearest[-1][-1]])
+    sigma = np.mean(reaches) / 3
     codes = [code(row, features[some], sigma) for row, some in zip(features, nearest, strict=True)]
-    codes = directed(nearest, np.array(codes))
+    codes = directed(np.array(nearest), np.array(codes))
     return (codes + codes.T) / 2
 
 
@@ -171,9 +175,10 @@ def local_against_scipy():
     for name, code in [("nnk", nnk_code), ("lle", lle_code)]:
         ours = on_each(partial(build_graph, name=name), tables)
         theirs = on_each(partial(local_by_scipy, code), tables)
-        gap = max(abs(a - b).max() for a, b in zip(ours[2], theirs[2], strict=True))
-        job, quality = f"`{name}`, eight data sets", f"weights differ by at most {gap:.0e}"
-        print_row(job, "One SciPy `nnls` call a row", ours, theirs, "5×", quality)
+        gaps = [abs(a - b).data for a, b in zip(ours[2], theirs[2], strict=True)]
+        unlike = (np.concatenate(gaps) > 1e-9).sum() / sum(each.nnz for each in ours[2])
+        job, quality = f"`{name}`, eight data sets", f"{unlike:.2%} of weights differ by over 1e-9"
+        print_row(job, "SciPy's `cdist` and `nnls`, a row at a time", ours, theirs, "5×", quality)
 
 
 def awkward_widths():

@@ -14,21 +14,40 @@ from typing import Any
 
 import numba
 from numba.core import caching, serialize
+from numba.extending import register_jitable
 
 from llgc_repro import progress
 
 NOTICE = "Compiling for this processor. That takes a few seconds, and is kept for later runs."
 CHECKSUM_BYTES = hashlib.sha256().digest_size
+# Sums may be reordered. The last two options skip work that our plain loops have no use for.
+_OPTIONS: dict[str, Any] = {
+    "fastmath": {"reassoc", "contract"},
+    "error_model": "numpy",
+    "no_rewrites": True,
+    "no_cfunc_wrapper": True,
+}
 
 
 def jit(function: Callable[..., Any]) -> Callable[..., Any]:
-    """Compile `function` on first use. It may reorder sums, and it releases the GIL."""
-    compile_it = numba.njit(
-        nogil=True, fastmath={"reassoc", "contract"}, error_model="numpy", no_cfunc_wrapper=True
-    )
-    compiled: Any = compile_it(function)
+    """Compile `function` on first use. It releases the GIL."""
+    compiled = _compile(function, nogil=True)
     compiled._cache = _CheckedCache(function)
     return compiled
+
+
+def jit_inner(function: Callable[..., Any]) -> Callable[..., Any]:
+    """For what only compiled code calls. It is cached as part of its caller."""
+    return register_jitable(**_OPTIONS)(function)
+
+
+def jit_inline(function: Callable[..., Any]) -> Callable[..., Any]:
+    """The same, pasted into its caller, which spares compiling all that it calls once more."""
+    return _compile(function, inline="always")
+
+
+def _compile(function: Callable[..., Any], **options: Any) -> Any:
+    return numba.njit(**_OPTIONS, **options)(function)
 
 
 class _CheckedCache(caching.NullCache):

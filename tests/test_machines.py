@@ -116,6 +116,18 @@ def test_compiling_is_announced_and_needs_no_home_or_cache_folder(tmp_path):
     assert len(list(tmp_path.iterdir())) == 2
 
 
+def test_an_interrupt_inside_a_callback_from_c_is_not_lost():
+    script = (
+        "import ctypes, signal, time; from llgc_repro import cli\n"
+        "callback = ctypes.CFUNCTYPE(None)(lambda: signal.raise_signal(signal.SIGINT))\n"
+        "signal.signal(signal.SIGINT, signal.default_int_handler)\n"
+        "cli.app = lambda **_: [callback(), [time.sleep(0.01) for _ in range(999)]]\n"
+        "try: cli.main()\nexcept KeyboardInterrupt: print('stopped')"
+    )
+    run = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert (run.stdout, run.stderr) == ("stopped\n", "")
+
+
 def test_our_loops_use_every_core_where_no_blas_is_seen(monkeypatch):
     nothing = threads._blas().select(user_api="none")
     monkeypatch.setattr(threads, "_blas", lambda: nothing)

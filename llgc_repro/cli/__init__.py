@@ -2,6 +2,10 @@
 
 import atexit
 import gc
+import sys
+from _thread import interrupt_main
+from threading import Timer
+from typing import Any
 
 import typer
 
@@ -9,6 +13,7 @@ from llgc_repro import progress
 from llgc_repro.cli import label, listing, report, run, suggest, verify
 
 OBJECTS_BETWEEN_COLLECTIONS = 100_000
+SECONDS_TO_LEAVE_A_CALLBACK = 0.05
 
 app = typer.Typer(
     help="Learn from a handful of labels, and reproduce Bai & Fan (2015).",
@@ -33,5 +38,14 @@ def main() -> None:
     # load and again at exit, takes a fifth of a short run.
     gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
     atexit.register(gc.freeze)
+    sys.unraisablehook = _repeat_lost_interrupt
     progress.prints_notices = True
     app(prog_name="llgc-repro")
+
+
+def _repeat_lost_interrupt(lost: Any) -> None:
+    """Ctrl-C is swallowed if it lands in a callback from C, of which the compiler makes many."""
+    if lost.exc_type is KeyboardInterrupt:
+        Timer(SECONDS_TO_LEAVE_A_CALLBACK, interrupt_main).start()
+    else:
+        sys.__unraisablehook__(lost)

@@ -10,12 +10,11 @@ the innermost loops.
 
 from typing import Any
 
-import numba
 import numpy as np
 from scipy import sparse
 
 from llgc_repro.arrays import Floats
-from llgc_repro.compiled import jit
+from llgc_repro.compiled import jit, jit_inline, jit_inner
 
 Sparse = tuple[Any, Any, Any]
 Lanes = tuple[int, ...]
@@ -32,7 +31,7 @@ def in_fours(matrix: sparse.csr_array) -> Sparse:
     return ends.astype(np.uint32), columns, values
 
 
-@numba.njit(inline="always")
+@jit_inline
 def _add_row_product(out: Floats, matrix: Sparse, row: int, block: Floats, lanes: Lanes) -> None:
     """out[row] += matrix[row] @ block."""
     ends, columns, values = matrix
@@ -44,7 +43,7 @@ def _add_row_product(out: Floats, matrix: Sparse, row: int, block: Floats, lanes
             out[row, lane] += first_two + (c * block[k, lane] + d * block[m, lane])
 
 
-@jit
+@jit_inner
 def _coarse_correction(
     residual: Floats, prolongation: Sparse, coarse_inverse: Floats, out: Floats, lanes: Lanes
 ) -> float:

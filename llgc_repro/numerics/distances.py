@@ -8,7 +8,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from llgc_repro.arrays import Floats, Integers, Matrix, dense
-from llgc_repro.compiled import jit
+from llgc_repro.compiled import jit, jit_inner
 from llgc_repro.numerics.blocks import threads_for
 from llgc_repro.numerics.matrices import Rows, for_jit, squared_lengths
 from llgc_repro.ties import TIE
@@ -88,7 +88,7 @@ def _no_neighbours(rows: int, k: int) -> tuple[Integers, Floats]:
     return np.zeros((rows, k), np.intp), np.full((rows, k), np.inf)
 
 
-@jit
+@jit_inner
 def _measure(left: Rows, row: int, right: Rows, other: int) -> float:
     total = 0.0
     if isinstance(left, tuple):
@@ -134,7 +134,7 @@ def _measure_among(table: Rows, listed: Integers, squares: Floats) -> None:
                 squares[line, first, second] = squares[line, second, first] = square
 
 
-@jit
+@jit_inner
 def _insert(
     indices: Integers, squares: Floats, line: int, other: int, square: float, tie: float
 ) -> None:

@@ -7,7 +7,7 @@ moves. Hamerly's (2010) bounds skip the rows that cannot move, and change no res
 import numpy as np
 
 from llgc_repro.arrays import Floats, Integers, Matrix
-from llgc_repro.compiled import jit
+from llgc_repro.compiled import jit, jit_inner
 from llgc_repro.limits import require_memory
 from llgc_repro.numerics.blocks import in_blocks
 from llgc_repro.numerics.matrices import Rows, for_jit, in_units, safe_unit
@@ -43,7 +43,7 @@ def kmeans(features: Matrix, clusters: int, starts: int = 10, seed: int = 0) -> 
     return first_rows.argsort().argsort()[cluster_of]
 
 
-@jit
+@jit_inner
 def _distance(rows: Rows, row: int, centres: Floats, lengths: Floats, centre: int) -> float:
     """The squared distance. Sparse rows need the centres' squared `lengths`."""
     total = 0.0
@@ -61,7 +61,7 @@ def _distance(rows: Rows, row: int, centres: Floats, lengths: Floats, centre: in
     return total
 
 
-@jit
+@jit_inner
 def _add(rows: Rows, row: int, sign: float, sums: Floats, centre: int) -> None:
     if isinstance(rows, tuple):
         starts, columns, values = rows
@@ -72,7 +72,7 @@ def _add(rows: Rows, row: int, sign: float, sums: Floats, centre: int) -> None:
             sums[centre, column] += sign * rows[row, column]
 
 
-@jit
+@jit_inner
 def _squared_length(centres: Floats, centre: int) -> float:
     total = 0.0
     for column in range(centres.shape[1]):

@@ -7,7 +7,7 @@ positive are the *support*. A Cholesky factor of G on the support gains a line a
 import numpy as np
 
 from llgc_repro.arrays import Floats, Integers
-from llgc_repro.compiled import jit
+from llgc_repro.compiled import jit, jit_inner
 from llgc_repro.numerics.edges import NEGLIGIBLE
 
 # A slope or a pivot that is this small a share of its terms is round-off.
@@ -31,7 +31,7 @@ def _minimise_each(grams: Floats, targets: Floats, solutions: Floats) -> None:
     support, factor, trial = np.empty(size, np.intp), np.empty((size, size)), np.empty(size)
     for problem in range(len(targets)):
         gram, target, solution = grams[problem], targets[problem], solutions[problem]
-        count = np.intp(0)
+        count = 0
         for _ in range(MOST_ENTRIES_PER_VARIABLE * size):
             entering = _steepest(gram, target, solution, support, count)
             if entering < 0:
@@ -42,7 +42,7 @@ def _minimise_each(grams: Floats, targets: Floats, solutions: Floats) -> None:
             count = _descend(gram, target, solution, support, count + 1, factor, trial)
 
 
-@jit
+@jit_inner
 def _steepest(gram: Floats, target: Floats, solution: Floats, support: Integers, count: int) -> int:
     """The variable at zero along which the objective falls fastest, or -1 at the minimum."""
     best, steepest = -1, ROUND_OFF
@@ -56,7 +56,7 @@ def _steepest(gram: Floats, target: Floats, solution: Floats, support: Integers,
     return best
 
 
-@jit
+@jit_inner
 def _extend_factor(gram: Floats, support: Integers, line: int, factor: Floats) -> bool:
     """Fill in one line of the factor. False if that variable depends on those before it."""
     variable = support[line]
@@ -71,7 +71,7 @@ def _extend_factor(gram: Floats, support: Integers, line: int, factor: Floats) -
     return pivot > ROUND_OFF * gram[variable, variable]
 
 
-@jit
+@jit_inner
 def _descend(
     gram: Floats,
     target: Floats,
@@ -89,7 +89,7 @@ def _descend(
             value = solution[support[place]]
             if trial[place] < 0 and value < step * (value - trial[place]):
                 step, blocking = value / (value - trial[place]), place
-        kept = np.intp(0)
+        kept = 0
         for place in range(count):
             variable = support[place]
             solution[variable] += step * (trial[place] - solution[variable])
@@ -105,7 +105,7 @@ def _descend(
             return count
 
 
-@jit
+@jit_inner
 def _substitute(factor: Floats, target: Floats, support: Integers, count: int, out: Floats) -> None:
     """Solve Gx = b on the support, forwards and then backwards through the factor."""
     for line in range(count):

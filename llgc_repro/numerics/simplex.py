@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from llgc_repro.arrays import Flags, Floats, Integers
-from llgc_repro.compiled import jit
+from llgc_repro.compiled import jit, jit_inline, jit_inner
 
 LEAST_GAIN = 1e-11  # a smaller one is round-off
 MOST_GAP = 1e-10  # between a code's objective and the dual bound, relatively, for a proof
@@ -90,7 +90,7 @@ def _solve_rows(
         proved[line] = objective - bound <= MOST_GAP * objective
 
 
-@jit
+@jit_inline
 def _optimise(programme: Programme, row: int, basis: Basis, fresh: int, space: Floats) -> float:
     """Leave the optimum in `basis`, and return a lower bound on the objective.
 
@@ -124,7 +124,7 @@ def _optimise(programme: Programme, row: int, basis: Basis, fresh: int, space: F
     return 0.0
 
 
-@jit
+@jit_inner
 def _inverse(tableau: Floats, outside: Integers, size: int) -> tuple[Floats, Integers]:
     """The columns of the basis's inverse for the features whose identity atom has left it."""
     slots, count = np.empty(len(outside), np.uintp), 0
@@ -140,7 +140,7 @@ def _inverse(tableau: Floats, outside: Integers, size: int) -> tuple[Floats, Int
     return inverse, freed
 
 
-@jit
+@jit_inner
 def _price(
     transposed: Floats,
     row: int,
@@ -176,7 +176,7 @@ def _price(
     return promise, gain, max(excess, gain)
 
 
-@jit
+@jit_inner
 def _refill(
     atoms: Floats,
     promise: Floats,
@@ -217,7 +217,7 @@ def _refill(
     return outside
 
 
-@jit
+@jit_inner
 def _pivot(
     tableau: Floats, outside: Integers, costs: Floats, basis: Basis, space: Floats, most: int
 ) -> int:
@@ -259,7 +259,7 @@ def _pivot(
             line[j] = tableau[leave, j] = tableau[leave, j] * scale
 
 
-@jit
+@jit_inner
 def _sweep(
     tableau: Floats,
     factors: Floats,
@@ -288,13 +288,13 @@ def _sweep(
         slopes[j] = max(abs(prices[j]) - charges[j] - LEAST_GAIN / 2, 0.0) ** 2 / slopes[j]
 
 
-@jit
+@jit_inner
 def _bits(value: float) -> int:
     """Positive floats order as their bits do, and only a maximum of integers is vectorised."""
     return int(np.float64(value).view(np.int64))
 
 
-@jit
+@jit_inner
 def _about_largest(values: Floats) -> int:
     """The place of the largest positive value, to 8 digits: the place rides in the low bits."""
     best = INDEX_BITS
