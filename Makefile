@@ -1,6 +1,8 @@
 # Each target sets up what it needs in .venv. It takes Python 3.11 or later.
 PYTHON ?= python3
 BIN := .venv/bin
+# Some pinned versions have no wheels for older or Intel Macs.
+PINS := $(if $(filter Darwin,$(shell uname -s)),,--constraint constraints.txt)
 DATASETS := ecoli dermatology diabetes hepatitis ionosphere iris sonar wine
 # .gitignore says which of their files are committed. The other data sets' runs repeat `paper`.
 COMMITTED := paper ecoli searched tuned oracle controls later-graphs beyond literal sensitivity
@@ -38,9 +40,9 @@ bench-accuracy: .venv/with-bench
 
 .venv/with-core: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable .
+	$(BIN)/pip install --quiet $(PINS) --editable .
 	touch $@
 
 .venv/with-%: .venv/with-core
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[$*]'
+	$(BIN)/pip install --quiet $(PINS) --editable '.[$*]'
 	touch $@

@@ -134,6 +134,16 @@ def test_a_method_that_failed_cannot_be_chosen(run, cli, config, option):
     assert "'dead' failed" in cli("report", "results/small", option, "dead", status=2)
 
 
+def test_summaries_that_lost_a_row_are_refused_where_there_are_no_trials(run, cli):
+    folder = run("a", methods=["rbf", "l1", "l0", "l0-kmeans"])
+    (folder / "trials.csv").unlink()
+    for name in ("accuracy.csv", "ranking.csv", "timing.csv", "claims.csv", "readings.csv"):
+        lines = (folder / name).read_bytes().splitlines(keepends=True)
+        (folder / name).write_bytes(b"".join(lines[:-1]))
+        assert f"{name} is damaged" in cli("report", folder, "--force", status=2)
+        (folder / name).write_bytes(b"".join(lines))
+
+
 def test_mistakes_get_a_message_and_lose_nothing(run, cli, contents):
     first = run("a", methods=["1nn", {"graph": "knn", "k": [3, 5]}])
     second = run("b", methods=["majority"])

@@ -77,7 +77,7 @@ def read_results(folder: Path, *, whole: bool = True) -> Results:
     )
     builds, graphs = (read_csv(folder, name, TABLES[name]) for name in ("builds", "graphs"))
     if whole:
-        _require_rows(folder / "builds.csv", builds, METHOD_KEYS, record.finished)
+        require_rows(folder / "builds.csv", builds, METHOD_KEYS, record.finished)
         if trials is not None:
             _require_every_trial(folder, record, trials)
     return Results(record, trials, splits, builds, graphs, _read_pictures(locate(folder, PICTURES)))
@@ -95,7 +95,7 @@ def _require_every_trial(folder: Path, record: RunRecord, trials: pd.DataFrame) 
         curves = [curve for curve in finished if curve[0] == dataset.name]
         expected.update(curve + split for curve, split in product(curves, splits))
         _require(path, own, "unreached", own["unreached"] <= dataset.rows, "more than all rows")
-    _require_rows(path, trials, TRIAL_KEYS, expected)
+    require_rows(path, trials, TRIAL_KEYS, expected)
 
 
 def rounded(table: pd.DataFrame) -> pd.DataFrame:
@@ -166,7 +166,7 @@ def _require(path: Path, table: pd.DataFrame, column: str, is_right: pd.Series, 
         )
 
 
-def _require_rows(path: Path, table: pd.DataFrame, keys: list[str], expected: set) -> None:
+def require_rows(path: Path, table: pd.DataFrame, keys: list[str], expected: set) -> None:
     missing = set(expected)
     for line, key in enumerate(table[keys].itertuples(index=False, name=None), _FIRST_LINE):
         if key not in missing:

@@ -15,7 +15,7 @@ from llgc_repro.report.merging import merged, picked
 from llgc_repro.settings import normalise_name
 from llgc_repro.workflow.pages import names_of, write_pages, write_report
 from llgc_repro.workflow.running import Finished
-from llgc_repro.workflow.summaries import read_summary, summarise
+from llgc_repro.workflow.summaries import read_summary, require_whole, summarise
 
 # A comma between names, and not one inside `LLGC(l0,K)`.
 _SEPARATOR = re.compile(r",(?![^()\[\]]*[)\]])")
@@ -49,7 +49,11 @@ def _redraw(path: Path, methods: Sequence[str], highlight: str | None, force: bo
         results = _highlighted(results, highlight, shown_methods)
         if results.trials is None and set(names_of(results.record).tabulated) != set(tabulated):
             raise _no_trials(path, "--highlight of a method that its figure lacks")
-        summary = read_summary(path, results) if results.trials is None else summarise(results)
+        if results.trials is None:
+            summary = read_summary(path, results)
+            require_whole(path, results.record, summary)
+        else:
+            summary = summarise(results)
         shown, shown_summary = results, summary
         if methods:
             shown = picked(results, shown_methods)

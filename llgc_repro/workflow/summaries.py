@@ -2,13 +2,17 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import product
 from pathlib import Path
 
 import pandas as pd
 
 from llgc_repro.experiment.folder import locate
-from llgc_repro.experiment.results import Results, read_csv, write_csv
+from llgc_repro.experiment.record import RunRecord
+from llgc_repro.experiment.results import Results, read_csv, require_rows, write_csv
+from llgc_repro.paper.claims import ACCURACY_CLAIMS
 from llgc_repro.paper.evidence import CLAIMS, GAINS, READINGS, Evidence, readings_summary
+from llgc_repro.paper.readings import Case
 from llgc_repro.report.names import Names
 from llgc_repro.report.summary import (
     ACCURACY,
@@ -92,6 +96,37 @@ def read_summary(folder: Path, results: Results) -> Summary:
         readings = summary.readings.astype(dict.fromkeys(READINGS.measures, int))
     wilcoxon = wilcoxon_summary(Names(results.record), summary.ranking)
     return replace(summary, readings=readings, wilcoxon=wilcoxon)
+
+
+def require_whole(folder: Path, record: RunRecord, summary: Summary) -> None:
+    """Refuse stored summaries with rows lost or added, where they are all there is to draw from."""
+    names, cases, finished = Names(record), Evidence(record).cases, record.finished
+    curves = {(*each, sampling) for each in finished for sampling in record.samplings}
+    tabulated = set(names.tabulated)
+    points = {
+        (dataset, *curve, count)
+        for dataset, *curve in curves
+        if tuple(curve) in tabulated
+        for count in names.datasets[dataset].label_counts
+    }
+
+    def of_each_claim(table: pd.DataFrame) -> list[tuple]:
+        stored = set(table[list(Case._fields)].itertuples(index=False, name=None))
+        return list(product(stored & cases.keys(), ACCURACY_CLAIMS))
+
+    expected: dict[str, set[tuple]] = {
+        "accuracy": points,
+        "ranking": curves,
+        "timing": finished,
+        "readings": {(*case, claim.number) for case, claim in of_each_claim(summary.readings)},
+        "claims": {
+            (*case, claim.number, dataset, rival)
+            for case, claim in of_each_claim(summary.claims)
+            for dataset, rival in product(names.datasets, claim.rivals)
+        },
+    }
+    for name, keys in expected.items():
+        require_rows(folder / f"{name}.csv", summary.tables[name], COLUMNS[name].keys, keys)
 
 
 def comparable(
