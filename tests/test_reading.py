@@ -18,7 +18,9 @@ from scipy.io import savemat
 
 from llgc_repro import limits
 from llgc_repro.errors import InputError
+from llgc_repro.tables.classes import read_classes
 from llgc_repro.tables.formats import delimited, read_table
+from llgc_repro.tables.frames import as_table
 from llgc_repro.tables.load import load_dataset
 from llgc_repro.tables.source import Source
 
@@ -531,13 +533,11 @@ def test_one_column_of_sentences(load):
 
 
 @pytest.mark.parametrize(("marker", "partly"), [("NA", False), ("null", False), ("None", True)])
-def test_a_marker_where_no_label_is_blank(tmp_path, marker, partly):
-    path = tmp_path / "a.csv"
-    path.write_text(labelled(["a", "b", "c", marker]))
+def test_a_marker_where_no_label_is_blank(marker, partly):
     with pytest.raises(InputError, match=f"--unlabelled {marker}"):
-        load_dataset(Source(path=path, label="kind"), partly)
-    path.write_text(labelled(["a", "b", "", marker]))
-    assert marker in load_dataset(Source(path=path, label="kind"), partly).class_names
+        read_classes(as_table({"kind": ["a", "b", "c", marker]}), 0, partly_labelled=partly)
+    table = as_table({"kind": ["a", "b", "", marker]})
+    assert marker in read_classes(table, 0, partly_labelled=partly)[1]
 
 
 @given(st.lists(st.lists(st.text('a1 ,"é', max_size=4), min_size=3, max_size=3), max_size=6))

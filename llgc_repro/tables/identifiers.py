@@ -13,7 +13,6 @@ _KEY_NAME = re.compile(
     r"(.* )?(no|nr|num|number|code|key)|id .*|#|index|idx|row|row ?names?|unnamed 0|index level 0"
     r"|sample|specimen|subject|patient|customer|user|account|record|case|serial|"
 )
-ADDED_BY_LABEL = ("predicted", "confidence", "unreached")
 NEARLY_ALL = 0.9
 _FEWEST_COUNTED = 10  # for a run of numbers not to be chance
 _COUNTER_START = re.compile(r"[012]|100+[01]")

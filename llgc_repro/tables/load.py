@@ -23,9 +23,6 @@ from llgc_repro.tables.table import Table, counted
 _ROWS_AT_ONCE = 4_096
 _BUNDLED_FORM = {"label": "class", "header": 1, "separator": ",", "encoding": "utf-8"}
 
-# The column of labels, each row's class, the class names, and notes.
-Labelling = tuple[int | None, Integers, tuple[str, ...], list[str]]
-
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
@@ -43,17 +40,6 @@ class Dataset:
     def features(self) -> Matrix:
         """Finite, and not scaled."""
         return self.encoded.matrix
-
-    @property
-    def lines(self) -> Integers:
-        return self.table.starts
-
-    @property
-    def columns(self) -> list[str]:
-        return self.table.names
-
-    def cells(self, rows: Integers) -> list[list[str]]:
-        return self.table.cells(rows)
 
     @cached_property
     def checksum(self) -> str:
@@ -73,7 +59,7 @@ class Dataset:
         return digest.hexdigest()
 
 
-def load_dataset(source: Source, partly_labelled: bool = False) -> Dataset:
+def load_dataset(source: Source) -> Dataset:
     if not source.path and source.name in BENCHMARKS:
         return _load_benchmark(source)
     path = source.path or str(bundled("data") / f"{source.name}.csv")
@@ -81,7 +67,7 @@ def load_dataset(source: Source, partly_labelled: bool = False) -> Dataset:
         source = source.model_copy(update=_BUNDLED_FORM)
     table = read_table(source.model_copy(update={"path": path}))
     with at(table.path or table.name):
-        return interpret(table, source, partly_labelled)
+        return interpret(table, source)
 
 
 def _load_benchmark(source: Source) -> Dataset:
@@ -91,24 +77,20 @@ def _load_benchmark(source: Source) -> Dataset:
     return interpret(table, source.model_copy(update={"unlabelled": ("?",)}))  # -1 is a class
 
 
-def interpret(table: Table, source: Source, partly_labelled: bool = False) -> Dataset:
-    label, classes, class_names, label_notes = _read_labels(table, source, partly_labelled)
-    encoder, features, notes = fit_encoder(table, source, label)
-    labels = "no column of labels"
+def interpret(table: Table, source: Source) -> Dataset:
+    label, labels = find_label(table, source), "no column of labels"
+    classes: Integers = np.full(len(table), UNLABELLED)
+    class_names: tuple[str, ...] = ()
+    label_notes: list[str] = []
     if label is not None:
+        exact = label in map(table.find, source.keep)
+        classes, class_names, label_notes = read_classes(table, label, source.unlabelled, exact)
         given = counted(int(np.count_nonzero(classes != UNLABELLED)), "label")
         labels = f"{given} of {counted(len(class_names), 'class')} in {table.names[label]!r}"
+    encoder, features, notes = fit_encoder(table, source, label)
     width = counted(len(encoder.parts) or features.shape[1], "feature column")
     read = f"Read {counted(len(table), 'row')} from {table.name}: {width}, {labels}."
     summary = f"{read}\n{' '.join(table.notes + notes + label_notes)}".strip()
     return Dataset(
         source.name, source.title, features, classes, class_names, summary, table, label, encoder
     )
-
-
-def _read_labels(table: Table, source: Source, partly_labelled: bool) -> Labelling:
-    label = find_label(table, source)
-    if label is None:
-        return None, np.full(len(table), UNLABELLED), (), []
-    exact = label in map(table.find, source.keep)
-    return label, *read_classes(table, label, source.unlabelled, exact, partly_labelled)

@@ -15,7 +15,6 @@ from llgc_repro.tables.spelling import name_key
 
 _WIDEST_SPARSE = 1_000  # written out with its zeros, a wider matrix would fill the disk
 _MOST_LISTED = 12
-JOINT = "\0"
 
 
 @dataclass(eq=False)
@@ -53,10 +52,6 @@ class Table:
     @property
     def names(self) -> list[str]:
         return [name or f"column{at + 1}" for at, name in enumerate(self.header)]
-
-    @property
-    def from_workbook(self) -> bool:
-        return bool(self.origin.sheet)
 
     @property
     def has_names(self) -> bool:
@@ -99,14 +94,6 @@ class Table:
     @property
     def starts(self) -> Integers:
         return self.rows if self.lines is None else self.lines
-
-    place, block_rows = "row", 10**9
-
-    def text(self, index: int) -> str:
-        return JOINT.join(self.texts(index))
-
-    def block(self, number: int) -> list[str]:
-        return list(map(self.text, range(len(self.columns))))
 
     def texts(self, index: int) -> list[str]:
         return self.columns[index].texts.to_pylist()
