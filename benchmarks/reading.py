@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from harness import measure, print_header, print_row
 
+from llgc_repro.tables.formats import read_table
 from llgc_repro.tables.load import load_dataset
 from llgc_repro.tables.output import write_table
 from llgc_repro.tables.source import Source
@@ -38,10 +39,14 @@ def compare(job, folder):
     is_csv = path.suffix == ".csv"
     (frame.to_csv if is_csv else frame.to_excel)(path, index=False, **form)
 
+    reader = partial(pd.read_csv, **form) if is_csv else partial(pd.read_excel, engine="calamine")
+
     def theirs():
-        read = (pd.read_csv if is_csv else pd.read_excel)(path, **form)
+        read = reader(path)
         return read, pd.get_dummies(read.drop(columns="class"), dtype=float).to_numpy()
 
+    ours, peer = measure(lambda: read_table(Source(path=path))), measure(lambda: reader(path))
+    print_row(f"Read: {job}", "pandas", ours, peer, "1×", "ours keeps cells as text")
     ours, peer = measure(lambda: load_dataset(Source(path=path))), measure(theirs)
     dataset, (read, matrix) = ours[2], peer[2]
     same = "same features" if np.allclose(dataset.features, matrix) else "DIFFERENT"
