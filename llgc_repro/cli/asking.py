@@ -5,6 +5,7 @@ import sys
 import textwrap
 from contextlib import suppress
 from difflib import get_close_matches
+from math import ceil
 from pathlib import Path
 
 from llgc_repro.cli.terminal import say
@@ -19,11 +20,11 @@ from llgc_repro.tables.table import counted
 _COMMANDS = {"s": "skip", "?": "skip", "u": "undo", "q": "quit"}
 _COMMANDS |= {name: name for name in _COMMANDS.values()}
 _NEW_CLASS = "+"
-_HELP = "Type a class, or a new one. Or s to skip, u to undo, q to quit; +NAME is always a class."
+_HELP = "Type a class, old or new (+s for one called s). Or s: skip, u: undo, q: quit."
 _SKIPPED = ""
 _MOST_CLASSES_LISTED = 30
 _LONGEST_NAME, _LONGEST_TEXT, _LONGEST_SHORT_CELL = 28, 1_200, 24
-_ROWS_IN_ONE_COLUMN = 12
+_ROWS_IN_ONE_COLUMN, _MOST_COLUMNS = 12, 8
 _LIKELY_SLIP = 0.7
 
 
@@ -151,20 +152,21 @@ class Interview:
 
 def _laid_out(names: list[str], cells: list[str], width: int) -> str:
     """Short cells side by side, so that a wide row fits the screen, and long texts below them."""
-    pairs = [
-        (shortened(name, _LONGEST_NAME), cell) for name, cell in zip(names, cells, strict=True)
-    ]
-    short = [pair for pair in pairs if len(pair[1]) <= _LONGEST_SHORT_CELL]
-    lines = aligned(short, text_columns=2).split("\n") if short else []
-    if len(lines) > _ROWS_IN_ONE_COLUMN:
-        step = max(map(len, lines)) + 2
-        height = -(-len(lines) // max(width // step, 1))
-        lines = [
-            "".join(each.ljust(step) for each in lines[top::height]).rstrip()
-            for top in range(height)
-        ]
-    for name, cell in pairs:
-        if len(cell) > _LONGEST_SHORT_CELL:
-            text = f"{name}  {shortened(cell, _LONGEST_TEXT)}"
-            lines += textwrap.wrap(text, width, initial_indent="  ", subsequent_indent="    ")
-    return "\n".join(lines)
+    short, lines = [], []
+    for name, cell in zip(names, cells, strict=True):
+        entry = f"{shortened(name, _LONGEST_NAME)}: {shortened(cell, _LONGEST_TEXT)}"
+        if len(cell) <= _LONGEST_SHORT_CELL:
+            short.append(entry)
+        else:
+            lines += textwrap.wrap(entry, width, initial_indent="  ", subsequent_indent="    ")
+    return "\n".join([_in_columns(short, width), *lines] if short else lines)
+
+
+def _in_columns(entries: list[str], width: int) -> str:
+    most = min(ceil(len(entries) / _ROWS_IN_ONE_COLUMN), _MOST_COLUMNS)
+    for count in range(most, 0, -1):
+        height, padded = ceil(len(entries) / count), entries + [""] * count
+        text = aligned((padded[top::height][:count] for top in range(height)), count)
+        if max(map(len, text.split("\n"))) <= width:
+            break
+    return text

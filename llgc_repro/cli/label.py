@@ -10,7 +10,7 @@ from typer import Option
 
 from llgc_repro.cli.label_sources import Find, From, read_inputs
 from llgc_repro.cli.reading import reads_table
-from llgc_repro.cli.terminal import plain_errors, progress_bars, say
+from llgc_repro.cli.terminal import plain_errors, progress_bars, say_wrapped
 from llgc_repro.errors import InputError, at
 
 if TYPE_CHECKING:
@@ -51,7 +51,7 @@ def label(
     with plain_errors():
         from llgc_repro.labelling import outputs
         from llgc_repro.labelling.answers import answers_path
-        from llgc_repro.labelling.inputs import refuse_unnamed_labels
+        from llgc_repro.labelling.inputs import in_file, refuse_unnamed_labels
         from llgc_repro.labelling.labeller import Labeller
         from llgc_repro.tables.output import check_output
 
@@ -63,7 +63,7 @@ def label(
         inputs = read_inputs(source, others, answers, may_start=bool(ask))
         default = file.with_name(f"{source.name}-labelled{inputs.table.suffix}")
         out = out or (_STREAM if file == _STREAM else default)
-        tell = partial(say, err=out == _STREAM)
+        tell = partial(say_wrapped, err=out == _STREAM)
         tell("\n".join(inputs.notes))
 
         losses, read = check_output(inputs.table, out), [file, *others]
@@ -72,7 +72,7 @@ def label(
             outputs.check_replaceable(path, read, remedy)
         if answers and out.resolve() == answers.resolve():
             raise InputError(f"{out} is where --ask keeps its answers. Choose another name.")
-        with at(inputs.table.path or inputs.table.name), progress_bars():
+        with in_file(inputs.table), progress_bars():
             if ask:
                 refuse_unnamed_labels(inputs, source)
             elif inputs.label_column is None and not inputs.given:
@@ -88,7 +88,7 @@ def label(
                 tell("There is nothing to predict until two classes have a label.")
                 return
         with progress_bars():
-            with at(inputs.table.path or inputs.table.name):
+            with in_file(inputs.table):
                 check = labeller.check()
             for path in [] if force or not ask else [out]:  # it may have been edited meanwhile
                 outputs.check_replaceable(path, read, remedy)

@@ -12,8 +12,8 @@ from typer import Option, echo
 
 from llgc_repro.cli.label_sources import Find, From, read_inputs
 from llgc_repro.cli.reading import reads_table
-from llgc_repro.cli.terminal import plain_errors, progress_bars, say
-from llgc_repro.errors import InputError, at
+from llgc_repro.cli.terminal import plain_errors, progress_bars, say, say_wrapped
+from llgc_repro.errors import InputError
 from llgc_repro.plain_text import aligned, shortened
 
 if TYPE_CHECKING:
@@ -39,16 +39,16 @@ def suggest(
     with plain_errors():
         from llgc_repro.labelling import outputs
         from llgc_repro.labelling.answers import answers_path
-        from llgc_repro.labelling.inputs import refuse_unnamed_labels
+        from llgc_repro.labelling.inputs import in_file, refuse_unnamed_labels
         from llgc_repro.labelling.labeller import Labeller
 
         file, others = Path(source.path or ""), others or []
         inputs = read_inputs(source, others, answers_path(source, out), may_start=bool(out))
-        say("\n".join(inputs.notes), err=True)
+        say_wrapped("\n".join(inputs.notes), err=True)
         if out:
             outputs.check_list(out)
             outputs.check_replaceable(out, [file, *others], "Choose another name.")
-        with progress_bars(), at(inputs.table.path or inputs.table.name):
+        with progress_bars(), in_file(inputs.table):
             refuse_unnamed_labels(inputs, source)
             _check_count(inputs, count)
             rows = Labeller(inputs).suggest(count, find)
@@ -107,4 +107,6 @@ def _fitted_to_screen(rows: list[list[str]]) -> str:
         shown, room = shown + 1, room - min(length, _WIDEST_CELL) - 2
     long_columns = sum(length > _WIDEST_CELL for length in lengths[:shown])
     widest = _WIDEST_CELL + max(room, 0) // max(long_columns, 1)
-    return aligned([[shortened(cell, widest) for cell in row[:shown]] for row in rows], shown)
+    table = aligned([[shortened(cell, widest) for cell in row[:shown]] for row in rows], shown)
+    hidden = len(lengths) - shown
+    return f"{table}\nColumns not shown: {hidden}. --out FILE writes them all." if hidden else table

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import re
+import shutil
 import sys
+import textwrap
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, NoReturn
@@ -22,6 +24,16 @@ DIFFERENT, BAD_INPUT, INTERRUPTED = 1, 2, 130
 
 def say(text: object, *, err: bool = False) -> None:
     typer.echo(_printable(text), err=err)
+
+
+def say_wrapped(text: object, *, err: bool = False) -> None:
+    """On a terminal, break long lines between words. An indented line, as of a table, stays."""
+    lines = str(text).split("\n")
+    if (sys.stderr if err else sys.stdout).isatty():
+        width = shutil.get_terminal_size().columns
+        wrapper = textwrap.TextWrapper(width, break_long_words=False, break_on_hyphens=False)
+        lines = [line if line.startswith(" ") else wrapper.fill(line) for line in lines]
+    say("\n".join(lines), err=err)
 
 
 def fail(message: str, status: int) -> NoReturn:

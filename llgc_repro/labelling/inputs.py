@@ -1,6 +1,7 @@
 """Gather what a `Labeller` starts from: a table's features, and the labels from every source."""
 
 from collections.abc import Hashable, Iterable, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
 from typing import Any
@@ -8,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from llgc_repro.arrays import Integers
-from llgc_repro.errors import InputError, at, unknown
+from llgc_repro.errors import InputError, at
 from llgc_repro.features import Features
 from llgc_repro.labelling.matching import NO_MATCH, ROW, column_named, match_rows, pair_columns
 from llgc_repro.labelling.other_tables import ExtraRows, column_to_fill, stack
@@ -76,15 +77,15 @@ def gather(
     """With `may_start`, the column of labels need not exist yet."""
     name, column = _find_labels(table, source, others, answers, may_start)
     inputs = Inputs(table, name, column)
-    with at(table.path or table.name):
+    with in_file(table):
         own, notes = _read_given(table, column, source)
     inputs.given, inputs.own_rows = own, frozenset(own)
     labels = "no column of labels" if column is None else f"{_count(own)} in {name!r}"
     taken = [answers] if answers and column_named(answers, name) is not None else []
     for other in (*taken, *others):
-        with at(other.path or other.name):
+        with in_file(other):
             _take_labels(inputs, other, source, is_answers=other is answers)
-    with at(table.path or table.name):
+    with in_file(table):
         notes = table.notes + _encode(inputs, source) + notes
     width = counted(len(inputs.encoder.parts) or inputs.features.shape[1], "feature column")
     read = f"Read {counted(len(table), 'row')} from {table.name}: {width}, {labels}."
@@ -97,6 +98,11 @@ def without_labels(table: Table, options: ColumnOptions) -> Inputs:
     inputs = Inputs(table, NEW_LABEL_COLUMN, None)
     inputs.encoder, inputs.features, inputs.notes = fit_encoder(table, options)
     return inputs
+
+
+def in_file(table: Table) -> AbstractContextManager[None]:
+    """Put the table's name before the message of an `InputError`."""
+    return at(table.path or table.name)
 
 
 def known_class(wanted: Hashable, classes: Iterable[Hashable]) -> Hashable:
@@ -128,34 +134,40 @@ def _find_labels(
     table: Table, source: Source, others: Sequence[Table], answers: Table | None, may_start: bool
 ) -> tuple[str, int | None]:
     """The name of the column of labels, and its place in the table if it has one there."""
-    wanted = table.label or source.label
-    if wanted and wanted.removeprefix("-").isdecimal() and column_named(table, wanted) is None:
+    wanted, teachers = table.label or source.label, [*others, answers] if answers else others
+    if not wanted:
+        return _usual_labels(table, source, teachers, is_needed=bool(others))
+    if column_named(table, wanted) is not None:
+        holder = table
+    elif wanted.removeprefix("-").isdecimal():
         # Next month's file may have no such column, so a number counts those of last month's.
-        counted_in = next((each for each in others if column_to_fill(each) is None), table)
-        with at(counted_in.path or counted_in.name):
-            index = counted_in.find(wanted)
-        if counted_in is table:
-            return table.names[index], index
-        wanted = counted_in.names[index]
-    tables = [*others, answers] if answers else others
-    with at(table.path or table.name):
-        if wanted and column_named(table, wanted) is None:
-            is_new = may_start and not get_close_matches(
-                wanted, table.names, 1, _ALMOST_THE_SAME_NAME
-            )
-            if is_new or any(column_named(each, wanted) is not None for each in tables):
-                return wanted, None
-            if others:
-                raise InputError(unknown("column", wanted, others[0].names))
-        column = table.find(wanted) if wanted else find_label(table, source)
+        holder = next((each for each in others if column_to_fill(each) is None), table)
+    else:
+        holders = [each for each in teachers if column_named(each, wanted) is not None]
+        is_slip = get_close_matches(wanted, table.names, 1, _ALMOST_THE_SAME_NAME)
+        if may_start and not holders and not is_slip:
+            return wanted, None
+        holder = [*holders, *others, table][0]
+    with in_file(holder):
+        index = holder.find(wanted)
+    name = holder.names[index]
+    return name, index if holder is table else column_named(table, name)
+
+
+def _usual_labels(
+    table: Table, source: Source, teachers: Sequence[Table], *, is_needed: bool
+) -> tuple[str, int | None]:
+    with in_file(table):
+        column = find_label(table, source)
     if column is not None:
         return table.names[column], column
-    for other in tables:
-        theirs = column_to_fill(other) or find_label(other, Source(path="-"))
+    for other in teachers:
+        with in_file(other):
+            theirs = column_to_fill(other) or find_label(other, Source(path="-"))
         if theirs is not None:
             return other.names[theirs], column_named(table, other.names[theirs])
-    if others:
-        raise InputError(f"say which column of {others[0].name} holds the labels, with --label.")
+    if is_needed:
+        raise InputError(f"say which column of {teachers[0].name} holds the labels, with --label.")
     # A column that --drop has set aside may have the usual name.
     is_taken = column_named(table, NEW_LABEL_COLUMN) is not None
     return f"new_{NEW_LABEL_COLUMN}" if is_taken else NEW_LABEL_COLUMN, None

@@ -70,7 +70,7 @@ class Check:
             for each in shown
         ]
         table = aligned(
-            [["Class", "Given", "Predicted", "Expected right", "Expected found"], *rows]
+            [["Class", "Given", "Predicted", "Expected precision", "Expected recall"], *rows]
         )
         rest = len(self.classes) - len(shown)
         return f"{table}\n  and {counted(rest, 'smaller class')}" if rest else table
