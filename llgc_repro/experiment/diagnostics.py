@@ -32,8 +32,10 @@ def drawn_edges(weights: Matrix) -> list[list[int]]:
         return []
     rows = np.unique(np.linspace(0, size - 1, _ROWS_WITH_DRAWN_EDGES).astype(int))
     remaining, edges = dense(weights[rows]), []
+    places = np.arange(len(rows))
     for _ in range(_EDGES_DRAWN_A_ROW):
-        heaviest = np.arange(len(rows)), remaining.argmax(axis=1)
-        edges += np.column_stack([rows, heaviest[1]])[remaining[heaviest] > 0].tolist()
-        remaining[heaviest] = 0
+        ends = remaining.argmax(axis=1)
+        has_edge = remaining[places, ends] > 0
+        edges += np.column_stack([rows, ends])[has_edge].tolist()
+        remaining[places, ends] = 0
     return edges

@@ -11,6 +11,8 @@ from llgc_repro.propagation.llgc import Iteration
 _ROWS_FOR_AXES = 300
 MOON_STEPS = (0, 2, 5, 15, 50, 400)
 _ROWS_A_MOON = 100
+_MOON_NOISE = 0.06
+_LABELLED_ROW = 90  # of each moon: near its tip, so that the label has far to go
 
 
 def project(features: Matrix) -> Floats:
@@ -29,8 +31,8 @@ def two_moons() -> dict[str, np.ndarray]:
     angles = np.linspace(0, np.pi, _ROWS_A_MOON)
     upper = np.column_stack([np.cos(angles), np.sin(angles)])
     points = np.vstack([upper, [1, 0.5] - upper])
-    points += np.random.default_rng(0).normal(scale=0.06, size=points.shape)
-    labelled = np.array([_ROWS_A_MOON - 10, 2 * _ROWS_A_MOON - 10])
+    points += np.random.default_rng(0).normal(scale=_MOON_NOISE, size=points.shape)
+    labelled = np.array([_LABELLED_ROW, _ROWS_A_MOON + _LABELLED_ROW])
     steps = Iteration(build_graph(points, "rbf"), alpha=0.99).steps(labelled, np.eye(2))
     scores = np.array(list(islice(steps, MOON_STEPS[-1] + 1)))[list(MOON_STEPS)]
     return {
