@@ -72,11 +72,14 @@ def wide():
 
 
 def folder_of_tables(folder):
-    for path in sorted(Path(folder).glob("*.csv")):
+    paths = sorted(Path(folder).glob("*.csv*"))
+    if not paths:
+        sys.exit(f"{folder} holds no .csv or .csv.gz file")
+    for path in paths:
         table = pd.read_csv(path, keep_default_na=False, na_values=[""])
         table = table.sample(frac=1, random_state=0, ignore_index=True)
         classes = pd.factorize(table.pop("class"))[0]
-        title = f"{path.stem}, {len(table):,} × {table.shape[1]}"
+        title = f"{path.name.partition('.')[0]}, {len(table):,} × {table.shape[1]}"
         script = "tf-idf" if "text" in table else "forest"
         compare(title, table, classes, script, "", min(LABELS, len(table) // 2), repeats=2)
 

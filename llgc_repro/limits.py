@@ -6,7 +6,6 @@ MAX_ROWS = 10_000_000
 MAX_COLUMNS = 100_000
 MAX_SPARSE_COLUMNS = 10_000_000
 MAX_LINE_CHARACTERS = 2**23
-MAX_CATEGORIES = 100
 # A compressed file may unpack to this many bytes, or to this many times its size if that is more.
 MAX_UNPACKED_BYTES = 2**26
 MAX_UNPACKED_RATIO = 100

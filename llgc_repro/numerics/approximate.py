@@ -19,7 +19,14 @@ from llgc_repro.numerics.matrices import sampled_rows, squared_lengths
 from llgc_repro.threads import limit_threads
 
 ROWS_PER_CELL, CELLS_SEARCHED = 512, 10
-BLOCK = 2_048
+BLOCK, CELLS_CONVERTED_AT_ONCE = 2_048, 2**18
+# A row lists k and a few more candidates or, if projection has blurred its distances, many more.
+SPARE_CANDIDATES, SPARE_IF_PROJECTED, FACTOR_IF_PROJECTED = 6, 30, 4
+CANDIDATES_PER_CELL = 16
+# The cells need only be rough: a few K-means steps, on a few rows for each.
+TRAINING_STEPS, TRAINING_ROWS_PER_CELL = 5, 32
+SPARE_CELLS, CELLS_PER_REGION = 4, 32
+ROWS_FOR_THE_MEDIAN, USUAL_SHARE = 500, 0.99
 # Tables with so many columns are searched in principal components that keep this much variance.
 FEWEST_AXES = 128
 PROJECTED_COLUMNS, KEPT_VARIANCE = range(FEWEST_AXES + 1, 2_049), 0.92
@@ -36,8 +43,11 @@ def approximate_neighbours(features: Floats, k: int) -> tuple[Integers, Floats]:
     """Each row's `k` neighbours and their squared distances: infinite where the search failed."""
     size = len(features)
     points, blur = _single_precision(features)
-    wanted = k + 6 if points.shape == features.shape else max(4 * k, k + 30)
-    points = np.pad(points, [(0, 0), (0, -points.shape[1] % REGISTER_WIDTH)])
+    wanted = k + SPARE_CANDIDATES
+    if points.shape != features.shape:
+        wanted = max(FACTOR_IF_PROJECTED * k, k + SPARE_IF_PROJECTED)
+    if padding := -points.shape[1] % REGISTER_WIDTH:
+        points = np.pad(points, [(0, 0), (0, padding)])
     index = _empty_index(points, wanted)
     gaps, cells = np.empty((size, index.nprobe), np.float32), np.empty((size, index.nprobe), int)
 
@@ -67,9 +77,9 @@ def _single_precision(features: Floats) -> tuple[Floats, Floats]:
     """The rows as faiss takes them, and for each the least distance that it can then resolve."""
     size, columns = features.shape
     sample = sampled_rows(features)
-    centre = np.median(sample[:500], axis=0)
+    centre = np.median(sample[:ROWS_FOR_THE_MEDIAN], axis=0)
     spread = np.sqrt(squared_lengths(sample - centre))
-    unit = (np.quantile(spread, 0.99) or spread.max() or 1) / USUAL_LENGTH
+    unit = (np.quantile(spread, USUAL_SHARE) or spread.max() or 1) / USUAL_LENGTH
     usual = sample[spread <= LONGEST * unit]
     axes = _principal_axes(usual) if columns in PROJECTED_COLUMNS else None
 
@@ -81,7 +91,7 @@ def _single_precision(features: Floats) -> tuple[Floats, Floats]:
         blur = np.where(lengths > LONGEST * unit, np.inf, RESOLUTION * np.maximum(lengths, unit))
         return points if axes is None else points @ axes, blur
 
-    found = in_blocks("Preparing rows", convert, size, 2**18 // columns + 1)
+    found = in_blocks("Preparing rows", convert, size, CELLS_CONVERTED_AT_ONCE // columns + 1)
     points, blur = map(np.concatenate, zip(*found, strict=True))
     return points, blur
 
@@ -100,10 +110,11 @@ def _empty_index(points: Floats, wanted: int) -> faiss.IndexIVF:
     """Cells are found through a graph of their centres, so a row's cost hardly grows with n."""
     cells, columns = max(1, len(points) // ROWS_PER_CELL), points.shape[1]
     index: Any = faiss.index_factory(columns, f"IVF{cells}_HNSW16,SQfp16")
-    index.nprobe = min(cells, max(CELLS_SEARCHED, wanted // 16))
+    index.nprobe = min(cells, max(CELLS_SEARCHED, wanted // CANDIDATES_PER_CELL))
     centres: Any = faiss.downcast_index(index.quantizer)
-    centres.hnsw.efSearch = index.nprobe + 4
-    index.cp.niter, index.cp.min_points_per_centroid, index.cp.max_points_per_centroid = 5, 1, 32
+    centres.hnsw.efSearch = index.nprobe + SPARE_CELLS
+    index.cp.niter = TRAINING_STEPS
+    index.cp.min_points_per_centroid, index.cp.max_points_per_centroid = 1, TRAINING_ROWS_PER_CELL
     with _one_thread():
         index.train(points)
     return index
@@ -112,7 +123,7 @@ def _empty_index(points: Floats, wanted: int) -> faiss.IndexIVF:
 def _by_region(index: faiss.IndexIVF, cells: Integers) -> Integers:
     """The rows in an order that puts near ones together, since they search the same memory."""
     centres = index.quantizer.reconstruct_n(0, index.nlist).astype(float)
-    regions = squared_distances(centres, centres[::32]).argmin(axis=1)
+    regions = squared_distances(centres, centres[::CELLS_PER_REGION]).argmin(axis=1)
     return np.lexsort((cells, regions[cells]))
 
 

@@ -10,6 +10,9 @@ from llgc_repro.numerics.simplex import Programme, solve_rows
 
 # Rows as wide and as empty as those of text suit a sparse solver better than a dense tableau.
 TEXT_COLUMNS, TEXT_DENSITY = 500, 0.05
+BYTES_PER_CELL = 48
+# A block is about this much pricing, so that threads share the work evenly and progress shows.
+CELLS_PER_BLOCK, FEWEST_ROWS, MOST_ROWS = 2**22, 4, 128
 
 
 def basis_pursuit(atoms: Matrix) -> tuple[Integers, Floats]:
@@ -17,7 +20,9 @@ def basis_pursuit(atoms: Matrix) -> tuple[Integers, Floats]:
     size, columns = atoms.shape
     programme = None
     if columns < TEXT_COLUMNS or (atoms != 0).sum() > TEXT_DENSITY * size * columns:
-        require_memory(48 * size * columns, "basis pursuit", "Use `l0`, `knn` or `auto`.")
+        require_memory(
+            BYTES_PER_CELL * size * columns, "basis pursuit", "Use `l0`, `knn` or `auto`."
+        )
         programme = Programme.of(np.ascontiguousarray(dense(atoms)))
     picks = np.zeros((size, min(size, columns)), np.intp)
     coefficients, proved = np.zeros(picks.shape), np.zeros(size, bool)
@@ -30,13 +35,14 @@ def basis_pursuit(atoms: Matrix) -> tuple[Integers, Floats]:
             picks[row] = np.argsort(-np.abs(found))[: picks.shape[1]]
             coefficients[row] = found[picks[row]]
 
-    in_blocks("Basis pursuit", code, size, max(4, min(128, 2**22 // (size * columns))))
+    block = max(FEWEST_ROWS, min(MOST_ROWS, CELLS_PER_BLOCK // (size * columns)))
+    in_blocks("Basis pursuit", code, size, block)
     return picks, coefficients
 
 
 def _by_highs(atoms: Matrix, row: int) -> Floats:
     """One row's coefficient for every row, from a general solver."""
-    from scipy.optimize import linprog
+    from scipy.optimize import linprog  # slow to import, and seldom needed
 
     size, columns = atoms.shape
     others = np.delete(np.arange(size), row)

@@ -11,17 +11,21 @@ from llgc_repro.threads import Result, in_threads, limit_threads, thread_count
 CACHED_CELLS = 2**16
 MOST_CELLS = 2**23
 WORK_WORTH_THREADS = 2e8
+# A matrix product runs at full speed with so many rows.
+FULL_SPEED_ROWS = 256
+# Handling a pair of rows costs about as much as so many multiplications.
+PAIR_UPKEEP = 32
 
 
 def block_size(rows: int, columns: int) -> int:
     """How many rows to multiply with a whole table: what the cache holds, or more if it is wide."""
-    wanted = max(CACHED_CELLS // rows, min(2 * columns, 256))
+    wanted = max(CACHED_CELLS // rows, min(2 * columns, FULL_SPEED_ROWS))
     return max(1, min(wanted, MOST_CELLS // rows))
 
 
 def comparison_work(queries: Matrix, candidates: Matrix) -> int:
-    """The cost of comparing every pair, in multiplications. A pair's upkeep is worth about 32."""
-    return queries.shape[0] * (candidates.size + 32 * candidates.shape[0])
+    """The cost of comparing every pair, in multiplications."""
+    return queries.shape[0] * (candidates.size + PAIR_UPKEEP * candidates.shape[0])
 
 
 def threads_for(queries: Matrix, candidates: Matrix) -> AbstractContextManager[Any]:

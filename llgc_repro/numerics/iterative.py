@@ -5,6 +5,7 @@ tiny, at zero or at noise. This solver therefore checks each row's residual agai
 scores, and solves again for the rows that are not yet settled.
 """
 
+import math
 from dataclasses import dataclass
 from functools import partial
 
@@ -22,6 +23,10 @@ LOOSEST, TIGHTEST = 1e-5, 1e-12
 _FIRST_REDUCTION = 1e-7
 _MOST_ROUNDS = 30
 _WIDEST_BLOCK = 8
+# Each further round aims this far below what is needed, and gains at least this much.
+_MARGIN = 0.1
+# Smaller scores have lost digits to underflow.
+_SMALLEST_SCORE = 1e-280
 
 
 @dataclass
@@ -52,7 +57,8 @@ class TwoLevelSolver:
     def solve(self, rows: Integers, values: Floats, to_scores: ToScores | None = None) -> Floats:
         size, width = len(self.positions), values.shape[1]
         blocks = []
-        for columns in np.array_split(values, min(width, 2 * -(-width // (2 * _WIDEST_BLOCK))), 1):
+        pairs = math.ceil(width / (2 * _WIDEST_BLOCK))  # an even count keeps two threads busy
+        for columns in np.array_split(values, min(width, 2 * pairs), axis=1):
             sources = np.zeros((size, columns.shape[1]))
             sources[self.positions[rows]] = columns
             blocks.append(_Block(sources, np.zeros(sources.shape), sources))
@@ -65,7 +71,7 @@ class TwoLevelSolver:
             errors, sizes = np.maximum.reduce(errors), np.maximum.reduce(sizes)
             if values.min() < 0:  # then a row may be near zero by cancellation, not by distance
                 sizes = np.maximum(sizes, sizes.mean())
-            relative = errors / np.maximum(sizes, 1e-280)
+            relative = errors / np.maximum(sizes, _SMALLEST_SCORE)
             closest = _closest_call(to_scores(solution)) if to_scores else LOOSEST
             tolerance = np.clip(closest, TIGHTEST, LOOSEST)
             if relative.max() <= tolerance:
@@ -73,7 +79,7 @@ class TwoLevelSolver:
             # Settled rows' larger residuals would hide those of the rest, so they are left out.
             largest = errors[relative > tolerance].max()
             factors = (errors <= largest) / largest
-            reduction = min(0.1, 0.1 * tolerance / min(relative.max(), 1))
+            reduction = _MARGIN * min(1, tolerance / min(relative.max(), 1))
         solution[(relative > LOOSEST)[self.positions]] = 0
         return solution
 

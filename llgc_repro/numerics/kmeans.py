@@ -15,6 +15,9 @@ from llgc_repro.ties import TIE, first_largest
 
 MOST_ITERATIONS = 1_000
 CELLS_WORTH_A_THREAD = 50_000
+BYTES_PER_CENTRE_CELL = 32
+# The relative error of a centre's squared length.
+ROUND_OFF = 1e-14
 
 
 def kmeans(features: Matrix, clusters: int, starts: int = 10, seed: int = 0) -> Integers:
@@ -24,9 +27,14 @@ def kmeans(features: Matrix, clusters: int, starts: int = 10, seed: int = 0) -> 
     """
     size, columns = features.shape
     clusters = min(clusters, size)
-    require_memory(32 * clusters * columns, f"K-means with K = {clusters:,}", "Lower `clusters`.")
+    require_memory(
+        BYTES_PER_CENTRE_CELL * clusters * columns,
+        f"K-means with K = {clusters:,}",
+        "Lower `clusters`.",
+    )
     rows = for_jit(in_units(features, safe_unit(features)))
-    draws = np.random.default_rng(seed).random((starts, clusters, 2 + int(np.log(clusters))))
+    trials = 2 + int(np.log(clusters))  # for each centre, as in scikit-learn
+    draws = np.random.default_rng(seed).random((starts, clusters, trials))
 
     def run(start: int) -> tuple[float, Integers]:
         centres = np.zeros((clusters, columns))
@@ -37,8 +45,11 @@ def kmeans(features: Matrix, clusters: int, starts: int = 10, seed: int = 0) -> 
     def best(runs: list[tuple[float, Integers]]) -> tuple[float, Integers]:
         return runs[first_largest(-np.array([inertia for inertia, _ in runs]))]
 
+    def best_of_block(some: slice) -> tuple[float, Integers]:
+        return best([run(start) for start in range(some.start, some.stop)])
+
     block = 1 if features.size > CELLS_WORTH_A_THREAD else starts
-    runs = in_blocks("K-means", lambda some: best([*map(run, range(starts)[some])]), starts, block)
+    runs = in_blocks("K-means", best_of_block, starts, block)
     _, first_rows, cluster_of = np.unique(best(runs)[1], return_index=True, return_inverse=True)
     return first_rows.argsort().argsort()[cluster_of]
 
@@ -53,7 +64,7 @@ def _distance(rows: Rows, row: int, centres: Floats, lengths: Floats, centre: in
         for cell in range(starts[row], starts[row + 1]):
             total += (values[cell] - centres[centre, columns[cell]]) ** 2
             covered += centres[centre, columns[cell]] ** 2
-        if covered < lengths[centre] * (1 - 1e-14):
+        if covered < lengths[centre] * (1 - ROUND_OFF):
             total += lengths[centre] - covered
     else:
         for column in range(rows.shape[1]):

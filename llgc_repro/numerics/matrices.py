@@ -12,6 +12,8 @@ from llgc_repro.errors import InputError
 Rows: TypeAlias = Floats | tuple[Integers, Integers, Floats]
 # Squares of values up to two to this power can be summed without overflow.
 LARGEST_EXPONENT = 470
+# A table whose values are all smaller is scaled up, so that their differences can be squared.
+SMALLEST_UNSCALED = 2**-30
 # A length up to this, and down to its reciprocal, can be squared.
 LARGEST_SQUARED = 1e150
 SAMPLED_ROWS = 5_000
@@ -53,11 +55,11 @@ def largest_magnitude(matrix: Matrix) -> float:
 def safe_unit(*matrices: Matrix) -> float:
     """A power of two to divide by, so that squares neither overflow nor vanish. Usually 1."""
     largest = max(map(largest_magnitude, matrices))
-    if largest == 0 or 2**-30 < largest < 2.0**LARGEST_EXPONENT:
+    if largest == 0 or SMALLEST_UNSCALED < largest < 2.0**LARGEST_EXPONENT:
         return 1.0
     # Huge values shrink no more than they must, so that ordinary rows beside them survive.
     exponent = np.frexp(largest)[1] - (LARGEST_EXPONENT if largest > 1 else 0)
-    return float(np.ldexp(1.0, max(exponent, -1022)))
+    return float(np.ldexp(1.0, max(exponent, np.finfo(float).minexp)))
 
 
 def in_units(matrix: Matrix, unit: float) -> Matrix:

@@ -18,6 +18,10 @@ LEAST_GAIN = 1e-11  # a smaller one is round-off
 MOST_GAP = 1e-10  # between a code's objective and the dual bound, relatively, for a proof
 MOST_ROUNDS = 1_000
 UNROLLED, LANES = 4, 32  # the tableau's height and width are multiples of these
+# The rise in cost from one atom to the next, and the size of the nudge to x. See `Programme`.
+COST_STEP, NUDGE = 1e-8, 1e-12
+FEWEST_FRESH_ATOMS = 24  # that a round copies into the tableau
+CACHE_LINE_BYTES = 64
 INDEX_BITS = 2**24 - 1
 
 
@@ -33,8 +37,9 @@ class Programme(NamedTuple):
     def of(cls, atoms: Floats) -> "Programme":
         count = sum(atoms.shape)
         generic = np.random.default_rng(0).random(count)
-        costs = np.stack([np.ones(count), 1 + 1e-8 * (np.arange(count) + generic / 2)])
-        return cls(atoms, atoms.T.copy(), costs, 1e-12 * (1 + generic[: atoms.shape[1]]))
+        rising = 1 + COST_STEP * (np.arange(count) + generic / 2)
+        costs = np.stack([np.ones(count), rising])
+        return cls(atoms, atoms.T.copy(), costs, NUDGE * (1 + generic[: atoms.shape[1]]))
 
 
 class Basis(NamedTuple):
@@ -49,13 +54,14 @@ class Basis(NamedTuple):
 def solve_rows(programme: Programme, rows: slice) -> tuple[Integers, Floats, Flags]:
     """The atoms and coefficients of each row's code, and whether duality proves it optimal."""
     size, columns = programme.atoms.shape
-    most, height = min(size, columns), -(-columns // UNROLLED) * UNROLLED
+    most, height = min(size, columns), columns + -columns % UNROLLED
     basis = Basis(
         np.empty(columns, np.intp), np.empty(columns), np.empty(columns), np.zeros(height)
     )
-    fresh = 24 + most // 4
+    fresh = FEWEST_FRESH_ATOMS + most // 4
     space = np.empty((height + 4) * (most + fresh + 2 * LANES))
-    space = space[-space.ctypes.data % 64 // 8 :]  # starts on a cache line
+    to_cache_line = -space.ctypes.data % CACHE_LINE_BYTES
+    space = space[to_cache_line // space.itemsize :]
     picks = np.zeros((rows.stop - rows.start, most), np.intp)
     coefficients, proved = np.zeros(picks.shape), np.zeros(len(picks), bool)
     _solve_rows(programme, rows.start, basis, fresh, space, picks, coefficients, proved)
