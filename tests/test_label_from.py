@@ -74,7 +74,7 @@ def test_filled_in_rows_go_back_to_their_places(filled, saving, cli):
     printed = cli("label", "trees.csv", "--from", "todo.csv", "--label", "label")
     result = pd.read_csv("trees-labelled.csv")
     assert "10 labels of 3 classes from todo.csv, for rows of this table" in printed
-    assert result["label"].dropna().to_dict() == {row: truth[row] for row in todo["entry"] - 1}
+    assert result.iloc[:, -4].dropna().to_dict() == {row: truth[row] for row in todo["entry"] - 1}
     assert (result["predicted"] == truth).mean() > 0.8
     assert Path("trees.csv").read_bytes() == before
 
@@ -170,3 +170,12 @@ def test_a_mistake_is_named(january, cli, arguments, message):
     month(1)[0].to_csv("feb.csv", index=False)
     assert message in cli("label", "feb.csv", *arguments, status=2)
     assert not Path("feb-labelled.csv").exists()
+
+
+def test_a_slip_in_the_other_file_is_placed_there(january, cli):
+    labelled = pd.read_csv("jan.csv", dtype=str)
+    labelled.loc[5, "b"] = "about 3"
+    labelled.to_csv("jan.csv", index=False)
+    month(1)[0].to_csv("feb.csv", index=False)
+    printed = cli("label", "feb.csv", "--label", "kind", "--keep", "kind", "--from", "jan.csv")
+    assert "'about 3' on row 7 of jan.csv" in printed

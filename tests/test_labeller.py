@@ -142,6 +142,8 @@ def test_a_blank_row_is_marked_as_a_guess(tickets, method):
     frame.iloc[100, 1:] = None
     predicted = Labeller(frame.assign(label=labels), method=method).predict()
     assert predicted.loc[100, ["confidence", "unreached"]].tolist() == [0.5, True]
+    assert 100 not in Labeller(frame).suggest(199)
+    assert 100 in Labeller(frame).suggest(200)
     model = GraphClassifier(method).fit(frame, labels)
     np.testing.assert_allclose(model.predict_proba(frame[100:101]), 0.5)
 

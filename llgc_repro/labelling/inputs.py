@@ -12,13 +12,13 @@ from llgc_repro.arrays import Integers
 from llgc_repro.errors import InputError, at
 from llgc_repro.features import Features
 from llgc_repro.labelling.matching import NO_MATCH, ROW, column_named, match_rows, pair_columns
-from llgc_repro.labelling.other_tables import ExtraRows, column_to_fill, stack
+from llgc_repro.labelling.other_tables import ExtraRows, column_to_fill, stack, where
 from llgc_repro.tables.added import SUGGESTED, earlier_results
 from llgc_repro.tables.classes import UNLABELLED, class_key, find_label, read_classes
 from llgc_repro.tables.encoder import Encoder, fit_encoder
 from llgc_repro.tables.formats.layout import uneven
 from llgc_repro.tables.source import ColumnOptions, Source, option
-from llgc_repro.tables.spelling import as_text
+from llgc_repro.tables.spelling import as_text, name_key
 from llgc_repro.tables.table import Table, counted, listed
 
 NEW_LABEL_COLUMN = "label"
@@ -44,14 +44,7 @@ class Inputs:
     notes: list[str] = field(default_factory=list)
 
     def where(self, row: int) -> str:
-        if row < len(self.table):
-            return self.table.where(row)
-        row -= len(self.table)
-        for extra in self.extras:
-            if row < len(extra.rows):
-                break
-            row -= len(extra.rows)
-        return f"{extra.table.where(extra.rows[row])} of {extra.table.name}"
+        return where(self.table, self.extras, row)
 
     def to_show(self, rows: Sequence[int] | Integers) -> Table:
         """Some rows for a person to label, without an earlier run's guesses, which would lead."""
@@ -78,7 +71,8 @@ def gather(
     name, column = _find_labels(table, source, others, answers, may_start)
     inputs = Inputs(table, name, column)
     with in_file(table):
-        own, notes = _read_given(table, column, source)
+        exact = column is not None and column in map(table.find, source.keep)
+        own, notes = _read_given(table, column, source, exact=exact)
     inputs.given, inputs.own_rows = own, frozenset(own)
     labels = "no column of labels" if column is None else f"{_count(own)} in {name!r}"
     taken = [answers] if answers and column_named(answers, name) is not None else []
@@ -174,14 +168,13 @@ def _usual_labels(
 
 
 def _read_given(
-    table: Table, column: int | None, source: Source, *, exact: bool = False
+    table: Table, column: int | None, source: Source, *, exact: bool
 ) -> tuple[dict[int, Hashable], list[str]]:
     """The class of each labelled row, and notes. A DataFrame's classes keep their type."""
     if table.short_row and column != len(table.columns) - 1:
         raise uneven(table.short_row, len(table.columns) - 1, len(table.columns))
     if column is None:
         return {}, []
-    exact = exact or any(column_named(table, name) == column for name in source.keep)
     # In rows that were handed out to be filled in, whatever was typed is a class.
     unlabelled = source.unlabelled or (("?",) if column == column_to_fill(table) else ())
     classes, names, notes = read_classes(table, column, unlabelled, exact, partly_labelled=True)
@@ -205,7 +198,8 @@ def _take_labels(inputs: Inputs, other: Table, source: Source, *, is_answers: bo
         )
     # A short list may have as many classes as rows, which the reader would refuse.
     is_varied = column == column_to_fill(other) and len(other.columns[column].counts) > _FEW_CLASSES
-    given, notes = _read_given(other, column, source, exact=is_answers or is_varied)
+    is_kept = any(column_named(other, name) == column for name in source.keep)
+    given, notes = _read_given(other, column, source, exact=is_answers or is_varied or is_kept)
     if not given and not is_answers:
         raise InputError(f"column {inputs.label_name!r} has no labels. Fill some in, and save it.")
     if not is_answers:
@@ -257,6 +251,9 @@ def _encode(inputs: Inputs, source: Source) -> list[str]:
             raise InputError("a wide sparse matrix cannot take rows from another file. Join them.")
         table = stack(widened, inputs.extras, source.decimal)
         label = column_named(table, inputs.label_name)
+    if label is None:  # `keep` may name the labels of another file
+        keep = tuple(name for name in source.keep if name_key(name) != name_key(inputs.label_name))
+        source = source.model_copy(update={"keep": keep})
     inputs.encoder, inputs.features, notes = fit_encoder(table, source, label)
     for extra in inputs.extras:
         pairs, names = pair_columns(table, extra.table), extra.table.names

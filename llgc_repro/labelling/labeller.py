@@ -15,7 +15,14 @@ from llgc_repro.labelling.checking import Check, check
 from llgc_repro.labelling.inputs import Inputs, gather, known_class
 from llgc_repro.labelling.interim import FittedAuto, prepare_auto
 from llgc_repro.labelling.other_tables import read_other
-from llgc_repro.labelling.result import ClassWeight, Decision, NewRows, Result, check_class_weight
+from llgc_repro.labelling.result import (
+    ClassWeight,
+    Decision,
+    NewRows,
+    Result,
+    blank_rows,
+    check_class_weight,
+)
 from llgc_repro.methods import parse_method
 from llgc_repro.methods.auto import Auto
 from llgc_repro.methods.auto.prepared import PreparedAuto
@@ -115,6 +122,10 @@ class Labeller:
         extra_rows = np.arange(len(self), len(self.inputs.features))
         barred = np.union1d(self._positions(list(skip)), extra_rows)
         labels, names = self._labels()
+        # A blank row teaches nothing, so it is offered only when the others run out.
+        with_blanks = np.union1d(barred, self._blank_rows)
+        if len(self.inputs.features) - len(np.union1d(with_blanks, labels.rows)) >= count:
+            barred = with_blanks
         wanted = None if find is None else _class_number(find, names)
         with stage("Choosing rows"):
             if len(names) > 1 or wanted is not None:
@@ -125,12 +136,13 @@ class Labeller:
         """Give each row its class, in place of any that it had. None takes a label away."""
         positions = self._positions(rows).tolist()
         is_single = isinstance(classes, str) or not isinstance(classes, Iterable)
-        values = [classes] * len(positions) if is_single else list(map(_as_class, classes))
+        values = [classes] * len(positions) if is_single else list(classes)
         if len(values) != len(positions):
             raise InputError(
                 f"give a class for each of the {len(positions)} rows, not {len(values)}."
             )
-        for row, value in zip(positions, map(_as_class, values), strict=True):
+        values = list(map(_as_class, values))  # all are checked before any is taken
+        for row, value in zip(positions, values, strict=True):
             if value is None:
                 self._given.pop(row, None)
             else:
@@ -210,6 +222,10 @@ class Labeller:
         """Whatever the method, `auto` chooses the rows and looks for wrong labels."""
         with stage("Studying the table"):
             return prepare_auto(Problem(self.inputs.features, "none", class_count=0))
+
+    @cached_property
+    def _blank_rows(self) -> Integers:
+        return np.flatnonzero(blank_rows(self.inputs.encoder, self.inputs.features))
 
     def _auto_fit(self) -> FittedAuto:
         if self._result and isinstance(self.method, Auto):

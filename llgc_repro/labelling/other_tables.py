@@ -28,6 +28,28 @@ class ExtraRows:
     rows: Integers
 
 
+@dataclass(eq=False)
+class _Stacked(Table):
+    """Its messages name the file that a row came from."""
+
+    parts: Sequence[ExtraRows] = ()
+
+    def where(self, row: int) -> str:
+        return where(self.parts[0].table, self.parts[1:], row)
+
+
+def where(table: Table, extras: Sequence[ExtraRows], row: int) -> str:
+    """The place of a row, counted through the table and then through `extras`."""
+    if row < len(table):
+        return table.where(row)
+    row -= len(table)
+    for extra in extras:
+        if row < len(extra.rows):
+            break
+        row -= len(extra.rows)
+    return f"{extra.table.where(extra.rows[row])} of {extra.table.name}"
+
+
 def read_other(path: Path, source: Source) -> Table:
     """Read it like `source`, unless `suggest` wrote it, which is in a plain form of its own."""
     if source.model_dump(include=_READING_OPTIONS, exclude_none=True):
@@ -55,7 +77,7 @@ def stack(table: Table, extras: Sequence[ExtraRows], decimal: str | None) -> Tab
         column = _stack_numbers(name, parts, readers, places) or _stack_texts(parts, places)
         columns.append(replace(column, categorical=table.columns[index].categorical))
     rows = np.concatenate([part.table.rows[part.rows] for part in parts])
-    return replace(table, columns=columns, rows=rows, lines=None)
+    return _Stacked(table.header, columns, rows, name=table.name, origin=table.origin, parts=parts)
 
 
 def _stack_numbers(
