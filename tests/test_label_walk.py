@@ -18,7 +18,7 @@ def test_the_walk_runs_and_its_summary_is_todays(tmp_path, monkeypatch, capsys):
     Path("data").symlink_to(ROOT / "data")
     ecoli = pd.read_csv("data/ecoli.csv")
     truth = ecoli.pop("class")
-    (ecoli[::3] + 0.001).to_csv("next-month.csv", index=False)
+    ecoli[::3].assign(mcg=ecoli["mcg"] + 0.001).to_csv("next-month.csv", index=False)
 
     def answer(prompt):
         return truth[int(re.findall(r"\] row (\d+)", capsys.readouterr().out)[-1]) - 2]
