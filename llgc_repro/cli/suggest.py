@@ -57,6 +57,8 @@ def suggest(
             return
         outputs.write_rows_to_fill(inputs, rows, out)
         outputs.remember(out, [])
+        if out == Path("-"):
+            return
         command = [
             "llgc-repro",
             "label",
@@ -80,10 +82,12 @@ def _check_count(inputs: Inputs, count: int) -> None:
 
 
 def _list(shown: Table) -> None:
-    from llgc_repro.labelling.matching import ROW
+    from llgc_repro.labelling.matching import ROW, column_named
+    from llgc_repro.tables.added import SUGGESTED
     from llgc_repro.tables.output import csv_text
 
-    places = {ROW: shown.rows} | ({} if shown.lines is None else {"line": shown.lines})
+    heading = ROW if column_named(shown, ROW) is None else SUGGESTED
+    places = {heading: shown.rows} | ({} if shown.lines is None else {"line": shown.lines})
     names = [*places, *shown.names]
     rows = [
         [*(str(numbers[row]) for numbers in places.values()), *cells]

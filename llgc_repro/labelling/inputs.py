@@ -13,7 +13,7 @@ from llgc_repro.errors import InputError, at
 from llgc_repro.features import Features
 from llgc_repro.labelling.matching import NO_MATCH, ROW, column_named, match_rows, pair_columns
 from llgc_repro.labelling.other_tables import ExtraRows, column_to_fill, stack, where
-from llgc_repro.tables.added import SUGGESTED, earlier_results
+from llgc_repro.tables.added import EXPLANATIONS, RESULTS, SUGGESTED, earlier_results
 from llgc_repro.tables.classes import UNLABELLED, class_key, find_label, read_classes
 from llgc_repro.tables.encoder import Encoder, fit_encoder
 from llgc_repro.tables.formats.layout import uneven
@@ -72,7 +72,7 @@ def gather(
     inputs = Inputs(table, name, column)
     with in_file(table):
         exact = column is not None and column in map(table.find, source.keep)
-        own, notes = _read_given(table, column, source, exact=exact)
+        own, notes = _read_given(table, column, source, exact=exact, has_gaps=True)
     inputs.given, inputs.own_rows = own, frozenset(own)
     labels = "no column of labels" if column is None else f"{_count(own)} in {name!r}"
     taken = [answers] if answers and column_named(answers, name) is not None else []
@@ -140,6 +140,8 @@ def _find_labels(
         holders = [each for each in teachers if column_named(each, wanted) is not None]
         is_slip = get_close_matches(wanted, table.names, 1, _ALMOST_THE_SAME_NAME)
         if may_start and not holders and not is_slip:
+            if name_key(wanted) in map(name_key, (*RESULTS, *EXPLANATIONS, SUGGESTED)):
+                raise InputError(f"{wanted!r} is the name of an added column. Use another --label.")
             return wanted, None
         holder = [*holders, *others, table][0]
     with in_file(holder):
@@ -168,7 +170,7 @@ def _usual_labels(
 
 
 def _read_given(
-    table: Table, column: int | None, source: Source, *, exact: bool
+    table: Table, column: int | None, source: Source, *, exact: bool, has_gaps: bool
 ) -> tuple[dict[int, Hashable], list[str]]:
     """The class of each labelled row, and notes. A DataFrame's classes keep their type."""
     if table.short_row and column != len(table.columns) - 1:
@@ -177,7 +179,7 @@ def _read_given(
         return {}, []
     # In rows that were handed out to be filled in, whatever was typed is a class.
     unlabelled = source.unlabelled or (("?",) if column == column_to_fill(table) else ())
-    classes, names, notes = read_classes(table, column, unlabelled, exact, partly_labelled=True)
+    classes, names, notes = read_classes(table, column, unlabelled, exact, partly_labelled=has_gaps)
     values: list[Any] = list(names)
     if table.rows[0] == 0:  # a file's rows count from 1
         cells = table.columns[column]
@@ -199,7 +201,9 @@ def _take_labels(inputs: Inputs, other: Table, source: Source, *, is_answers: bo
     # A short list may have as many classes as rows, which the reader would refuse.
     is_varied = column == column_to_fill(other) and len(other.columns[column].counts) > _FEW_CLASSES
     is_kept = any(column_named(other, name) == column for name in source.keep)
-    given, notes = _read_given(other, column, source, exact=is_answers or is_varied or is_kept)
+    given, notes = _read_given(
+        other, column, source, exact=is_answers or is_varied or is_kept, has_gaps=False
+    )
     if not given and not is_answers:
         raise InputError(f"column {inputs.label_name!r} has no labels. Fill some in, and save it.")
     if not is_answers:
