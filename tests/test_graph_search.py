@@ -12,12 +12,12 @@ from sklearn.cluster import KMeans
 from sklearn.datasets import load_digits, load_wine, make_blobs
 
 from llgc_repro.numerics import neighbours
+from llgc_repro.numerics.distances import squared_distances
 from llgc_repro.numerics.kmeans import kmeans
 from llgc_repro.numerics.neighbours import (
     is_approximate,
     nearest_among,
     nearest_neighbours,
-    squared_distances,
 )
 from llgc_repro.threads import limit_threads
 

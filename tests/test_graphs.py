@@ -110,8 +110,9 @@ def test_text_features_stay_sparse(name):
         np.testing.assert_allclose(dense(default_graph(name, wide)), expected, atol=1e-9)
 
 
-def test_the_registries_load_no_compiler():
-    script = "import sys, llgc_repro.graphs, llgc_repro.propagation; exit('numba' in sys.modules)"
+def test_what_every_method_imports_loads_no_compiler():
+    modules = "llgc_repro.graphs, llgc_repro.propagation, llgc_repro.numerics.neighbours"
+    script = f"import sys, {modules}; exit('numba' in sys.modules)"
     assert subprocess.call([sys.executable, "-c", script]) == 0
 
 

@@ -4,7 +4,6 @@ import numpy as np
 
 from llgc_repro.arrays import Floats, Integers, Matrix
 from llgc_repro.numerics.blocks import block_size, comparison_work, in_blocks, threads_for
-from llgc_repro.numerics.distances import Distances, squared_distances
 from llgc_repro.numerics.edges import neighbour_weights
 from llgc_repro.numerics.matrices import in_units, safe_unit
 
@@ -13,7 +12,6 @@ __all__ = [
     "nearest_among",
     "nearest_neighbours",
     "neighbour_weights",
-    "squared_distances",
 ]
 
 # The search is exact up to so many rows, and beyond that while it takes about a second.
@@ -35,7 +33,7 @@ def nearest_neighbours(features: Matrix, k: int) -> tuple[Integers, Floats]:
         indices, squares = _exact(features, features, k, np.arange(features.shape[0]))
         return indices, np.sqrt(squares) * unit
 
-    from llgc_repro.numerics.approximate import approximate_neighbours
+    from llgc_repro.numerics.approximate import approximate_neighbours  # it loads faiss
 
     indices, squares = approximate_neighbours(features, k)
     failed = np.flatnonzero(np.isinf(squares[:, -1]))
@@ -55,6 +53,8 @@ def nearest_among(queries: Matrix, candidates: Matrix, k: int) -> tuple[Integers
 def _exact(
     queries: Matrix, candidates: Matrix, k: int, barred: Integers
 ) -> tuple[Integers, Floats]:
+    from llgc_repro.numerics.distances import Distances  # Numba is slow to import
+
     distances = Distances(queries, candidates)
     with threads_for(queries, candidates):
         found = in_blocks(
