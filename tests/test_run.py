@@ -295,3 +295,13 @@ def test_results_of_format_1_still_open(cli, tmp_path):
     assert "LLGC(l0,K)" in (folder / "claims.md").read_text("utf-8")
     assert (folder / "trials.csv").read_bytes() == trials
     cli("verify", folder)
+
+
+def test_results_of_format_2_still_open(cli, tmp_path):
+    """With selections, a method's own scale, a share and noise. It is never to be regenerated."""
+    folder = shutil.copytree(Path(__file__).parent / "format-2", tmp_path / "old")
+    assert "knn (oracle)" in cli("report", folder)
+    cli("report", folder, "--out", tmp_path / "copy")
+    for name in ("trials.csv", "splits.csv"):
+        assert (tmp_path / "copy" / name).read_text() == (folder / name).read_text()
+    cli("verify", folder)
