@@ -290,6 +290,7 @@ def test_damaged_results_get_a_message(wine, cli, command, name, text, expected)
 def test_results_of_format_1_still_open(cli, tmp_path):
     """The folder was written by the first release. It is never to be regenerated."""
     folder = shutil.copytree(Path(__file__).parent / "format-1", tmp_path / "old")
+    cli("verify", folder)
     trials = (folder / "trials.csv").read_bytes()
     cli("report", folder)
     assert "LLGC(l0,K)" in (folder / "claims.md").read_text("utf-8")

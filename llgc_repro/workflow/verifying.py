@@ -10,6 +10,7 @@ import pandas as pd
 from llgc_repro.errors import InputError
 from llgc_repro.experiment.config import IN_MEMORY, Config
 from llgc_repro.experiment.fixed_splits import stored_splits
+from llgc_repro.experiment.folder import locate
 from llgc_repro.experiment.gathering import revision_of
 from llgc_repro.experiment.plan import CHOSEN_BY_AUTO, Plan, make_plan
 from llgc_repro.experiment.record import RunRecord
@@ -109,9 +110,10 @@ def _differences(folder: Path, stored: Results, fresh: Results) -> Iterator[str]
     if stored.trials is not None:
         trials = stored.trials[~stored.trials["method"].isin(changed)]
         yield from _moved("trials", trials, fresh.trials, TRIAL_KEYS, _COMPARED_IN_TRIALS)
-    for name, then, now, keys, measures in comparable(
-        read_summary(folder, stored), summarise(fresh)
-    ):
+        if not locate(folder, "accuracy.csv").exists():
+            return  # the results were kept without their report
+    tables = comparable(read_summary(folder, stored), summarise(fresh))
+    for name, then, now, keys, measures in tables:
         if "method" in then:
             then = then[~then["method"].isin(changed)]
         yield from _moved(name, then, now, keys, measures)
