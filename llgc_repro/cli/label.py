@@ -49,29 +49,21 @@ def label(
 ) -> None:
     """Label every row of a table from the few that have a label."""
     with plain_errors():
-        from llgc_repro.labelling import outputs
         from llgc_repro.labelling.answers import answers_path
         from llgc_repro.labelling.inputs import in_file, refuse_unnamed_labels
         from llgc_repro.labelling.labeller import Labeller
-        from llgc_repro.tables.output import check_output
+        from llgc_repro.labelling.outputs import LabelOutputs, default_output
 
-        file, others, chosen = Path(source.path or ""), others or [], _parse_method(method)
-        _check_asking(ask, find, [file, *others, out])
-        if plot:
-            outputs.check_picture(plot)
+        read, chosen = [Path(source.path or ""), *(others or [])], _parse_method(method)
+        _check_asking(ask, find, [*read, out])
         answers = answers_path(source, out)
-        inputs = read_inputs(source, others, answers, may_start=bool(ask))
-        default = file.with_name(f"{source.name}-labelled{inputs.table.suffix}")
-        out = out or (_STREAM if file == _STREAM else default)
+        inputs = read_inputs(source, others or [], answers, may_start=bool(ask))
+        out = out or default_output(source, inputs.table)
         tell = partial(say_wrapped, err=out == _STREAM)
         tell("\n".join(inputs.notes))
+        outputs = LabelOutputs(out, plot, read, answers, force)
+        outputs.check(inputs.table)
 
-        losses, read = check_output(inputs.table, out), [file, *others]
-        remedy = "Choose another name, or add --force to replace it."
-        for path in [] if force else filter(None, (out, plot)):
-            outputs.check_replaceable(path, read, remedy)
-        if answers and out.resolve() == answers.resolve():
-            raise InputError(f"{out} is where --ask keeps its answers. Choose another name.")
         with in_file(inputs.table), progress_bars():
             if ask:
                 refuse_unnamed_labels(inputs, source)
@@ -90,22 +82,8 @@ def label(
         with progress_bars():
             with in_file(inputs.table):
                 check = labeller.check()
-            for path in [] if force or not ask else [out]:  # it may have been edited meanwhile
-                outputs.check_replaceable(path, read, remedy)
-            added = outputs.write_labelled(labeller, out, explain=explain)
-            outputs.remember(out, read)
-            if plot:
-                from llgc_repro.labelling.plot import draw_result  # Matplotlib is slow to import
-
-                draw_result(labeller, plot)
-                outputs.remember(plot, read)
-        tell(f"\n{check}\n")
-        where = "standard output" if out == _STREAM else out
-        lacking = f" It lacks {' and '.join(losses)}." if losses else ""
-        tell(
-            f"Wrote {where}, adding {', '.join(added)}.{lacking}"
-            + (f" Drew {plot}." if plot else "")
-        )
+            done = outputs.write(labeller, explain=explain)
+        tell(f"\n{check}\n\n{done}")
 
 
 def _parse_method(text: str) -> Method:

@@ -37,17 +37,14 @@ def suggest(
 ) -> None:
     """List the rows most worth labelling next. Piped or redirected, the list is a CSV."""
     with plain_errors():
-        from llgc_repro.labelling import outputs
         from llgc_repro.labelling.answers import answers_path
         from llgc_repro.labelling.inputs import in_file, refuse_unnamed_labels
         from llgc_repro.labelling.labeller import Labeller
+        from llgc_repro.labelling.outputs import write_rows_to_fill
 
-        file, others = Path(source.path or ""), others or []
+        others = others or []
         inputs = read_inputs(source, others, answers_path(source, out), may_start=bool(out))
         say_wrapped("\n".join(inputs.notes), err=True)
-        if out:
-            outputs.check_list(out)
-            outputs.check_replaceable(out, [file, *others], "Choose another name.")
         with progress_bars(), in_file(inputs.table):
             refuse_unnamed_labels(inputs, source)
             _check_count(inputs, count)
@@ -55,19 +52,20 @@ def suggest(
         if not out:
             _list(inputs.to_show(rows))
             return
-        outputs.write_rows_to_fill(inputs, rows, out)
-        outputs.remember(out, [])
-        if out == Path("-"):
-            return
-        command = [
-            "llgc-repro",
-            "label",
-            str(file),
-            *(["--label", source.label] if source.label else []),
-        ]
-        command += [word for path in (*others, out) for word in ("--from", str(path))]
-        say(f"Wrote {out}. Fill in its column {inputs.label_name!r}, and then run:", err=True)
-        say(f"  {shlex.join(command)}", err=True)
+        write_rows_to_fill(inputs, rows, out, [Path(source.path or ""), *others])
+        if out != Path("-"):
+            say(f"Wrote {out}. Fill in its column {inputs.label_name!r}, and then run:", err=True)
+            say(f"  {_label_command(source, [*others, out])}", err=True)
+
+
+def _label_command(source: Source, others: list[Path]) -> str:
+    """With the same options for reading."""
+    words = ["llgc-repro", "label", str(source.path)]
+    options = source.model_dump(exclude_defaults=True, exclude={"name", "path"})
+    for name, given in (options | {"from": tuple(others)}).items():
+        for value in given if isinstance(given, tuple) else [given]:
+            words += [f"--{name.replace('_', '-')}", str(value)]
+    return shlex.join(words)
 
 
 def _check_count(inputs: Inputs, count: int) -> None:

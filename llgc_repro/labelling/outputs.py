@@ -7,6 +7,7 @@ and notes into a result. A CSV has no place for a signature, so the user's cache
 import hashlib
 import os
 from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -18,48 +19,73 @@ from llgc_repro.labelling.inputs import Inputs
 from llgc_repro.labelling.labeller import Labeller
 from llgc_repro.tables.added import SUGGESTED
 from llgc_repro.tables.formats.unpack import STANDARD_STREAM
-from llgc_repro.tables.output import write_table
+from llgc_repro.tables.output import check_output, write_table
+from llgc_repro.tables.source import Source
 from llgc_repro.tables.spelling import as_text
+from llgc_repro.tables.table import Table
 
-PICTURE_SUFFIXES = (".png", ".pdf", ".svg")
-_LIST_SUFFIXES = (".csv", ".xlsx", ".parquet", ".jsonl")
+_PICTURE_SUFFIXES = (".png", ".pdf", ".svg")
 _DECIMALS = 4
 
 
-def check_picture(path: Path) -> None:
-    if path.suffix.lower() not in PICTURE_SUFFIXES:
-        raise InputError(f"{path}: give --plot a .png, .pdf or .svg file.")
-    check_writable(path)
+def default_output(source: Source, table: Table) -> Path:
+    if not table.path:
+        return STANDARD_STREAM
+    return table.path.with_name(f"{source.name}-labelled{table.suffix}")
 
 
-def check_list(path: Path) -> None:
-    if path != STANDARD_STREAM:
-        if path.suffix.lower() not in _LIST_SUFFIXES:
-            raise InputError(f"{path}: give --out a {' or '.join(_LIST_SUFFIXES)} file.")
-        check_writable(path)
+@dataclass(frozen=True)
+class LabelOutputs:
+    """The files of one `label`."""
+
+    out: Path
+    plot: Path | None
+    read: list[Path]
+    answers: Path | None
+    force: bool
+
+    def check(self, table: Table) -> list[str]:
+        """Refuse, before any work, what cannot be written. Returns what `out` would lack."""
+        losses = check_output(table, self.out)
+        if self.answers and self.out.resolve() == self.answers.resolve():
+            raise InputError(f"{self.out} is where --ask keeps its answers. Choose another name.")
+        if self.plot:
+            if self.plot.suffix.lower() not in _PICTURE_SUFFIXES:
+                raise InputError(f"{self.plot}: give --plot a .png, .pdf or .svg file.")
+            check_writable(self.plot)
+        for path in [] if self.force else filter(None, (self.out, self.plot)):
+            _check_replaceable(
+                path, self.read, "Choose another name, or add --force to replace it."
+            )
+        return losses
+
+    def write(self, labeller: Labeller, *, explain: bool) -> str:
+        """Returns what was done, in words."""
+        losses = self.check(labeller.inputs.table)  # again, as `--ask` may have taken hours
+        added = _write_labelled(labeller, self.out, explain=explain)
+        _remember(self.out, self.read)
+        place = "standard output" if self.out == STANDARD_STREAM else self.out
+        done = [f"Wrote {place}, adding {', '.join(added)}."]
+        if losses:
+            done.append(f"It lacks {' and '.join(losses)}.")
+        if self.plot:
+            from llgc_repro.labelling.plot import draw_result  # Matplotlib is slow to import
+
+            draw_result(labeller, self.plot)
+            _remember(self.plot, self.read)
+            done.append(f"Drew {self.plot}.")
+        return " ".join(done)
 
 
-def check_replaceable(path: Path, inputs: list[Path], remedy: str) -> None:
-    if path == STANDARD_STREAM or not path.exists():
-        return
-    if _is_among(path, inputs):
-        raise InputError(f"{path} is an input. {remedy}")
-    with suppress(OSError, RuntimeError):
-        if _receipt(path).exists():
-            return
-    raise InputError(f"{path} exists, and is not as this program left it. {remedy}")
+def write_rows_to_fill(inputs: Inputs, rows: Integers, path: Path, read: list[Path]) -> None:
+    _check_replaceable(path, read, "Choose another name.")
+    shown = inputs.to_show(rows)
+    added = {SUGGESTED: shown.rows, inputs.label_name: np.full(len(rows), None)}
+    write_table(shown, path, added, rows=np.arange(len(rows)))
+    _remember(path, read)
 
 
-def remember(path: Path, inputs: list[Path]) -> None:
-    """Note that the file is ours, unless it has replaced an input and so is the only copy."""
-    if path != STANDARD_STREAM and not _is_among(path, inputs):
-        with suppress(OSError, RuntimeError):  # as with no home folder; then it takes --force
-            receipt = _receipt(path)
-            receipt.parent.mkdir(parents=True, exist_ok=True)
-            receipt.touch()
-
-
-def write_labelled(labeller: Labeller, path: Path, *, explain: bool) -> list[str]:
+def _write_labelled(labeller: Labeller, path: Path, *, explain: bool) -> list[str]:
     """The table, with every label that people gave it and the results. Returns the new columns."""
     inputs, given = labeller.inputs, labeller.labels
     answers = {row: as_text(given[row]) for row in given.keys() - inputs.own_rows}
@@ -69,18 +95,29 @@ def write_labelled(labeller: Labeller, path: Path, *, explain: bool) -> list[str
     }
     if answers and inputs.label_column is None:
         labels = np.array([answers.get(row) for row in range(len(labeller))], dtype=object)
-        if inputs.label_name in added:
-            raise InputError(
-                f"{inputs.label_name!r} names a column of results. Use another --label."
-            )
-        added, answers = {inputs.label_name: labels} | added, {}
+        name = f"given_{inputs.label_name}" if inputs.label_name in added else inputs.label_name
+        added, answers = {name: labels} | added, {}
     return write_table(inputs.table, path, added, label=inputs.label_column, answers=answers)
 
 
-def write_rows_to_fill(inputs: Inputs, rows: Integers, path: Path) -> None:
-    shown = inputs.to_show(rows)
-    added = {SUGGESTED: shown.rows, inputs.label_name: np.full(len(rows), None)}
-    write_table(shown, path, added, rows=np.arange(len(rows)))
+def _check_replaceable(path: Path, read: list[Path], remedy: str) -> None:
+    if path == STANDARD_STREAM or not path.exists():
+        return
+    if _is_among(path, read):
+        raise InputError(f"{path} is an input. {remedy}")
+    with suppress(OSError, RuntimeError):
+        if _receipt(path).exists():
+            return
+    raise InputError(f"{path} exists, and is not as this program left it. {remedy}")
+
+
+def _remember(path: Path, read: list[Path]) -> None:
+    """Note that the file is ours, unless it has replaced an input and so is the only copy."""
+    if path != STANDARD_STREAM and not _is_among(path, read):
+        with suppress(OSError, RuntimeError):  # as with no home folder; then it takes --force
+            receipt = _receipt(path)
+            receipt.parent.mkdir(parents=True, exist_ok=True)
+            receipt.touch()
 
 
 def _is_among(path: Path, others: list[Path]) -> bool:
