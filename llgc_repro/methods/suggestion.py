@@ -1,13 +1,28 @@
-"""Which rows are most worth labelling, for `suggest` and for `sampling: suggested` alike."""
+"""The labelling loop, as `sampling: active` measures it."""
 
 from collections.abc import Callable
 
+import numpy as np
+
 from llgc_repro.arrays import Integers
-from llgc_repro.features import Features
-from llgc_repro.methods.auto import Auto
-from llgc_repro.methods.problem import Problem
+from llgc_repro.methods.auto.prepared import PreparedAuto
+from llgc_repro.methods.labels import Labels
+
+ROUND = 5
 
 
-def suggester(features: Features) -> Callable[[int, Integers], Integers]:
-    """A function from a count and the rows already labelled to more rows. It sees no class."""
-    return Auto().prepare(Problem(features, "none", class_count=0)).suggest
+def active_rows(
+    prepared: PreparedAuto, first: Integers, ask: Callable[[Integers], Integers], count: int
+) -> Integers:
+    """`first`, and then rounds of suggestions, each of which sees the classes asked for so far."""
+    rows = first
+    while len(rows) < count:
+        labels, wanted = Labels.of(rows, ask(rows)), ROUND - len(rows) % ROUND
+        if labels.class_count > 1:
+            more = prepared.fit(labels).suggest(wanted)
+        else:
+            more = prepared.suggest(wanted, rows)
+        if not len(more):
+            break
+        rows = np.append(rows, more)
+    return rows[:count]

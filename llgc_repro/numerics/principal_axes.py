@@ -1,43 +1,44 @@
-"""The few directions of a wide table that carry its structure."""
+"""The few directions that hold most of a table's variance."""
+
+from collections.abc import Callable
 
 import numpy as np
 from scipy import linalg
 
 from llgc_repro.arrays import Floats, Matrix
-from llgc_repro.limits import require_memory
 
-MOST_COORDINATES = 100
-SUBSPACE_STEPS = 3
-LEAST_GAIN = 0.05
+STEPS = 3
+# An axis with less than this share of the first one's variance is round-off.
+NEGLIGIBLE = 1e-9
 
 
-def main_axes(rows: Matrix, factors: Floats) -> Floats:
-    """Axes near the principal ones of `rows` × `factors`, each shortened by its share of noise.
+def principal_axes(rows: Matrix, count: int) -> tuple[Floats, Floats]:
+    """Columns × at most `count` axes, and the variance along each, largest first.
 
-    They come from subspace iteration, so unlike eigenvectors they are well defined when
-    eigenvalues tie.
+    The rows are only multiplied, so sparse ones stay sparse.
     """
     size, columns = rows.shape
-    require_memory(
-        32 * MOST_COORDINATES * (size + columns),
-        f"`auto` on {size:,} rows and {columns:,} columns",
-        "Drop the rarest columns, or use the graph `knn`.",
-    )
 
-    def centred_scores(axes: Floats) -> Floats:
-        scores = rows @ (factors * axes)
-        return scores - scores.mean(axis=0)
+    def times_covariance(axes: Floats) -> Floats:
+        scores = rows @ axes
+        return rows.T @ (scores - scores.mean(axis=0)) / size
 
-    axes = np.random.default_rng(0).standard_normal((columns, min(MOST_COORDINATES, size)))
-    for _ in range(SUBSPACE_STEPS):
-        stretched = factors * (rows.T @ centred_scores(axes))
-        axes = linalg.qr(stretched, mode="economic", check_finite=False)[0]
-    return axes @ _wiener_filter(centred_scores(axes))
+    return leading_eigenvectors(times_covariance, columns, min(count, size))
 
 
-def _wiener_filter(scores: Floats) -> Floats:
-    """Scales a direction by 1 - noise / its variance, taking the median variance for noise."""
-    variances, directions = np.linalg.eigh(scores.T @ scores)
-    variances = np.maximum(variances / (variances.max() or 1), 1e-12)
-    gains = np.maximum(1 - np.median(variances) / variances, LEAST_GAIN)
-    return directions * gains @ directions.T
+def leading_eigenvectors(
+    times_matrix: Callable[[Floats], Floats], size: int, count: int
+) -> tuple[Floats, Floats]:
+    """Those of a positive semi-definite matrix, with their eigenvalues, by subspace iteration.
+
+    They are exact if `count` is its rank or more. Otherwise their span is near the true one and,
+    unlike it, is well defined where eigenvalues tie.
+    """
+    axes = np.eye(size)
+    if count < size:
+        axes = np.random.default_rng(0).standard_normal((size, count))
+        for _ in range(STEPS):
+            axes = linalg.qr(times_matrix(axes), mode="economic", check_finite=False)[0]
+    values, rotation = np.linalg.eigh(axes.T @ times_matrix(axes))
+    kept = np.flatnonzero(values > max(NEGLIGIBLE * values[-1], 0))[::-1]
+    return axes @ rotation[:, kept], values[kept]

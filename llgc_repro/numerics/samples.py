@@ -4,7 +4,9 @@ from itertools import pairwise
 
 import numpy as np
 
-from llgc_repro.arrays import Integers, Matrix
+from llgc_repro.arrays import Floats, Integers, Matrix
+
+_ROUND_OFF = 1e-12
 
 
 def distinct_rows(features: Matrix) -> tuple[Integers, Integers]:
@@ -28,3 +30,11 @@ def sample_rows(size: int, most: int) -> Integers:
     """All of `size` rows if they are few, or else a seeded one from each of `most` stretches."""
     bounds = np.linspace(0, size, min(size, most) + 1).round().astype(int)
     return np.random.default_rng(0).integers(bounds[:-1], bounds[1:])
+
+
+def distinct_points(points: Floats) -> Integers:
+    """The first of each set of computed points, of a size near 1, that only round-off parts."""
+    prints = points @ np.random.default_rng(0).normal(size=points.shape[1])
+    order = np.argsort(prints)
+    starts = np.flatnonzero(np.diff(prints[order], prepend=-np.inf) > _ROUND_OFF)
+    return np.sort(np.minimum.reduceat(order, starts))

@@ -1,113 +1,151 @@
-"""From a table's columns to a few dense coordinates of comparable size."""
+"""A table's numbers and categories, on one scale. No label has a part in it."""
+
+from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
-from llgc_repro.arrays import Floats, Integers, Matrix, dense
-from llgc_repro.methods.auto.categories import category_levels
-from llgc_repro.numerics.matrices import squared_lengths, unit_rows
-from llgc_repro.numerics.principal_axes import MOST_COORDINATES, main_axes
-from llgc_repro.numerics.samples import sample_rows
-from llgc_repro.tables.scaling import Scaler
+import llgc_repro.methods.auto.recipe as recipe
+from llgc_repro.arrays import Floats, Integers
+from llgc_repro.features import ColumnGroup, Features
 
-FEWEST_PIXELS = 50
-FEWEST_COMPONENTS = 10
-# Among columns of one unit, no range may be further than this factor from the median.
-RANGE_LIMIT = 3
-# Quartiles of the ranges this far apart show that there is no one unit, so all get one range.
-MIXED_UNITS = 5
-RANK_KNOTS = 256
-MOST_ENCODED_COLUMNS = 400
-SUBSPACE_CELLS = 4_000_000
+_ROUND_OFF = 1e-14
 
 
-def fit_columns(features: Matrix, rank_weight: float) -> "OwnUnits | SharedUnit":
-    """Scale each column apart, unless their sizes look meaningful."""
-    ranges = Scaler.fit(features, "minmax").spread
-    assert ranges is not None
-    columns = np.flatnonzero(np.isfinite(ranges))
-    varying, levels = ranges[columns], category_levels(features)
-    has_categories = (levels[columns] > 1).any() and len(levels) <= MOST_ENCODED_COLUMNS
-    if has_categories and np.sum(1 / levels) <= MOST_COORDINATES:
-        return OwnUnits(features, columns, rank_weight, levels)
-    if _are_components(features, ranges):
-        return SharedUnit(features, np.where(np.isfinite(ranges), varying.max(), np.inf))
-    if len(varying) > MOST_COORDINATES or _are_pixels(varying):
-        low, typical, high = np.quantile(varying, [0.25, 0.5, 0.75])
-        limit = 1 if high > MIXED_UNITS * low else RANGE_LIMIT
-        kept = np.clip(ranges / typical, 1 / limit, limit)
-        return SharedUnit(features, ranges / kept)
-    return OwnUnits(features, columns, rank_weight, levels)
+@dataclass(frozen=True, eq=False)
+class Curve:
+    """Takes a number to the mean of its tamed z-score and its rank, and a gap to the median."""
+
+    unit: float
+    knots: Floats
+    values: Floats
+    median: float
+    chance_of_tie: float
+
+    @classmethod
+    def fit(cls, column: Floats) -> Self | None:
+        """None for a column that does not vary."""
+        known = column[~np.isnan(column)]
+        unit = np.abs(known).max(initial=0) or 1.0  # so that no square overflows
+        if not len(known) or np.ptp(known / unit) <= _ROUND_OFF:
+            return None
+        median = np.median(known / unit)
+        ordered = np.sort(np.where(np.isnan(column), median, column / unit))
+        places = np.linspace(0, len(ordered) - 1, recipe.KNOTS).round().astype(int)
+        knots = np.unique(ordered[places])
+        below, up_to = (ordered.searchsorted(knots, side) / len(ordered) for side in _SIDES)
+        scores = (knots - ordered.mean()) / ordered.std()
+        tamed = recipe.TAMED_BEYOND * np.arcsinh(scores / recipe.TAMED_BEYOND)
+        ranks = np.sqrt(12) * (below + up_to) / 2  # with the variance of a z-score
+        chance_of_tie = np.square(up_to - below).sum()
+        damping = min(1, 2 * (1 - chance_of_tie)) ** recipe.RARE_DAMPING
+        return cls(unit, knots, damping * (tamed + ranks) / 2, median, chance_of_tie)
+
+    def __call__(self, column: Floats) -> Floats:
+        with np.errstate(over="ignore"):
+            scaled = column / self.unit
+        scaled[np.isnan(scaled)] = self.median
+        return np.interp(scaled, self.knots, self.values)
 
 
-def _are_components(features: Matrix, ranges: Floats) -> bool:
-    """Whether the columns are like principal components: shrinking gently, and uncorrelated."""
-    varying = np.flatnonzero(np.isfinite(ranges))
-    if len(varying) < FEWEST_COMPONENTS:
-        return False
-    columns = varying[sample_rows(len(varying), 200)]
-    sizes, (earlier, later) = ranges[columns], np.triu_indices(len(columns), 1)
-    if np.mean(sizes[earlier] > sizes[later]) < 0.85 or np.median(sizes) < sizes[0] / 30:
-        return False
-    sample = dense(features[sample_rows(features.shape[0], 2000)][:, columns])
-    scores = dense(Scaler.fit(sample, "zscore").transform(sample))
-    correlations = (scores.T @ scores)[earlier, later] / len(sample)
-    return bool(np.abs(correlations).mean() < 1.5 / np.sqrt(len(sample)))  # chance gives 0.8
+_SIDES = "left", "right"
 
 
-def _are_pixels(ranges: Floats) -> bool:
-    """Whether there are many columns and most have the very same range."""
-    return len(ranges) >= FEWEST_PIXELS and np.mean(ranges == np.median(ranges)) > 0.5
+@dataclass(frozen=True, eq=False)
+class Category:
+    """Numbers its commonest levels from 0. All the others, and any unseen one, share the next."""
+
+    codes: Integers
+    shares: Floats
+
+    @classmethod
+    def fit(cls, shares: Floats) -> Self:
+        common = np.argsort(-shares, kind="stable")[: recipe.CATEGORY_LEVELS]
+        codes = np.full(len(shares) + 1, len(common))
+        codes[common] = np.arange(len(common))
+        return cls(codes, shares[common])
+
+    @property
+    def chance_of_tie(self) -> float:
+        return float(np.square(self.shares).sum())
+
+    def one_hot(self, codes: Integers) -> Floats:
+        """A column for each row. With many levels it is damped, or it would drown the rest."""
+        patterns = np.column_stack([np.eye(len(self.shares)), self.shares])
+        scale = np.sqrt(2 * min(1, recipe.UNDAMPED_LEVELS * self.chance_of_tie))
+        return (scale * patterns).take(codes, axis=1)
 
 
-class OwnUnits:
-    """Measurements: each becomes its z-score plus its rank, which tames skew and outliers."""
+class Columns:
+    """The varying numbers, then whether each number is missing, then the categories."""
 
-    def __init__(
-        self, features: Matrix, varying: Integers, rank_weight: float, levels: Integers
-    ) -> None:
-        self.varying = varying if len(varying) else np.array([0])
-        # A category counts as one column however many levels it has, or it would drown the rest.
-        self.weights = np.maximum(levels[self.varying] - 1, 1) ** -0.5
-        table = dense(features[:, self.varying])
-        self.scaler = Scaler.fit(table, "zscore")
-        self.curves = []
-        for column in self.scaler.transform(table).T:
-            values = np.sort(column)
-            knots = np.unique(values[np.linspace(0, len(values) - 1, RANK_KNOTS).astype(int)])
-            ranks = (values.searchsorted(knots, "left") + values.searchsorted(knots, "right")) / 2
-            # Ranks are uniform, so √12 gives them the variance of a z-score.
-            self.curves.append((knots, rank_weight * np.sqrt(12) * ranks / len(values)))
+    def __init__(self, sample: Features) -> None:
+        owners = [group for group in _of_kind(sample, "numbers") for _ in range(group.width)]
+        numbers = _numbers(sample)
+        curves = {place: Curve.fit(column) for place, column in enumerate(numbers)}
+        self.curves = {place: curve for place, curve in curves.items() if curve}
+        is_gap = np.isnan(numbers)
+        self.gapped = np.flatnonzero(is_gap.any(axis=1) & ~is_gap.all(axis=1))
+        categories = _of_kind(sample, "category")
+        self.categories = [Category.fit(np.asarray(group.usual)) for group in categories]
 
-    def transform(self, features: Matrix) -> Floats:
-        scaled = dense(self.scaler.transform(dense(features[:, self.varying])))
-        for column, (knots, ranks) in zip(scaled.T, self.curves, strict=True):
-            column += np.interp(column, knots, ranks)
-        scaled *= self.weights
-        return scaled
+        groups = [*(owners[place] for place in (*self.curves, *self.gapped)), *categories]
+        self.names = [group.name for group in groups]
+        self.level_counts = np.array(
+            [0] * len(self.curves)
+            + [2] * len(self.gapped)
+            + [len(category.shares) + 1 for category in self.categories],
+            dtype=int,
+        )
+        # Gaps and optional columns stay out of the space, where no label could weigh them.
+        self.placed_numbers = {
+            line: curve
+            for line, curve in enumerate(self.curves.values())
+            if not groups[line].optional
+        }
+        self.placed_categories = {
+            line: category
+            for line, category in enumerate(self.categories, len(groups) - len(categories))
+            if not groups[line].optional and len(category.shares) > 1
+        }
+
+    def values(self, features: Features) -> Floats:
+        """Columns × rows: a scaled number, or a level's code."""
+        numbers = _numbers(features)
+        values = np.empty((len(self.names), len(features)))
+        for line, (place, curve) in enumerate(self.curves.items()):
+            values[line] = curve(numbers[place])
+        first_category = len(self.curves) + len(self.gapped)
+        values[len(self.curves) : first_category] = np.isnan(numbers[self.gapped])
+        pairs = zip(self.categories, _of_kind(features, "category"), strict=True)
+        for line, (category, group) in enumerate(pairs, first_category):
+            values[line] = category.codes[group.values]
+        return values
+
+    def coordinates(self, values: Floats) -> Floats:
+        """Rows × coordinates, for the space."""
+        one_hots = [
+            category.one_hot(values[line].astype(int))
+            for line, category in self.placed_categories.items()
+        ]
+        numbers = values[list(self.placed_numbers)]
+        return (np.vstack([numbers, *one_hots]) if one_hots else numbers).T
+
+    @property
+    def chances_of_tie(self) -> Floats:
+        """For each coordinate, how often two rows agree in its column."""
+        chances = [curve.chance_of_tie for curve in self.placed_numbers.values()]
+        for category in self.placed_categories.values():
+            chances += [category.chance_of_tie] * len(category.shares)
+        return np.array(chances)
 
 
-class SharedUnit:
-    """Pixels, embeddings and word counts: sizes are kept, and many columns are projected to few.
+def _of_kind(features: Features, kind: str) -> list[ColumnGroup]:
+    return [group for group in features.groups if group.kind == kind]
 
-    Sparse features are only ever multiplied, so they are never made dense.
-    """
 
-    def __init__(self, features: Matrix, divisors: Floats) -> None:
-        self.varying = np.flatnonzero(np.isfinite(divisors))
-        factors = 1 / divisors[self.varying, None]
-        sample = features
-        if isinstance(features, np.ndarray):
-            sample = features[sample_rows(len(features), max(2000, SUBSPACE_CELLS // len(factors)))]
-        is_wide = len(factors) > MOST_COORDINATES
-        axes = main_axes(self._varying(sample), factors) if is_wide else np.eye(len(factors))
-        self.projection = factors * axes
-        # Rows of one length are meant to be compared by angle, and projecting shortens some more.
-        lengths = squared_lengths(sample / abs(sample).max())
-        self.by_angle = is_wide and np.allclose(lengths[lengths > 0] / lengths.max(), 1, atol=1e-3)
-
-    def transform(self, features: Matrix) -> Floats:
-        projected = self._varying(features) @ self.projection
-        return dense(unit_rows(projected)) if self.by_angle else projected
-
-    def _varying(self, features: Matrix) -> Matrix:
-        return features if len(self.varying) == features.shape[1] else features[:, self.varying]
+def _numbers(features: Features) -> Floats:
+    blocks = [group.values.T for group in _of_kind(features, "numbers")]
+    if len(blocks) == 1:
+        return blocks[0]
+    return np.vstack([np.empty((0, len(features))), *blocks])

@@ -2,25 +2,105 @@
 
 import numpy as np
 
-from llgc_repro.arrays import Floats
-from llgc_repro.methods.auto.regression import centred, mean_range, softmax
+import llgc_repro.methods.auto.recipe as recipe
+from llgc_repro.arrays import Floats, Integers
 
-# Fitted on the tuning tables. Scores shrink with more classes and with more dimensions.
-SHARPNESS, CLASS_POWER, RANGE_POWER, SHARPNESS_LOST = 2.6, 0.75, 0.8, 1.75
-# What is assumed of the error before the labels can test it, and how many labels that is worth.
-USUAL_ERROR, USUAL_ERROR_LABELS = 0.7, 4
+_LOG_SHARPNESSES = np.linspace(-1.5, 2, 8)
+_OFFSET_ROUNDS = 4
+_LEAST_LOGIT = -25
+_WRONG_LABELS = 0.01  # so that no one label can flatten the probabilities
 
 
-def calibrated(scores: Floats, left_out: Floats, given: Floats) -> Floats:
-    """A softmax that is flatter the worse the regression predicts each label from the others.
+class Calibration:
+    """softmax(sharpness × a score's rise over its mean + discriminant + offset).
 
-    The error is a squared one, in which a guess scores 1. A class's only label cannot be
-    predicted from the others, so it does not count.
+    The offsets make each class's mean probability its estimated share of the rows, so a rare class
+    is given only where it is the most probable.
     """
-    classes = given.shape[1]
-    testable = given @ given.sum(axis=0) > 1
-    errors = np.square(left_out - centred(given))[testable].sum() * classes / max(classes - 1, 1)
-    error = (errors + USUAL_ERROR * USUAL_ERROR_LABELS) / (testable.sum() + USUAL_ERROR_LABELS)
-    sharpness = SHARPNESS * classes**CLASS_POWER * np.exp(-SHARPNESS_LOST * error)
-    # The floor keeps scores that are only round-off from being blown up.
-    return softmax(sharpness * scores / max(mean_range(scores), 1e-3) ** RANGE_POWER)
+
+    def __init__(
+        self,
+        scores: Floats,
+        points: Floats,
+        left_out: Floats,
+        classes: Integers,
+        gain: float,
+        flatness: float,
+    ) -> None:
+        """`scores` and `points` are a sample of all rows; `left_out` and `classes`, of the labels.
+
+        `gain` is what weighing added to the likelihood, and `flatness` the chance that flat
+        boundaries suit the classes.
+        """
+        count = scores.shape[1]
+        self.means = scores.mean(axis=0)
+        # Unlike the labels' own shares, these hold however the labelled rows were chosen.
+        shares = np.maximum(self.means + 1 / count, recipe.LEAST_CLASS_LABELS / len(classes))
+        self.shares = shares / shares.sum()
+        variances = np.maximum(self.shares * (1 - self.shares), 1e-9)
+        usual = self.shares @ variances
+        self.slopes = recipe.SLOPE * (count / 2) ** recipe.SLOPE_CLASS_POWER / usual
+        self.slopes *= (usual / variances) ** recipe.RARITY_POWER
+
+        rises = self._bent(scores - self.means)
+        log_sharpness = self._log_sharpness(rises, self._bent(left_out), classes)
+        self.sharpness = np.exp(log_sharpness - recipe.OPTIMISM * gain)
+        logits = self.sharpness * rises
+        soft_labels = softmax(recipe.SOFT_LABEL_SHARPNESS * logits + np.log(self.shares))
+        self.discriminant = Discriminant(points, soft_labels)
+        self.discriminant_weight = flatness * recipe.DISCRIMINANT_WEIGHT
+        self.discriminant_weight *= len(classes) ** recipe.DISCRIMINANT_LABEL_POWER
+        self.offsets = self._offsets(logits + self.discriminant_weight * self.discriminant(points))
+
+    def __call__(self, rises: Floats, points: Floats) -> Floats:
+        """`rises` are scores less `means`."""
+        logits = self.sharpness * self._bent(rises)
+        return softmax(logits + self.discriminant_weight * self.discriminant(points) + self.offsets)
+
+    def _bent(self, rises: Floats) -> Floats:
+        return recipe.LOGIT_BEND * np.arcsinh(rises * (self.slopes / recipe.LOGIT_BEND))
+
+    def _log_sharpness(self, rises: Floats, left_out: Floats, classes: Integers) -> float:
+        """Its posterior mean, by how well each label is predicted from the others."""
+        testable = np.flatnonzero(np.bincount(classes)[classes] > 1)
+        left_out, classes = left_out[testable], classes[testable]
+        log_chances = -np.square(_LOG_SHARPNESSES / recipe.SHARPNESS_WIDTH) / 2
+        for place, sharpness in enumerate(np.exp(_LOG_SHARPNESSES)):
+            probabilities = softmax(sharpness * left_out + self._offsets(sharpness * rises))
+            own = probabilities[np.arange(len(classes)), classes] + _WRONG_LABELS / len(self.shares)
+            log_chances[place] += recipe.LEFT_OUT_POWER * np.log(own).sum()
+        return softmax(log_chances) @ _LOG_SHARPNESSES
+
+    def _offsets(self, logits: Floats) -> Floats:
+        """Sinkhorn's iteration."""
+        odds = np.exp(np.maximum(logits - logits.max(axis=1, keepdims=True), _LEAST_LOGIT))
+        factors = self.shares
+        for _ in range(_OFFSET_ROUNDS):
+            factors = self.shares * len(odds) / (1 / (odds @ factors) @ odds)
+        return np.log(factors)
+
+
+class Discriminant:
+    """Gaussian classes with one shared covariance, which is shrunk towards a sphere.
+
+    A few labels cannot estimate a covariance, but all the rows can once each has a soft label.
+    """
+
+    def __init__(self, points: Floats, soft_labels: Floats) -> None:
+        sizes, width = soft_labels.sum(axis=0) + 1e-4, points.shape[1]
+        means = points.T @ soft_labels / sizes
+        within = (points.T @ points - (means * sizes) @ means.T) / len(points)
+        shrinkage = recipe.DISCRIMINANT_SHRINKAGE + recipe.DISCRIMINANT_SHRINKAGE_PER_AXIS * width
+        # The floor is for classes that are single points, with no spread but round-off.
+        within += shrinkage * max(within.trace(), 1e-3) / width * np.eye(width)
+        self.slopes = np.linalg.solve(within, means)
+        self.offsets = np.log(sizes) - (means * self.slopes).sum(axis=0) / 2
+
+    def __call__(self, points: Floats) -> Floats:
+        return softmax(points @ self.slopes + self.offsets)
+
+
+def softmax(logits: Floats) -> Floats:
+    powers = np.exp(logits - logits.max(axis=-1, keepdims=True, initial=-np.inf))
+    powers /= powers.sum(axis=-1, keepdims=True)
+    return powers

@@ -1,35 +1,91 @@
-"""The tuned constants of `auto`. Users set none; the ablation in `benchmarks/` varies them."""
+"""Every constant of `auto`, in the order of the steps in docs/auto.md. Users set none."""
 
-from dataclasses import dataclass
+# Sizes that bound each dense matrix, so that time and memory grow in step with the rows.
+SAMPLED_ROWS = 4000  # for the columns' curves and the principal axes
+SAMPLED_CELLS = 2**24
+AXES = 100
+WHITENING_ROWS = 2000
+ANCHORS = 1000
+TEXT_ANCHORS = 2000
+WEIGHED_COLUMNS = 256
+WEIGHING_LABELS = 400
+BASIS_LABELS = 2000
+REGRESSED_LABELS = 30_000
+CALIBRATION_ROWS = 2000
+CANDIDATES = 600
 
+# 1. Columns
+KNOTS = 64
+TAMED_BEYOND = 3.0  # standard deviations
+RARE_DAMPING = 0.0
+NUMBER_LEVELS = 64
+CATEGORY_LEVELS = 255
+UNDAMPED_LEVELS = 4
 
-@dataclass(frozen=True)
-class Recipe:
-    # The space and its graph
-    rank_weight: float = 1.0
-    whitening_rounds: int = 2
-    discreteness_weight: float = 4.0
-    neighbours: int = 10
-    # The broad model: the variance of each part
-    graph_variance: float = 1.0
-    feature_variance: float = 1.2
-    sparseness_variance: float = 2.0
-    offset_variance: float = 0.2
-    broad_noise: float = 0.3
-    broad_alpha: float = 0.97
-    # The manifold model, whose graph part has variance 1
-    manifold_offset_variance: float = 0.1
-    manifold_noise: float = 0.01
-    manifold_alpha: float = 0.999
-    manifold_prior: float = 0.12
-    # The linear model, for classes that overlap so much that the others would fit their noise
-    linear_noise: float = 1.5
-    linear_prior: float = 0.12
-    # How much of each class's mean score is removed, so that a much-labelled one swallows no other
-    levelling: float = 0.2
-    # The second opinion
-    discriminant_weight: float = 1.0
+# 2. Space
+WIDE_COLUMNS = 110  # noise is damped in full from here on, and gradually before
+NOISE_MARGIN = 2.0
+UNDAMPED_AXES = 20
+LEAST_GAIN = 0.05
+WHITENING_ROUNDS = 2
+DISCRETENESS = 4.0
+SHRINKAGE_PER_AXIS = 0.015
+TEXT_NEIGHBOURS = 15
 
-    def neighbours_among(self, rows: int) -> int:
-        """Fewer in a tiny table, where ten would join every row to every other."""
-        return max(1, min(self.neighbours, rows // 5))
+# 3. Graph
+NEIGHBOURS = 10
+ROWS_PER_NEIGHBOUR = 5
+EDGE_DECAY = 3.0
+SHARE_DECAY = 5.0
+CLUSTER_ALPHA = 0.975
+MANIFOLD_ALPHA = 0.999
+LEAST_REACH = 0.3
+
+# 4. Covariance: for each hypothesis, the variances of the kernels that it uses
+TABLE = {
+    "clusters": 0.9,
+    "linear": 0.3,
+    "gaussian": 0.4,
+    "sparseness": 1.9,
+    "offset": 0.9,
+    "additive": 0.4,
+    "interactions": 0.3,
+    "noise": 0.8,
+}
+MANIFOLD = {"manifold": 1.9, "noise": 0.23}
+TEXT = {"offset": 0.3, "noise": 0.5}
+EACH_TEXT = {"topics": 1.0, "words": 2.5}
+MANIFOLD_ODDS = 0.06
+TEXT_ODDS, OPTIONAL_TEXT_ODDS = 1.0, 0.1
+SPARSENESS_POWER = 8
+OPTIONAL_TEXT_SHARE = 0.5
+INTERACTION_RANGE = 0.4
+
+# 5. Weighing
+STEPS = 8
+PRIOR_WIDTH = 2.2  # of the log of each variance and weight
+NOISE_PRIOR_WIDTH = 0.2
+VARIANCE_STEP, COLUMN_STEP, LAST_STEP_SHARE = 0.45, 0.7, 0.07
+VARIANCE_SLOPE, COLUMN_SLOPE = 0.7, 0.3  # a steeper gradient gives no longer a step
+MOMENTUM = 0.25
+CLASS_POWER = 1.5
+COLUMN_POWER, USUAL_COLUMNS = 0.25, 20
+
+# 6. Probabilities
+LEAST_CLASS_LABELS = 0.3
+SLOPE = 0.43
+RARITY_POWER = 0.6
+SLOPE_CLASS_POWER = 0.1
+LOGIT_BEND = 1.7
+SHARPNESS_WIDTH = 0.84
+LEFT_OUT_POWER = 0.37
+OPTIMISM = 0.45
+SOFT_LABEL_SHARPNESS = 2.7
+DISCRIMINANT_WEIGHT, DISCRIMINANT_LABEL_POWER = 4.6, -0.8
+DISCRIMINANT_SHRINKAGE, DISCRIMINANT_SHRINKAGE_PER_AXIS = 0.05, 0.002
+
+# Suggestions
+DOUBT_FLOOR = 0.05
+DOUBT_POWER = 1.0
+OWN_DOUBT_POWER = 1.0
+STAND_IN_LABELS = 30

@@ -2,51 +2,76 @@
 
 import numpy as np
 
-from llgc_repro.arrays import Floats, Integers, Matrix
-from llgc_repro.methods.auto.columns import fit_columns
-from llgc_repro.methods.auto.recipe import Recipe
-from llgc_repro.numerics.neighbours import nearest_neighbours
-from llgc_repro.numerics.samples import sample_rows
+import llgc_repro.methods.auto.recipe as recipe
+from llgc_repro.arrays import Floats
+from llgc_repro.numerics.nearest_few import nearest_few
+from llgc_repro.numerics.principal_axes import principal_axes
+from llgc_repro.numerics.samples import distinct_points, sample_rows
 
-WHITENING_ROWS = 2000
-SHRINKAGE_PER_COLUMN = 0.01
+_TINY = 1e-12
 
 
 class Space:
-    """x ↦ (C + sI)^-½ (columns(x) - centre), C being the covariance of steps between neighbours.
+    """Principal axes, each damped by its share of noise, and whitened by the steps to neighbours.
 
-    Neighbours mostly share a class, so C estimates the spread within classes. Whitening by it
+    Neighbours mostly share a class, so those steps estimate the spread within classes. Whitening
     shrinks the directions in which a class varies, and leaves those that part one from another.
     """
 
-    def __init__(self, features: Matrix, recipe: Recipe) -> None:
-        self.columns = fit_columns(features, recipe.rank_weight)
-        sample = self.columns.transform(features[sample_rows(features.shape[0], WHITENING_ROWS)])
-        self.centre = sample.mean(axis=0)
-        sample -= self.centre
-        self.whitening: Floats = np.eye(len(self.centre))
-        discreteness = recipe.discreteness_weight * np.square([*map(_chance_of_tie, sample.T)])
-        k = recipe.neighbours_among(len(sample))
-        for _ in range(recipe.whitening_rounds):  # a better space finds better neighbours
-            neighbours, _ = nearest_neighbours(sample @ self.whitening, k)
-            self.whitening = _whitening(sample, neighbours, discreteness)
+    def __init__(self, sample: Floats, chances_of_tie: Floats) -> None:
+        centre = sample.mean(axis=0)
+        sample = sample - centre
+        self.wideness = min(1, sample.shape[1] / recipe.WIDE_COLUMNS) ** 2
+        axes, variances = principal_axes(sample, recipe.AXES)
+        column_variances = np.einsum("ij,ij->j", sample, sample) / len(sample)
+        noise = self.wideness * _noise(variances, column_variances.sum(), *sample.shape)
+        self.projection = axes * np.maximum(1 - noise / variances, recipe.LEAST_GAIN)
 
-    def embed(self, features: Matrix) -> Floats:
-        coordinates = self.columns.transform(features)
-        coordinates -= self.centre
-        return coordinates @ self.whitening
+        # Neighbours agree on a yes/no column whether or not it bears on the class, and it would cut
+        # the graph in two. So such a column is given the steps that a continuous one would have.
+        allowances = recipe.DISCRETENESS * chances_of_tie**2 * column_variances
+        allowance = (axes.T * allowances) @ axes / column_variances.sum()
+        points = sample[sample_rows(len(sample), recipe.WHITENING_ROWS)] @ self.projection
+        self.projection = self.projection @ _whitening(points[distinct_points(points)], allowance)
+
+        self.origin = centre @ self.projection
+        points = self._evened(sample @ self.projection)
+        self.centre = points.mean(axis=0)
+        self.unit = np.sqrt(points.var(axis=0).sum())
+
+    def __call__(self, coordinates: Floats) -> Floats:
+        """Points with a mean of 0 and a mean squared length of 1."""
+        return (self._evened(coordinates @ self.projection - self.origin) - self.centre) / self.unit
+
+    def _evened(self, points: Floats) -> Floats:
+        """In a wide table a row's length is mostly brightness or noise, and its direction tells."""
+        squares = np.einsum("ij,ij->i", points, points)[:, None]
+        return points / np.maximum(squares, _TINY) ** (self.wideness / 2)
 
 
-def _whitening(sample: Floats, neighbours: Integers, discreteness: Floats) -> Floats:
-    width = sample.shape[1]
-    steps = (sample[neighbours] - sample[:, None]).reshape(-1, width)
-    covariance, variances = steps.T @ steps, sample.var(axis=0)
-    # Neighbours agree on a yes/no column whether or not it bears on the class, and it would cut
-    # the graph in two. So such a column is given the steps that a continuous one would have.
-    covariance += np.diag(discreteness * variances * covariance.trace() / (variances.sum() or 1))
-    spreads, axes = np.linalg.eigh(covariance)
-    return axes / np.sqrt(spreads / (spreads.mean() or 1) + SHRINKAGE_PER_COLUMN * width) @ axes.T
+def neighbour_count(points: int) -> int:
+    """Fewer in a tiny table, where ten would join every row to every other."""
+    return min(max(1, points // recipe.ROWS_PER_NEIGHBOUR), recipe.NEIGHBOURS, points - 1)
 
 
-def _chance_of_tie(column: Floats) -> float:
-    return float(np.square(np.unique_counts(column).counts / len(column)).sum())
+def _noise(variances: Floats, total: float, rows: int, columns: int) -> float:
+    """The variance that noise alone could give an axis: the edge of Marchenko and Pastur's law."""
+    leading = len(variances) // 2
+    level = (total - variances[:leading].sum()) / (columns - leading)
+    edge = recipe.NOISE_MARGIN * level * (1 + np.sqrt(columns / rows)) ** 2
+    return min(edge, variances[: recipe.UNDAMPED_AXES + 1][-1])
+
+
+def _whitening(points: Floats, allowance: Floats) -> Floats:
+    width = points.shape[1]
+    whitening = np.eye(width)
+    points = points / np.sqrt(points.var(axis=0).sum() or 1)
+    for _ in range(recipe.WHITENING_ROUNDS):  # a better space finds better neighbours
+        whitened = points @ whitening
+        neighbours, _ = nearest_few(whitened, whitened, neighbour_count(len(points)) + 1)
+        steps = (points[neighbours[:, 1:]] - points[:, None]).reshape(-1, width)
+        covariance = steps.T @ steps
+        spreads, axes = np.linalg.eigh(covariance + allowance * covariance.trace())
+        spreads = spreads / (spreads.mean() or 1) + recipe.SHRINKAGE_PER_AXIS * width
+        whitening = axes / np.sqrt(spreads) @ axes.T
+    return whitening

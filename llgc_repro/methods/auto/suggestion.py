@@ -4,27 +4,52 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from llgc_repro.arrays import Integers
-from llgc_repro.methods.auto.regression import Model
+import llgc_repro.methods.auto.recipe as recipe
+from llgc_repro.arrays import Floats, Integers
+from llgc_repro.methods.auto.weighing import inverse_root
+from llgc_repro.numerics.samples import sample_rows
 from llgc_repro.ties import first_largest
 
 
 def most_informative(
-    model: Model, candidates: Integers, copies: Integers, labelled: Integers
+    covariance: Floats, noise: float, stakes: Floats, appeal: Floats
 ) -> Iterator[int]:
-    """Unlabelled `candidates`, in turn the one whose label would remove most variance from all.
+    """The rows of `covariance`, in turn the one whose label would remove most variance from all.
 
-    A label on row j removes Σᵢ copiesᵢ K_ij² / (K_jj + noise), whatever its value, K being the
-    covariance that the labels so far have left (Cohn 1996).
+    A label on row j removes Σᵢ stakesᵢ K_ij² / (K_jj + noise), whatever its value (Cohn 1996). That
+    is multiplied by the row's `appeal`. Each pick lowers K around it, which spreads a batch.
     """
-    size = len(candidates)
-    joint = model.among(np.append(candidates, labelled))
-    known, across = joint[size:, size:] + model.noise * np.eye(len(labelled)), joint[size:, :size]
-    covariance = joint[:size, :size] - across.T @ np.linalg.solve(known, across)
-    is_open = ~np.isin(candidates, labelled)
+    is_open = np.ones(len(covariance), dtype=bool)
     while is_open.any():
-        variances = covariance.diagonal() + model.noise
-        best = first_largest(np.where(is_open, copies @ covariance**2 / variances, -1))
-        yield int(candidates[best])
+        variances = covariance.diagonal() + noise
+        gains = appeal * (stakes @ covariance**2) / variances
+        best = first_largest(np.where(is_open, gains, -1))
+        yield int(best)
         is_open[best] = False
         covariance -= np.outer(covariance[best], covariance[best] / variances[best])
+
+
+def given_labels(covariance: Floats, labelled: int, noise: float) -> Floats:
+    """What is left of the covariance of the first rows, once the last `labelled` have labels."""
+    if not labelled:
+        return covariance
+    root = inverse_root(covariance[-labelled:, -labelled:] + noise * np.eye(labelled))
+    explained = covariance[:-labelled, -labelled:] @ root.T
+    return covariance[:-labelled, :-labelled] - explained @ explained.T
+
+
+def doubts(probabilities: Floats) -> Floats:
+    """1 where the two likeliest classes tie, falling to a floor where one is certain."""
+    second, first = np.partition(probabilities, -2, axis=1)[:, -2:].T
+    return recipe.DOUBT_FLOOR + (1 - first + second) ** recipe.DOUBT_POWER
+
+
+def draw(weights: Floats, count: int) -> tuple[Integers, Floats]:
+    """A seeded sample in proportion to `weights`, and how much of their total each row stands for."""
+    if len(weights) <= count:
+        return np.arange(len(weights)), weights
+    steps = 1000 * count
+    totals = np.cumsum(weights)
+    rows = totals.searchsorted((sample_rows(steps, count) + 0.5) / steps * totals[-1])
+    rows, times = np.unique(rows, return_counts=True)
+    return rows, times.astype(float)

@@ -1,0 +1,180 @@
+"""From a table's rows, fitted or new, to all that the kernels need of them."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+from scipy import sparse
+
+import llgc_repro.methods.auto.recipe as recipe
+from llgc_repro.arrays import Floats, Integers, Matrix, dense
+from llgc_repro.features import ColumnGroup, Features
+from llgc_repro.methods.auto.anchors import Anchors, Graph
+from llgc_repro.methods.auto.columns import Columns
+from llgc_repro.methods.auto.levels import Levels
+from llgc_repro.methods.auto.space import Space
+from llgc_repro.methods.auto.topics import Topics
+from llgc_repro.numerics.blocks import in_blocks
+from llgc_repro.numerics.matrices import unit_rows
+from llgc_repro.numerics.samples import sample_rows
+
+_BLOCK_ROWS, _BLOCK_CELLS, _FEWEST_SAMPLED_ROWS = 4096, 2**21, 500
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    points: Floats
+    shares: sparse.csr_array  # in the anchors
+    anchor: Integers  # the nearest
+    sparseness: Floats
+    levels: Integers
+    vectors: list[Matrix]  # for each text column
+    topics: list[Floats]
+
+    def __len__(self) -> int:
+        return len(self.points)
+
+    def __getitem__(self, rows: Integers | slice) -> Self:
+        return type(self)(
+            *(
+                [each[rows] for each in field] if isinstance(field, list) else field[rows]
+                for field in vars(self).values()
+            )
+        )
+
+
+class Embedding:
+    """Its size does not grow with the rows, so a new row costs the same however many were fitted."""
+
+    def fit_transform(self, features: Features) -> tuple[Rows, Graph]:
+        self.sparse_columns = _fullest_columns(features)
+        self.text_odds = _text_odds(features, self.sparse_columns)
+        self.width = sum(_dense_width(group) for group in features.groups)
+        count = max(
+            min(recipe.SAMPLED_ROWS, recipe.SAMPLED_CELLS // self.width), _FEWEST_SAMPLED_ROWS
+        )
+        sample = self._table(features, sample_rows(len(features), count))
+        self.columns = Columns(sample)
+        values = self.columns.values(sample)
+        self.levels = Levels(values, self.columns.level_counts)
+        coordinates = self.columns.coordinates(values)
+        varies = (coordinates != coordinates[0]).any()
+        self.space = Space(coordinates, self.columns.chances_of_tie) if varies else None
+
+        texts = self._texts(features)
+        self.texts = [replace(text, values=None) for text in texts]
+        self.topics = [Topics() for _ in texts]
+        topics = [
+            each.fit_transform(text.values) for each, text in zip(self.topics, texts, strict=True)
+        ]
+        points, levels = self._points_and_levels(features, topics)
+
+        self.anchors = Anchors(points)
+        nearest, squares = self.anchors.nearest(points)
+        reach = _reach(squares)
+        self.usual_reach = reach.mean() or 1
+        self.usual_sparseness = np.log(reach / self.usual_reach + recipe.LEAST_REACH).mean()
+        rows = self._rows(points, nearest, squares, levels, texts, topics)
+        return rows, Graph(self.anchors.graph(nearest, squares), rows.shares.mean(axis=0))
+
+    def transform(self, features: Features) -> Rows:
+        texts = self._texts(features)
+        topics = [
+            each.transform(text.values) for each, text in zip(self.topics, texts, strict=True)
+        ]
+        points, levels = self._points_and_levels(features, topics)
+        nearest, squares = self.anchors.nearest(points)
+        return self._rows(points, nearest, squares, levels, texts, topics)
+
+    def _points_and_levels(
+        self, features: Features, topics: list[Floats]
+    ) -> tuple[Floats, Integers]:
+        def place(rows: slice) -> tuple[Floats, Integers]:
+            values = self.columns.values(self._table(features, rows))
+            if self.space:
+                points = self.space(self.columns.coordinates(values))
+            else:
+                points = topics[0][rows] if topics else np.zeros((values.shape[1], 1))
+            return points, self.levels(values)
+
+        block = max(1, min(_BLOCK_ROWS, _BLOCK_CELLS // self.width))
+        points, levels = zip(
+            *in_blocks("Scaling columns", place, len(features), block), strict=True
+        )
+        return np.concatenate(points), np.ascontiguousarray(np.concatenate(levels))
+
+    def _rows(
+        self,
+        points: Floats,
+        nearest: Integers,
+        squares: Floats,
+        levels: Integers,
+        texts: list[ColumnGroup],
+        topics: list[Floats],
+    ) -> Rows:
+        sparseness = np.log(_reach(squares) / self.usual_reach + recipe.LEAST_REACH)
+        return Rows(
+            points=points,
+            shares=self.anchors.shares(nearest, squares),
+            anchor=nearest[:, 0].copy(),
+            sparseness=sparseness - self.usual_sparseness,
+            levels=levels,
+            vectors=[text.values for text in texts],
+            topics=topics,
+        )
+
+    def _table(self, features: Features, rows: Integers | slice) -> Features:
+        """Some rows, with a sparse matrix cut down to its fullest columns and made dense."""
+        groups = list(features[rows].groups)
+        for place, group in enumerate(groups):
+            if group.kind == "numbers":
+                columns = self.sparse_columns.get(place, slice(None))
+                groups[place] = replace(group, values=dense(group.values[:, columns]))
+        return Features(tuple(groups))
+
+    def _texts(self, features: Features) -> list[ColumnGroup]:
+        """The text columns, and any wide sparse matrix, which may well be word counts."""
+        texts = [group for group in features.groups if group.kind == "text"]
+        for place, columns in self.sparse_columns.items():
+            group = features.groups[place]
+            if len(columns) < group.width:
+                texts.append(
+                    ColumnGroup(group.name, "text", unit_rows(sparse.csr_array(group.values)))
+                )
+        return sorted(texts, key=lambda text: text.optional)
+
+
+def _reach(squares: Floats) -> Floats:
+    """The mean distance to the near anchors, of which the first may be the point itself."""
+    return np.sqrt(squares[:, 1:]).sum(axis=1) / max(squares.shape[1] - 1, 1)
+
+
+def _dense_width(group: ColumnGroup) -> int:
+    if group.kind == "numbers" and isinstance(group.values, np.ndarray):
+        return group.width
+    return min(group.width, recipe.WEIGHED_COLUMNS)
+
+
+def _fullest_columns(features: Features) -> dict[int, Integers]:
+    """For each group that is a sparse matrix of numbers, the columns with the fewest zeros."""
+    fullest = {}
+    for place, group in enumerate(features.groups):
+        if group.kind == "numbers" and sparse.issparse(group.values):
+            filled = np.bincount(group.values.indices, minlength=group.width)
+            fullest[place] = np.argsort(-filled, kind="stable")[: recipe.WEIGHED_COLUMNS]
+    return fullest
+
+
+def _text_odds(features: Features, sparse_columns: dict[int, Integers]) -> float:
+    """The odds, before any label, that the classes follow the text and not the other columns."""
+    odds = [
+        recipe.OPTIONAL_TEXT_ODDS if group.optional else recipe.TEXT_ODDS
+        for group in features.groups
+        if group.kind == "text"
+    ]
+    for place, columns in sparse_columns.items():
+        # The less of a sparse matrix its fullest columns hold, the more it is like text.
+        matrix = features.groups[place].values
+        held = (matrix[:, columns].nnz + 1) / (matrix.nnz + 1)
+        odds.append(held**-recipe.SPARSENESS_POWER - 1)
+    return max(odds, default=0)

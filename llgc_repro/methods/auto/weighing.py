@@ -1,0 +1,126 @@
+"""The labels weigh the kernels and the columns, by how likely each choice makes those labels."""
+
+import numpy as np
+from scipy.linalg import lapack
+
+import llgc_repro.methods.auto.recipe as recipe
+from llgc_repro.arrays import Floats
+from llgc_repro.methods.auto.anchors import Graph
+from llgc_repro.methods.auto.confidence import softmax
+from llgc_repro.methods.auto.embedding import Embedding, Rows
+from llgc_repro.methods.auto.kernels import ADDITIVE, INTERACTIONS, NOISE, Kernels, Key, Weights
+
+
+def prior_weights(embedding: Embedding) -> Weights:
+    keys, variances, odds = _hypotheses(embedding)
+    return Weights(dict(zip(keys, odds @ variances / odds.sum(), strict=True)), _equal(embedding))
+
+
+def weigh(embedding: Embedding, graph: Graph, labelled: Rows, targets: Floats) -> Weights:
+    """Blend the hypotheses by their posterior, and then climb the likelihood for a few steps."""
+    keys, hypotheses, odds = _hypotheses(embedding)
+    likelihood = Likelihood(embedding, graph, labelled, targets, keys)
+    columns = _equal(embedding)
+    evidence = np.array([likelihood(variances, columns)[0] for variances in hypotheses])
+    chances = softmax(evidence + np.log(odds))
+    blend = chances @ hypotheses
+
+    # One vector holds the log of each variance over its blend, and then of each column's weight.
+    sizes = len(keys), len(columns)
+    widths = np.full(sum(sizes), recipe.PRIOR_WIDTH)
+    widths[keys.index(NOISE)] = recipe.NOISE_PRIOR_WIDTH
+    first_steps = np.repeat([recipe.VARIANCE_STEP, recipe.COLUMN_STEP], sizes)
+    slopes = np.repeat([recipe.VARIANCE_SLOPE, recipe.COLUMN_SLOPE], sizes)
+    # More classes say more, and among more columns each has less to gain.
+    emphasis = np.repeat([1, (len(columns) / recipe.USUAL_COLUMNS) ** recipe.COLUMN_POWER], sizes)
+    emphasis = emphasis * (targets.shape[1] - 1) ** recipe.CLASS_POWER
+
+    logs, velocity = np.zeros((2, sum(sizes)))
+    variances, found = blend, []
+    for share in np.geomspace(1, recipe.LAST_STEP_SHARE, recipe.STEPS):
+        value, gradient = likelihood(variances, columns, with_gradient=True)
+        found.append(value)
+        gradient = emphasis * gradient - logs / widths**2
+        velocity = recipe.MOMENTUM * velocity + gradient / np.hypot(gradient, slopes)
+        logs += share * first_steps * velocity
+        variances, columns = blend * np.exp(logs[: len(keys)]), softmax(logs[len(keys) :])
+    gain = (found[-1] - found[0]) / len(targets)
+    return Weights(dict(zip(keys, variances, strict=True)), columns, chances[0], gain)
+
+
+class Likelihood:
+    """The log marginal likelihood at the best overall scale: -n/2 log tr(YᵀG⁻¹Y) - ½ log det G."""
+
+    def __init__(
+        self, embedding: Embedding, graph: Graph, labelled: Rows, targets: Floats, keys: list[Key]
+    ) -> None:
+        self.labelled, self.targets, self.keys = labelled, targets, keys
+        self.kernels = Kernels(embedding, graph, labelled, prior_weights(embedding))
+        self.levels = embedding.levels
+        self.level_distances = self.levels.distances_to(labelled.levels)
+        self.rows_at_level = self.levels.indicators(labelled.levels).T.tocsr()
+        self.stack = np.zeros((len(keys), len(targets), len(targets)))
+        for key, kernel in [*self.kernels.of_space(labelled), (NOISE, np.eye(len(targets)))]:
+            self.stack[keys.index(key)] = kernel
+
+    def __call__(
+        self, variances: Floats, columns: Floats, *, with_gradient: bool = False
+    ) -> tuple[float, Floats]:
+        """The gradient is by the log of each variance, and then of each column's weight."""
+        self.kernels.weigh_columns(columns, self.level_distances)
+        for key, kernel in self.kernels.of_columns(self.labelled):
+            self.stack[self.keys.index(key)] = kernel
+        size, stack = len(self.targets), self.stack.reshape(len(variances), -1)
+        root = inverse_root((variances @ stack).reshape(size, size))
+        whitened = root @ self.targets
+        misfit = np.vdot(whitened, whitened) or 1  # zero if there is one class
+        value = np.log(root.diagonal()).sum() - size / 2 * np.log(misfit)
+        if not with_gradient:
+            return value, np.empty(0)
+        solution = root.T @ whitened
+        by_covariance = (solution @ solution.T * (size / misfit) - root.T @ root) / 2
+        by_variances = variances * (stack @ by_covariance.ravel())
+        by_columns = columns * self._by_columns(by_covariance, variances)
+        return value, np.append(by_variances, by_columns - columns * by_columns.sum())
+
+    def _by_columns(self, by_covariance: Floats, variances: Floats) -> Floats:
+        additive = variances[self.keys.index(ADDITIVE)]
+        place = self.keys.index(INTERACTIONS)
+        decay = variances[place] / recipe.INTERACTION_RANGE * self.stack[place]
+        by_distance = self.rows_at_level @ (by_covariance * -(additive + decay))
+        by_remoteness = 2 * additive * (self.rows_at_level @ by_covariance.sum(axis=0))
+        by_level = np.einsum("ij,ij->i", by_distance, self.level_distances)
+        by_level += by_remoteness * self.levels.remoteness
+        return np.bincount(self.levels.column_of, by_level, len(self.levels.columns))
+
+
+def inverse_root(matrix: Floats) -> Floats:
+    """The triangular R with RᵀR = matrix⁻¹. It may overwrite `matrix`."""
+    factor, failed_row = lapack.dpotrf(matrix.T, lower=True, overwrite_a=True)
+    if failed_row:
+        raise np.linalg.LinAlgError("the covariance of the labels is singular")
+    return lapack.dtrtri(factor, lower=True, overwrite_c=True)[0]
+
+
+def _equal(embedding: Embedding) -> Floats:
+    return softmax(np.zeros(len(embedding.levels.columns)))
+
+
+def _hypotheses(embedding: Embedding) -> tuple[list[Key], Floats, Floats]:
+    """The kernels' keys; their variances under each hypothesis, the manifold first; and its odds."""
+    manifold = {(name, 0): variance for name, variance in recipe.MANIFOLD.items()}
+    table = {(name, 0): variance for name, variance in recipe.TABLE.items()}
+    hypotheses = [(manifold, recipe.MANIFOLD_ODDS), (table, 1.0)]
+    if embedding.texts:
+        shares = np.array([recipe.OPTIONAL_TEXT_SHARE**text.optional for text in embedding.texts])
+        words = {
+            (name, text): variance * share
+            for name, variance in recipe.EACH_TEXT.items()
+            for text, share in enumerate(shares / shares.sum())
+        }
+        text = words | {(name, 0): variance for name, variance in recipe.TEXT.items()}
+        odds = max(embedding.text_odds, 1e-9)
+        hypotheses += [(text, odds), (table | words, min(odds, 1))]
+    keys = list({key: None for variances, _ in hypotheses for key in variances})
+    variances = [[each.get(key, 0) for key in keys] for each, _ in hypotheses]
+    return keys, np.array(variances), np.array([odds for _, odds in hypotheses])
