@@ -124,6 +124,11 @@ def test_approximate_search_joins_copies_to_the_earliest(approximate):
     assert np.array_equal(indices[rows], brute_force(features, 10, rows)[0])
 
 
+def test_approximate_search_takes_a_wide_table_of_equal_rows(approximate):
+    indices, distances = nearest_neighbours(np.ones((300, 150)), 2)
+    assert indices[5].tolist() == [0, 1] and not distances.any()
+
+
 def test_approximate_search_does_not_depend_on_threads(approximate):
     features = np.random.default_rng(1).normal(size=(6_000, 140))
     with limit_threads(1):

@@ -16,11 +16,12 @@ from llgc_repro.graphs.base import Graph, require_edges
 from llgc_repro.numerics.blocks import block_size, in_blocks, threads_for
 from llgc_repro.numerics.distances import Distances
 from llgc_repro.numerics.edges import symmetric
-from llgc_repro.numerics.matrices import LARGEST_SQUARED, in_units, safe_unit, sampled_rows
+from llgc_repro.numerics.matrices import LARGEST_SQUARED, in_units, safe_unit
 from llgc_repro.numerics.neighbours import nearest_among
+from llgc_repro.numerics.samples import sample_rows
 from llgc_repro.ties import TIE
 
-NEIGHBOURS = 10
+NEIGHBOURS, SAMPLED_ROWS = 10, 5_000
 # The edges of a table ten times as long are counted on so many rows, before any is stored.
 PROBED_ROWS = 200
 
@@ -38,7 +39,8 @@ class EpsilonGraph(Graph):
         if self.epsilon:
             radius = self.epsilon * (1 - TIE)  # a distance that ties with ε is not below it
         else:
-            _, distances = nearest_among(sampled_rows(features), features, NEIGHBOURS + 1)
+            sample = features[sample_rows(features.shape[0], SAMPLED_ROWS)]
+            _, distances = nearest_among(sample, features, NEIGHBOURS + 1)
             radius = distances[:, -1].mean() * (1 + TIE)
         weights = _join_within(features, radius)
         if not weights.nnz:

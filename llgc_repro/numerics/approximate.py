@@ -15,7 +15,9 @@ from faiss.contrib.ivf_tools import add_preassigned, search_preassigned
 from llgc_repro.arrays import Floats, Integers
 from llgc_repro.numerics.blocks import in_blocks
 from llgc_repro.numerics.distances import nearest_listed, squared_distances
-from llgc_repro.numerics.matrices import sampled_rows, squared_lengths
+from llgc_repro.numerics.matrices import squared_lengths
+from llgc_repro.numerics.principal_axes import leading_eigenvectors
+from llgc_repro.numerics.samples import sample_rows
 from llgc_repro.threads import limit_threads
 
 ROWS_PER_CELL, CELLS_SEARCHED = 512, 10
@@ -26,7 +28,7 @@ CANDIDATES_PER_CELL = 16
 # The cells need only be rough: a few K-means steps, on a few rows for each.
 TRAINING_STEPS, TRAINING_ROWS_PER_CELL = 5, 32
 SPARE_CELLS, CELLS_PER_REGION = 4, 32
-ROWS_FOR_THE_MEDIAN, USUAL_SHARE = 500, 0.99
+SAMPLED_ROWS, ROWS_FOR_THE_MEDIAN, USUAL_SHARE = 5_000, 500, 0.99
 # Tables with so many columns are searched in principal components that keep this much variance.
 FEWEST_AXES = 128
 PROJECTED_COLUMNS, KEPT_VARIANCE = range(FEWEST_AXES + 1, 2_049), 0.92
@@ -76,12 +78,12 @@ def approximate_neighbours(features: Floats, k: int) -> tuple[Integers, Floats]:
 def _single_precision(features: Floats) -> tuple[Floats, Floats]:
     """The rows as faiss takes them, and for each the least distance that it can then resolve."""
     size, columns = features.shape
-    sample = sampled_rows(features)
-    centre = np.median(sample[:ROWS_FOR_THE_MEDIAN], axis=0)
+    sample = features[sample_rows(size, SAMPLED_ROWS)]
+    centre = np.median(features[sample_rows(size, ROWS_FOR_THE_MEDIAN)], axis=0)
     spread = np.sqrt(squared_lengths(sample - centre))
     unit = (np.quantile(spread, USUAL_SHARE) or spread.max() or 1) / USUAL_LENGTH
     usual = sample[spread <= LONGEST * unit]
-    axes = _principal_axes(usual) if columns in PROJECTED_COLUMNS else None
+    axes = _projection(usual) if columns in PROJECTED_COLUMNS else None
 
     def convert(rows: slice) -> tuple[Floats, Floats]:
         points = features[rows] - centre
@@ -96,14 +98,15 @@ def _single_precision(features: Floats) -> tuple[Floats, Floats]:
     return points, blur
 
 
-def _principal_axes(sample: Floats) -> Floats:
+def _projection(sample: Floats) -> Floats | None:
+    """Enough principal axes for `KEPT_VARIANCE`, in whole registers. Equal rows have none."""
     sample = sample - sample.mean(axis=0)
     with limit_threads(1):
-        variances, axes = np.linalg.eigh(sample.T @ sample)
-    dropped = int(np.searchsorted(variances.cumsum(), (1 - KEPT_VARIANCE) * variances.sum()))
-    needed = len(axes) - dropped
+        scatter = sample.T @ sample
+        axes, variances = leading_eigenvectors(scatter.dot, len(scatter), len(scatter))
+    needed = 1 + int(np.searchsorted(variances.cumsum(), KEPT_VARIANCE * variances.sum()))
     needed += -needed % REGISTER_WIDTH
-    return axes[:, -max(needed, FEWEST_AXES) :].astype(np.float32)
+    return axes[:, : max(needed, FEWEST_AXES)].astype(np.float32) if len(variances) else None
 
 
 def _empty_index(points: Floats, wanted: int) -> faiss.IndexIVF:

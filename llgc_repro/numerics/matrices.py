@@ -16,7 +16,6 @@ LARGEST_EXPONENT = 470
 SMALLEST_UNSCALED = 2**-30
 # A length up to this, and down to its reciprocal, can be squared.
 LARGEST_SQUARED = 1e150
-SAMPLED_ROWS = 5_000
 
 
 def checked_matrix(given: Any, what: str) -> Matrix:
@@ -96,14 +95,6 @@ def _divide_rows(matrix: Matrix, divisors: Floats) -> Matrix:
         return np.divide(matrix, divisors[:, None], order="C")
     values = matrix.data / np.repeat(divisors, np.diff(matrix.indptr))
     return sparse.csr_array((values, matrix.indices, matrix.indptr), matrix.shape, copy=True)
-
-
-def sampled_rows(matrix: Matrix) -> Matrix:
-    """All the rows, or a seeded sample if they are many."""
-    size = matrix.shape[0]
-    if size <= SAMPLED_ROWS:
-        return matrix
-    return matrix[np.random.default_rng(0).choice(size, SAMPLED_ROWS, replace=False)]
 
 
 def for_jit(matrix: Matrix) -> Rows:
