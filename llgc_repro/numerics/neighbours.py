@@ -4,15 +4,7 @@ import numpy as np
 
 from llgc_repro.arrays import Floats, Integers, Matrix
 from llgc_repro.numerics.blocks import block_size, comparison_work, in_blocks, threads_for
-from llgc_repro.numerics.edges import neighbour_weights
 from llgc_repro.numerics.matrices import in_units, safe_unit
-
-__all__ = [
-    "is_approximate",
-    "nearest_among",
-    "nearest_neighbours",
-    "neighbour_weights",
-]
 
 # The search is exact up to so many rows, and beyond that while it takes about a second.
 EXACT_ROWS, EXACT_WORK = 10_000, 4e10
