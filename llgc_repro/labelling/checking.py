@@ -8,9 +8,9 @@ import numpy as np
 from llgc_repro.arrays import Floats, Integers
 from llgc_repro.labelling.drift import describe_drift
 from llgc_repro.labelling.inputs import Inputs
-from llgc_repro.labelling.interim import FittedAuto
 from llgc_repro.labelling.result import Result
 from llgc_repro.labelling.summary import Check, ClassCheck, Suspect
+from llgc_repro.methods.auto.prepared import FittedAuto
 from llgc_repro.methods.base import Prepared
 from llgc_repro.methods.labels import ABSTAIN, Labels
 from llgc_repro.progress import stage
@@ -65,7 +65,7 @@ def check(inputs: Inputs, result: Result, prepared: Prepared, auto: FittedAuto) 
         held_out = "by leave-one-out" if folds == len(checkable) else f"from {folds} folds"
         held_out += f" on {len(checkable):,} labels"
     guessing = _ratio(tally.actual.max(), tally.actual.sum())
-    gain = _gain(prepared, labels, rows, auto)
+    gain = _gain(prepared, result, rows, auto)
     predicted = _Tally.of(prediction.classes[rows], prediction.scores[rows]).predicted
     return Check(
         accuracy=tally.accuracy,
@@ -113,14 +113,15 @@ def _hold_out(prepared: Prepared, result: Result, places: Integers) -> tuple[Int
     return found[places], folds
 
 
-def _gain(prepared: Prepared, labels: Labels, rows: Integers, auto: FittedAuto) -> float:
+def _gain(prepared: Prepared, result: Result, rows: Integers, auto: FittedAuto) -> float:
     """The expected accuracy on `rows` with all the labels, less that with every other one."""
+    labels = result.labels
     if len(labels.rows) < FEW_LABELS_A_CLASS * labels.class_count or not len(rows):
         return np.nan
     kept = np.argsort(labels.classes, kind="stable")[::2]
     half = Labels.of(labels.rows[kept], labels.classes[kept])
     probabilities = auto.prediction.probabilities
-    before, after = half.restore(prepared.solve(half).classes), prepared.solve(labels).classes
+    before, after = half.restore(prepared.solve(half).classes), result.fitted.prediction.classes
     return float(np.mean(probabilities[rows, after[rows]] - probabilities[rows, before[rows]]))
 
 

@@ -13,7 +13,6 @@ from llgc_repro.arrays import Integers
 from llgc_repro.errors import InputError, at, unknown
 from llgc_repro.labelling.checking import Check, check
 from llgc_repro.labelling.inputs import Inputs, gather, known_class
-from llgc_repro.labelling.interim import FittedAuto, prepare_auto
 from llgc_repro.labelling.other_tables import read_other
 from llgc_repro.labelling.result import (
     ClassWeight,
@@ -25,7 +24,7 @@ from llgc_repro.labelling.result import (
 )
 from llgc_repro.methods import parse_method
 from llgc_repro.methods.auto import Auto
-from llgc_repro.methods.auto.prepared import PreparedAuto
+from llgc_repro.methods.auto.prepared import FittedAuto, PreparedAuto
 from llgc_repro.methods.base import Method, Prepared
 from llgc_repro.methods.labels import ABSTAIN, Labels
 from llgc_repro.methods.problem import Problem
@@ -221,14 +220,14 @@ class Labeller:
     def _auto(self) -> PreparedAuto:
         """Whatever the method, `auto` chooses the rows and looks for wrong labels."""
         with stage("Studying the table"):
-            return prepare_auto(Problem(self.inputs.features, "none", class_count=0))
+            return Auto().prepare(Problem(self.inputs.features, "none", class_count=0))
 
     @cached_property
     def _blank_rows(self) -> Integers:
         return np.flatnonzero(blank_rows(self.inputs.encoder, self.inputs.features))
 
     def _auto_fit(self) -> FittedAuto:
-        if self._result and isinstance(self.method, Auto):
+        if self._result and isinstance(self._result.fitted, FittedAuto):
             return self._result.fitted
         return self._auto.fit(self._labels()[0])
 

@@ -9,8 +9,8 @@ from matplotlib.lines import Line2D
 from llgc_repro.arrays import Flags, Floats, Integers
 from llgc_repro.drawing import class_style, draw_classes, figure_at, figure_text
 from llgc_repro.files import atomic
-from llgc_repro.labelling.interim import principal_axes
 from llgc_repro.labelling.labeller import Labeller
+from llgc_repro.numerics.principal_axes import principal_axes
 from llgc_repro.numerics.samples import sample_rows
 from llgc_repro.tables.spelling import as_text
 
@@ -24,7 +24,7 @@ def draw_result(labeller: Labeller, path: Path) -> None:
     rows = np.union1d(sample_rows(len(labeller), _MOST_ROWS_DRAWN), given)
     points = labeller.prepared.points[rows]
     plane = np.zeros((len(rows), 2))
-    axes = principal_axes(points, 2)
+    axes, _ = principal_axes(points, 2)
     plane[:, : axes.shape[1]] = points @ axes
     names = list(map(as_text, result.names))
     with atomic(path, like=labeller.inputs.table.path) as scratch:
