@@ -58,7 +58,6 @@ def trial(labeller, truth, order, count, random):
         "expected_guessing": check.guessing,
         "beats_guessing": check.beats_guessing,
         "precision_error": np.nanmean(errors),
-        "gain": check.gain,
         "more_labels_help": check.more_labels_help,
         "flagged": len(check.suspects) / count,
     }

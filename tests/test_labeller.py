@@ -194,3 +194,11 @@ def test_many_classes_still_fit_one_screen():
     text = str(labelled(features + np.sin(np.arange(600))[:, None], classes, 120).check())
     assert "and 50 smaller classes" in text
     assert len(text.splitlines()) <= 24
+
+
+def test_it_says_whether_more_labels_still_help_and_which_column_mattered():
+    early = labelled(*overlapping(1), 12).check()
+    late = labelled(*overlapping(6), 200).check()
+    assert "still helping" in str(early) and early.more_labels_help
+    assert "helping little" in str(late) and not late.more_labels_help
+    assert "mattered most: signal" in str(late)

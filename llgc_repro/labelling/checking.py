@@ -1,4 +1,4 @@
-"""Estimate how good a result is, from the given labels alone. docs/checks.md has the measures."""
+"""Estimate how good a result is, from the given labels alone. docs/summary.md has the measures."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -9,7 +9,7 @@ from llgc_repro.arrays import Floats, Integers
 from llgc_repro.labelling.drift import describe_drift
 from llgc_repro.labelling.inputs import Inputs
 from llgc_repro.labelling.result import Result
-from llgc_repro.labelling.summary import Check, ClassCheck, Suspect
+from llgc_repro.labelling.summary import FEW_LABELS, Check, ClassCheck, Suspect
 from llgc_repro.methods.auto.prepared import FittedAuto
 from llgc_repro.methods.base import Prepared
 from llgc_repro.methods.labels import ABSTAIN, Labels
@@ -20,10 +20,8 @@ _SCORES_FOR_FOLDS = 1_000_000
 _MOST_FOLDS, _FEWEST_FOLDS, _FOLDS_FOR_MANY_LABELS = 100, 3, 10
 _STANDARD_ERRORS = 1.64  # for an interval of 90%
 
-SUSPECT_ODDS = 9  # another class is this many times as probable as the given one
-LEAST_LEAD = 0.1  # the share of guessing's errors that a result must avoid to beat it
-LEAST_GAIN = 0.02
-FEW_LABELS_A_CLASS = 4
+SUSPECT_ODDS = 12  # another class is this many times as probable as the given one
+LEAST_CHANGE = 0.05  # of the rows, from half of the labels to all, while more still help
 
 
 @dataclass(frozen=True)
@@ -53,10 +51,10 @@ def check(inputs: Inputs, result: Result, prepared: Prepared, auto: FittedAuto) 
     # A class's only label cannot be predicted from the others.
     checkable = np.flatnonzero(sizes[labels.classes] > 1)
     is_auto, held_out = result.fitted is auto, ""
-    if is_auto and len(rows) and len(checkable):
-        # Suggested labels are the hard rows, so hiding them in turn would understate the accuracy.
-        tally = _Tally.of(prediction.classes[rows], prediction.scores[rows])
-    else:
+    tally = expected = _Tally.of(prediction.classes[rows], prediction.scores[rows])
+    # A true confidence is the better guide: suggested labels are the hard rows, so hiding them in
+    # turn understates the accuracy.
+    if not (is_auto and len(rows) and len(checkable)):
         if is_auto:
             classes, folds = result.decision.choose(auto.left_out[checkable]), len(checkable)
         else:
@@ -65,31 +63,31 @@ def check(inputs: Inputs, result: Result, prepared: Prepared, auto: FittedAuto) 
         held_out = "by leave-one-out" if folds == len(checkable) else f"from {folds} folds"
         held_out += f" on {len(checkable):,} labels"
     guessing = _ratio(tally.actual.max(), tally.actual.sum())
-    gain = _gain(prepared, result, rows, auto)
-    predicted = _Tally.of(prediction.classes[rows], prediction.scores[rows]).predicted
+    standard_error = np.sqrt(guessing * (1 - guessing) / len(labels.rows))
+    change = _change(prepared, result, rows)
     return Check(
         accuracy=tally.accuracy,
         interval=_interval(tally.accuracy, len(checkable)),
         guessing=guessing,
         commonest=result.names[tally.actual.argmax()],
-        beats_guessing=tally.accuracy - guessing > LEAST_LEAD * (1 - guessing),
+        beats_guessing=bool(tally.accuracy - guessing > standard_error),
         is_calibrated=is_auto,
         is_weighted=result.decision.weights is not None,
         held_out=held_out,
-        gain=gain,
-        more_labels_help=not gain < LEAST_GAIN,
+        change=change,
+        more_labels_help=bool(np.isnan(change) or change >= LEAST_CHANGE),
         classes=[
             ClassCheck(
                 name,
                 given=int(sizes[each]),
-                predicted=int(predicted[each]),
+                predicted=int(expected.predicted[each]),
                 precision=_ratio(tally.right[each], tally.predicted[each]),
                 recall=_ratio(tally.right[each], tally.actual[each]),
             )
             for each, name in enumerate(result.names)
         ],
         suspects=_suspects(inputs, result, auto.left_out, checkable),
-        importances=dict(auto.importances) if is_auto else {},
+        importances=auto.importances if is_auto else {},
         unreached=int(prediction.unreached[rows].sum()),
         drift=describe_drift(inputs, prepared.points),
     )
@@ -113,32 +111,31 @@ def _hold_out(prepared: Prepared, result: Result, places: Integers) -> tuple[Int
     return found[places], folds
 
 
-def _gain(prepared: Prepared, result: Result, rows: Integers, auto: FittedAuto) -> float:
-    """The expected accuracy on `rows` with all the labels, less that with every other one."""
+def _change(prepared: Prepared, result: Result, rows: Integers) -> float:
+    """The share of `rows` that have another class with only every other label of each class."""
     labels = result.labels
-    if len(labels.rows) < FEW_LABELS_A_CLASS * labels.class_count or not len(rows):
+    if len(labels.rows) < FEW_LABELS * labels.class_count or not len(rows):
         return np.nan
     kept = np.argsort(labels.classes, kind="stable")[::2]
     half = Labels.of(labels.rows[kept], labels.classes[kept])
-    probabilities = auto.prediction.probabilities
-    before, after = half.restore(prepared.solve(half).classes), result.fitted.prediction.classes
-    return float(np.mean(probabilities[rows, after[rows]] - probabilities[rows, before[rows]]))
+    before = half.restore(prepared.solve(half).classes)
+    return float(np.mean(before[rows] != result.fitted.prediction.classes[rows]))
 
 
 def _suspects(inputs: Inputs, result: Result, left_out: Floats, places: Integers) -> list[Suspect]:
     labels, names = result.labels, result.names
     rivals = left_out.argmax(axis=1)
-    doubt = left_out[places, labels.classes[places]] / left_out[places, rivals[places]]
-    surest_first = places[np.argsort(doubt, kind="stable")]
+    confidence, own = left_out.max(axis=1), left_out[np.arange(len(rivals)), labels.classes]
+    flagged = places[confidence[places] >= SUSPECT_ODDS * own[places]]
     return [
         Suspect(
             row=int(labels.rows[place]),
             where=inputs.where(labels.rows[place]),
             given=names[labels.classes[place]],
             looks_like=names[rivals[place]],
-            confidence=float(left_out[place, rivals[place]]),
+            confidence=float(confidence[place]),
         )
-        for place in surest_first[: np.count_nonzero(doubt * SUSPECT_ODDS <= 1)]
+        for place in flagged[np.argsort(-confidence[flagged], kind="stable")]
     ]
 
 

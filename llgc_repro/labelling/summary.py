@@ -8,6 +8,8 @@ from llgc_repro.plain_text import aligned, shortened
 from llgc_repro.tables.spelling import as_text
 from llgc_repro.tables.table import counted, listed
 
+FEW_LABELS = 4  # for one class
+_MOSTLY_ONE_CLASS = 0.8
 _MOST_CLASSES, _MOST_SUSPECTS, _MOST_COLUMNS = 10, 5, 5
 _LONGEST_NAME = 40
 _LEAST_IMPORTANCE = 0.03
@@ -43,7 +45,7 @@ class Check:
     is_calibrated: bool
     is_weighted: bool  # some classes were favoured, at the cost of accuracy
     held_out: str  # how the labels were hidden, unless the estimates come from the confidence
-    gain: float  # in accuracy, from half of the labels to all
+    change: float  # the share of rows that changed class, from half of the labels to all
     more_labels_help: bool
     classes: list[ClassCheck]
     suspects: list[Suspect]  # labels that look wrong, the surest first
@@ -106,25 +108,26 @@ class Check:
         )
 
     def _against_guessing(self) -> str:
-        if self.beats_guessing or isnan(self.accuracy):
+        if self.beats_guessing or isnan(self.accuracy) or len(self.classes) == 1:
             return ""
+        verdict = "As far as the labels show, this is no better than guessing"
         if self.is_weighted:
-            return (
-                "So its accuracy is no better than guessing: it gives some up to find rare classes."
-            )
-        return "So far this is no better than guessing, as far as the labels can show."
+            return f"{verdict} in accuracy, which balancing trades for the recall of rare classes."
+        if self.guessing >= _MOSTLY_ONE_CLASS:
+            return f"{verdict}. To find the rare classes, try --balance, or `suggest --find`."
+        return f"{verdict}."
 
     def _advice(self) -> str:
         if not any(each.predicted for each in self.classes):
             return "Every row has a label. If one of them means none, name it with --unlabelled."
-        if isnan(self.gain):
+        if isnan(self.change):
             return "More labels will help: there are only a few for each class."
-        points = counted(max(round(100 * self.gain), 0), "point")
+        reason = f"the last doubling changed the class of {self.change:.0%} of rows."
         if self.more_labels_help:
-            return (
-                f"More labels are still helping: doubling them to this many added about {points}."
-            )
-        return f"More labels are helping little: doubling them to this many added about {points}."
+            return f"More labels are still helping: {reason}"
+        scarce = [_name(each.name) for each in self.classes if each.given < FEW_LABELS]
+        exception = f" But there are few of {listed(scarce, _MOST_SUSPECTS)}." if scarce else ""
+        return f"More labels are helping little: {reason}{exception}"
 
     def _suspect_table(self) -> str:
         rows = [
