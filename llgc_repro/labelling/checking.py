@@ -19,6 +19,7 @@ from llgc_repro.progress import stage
 _SCORES_FOR_FOLDS = 1_000_000
 _MOST_FOLDS, _FEWEST_FOLDS, _FOLDS_FOR_MANY_LABELS = 100, 3, 10
 _STANDARD_ERRORS = 1.64  # for an interval of 90%
+_CALIBRATION_ERROR = 0.02  # which does not shrink as labels are added
 
 SUSPECT_ODDS = 12  # another class is this many times as probable as the given one
 LEAST_CHANGE = 0.05  # of the rows, from half of the labels to all, while more still help
@@ -140,11 +141,12 @@ def _suspects(inputs: Inputs, result: Result, left_out: Floats, places: Integers
 
 
 def _interval(share: float, trials: int) -> tuple[float, float]:
-    """Wilson's interval for a share of so many trials."""
+    """Wilson's interval for a share of so many trials, widened."""
     squared = _STANDARD_ERRORS**2
     margin = _STANDARD_ERRORS * np.sqrt(trials * max(share * (1 - share), 0) + squared / 4)
     middle, total = share * trials + squared / 2, trials + squared
-    return float((middle - margin) / total), float((middle + margin) / total)
+    reach = margin / total + _CALIBRATION_ERROR
+    return float(max(middle / total - reach, 0)), float(min(middle / total + reach, 1))
 
 
 def _ratio(part: float, whole: float) -> float:

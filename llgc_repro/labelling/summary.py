@@ -122,7 +122,7 @@ class Check:
             return "Every row has a label. If one of them means none, name it with --unlabelled."
         if isnan(self.change):
             return "More labels will help: there are only a few for each class."
-        reason = f"the last doubling changed the class of {self.change:.0%} of rows."
+        reason = f"with half of them, {self.change:.0%} of rows had another class."
         if self.more_labels_help:
             return f"More labels are still helping: {reason}"
         scarce = [_name(each.name) for each in self.classes if each.given < FEW_LABELS]
