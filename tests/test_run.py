@@ -17,8 +17,10 @@ from sklearn.preprocessing import minmax_scale
 from sklearn.semi_supervised import LabelSpreading
 
 from llgc_repro import build_graph, run
+from llgc_repro.features import Features
 from llgc_repro.graphs.l0 import L0Graph
 from llgc_repro.methods import METHODS
+from llgc_repro.tables.load import Dataset
 
 OUT = Path("results/small")
 
@@ -120,6 +122,13 @@ def test_suggested_splits_see_no_label(cli, config, blobs):
         splits.append(pd.read_csv(OUT / "splits.csv"))
     pd.testing.assert_frame_equal(*splits)
     assert splits[0].groupby(["labels", "repeat"])["row"].nunique().tolist() == [5] * 3 + [10] * 3
+
+
+def test_auto_runs_without_the_matrix_that_other_methods_need(monkeypatch):
+    monkeypatch.setattr(Dataset, "checksum", "")
+    monkeypatch.delattr(Features, "matrix")
+    config = {"dataset": "hepatitis", "methods": ["auto"], "label_counts": 10, "repeats": 1}
+    assert run(config | {"sampling": "active"}).trials["accuracy"][0] > 0.6
 
 
 def test_too_few_labels_for_the_classes_are_marked(cli, config):

@@ -1,6 +1,7 @@
 from itertools import product
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
@@ -112,3 +113,29 @@ def test_active_rounds_see_the_same_wrong_labels_as_the_methods():
     first, last = active_splits(rounds, classes, [10, 20], 0, 0, 0.2)
     assert first.given.tolist() == [seen[row] for row in first.rows]
     assert [(each.given != classes[each.rows]).sum() for each in (first, last)] == [2, 4]
+
+
+def test_active_splits_depend_on_the_labels_asked_for_and_on_no_others(blobs):
+    features, classes = blobs
+
+    def rows_for(labels, **more):
+        table = pd.DataFrame(features).add_prefix("x").assign(label=labels)
+        config = {"dataset": table, "methods": ["1nn"], "label_counts": [10, 20], "repeats": 1}
+        splits = run(config | {"sampling": "active"} | more).splits
+        return splits.groupby("labels")["row"].agg(set).tolist()
+
+    first, last = rows_for(classes)
+    assert len(first) == 10
+    assert first < last
+    shuffled = np.random.default_rng(0).permutation(classes)
+    asked = np.isin(np.arange(len(classes)), list(last))
+    assert rows_for(np.where(asked, classes, shuffled)) == [first, last]
+    assert rows_for(shuffled)[1] != last
+    assert rows_for(classes, label_noise=0.4)[1] != last
+
+
+@pytest.mark.parametrize("sampling", ["suggested", "active"])
+def test_a_table_of_few_distinct_rows_still_gets_every_label(sampling):
+    table = pd.DataFrame({"x": [0.5, 1.5, 4.5] * 9, "label": list("abb") * 9})
+    config = {"dataset": table, "methods": ["1nn"], "label_counts": 20, "repeats": 1}
+    assert run(config | {"sampling": sampling}).splits["row"].nunique() == 20

@@ -15,7 +15,7 @@ from llgc_repro.experiment.plan import Plan
 from llgc_repro.experiment.record import DatasetRecord, Execution, Mark, Remark, RunRecord
 from llgc_repro.experiment.results import OPTIONAL_COLUMNS, TABLES, Results, rounded
 from llgc_repro.experiment.splits import Split, shortfall
-from llgc_repro.methods import METHODS
+from llgc_repro.methods.auto import Auto
 from llgc_repro.methods.imported import Imported
 from llgc_repro.methods.variants import Curve
 from llgc_repro.tables.classes import UNLABELLED
@@ -72,7 +72,7 @@ def planned_record(plan: Plan, name: str) -> RunRecord:
         datasets=[_dataset_record(plan, dataset) for dataset in plan.datasets],
         samplings=plan.samplings,
         revisions={method: revision for method, revision in revisions.items() if revision > 1},
-        suggestions_revision=METHODS["auto"].revision if plan.asks_auto else 1,
+        suggestions_revision=Auto.revision if plan.asks_auto else 1,
         marks=[
             Mark(dataset=dataset.name, sampling=sampling, labels=count, reason=reason)
             for dataset in plan.datasets

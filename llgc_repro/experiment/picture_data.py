@@ -4,11 +4,14 @@ from itertools import islice
 
 import numpy as np
 
-from llgc_repro.arrays import Floats, Matrix, dense
+from llgc_repro.arrays import Floats, Matrix
 from llgc_repro.graphs import build_graph
+from llgc_repro.numerics.principal_axes import principal_axes
+from llgc_repro.numerics.samples import sample_rows
 from llgc_repro.propagation.llgc import Iteration
 
 _ROWS_FOR_AXES = 300
+_AXES_SOUGHT = 10  # the first two of several are found more exactly than two alone
 MOON_STEPS = (0, 2, 5, 15, 50, 400)
 _ROWS_A_MOON = 100
 _MOON_NOISE = 0.06
@@ -17,11 +20,10 @@ _LABELLED_ROW = 90  # of each moon: near its tip, so that the label has far to g
 
 def project(features: Matrix) -> Floats:
     """Each row on the first two principal axes of a sample of rows, scaled to the unit square."""
-    sample = features[:: -(-features.shape[0] // _ROWS_FOR_AXES)]
-    centring = np.eye(sample.shape[0]) - 1 / sample.shape[0]
-    spreads, mixtures = np.linalg.eigh(centring @ dense(sample @ sample.T) @ centring)
-    mixtures = centring @ mixtures[:, :-3:-1] * (spreads[:-3:-1] > 1e-9 * spreads[-1])
-    points = features @ (sample.T @ mixtures)
+    sample = features[sample_rows(features.shape[0], _ROWS_FOR_AXES)]
+    axes = principal_axes(sample, _AXES_SOUGHT)[0][:, :2]
+    points = np.zeros((features.shape[0], 2))
+    points[:, : axes.shape[1]] = features @ axes
     points -= points.min(axis=0)
     return points / np.where(points.any(axis=0), points.max(axis=0), 1)
 

@@ -18,11 +18,12 @@ from llgc_repro.experiment.splits import (
     suggested_splits,
     with_noise,
 )
-from llgc_repro.methods import METHODS, suggestion
+from llgc_repro.methods.auto import Auto
 from llgc_repro.methods.base import Method
 from llgc_repro.methods.graph_method import GraphMethod
 from llgc_repro.methods.imported import find_modules
 from llgc_repro.methods.problem import Problem
+from llgc_repro.methods.suggestion import active_rows
 from llgc_repro.progress import stage
 from llgc_repro.tables.classes import UNLABELLED
 from llgc_repro.tables.load import Dataset, interpret, load_dataset
@@ -99,10 +100,10 @@ class Plan:
         classes, counts, seed = dataset.classes, self.label_counts(dataset), self.config.seed
         splits: list[Split] = []
         with stage(f"Choosing rows of {dataset.name}", self.config.repeats) as advance:
-            auto = METHODS["auto"]().prepare(Problem(dataset.encoded, "none", class_count=0))
+            auto = Auto().prepare(Problem(dataset.encoded, "none", class_count=0))
             for repeat in range(self.config.repeats):
                 if sampling == "active":
-                    rounds, noise = partial(suggestion.active_rows, auto), self.config.label_noise
+                    rounds, noise = partial(active_rows, auto), self.config.label_noise
                     splits += active_splits(rounds, classes, counts, repeat, seed, noise)
                 else:
                     splits += suggested_splits(auto.suggest, len(classes), counts, repeat, seed)

@@ -17,7 +17,7 @@ from llgc_repro.experiment.record import RunRecord
 from llgc_repro.experiment.results import TABLES, TRIAL_KEYS, Results, read_results
 from llgc_repro.experiment.runner import run_plan
 from llgc_repro.experiment.workers import Workers
-from llgc_repro.methods import METHODS
+from llgc_repro.methods.auto import Auto
 from llgc_repro.methods.user_code import top_module
 from llgc_repro.workflow.summaries import comparable, read_summary, summarise
 
@@ -89,7 +89,7 @@ def _without_changed_methods(plan: Plan, stored: Results) -> tuple[list[str], Pl
                 f"the method {curve.name} has changed: these results are of its revision {then}, "
                 f"and this is revision {now}. They cannot be recomputed; run the config again."
             )
-    if plan.asks_auto and stored.record.suggestions_revision != METHODS["auto"].revision:
+    if plan.asks_auto and stored.record.suggestions_revision != Auto.revision:
         samplings = " and ".join(each for each in plan.samplings if each in CHOSEN_BY_AUTO)
         changes.append(f"the method that picks the rows of the {samplings} splits has changed")
         if stored.splits is None:
