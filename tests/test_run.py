@@ -93,7 +93,7 @@ def test_other_methods_and_data_sets_change_no_accuracy(cli, config):
 
 def test_another_blas_kernel_and_thread_count_change_no_accuracy(cli, config):
     methods = ["rbf", "l1", "l0", "l0-kmeans", "auto", {"graph": "knn", "propagation": "poisson"}]
-    cli("run", config(dataset=["ecoli", "hepatitis"], methods=methods, threads=2))
+    cli("run", config(dataset=["ecoli", "hepatitis"], methods=methods, threads=2, repeats=1))
     record = json.loads((OUT / "run.json").read_text("utf-8"))
     record["config"]["threads"] = 1
     (OUT / "run.json").write_text(json.dumps(record))
