@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 from harness import measure, print_header, print_row
 
-from llgc_repro.tables.formats import read_table
 from llgc_repro.tables.load import load_dataset
-from llgc_repro.tables.output import write_table
+from llgc_repro.tables.reading import read_table
 from llgc_repro.tables.source import Source
+from llgc_repro.tables.writing import write_table
 
 
 def table(rows, numbers, categories, classes=5):

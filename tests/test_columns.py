@@ -14,10 +14,10 @@ from scipy import sparse
 
 from llgc_repro.arrays import dense
 from llgc_repro.errors import InputError
-from llgc_repro.tables.dates import read_date, read_duration
 from llgc_repro.tables.encoder import fit_encoder
-from llgc_repro.tables.formats import read_table
 from llgc_repro.tables.frames import as_table
+from llgc_repro.tables.reading import read_table
+from llgc_repro.tables.roles.dates import read_date, read_duration
 from llgc_repro.tables.source import ColumnOptions, Source
 
 ROWS = 200
@@ -202,7 +202,7 @@ def test_spellings_of_dates(moment, day, clock):
 
 @pytest.mark.parametrize("text", ["1:30:00", "01:30", "1h 30m", "PT1H30M", "0 days 01:30:00"])
 def test_spellings_of_durations(text):
-    assert read_duration(text) == 5_400
+    assert read_duration(text) == 1.5 / 24
 
 
 def test_day_and_month_are_never_guessed():

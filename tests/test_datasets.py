@@ -60,11 +60,11 @@ import sys
 from llgc_repro.tables.source import Source
 assert "numpy" not in sys.modules
 from pathlib import Path
-from llgc_repro.tables import load, output, scaling
+from llgc_repro.tables import load, scaling, writing
 for path in map(Path, ("a.csv", "a.xlsx", "a.parquet")):
     table = load.load_dataset(Source(path=path)).table
     for out in (Path("b.csv"), path):
-        output.write_table(table, out, {"predicted": list("aab"), "confidence": [1.0] * 3})
+        writing.write_table(table, out, {"predicted": list("aab"), "confidence": [1.0] * 3})
 assert not {"pandas", "sklearn", "openpyxl"} & set(sys.modules)
 """
     subprocess.run([sys.executable, "-c", code], check=True, cwd=tmp_path)

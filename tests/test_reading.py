@@ -19,9 +19,9 @@ from scipy.io import savemat
 from llgc_repro import limits
 from llgc_repro.errors import InputError
 from llgc_repro.tables.classes import read_classes
-from llgc_repro.tables.formats import delimited, read_table
 from llgc_repro.tables.frames import as_table
 from llgc_repro.tables.load import load_dataset
+from llgc_repro.tables.reading import delimited, read_table
 from llgc_repro.tables.source import Source
 
 FEATURES = np.random.default_rng(0).integers(1, 900, (30, 3)) / 100
@@ -99,7 +99,6 @@ FORMS = {
     "old Mac": CLEAN.replace("\n", "\r"),
     "BOM": CLEAN.encode("utf-8-sig"),
     "UTF-16": CLEAN.replace("\n", "\r\n").encode("utf-16"),
-    "UTF-16 without BOM": CLEAN.encode("utf-16-le"),
     "gzip": gzip.compress(CLEAN.encode(), mtime=0),
 }
 
@@ -126,6 +125,7 @@ def test_no_names(load, top):
         ("cp1252", ("café", "thé"), {}),
         ("gbk", ("良性", "恶性"), {}),
         ("utf-8", ("Doë Sîfö-Fiçrümâ", "b"), {}),
+        ("utf-8", ("Łódź", "b"), {}),
         ("utf-8", ("✅", "👨‍🔧"), {}),
         ("cp1251", ("кошка", "собака"), {"encoding": "cp1251"}),
     ],
@@ -227,7 +227,7 @@ def summary_row(name, statistic, label=""):
         + summary_row("Median", np.median)
         + summary_row("Std", np.std),
         summary_row("", np.sum),
-        summary_row("All", np.mean),
+        summary_row("All", np.sum),
         summary_row("", np.sum, "Total"),
         summary_row("Max:", np.max) + "Source: us,,,,\n",
         "\nSummary\nTotal,999\n",
@@ -363,6 +363,7 @@ def test_exact_labels_and_no_labels(load):
         ("x" + BODY, {"label": 4}, "line 1 .* could be names or data"),
         (CLEAN.encode("utf-16"), {"encoding": "utf-8"}, "not utf-8 text"),
         ("it came late and wet,\nit was all very good,a\n", {"label": 2}, "names or data"),
+        (CLEAN.encode("utf-16-le"), {}, "zero byte.*--encoding"),
         (CLEAN, {"drop": [1, 2, 3]}, "no column is left"),
         (gzip.compress(CLEAN.encode(), mtime=0)[:-9], {}, "cannot be read as gzip"),
         (CLEAN, {"name": "table.xlsx"}, "cannot be read as a workbook"),

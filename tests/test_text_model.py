@@ -13,8 +13,7 @@ import pytest
 
 from llgc_repro import progress
 from llgc_repro.errors import InputError
-from llgc_repro.tables import model_files, sentence_model
-from llgc_repro.tables.text import fit_text
+from llgc_repro.tables.text import fit_text, model_files, sentence_model
 
 hub = pytest.importorskip("huggingface_hub")
 hub_errors = pytest.importorskip("huggingface_hub.errors")

@@ -20,12 +20,12 @@ from openpyxl.worksheet.table import Table as ExcelTable
 from scipy import sparse
 
 from llgc_repro.errors import InputError
-from llgc_repro.tables import output
-from llgc_repro.tables.formats import read_table
+from llgc_repro.tables import writing
 from llgc_repro.tables.load import load_dataset
-from llgc_repro.tables.output import check_output, write_table
+from llgc_repro.tables.reading import read_table
 from llgc_repro.tables.source import Source
 from llgc_repro.tables.spelling import as_text, disarmed
+from llgc_repro.tables.writing import check_output, write_table
 
 ADDED = {"predicted": ["+1", "=B"], "confidence": [1.0, 0.75], "unreached": [False, True]}
 MESSY = """Títle
@@ -108,9 +108,7 @@ def test_each_cell_of_the_input_is_in_the_output(tmp_path_factory, rows, separat
     out = folder / name
     write_table(read(folder / "in.csv"), out, {"new": np.arange(len(rows) - 1)})
     if out.suffix == ".csv":
-        with out.open(encoding="utf-8", newline="") as file:
-            found = list(csv.reader(file, delimiter=separator if name == "in.csv" else ","))
-        rows = rows if name == "in.csv" else [list(map(disarmed, row)) for row in rows]
+        found, rows = read_csv(out), [list(map(disarmed, row)) for row in rows]
     elif out.suffix == ".xlsx":
         found = values(out)
     else:
@@ -122,24 +120,6 @@ def test_each_cell_of_the_input_is_in_the_output(tmp_path_factory, rows, separat
     for row, (*cells, _) in zip(rows, found, strict=True):
         for given_text, cell in zip(row, cells, strict=True):
             assert as_text(cell) == given_text or (given_text, cell) == ("1.10", 1.1)
-
-
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "cp1252", "utf-16"])
-def test_a_text_file_written_onto_itself_keeps_its_form(encoding):
-    text = 'Títle\r\nx;note;class\r\n1,5;"a\r\nb";\r\n\r\n2,25;"é";b\r\n3,5;c\r\nTotal;;\r\n'
-    Path("in.txt").write_bytes(text.encode(encoding))
-    write_table(read("in.txt"), Path("in.txt"), label=2, answers={0: "a;b", 2: "c"})
-    expected = text.replace('b";', 'b";"a;b"').replace("5;c", "5;c;c")
-    assert Path("in.txt").read_bytes() == expected.encode(encoding)
-
-
-@pytest.mark.parametrize("text", ["1.5 2 a\n2.5 3 b\n", "x,y,class\nr1,1.5,2,a\nr2,2.5,3,b\n"])
-def test_added_columns_are_named_in_a_file_that_lacks_names(text):
-    before = read("in.txt", text)
-    write_table(before, Path("in.txt"), ADDED)
-    after = read("in.txt")
-    assert after.names == [*before.names, *ADDED]
-    assert after.cells([0]) == [[*before.cells([0])[0], "+1", "1", "False"]]
 
 
 @pytest.fixture
@@ -204,8 +184,10 @@ def test_an_input_is_not_replaced_by_less():
     assert "other sheets" in check_output(table, Path("out.csv"))[0]
     with pytest.raises(InputError, match="never replaced"):
         write_table(table, Path("in.xlsx"))
+    with pytest.raises(InputError, match="lacks the 1 row skipped"):
+        write_table(read("in.csv", MESSY), Path("in.csv"))
     with pytest.raises(InputError, match="some of the rows"):
-        write_table(read("in.csv", MESSY), Path("in.csv"), rows=np.array([0]))
+        write_table(read("in.csv", "x,class\n1.5,a\n"), Path("in.csv"), rows=np.array([0]))
 
 
 @pytest.mark.parametrize("suffix", [".csv", ".xlsx", ".parquet", ".jsonl"])
@@ -229,6 +211,8 @@ def test_typed_formats_keep_their_types():
     write_table(read("in.parquet"), Path("out.parquet"), ADDED, label=4, answers={1: "2"})
     expected = pd.read_parquet("in.parquet").fillna({"kind": 2}).assign(**ADDED)
     pd.testing.assert_frame_equal(pd.read_parquet("out.parquet"), expected)
+    write_table(read("in.parquet"), Path("out.parquet"), label=4, answers={1: "new"})
+    assert pd.read_parquet("out.parquet")["kind"].tolist() == ["1", "new"]
     record = {"id": 2**70, "code": "12", "deep": {"a": [1.0, None]}, "x": 1.0}
     write_table(read("in.jsonl", json.dumps(record)), Path("out.jsonl"), {"predicted": ["a"]})
     assert Path("out.jsonl").read_text() == json.dumps(record | {"predicted": "a"}) + "\n"
@@ -261,7 +245,7 @@ def test_an_output_is_private_and_goes_through_a_link():
 
 def test_refusals(monkeypatch):
     table = read("in.csv", MESSY)
-    monkeypatch.setattr(output, "_SHEET_ROWS", 2)
+    monkeypatch.setattr(writing, "_SHEET_ROWS", 2)
     for name, message in {"a.txt": "must end in", "no/a.csv": "folder", "a.xlsx": "2 rows"}.items():
         with pytest.raises(InputError, match=message):
             check_output(table, Path(name))

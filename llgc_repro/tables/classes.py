@@ -5,8 +5,6 @@ from collections import Counter
 from decimal import Decimal
 from difflib import get_close_matches
 
-import numpy as np
-
 from llgc_repro.arrays import Integers
 from llgc_repro.errors import InputError
 from llgc_repro.tables.source import LABEL_NAMES, Source, option
@@ -71,12 +69,11 @@ def read_classes(
             group[spelling] += count
     spellings = {group.most_common(1)[0][0]: group for group in groups.values()}
     numbers = {spelling: at for at, group in enumerate(groups.values()) for spelling in group}
-    texts, codes = table.columns[column].levels
-    classes = np.array([numbers.get(trimmed(text), UNLABELLED) for text in texts], np.int64)[codes]
+    classes = table.columns[column].map(lambda text: numbers.get(trimmed(text), UNLABELLED))
     names = tuple(spellings)
 
     def quote(name: str) -> str:
-        return table.quote(column, next(text for text in texts if trimmed(text) == name))
+        return table.quote(column, next(text for text in counts if trimmed(text) == name))
 
     fractions = any(isinstance(key, Decimal) and key != int(key) for key in groups)
     if len(names) > _FEW_CLASSES and (fractions or len(names) * 2 > len(table)) and not exact:

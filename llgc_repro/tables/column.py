@@ -4,7 +4,7 @@
 table, so data passes to and from Arrow through `to_arrow` and `to_numpy`.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain
@@ -16,11 +16,11 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from llgc_repro.arrays import Flags, Floats, Integers
-from llgc_repro.tables.spelling import as_text
+from llgc_repro.tables.spelling import as_text, is_missing
 
 TEXT = pa.large_string()
 _LARGEST_EXACT = 2**53
-_CELLS_TRIED_FIRST = 32  # Arrow is slow to fail on a long column of words
+_FIRST_CELLS = 32
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,18 +81,45 @@ class Column:
         return dict(zip(texts, np.bincount(codes).tolist(), strict=True))
 
     @cached_property
+    def known(self) -> dict[str, int]:
+        """`counts` without the gaps."""
+        return {text: count for text, count in self.counts.items() if not is_missing(text)}
+
+    def map(self, rule: Callable[[str], Any]) -> NDArray[Any]:
+        texts, codes = self.levels
+        return np.array([rule(text) for text in texts])[codes]
+
+    @cached_property
+    def head(self) -> "Column":
+        """The first cells, which often spare a look at the others."""
+        return Column(self.stored[:_FIRST_CELLS])
+
+    @cached_property
     def numbers(self) -> Floats | None:
         """The values, with NaN for a gap, if every cell is a gap or is written like -1.5e3."""
         if self.is_numeric:
             return _floats(self.stored)
-        texts = self.texts
+        if len(self) > _FIRST_CELLS and self.head.numbers is None:  # Arrow is slow to fail
+            return None
+        cells = self.texts
+        if self.holds("?") or self.holds("N") or not to_numpy(pc.binary_length(cells)).all():
+            cells = pc.if_else(pc.is_in(cells, _USUAL_GAPS), _NULL, cells)
         try:
-            for cells in (texts[:_CELLS_TRIED_FIRST], texts):
-                is_gap = pc.is_in(cells, _USUAL_GAPS)
-                values = _floats(pc.if_else(is_gap, _NULL, cells) if is_gap.true_count else cells)
+            return _floats(cells)
         except pa.ArrowInvalid:
             return None
-        return values
+
+    def plain_numbers(self, mark: str) -> Floats | None:
+        """`numbers`, where `mark` is the decimal mark."""
+        return self.numbers if mark == "." or self.is_numeric else self._comma_numbers
+
+    @cached_property
+    def _comma_numbers(self) -> Floats | None:
+        if self.holds("."):
+            return None
+        texts = self.texts
+        buffers = [*texts.buffers()[:2], pa.py_buffer(self._bytes().replace(b",", b"."))]
+        return Column(pa.Array.from_buffers(TEXT, len(self), buffers, offset=texts.offset)).numbers
 
     @property
     def is_blank(self) -> Flags:
@@ -100,14 +127,17 @@ class Column:
 
     def holds(self, character: str) -> bool:
         """Whether any cell may have this character: a quick look at all their bytes."""
-        return not self.is_numeric and character.encode() in bytes(self.texts.buffers()[2] or b"")
+        return not self.is_numeric and character.encode() in self._bytes()
+
+    def _bytes(self) -> bytes:
+        return bytes(self.texts.buffers()[2] or b"")
 
     def starting_with(self, prefix: str) -> list[int]:
         return to_numpy(pc.indices_nonzero(pc.starts_with(self.texts, prefix))).tolist()
 
 
 def _floats(array: pa.Array) -> Floats:
-    values = array.cast(pa.float64(), safe=False)
+    values = array if array.type == pa.float64() else array.cast(pa.float64(), safe=False)
     return to_numpy(
         values.fill_null(to_arrow(np.full(1, np.nan))[0]) if values.null_count else values
     )

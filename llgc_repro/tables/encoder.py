@@ -8,12 +8,11 @@ from scipy import sparse
 from llgc_repro.arrays import Floats, Matrix
 from llgc_repro.errors import InputError
 from llgc_repro.features import ColumnGroup, Features
-from llgc_repro.tables.added import not_features
-from llgc_repro.tables.column_encoders import ColumnEncoder, Numbers, medians
-from llgc_repro.tables.decimal_marks import DecimalMarks
 from llgc_repro.tables.numerals import NumberFormat
-from llgc_repro.tables.role_notes import describe_uses
-from llgc_repro.tables.roles import AN_ID, RoleFinder, Use, varies
+from llgc_repro.tables.roles import choose_uses
+from llgc_repro.tables.roles.notes import describe_uses
+from llgc_repro.tables.roles.numeric import Numbers
+from llgc_repro.tables.roles.use import ColumnEncoder, medians
 from llgc_repro.tables.source import ColumnOptions, option
 from llgc_repro.tables.spelling import name_key
 from llgc_repro.tables.table import Table, counted, uneven
@@ -85,7 +84,7 @@ def fit_encoder(
         if sparse.issparse(table.matrix):
             raise InputError("a sparse matrix is used as it is. Remove `drop` and `categorical`.")
         table = table.in_columns()
-    uses, names = _choose_uses(table, options, label), table.names
+    uses, names = choose_uses(table, options, label), table.names
     parts = {index: (names[index], use.encoder) for index, use in uses.items() if use.encoder}
     notes = describe_uses(table, uses)
     if not parts:
@@ -100,36 +99,6 @@ def fit_encoder(
         )
     features = Features(tuple(group for use in uses.values() for group in use.groups))
     return Encoder(table.header, label, parts, roles), features, notes
-
-
-def _choose_uses(table: Table, options: ColumnOptions, label: int | None) -> dict[int, Use]:
-    drop, keep, categorical, text = (
-        set(map(table.find, names))
-        for names in (options.drop, options.keep, options.categorical, options.text)
-    )
-    names, earlier = table.names, not_features(table, label) - keep - categorical - text
-    if both := categorical & text:
-        raise InputError(f"{names[min(both)]!r} is under both `categorical` and `text`. Keep one.")
-    marks = DecimalMarks(table, getattr(options, "decimal", None))
-
-    def use_of(index: int, *, kept: bool) -> Use:
-        finder = RoleFinder(table, index, names[index], keep=kept)
-        if index in drop or index in earlier:
-            return Use("as asked" if index in drop else "an earlier result")
-        if index in text:
-            return finder.as_text(options.text_model)
-        if index in categorical:
-            return finder.as_categories()
-        return finder.choose(marks, options.text_model)
-
-    uses = {at: use_of(at, kept=at in keep) for at in range(len(names)) if at != label}
-    groups = (group for use in uses.values() for group in use.groups)
-    if not any(group.kind == "text" or varies(group.values) for group in groups):
-        # Numbers that count 0, 1, 2, ... are positions, if nothing else tells the rows apart.
-        for index, use in uses.items():
-            if use.role == AN_ID and table.columns[index].numbers is not None:
-                uses[index] = use_of(index, kept=True)
-    return uses
 
 
 def _matrix_medians(matrix: Matrix) -> Floats:

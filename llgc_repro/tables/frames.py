@@ -23,7 +23,9 @@ def as_table(data: Any) -> Table:
         return as_table(data.to_frame())
     elif hasattr(data, "get_columns"):  # polars
         named = [(series.name, series) for series in data.get_columns()]
-    elif isinstance(data, Mapping) or hasattr(data, "iloc"):
+    elif hasattr(data, "iloc"):
+        named = list(zip(data.columns.tolist(), _pandas_columns(data), strict=True))
+    elif isinstance(data, Mapping):
         named = list(data.items())
     else:
         return _from_array(data)
@@ -34,13 +36,23 @@ def as_table(data: Any) -> Table:
     return Table([str(name) for name, _ in named], columns, np.arange(lengths.pop()))
 
 
+def _pandas_columns(frame: Any) -> list[Any]:
+    """Numbers are taken out a type at a time, since pandas is slow to make each Series."""
+    kinds, numbers = frame.dtypes.to_numpy(), {}
+    for kind in set(kinds):
+        if isinstance(kind, np.dtype) and kind.kind in "iuf":
+            places = [at for at, each in enumerate(kinds) if each == kind]
+            numbers.update(zip(places, frame.iloc[:, places].to_numpy().T, strict=True))
+    return [numbers[at] if at in numbers else frame.iloc[:, at] for at in range(len(kinds))]
+
+
 def _from_array(data: Any) -> Table:
     if sparse.issparse(data):
         matrix = sparse.csr_array(data, dtype=np.float64)
         return Table([], [], np.arange(matrix.shape[0]), matrix=matrix)
     array = np.asarray(data, dtype=object if isinstance(data, list | tuple) else None)
     if array.dtype.names:
-        return as_table(fields_of(array))
+        return as_table(_fields_of(array))
     if array.dtype.kind == "c" or not array.ndim or not array.size:
         raise InputError(
             f"this {type(data).__name__} has the type {array.dtype} and the shape {array.shape}. "
@@ -58,7 +70,7 @@ def _from_array(data: Any) -> Table:
     return Table([""] * array.shape[1], list(map(Column.of, array.T)), np.arange(len(array)))
 
 
-def fields_of(array: np.ndarray) -> dict[str, np.ndarray]:
+def _fields_of(array: np.ndarray) -> dict[str, np.ndarray]:
     """The columns of a structured array. A field of several values gives several columns."""
     columns = {}
     for name in array.dtype.names or ():

@@ -15,8 +15,8 @@ from llgc_repro.tables.benchmarks import BENCHMARKS, load_benchmark
 from llgc_repro.tables.classes import UNLABELLED, find_label, read_classes
 from llgc_repro.tables.column import Column
 from llgc_repro.tables.encoder import Encoder, fit_encoder
-from llgc_repro.tables.formats import read_table
 from llgc_repro.tables.frames import as_table
+from llgc_repro.tables.reading import read_table
 from llgc_repro.tables.source import Source
 from llgc_repro.tables.table import Table, counted
 

@@ -7,11 +7,9 @@ from math import nan
 from typing import Self
 
 import numpy as np
-import pyarrow.compute as pc
 
 from llgc_repro.arrays import Floats
 from llgc_repro.tables.column import Column
-from llgc_repro.tables.spelling import is_missing
 
 LARGEST = 1e150  # so that a squared distance is finite
 
@@ -26,7 +24,7 @@ _NUMERAL = re.compile(
 )
 _NARROW = {wide: wide - 0xFEE0 for wide in range(0xFF01, 0xFF5F)}  # full-width forms to ASCII
 _LONGEST = 64
-OTHER_MARK = {".": ",", ",": "."}
+_OTHER_MARK = {".": ",", ",": "."}
 
 
 def _digits_with(mark: str, group: str) -> re.Pattern[str]:
@@ -34,8 +32,8 @@ def _digits_with(mark: str, group: str) -> re.Pattern[str]:
     return re.compile(rf"(?:{whole})(?:[{mark}]\d*)?(?:[eE][-+]?\d+)?")
 
 
-_WRITTEN_WITH = {mark: _digits_with(mark, group) for mark, group in OTHER_MARK.items()}
-_TO_PLAIN = {mark: str.maketrans(mark, ".", group + _SPACES) for mark, group in OTHER_MARK.items()}
+_WRITTEN_WITH = {mark: _digits_with(mark, group) for mark, group in _OTHER_MARK.items()}
+_TO_PLAIN = {mark: str.maketrans(mark, ".", group + _SPACES) for mark, group in _OTHER_MARK.items()}
 
 
 @dataclass(frozen=True)
@@ -44,12 +42,29 @@ class NumberFormat:
     unit: str = ""
     per_cent: int = 100  # what a number with % is divided by
 
+    @classmethod
+    def fit(cls, column: Column, mark: str) -> Self:
+        """With the column's unit, as in `5.1 cm`. 12% is 12 beside 15, but 0.12 beside 0.15."""
+        form = cls(mark)
+        if column.plain_numbers(mark) is not None:
+            return form
+        units = Counter(found["unit"] for found in map(_numeral, column.known) if found)
+        if usual := [unit for unit, count in units.items() if 2 * count > units.total()]:
+            form = replace(form, unit=usual[0])
+        if not column.holds("%"):
+            return form
+        sizes = {text: abs(form.read(text)) for text in column.known}
+        shares = [size for text, size in sizes.items() if size > 0 and "%" in text]
+        bare = [size for text, size in sizes.items() if size > 0 and "%" not in text]
+        nearer_to_points = shares and bare and np.median(bare) > 10 * np.median(shares)
+        return replace(form, per_cent=1) if nearer_to_points else form
+
     def read(self, cell: str) -> float:
         """A cell's number, or NaN. One that cannot have the column's mark may have the other."""
         found = _numeral(cell)
         if not found or found["unit"] not in ("", self.unit):
             return nan
-        marks = possible_marks(found["digits"])
+        marks = _possible_marks(found["digits"])
         if not marks or (found["before"] == "(") != (found["after"] == ")"):
             return nan
         plain = found["digits"].translate(_TO_PLAIN[self.mark if self.mark in marks else marks[0]])
@@ -58,34 +73,12 @@ class NumberFormat:
 
     def parse(self, column: Column) -> tuple[Floats, dict[str, int]]:
         """Each row's number or NaN, and the count of each text that is no number and no gap."""
-        if self.mark == "." or column.is_numeric:
-            values = column.numbers
-        elif column.holds("."):
-            values = None
-        else:
-            values = Column(pc.replace_substring(column.texts, ",", ".")).numbers
+        values = column.plain_numbers(self.mark)
         if values is not None and not (np.abs(values) > LARGEST).any():
             return values.copy(), {}
-        texts, codes = column.levels
-        values = np.array([self.read(text) for text in texts])
+        values = column.map(self.read)
         values[np.abs(values) > LARGEST] = nan
-        unread = (texts[at] for at in np.flatnonzero(np.isnan(values)).tolist())
-        return values[codes], {text: column.counts[text] for text in unread if not is_missing(text)}
-
-    def with_unit(self, column: Column) -> Self:
-        """This format with the unit, as in `5.1 cm`, that most different values with one have."""
-        numerals = filter(None, map(_numeral, column.counts))
-        units = Counter(found["unit"] for found in numerals if found["unit"])
-        usual = [unit for unit, count in units.items() if 2 * count > units.total()]
-        return replace(self, unit=usual[0]) if usual else self
-
-    def with_per_cent(self, column: Column) -> Self:
-        """12% is 12 beside 15, and 0.12 beside 0.15 or alone."""
-        sizes = {text: abs(self.read(text)) for text in column.counts}
-        shares = [size for text, size in sizes.items() if size > 0 and "%" in text]
-        bare = [size for text, size in sizes.items() if size > 0 and "%" not in text]
-        nearer_to_points = shares and bare and np.median(bare) > 10 * np.median(shares)
-        return replace(self, per_cent=1) if nearer_to_points else self
+        return values, column.take(np.flatnonzero(np.isnan(values))).known
 
 
 def is_number(cell: str) -> bool:
@@ -93,13 +86,13 @@ def is_number(cell: str) -> bool:
     return value == value or cell.strip(" +-").lower() in ("inf", "infinity")
 
 
-def digits_of(cell: str) -> str:
-    """A numeral without its sign, currency and unit; nothing for any other text."""
+def marks_of(cell: str) -> list[str]:
+    """The decimal marks with which a cell is a numeral."""
     found = _numeral(cell)
-    return found["digits"] if found else ""
+    return _possible_marks(found["digits"]) if found else []
 
 
-def possible_marks(digits: str) -> list[str]:
+def _possible_marks(digits: str) -> list[str]:
     return [mark for mark, pattern in _WRITTEN_WITH.items() if pattern.fullmatch(digits)]
 
 

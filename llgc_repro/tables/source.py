@@ -26,6 +26,8 @@ _TITLES = BUNDLED | BENCHMARKS
 LABEL_NAMES = frozenset({"class", "label", "labels", "target"})
 _SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
 
+STANDARD_STREAM = Path("-")
+
 Columns = tuple[str, ...]
 
 

@@ -19,13 +19,12 @@ _MOST_LISTED = 12
 
 @dataclass(eq=False)
 class Origin:
-    """Where a table lies in a text file or a sheet: what it takes to amend that file."""
+    """Where a table lies in a text file or a sheet."""
 
     data: bytes = b""
     separator: str = ""
-    encoding: str = ""
     sheet: str = ""
-    header_line: int | None = None
+    header_row: int = 0
     width: int = 0  # with the margins
     positions: list[int] = field(default_factory=list)  # of the table's columns, from 0
     skipped: list[int] = field(default_factory=list)  # the rows that are not data
@@ -36,7 +35,7 @@ class Table:
     header: list[str]  # blank where a column has no name
     columns: list[Column]
     rows: Integers  # as a spreadsheet numbers them; in memory, positions from 0
-    lines: Integers | None = None  # where each row starts in the file, if any differs from `rows`
+    lines: Integers | None = None  # where each row starts in a text file
     matrix: Matrix | None = None  # features that are used as they are, and are not in `columns`
     label: str | None = None  # where the format settles which column that is
     short_row: str = ""  # the place of the first row that lacks its last cell
@@ -83,17 +82,14 @@ class Table:
         return number - 1 if number > 0 else width + number
 
     def where(self, row: int) -> str:
-        differs = self.lines is not None and self.lines[row] != self.rows[row]
-        return f"row {self.rows[row]}" + (f" (line {self.starts[row]})" if differs else "")
+        if self.lines is None or self.lines[row] == self.rows[row]:
+            return f"row {self.rows[row]}"
+        return f"row {self.rows[row]} (line {self.lines[row]})"
 
     def quote(self, index: int, text: str) -> str:
         """A cell of a column and its first place, for a message."""
         texts, codes = self.columns[index].levels
         return f"{text!r:.40} on {self.where(int(np.argmax(codes == texts.index(text))))}"
-
-    @property
-    def starts(self) -> Integers:
-        return self.rows if self.lines is None else self.lines
 
     def texts(self, index: int) -> list[str]:
         return self.columns[index].texts.to_pylist()

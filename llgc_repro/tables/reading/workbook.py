@@ -9,20 +9,15 @@ from xml.etree import ElementTree
 from zipfile import ZipFile
 
 import numpy as np
-from python_calamine import (
-    CalamineWorkbook,
-    CellError,
-    SheetTypeEnum,
-    SheetVisibleEnum,
-)
+from python_calamine import CalamineWorkbook, CellError, SheetTypeEnum, SheetVisibleEnum
 
 from llgc_repro.errors import InputError
 from llgc_repro.settings import choose
 from llgc_repro.tables.column import Column
-from llgc_repro.tables.formats.header import SAMPLE_ROWS, Record, filled, locate
-from llgc_repro.tables.formats.layout import tidy
-from llgc_repro.tables.formats.sheet_xml import SheetXml, reference
-from llgc_repro.tables.formats.unpack import reading
+from llgc_repro.tables.reading.header import SAMPLE_ROWS, Record, filled, locate
+from llgc_repro.tables.reading.layout import tidy
+from llgc_repro.tables.reading.sheet_xml import SheetXml, reference
+from llgc_repro.tables.reading.unpack import reading
 from llgc_repro.tables.source import LABEL_NAMES, Source, option
 from llgc_repro.tables.spelling import as_text, name_key
 from llgc_repro.tables.table import Origin, Table
@@ -70,22 +65,19 @@ def read_workbook(data: bytes, source: Source) -> Table:
     with reading("a workbook"):
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         sheet = _choose_sheet(book, data, source)
-    at, first = locate(sheet.sample, source)
-    start = sheet.sample[first].row if first < len(sheet.sample) else len(sheet.rows) + 1
-    names = [""] * len(sheet.rows[0]) if at is None else sheet.sample[at].cells
+    header, skipped, data_rows = locate(sheet.sample, source)
+    start = data_rows[0].row if data_rows else len(sheet.rows) + 1
+    names = header.cells if header else [""] * len(sheet.rows[0])
     body = sheet.rows[start - 1 :]
     columns = list(map(_column, zip(*body, strict=True) if body else [()] * len(names)))
     table = Table([name.strip() for name in names], columns, start + np.arange(len(body)))
-    table.origin = Origin(data, sheet=sheet.name)
-    table.origin.header_line = None if at is None else sheet.sample[at].row
-    table.origin.skipped = [
-        each.row for place, each in enumerate(sheet.sample[:first]) if place != at
-    ]
+    header_row = header.row if header else 0
+    table.origin = Origin(data, sheet=sheet.name, header_row=header_row, skipped=skipped)
     if len(book.sheet_names) > 1:
         table.notes.append(f"Used the sheet {sheet.name!r}.")
     table = tidy(table, {})
     for row, column in sheet.uncalculated:
-        if row >= (table.origin.header_line or 0) and row not in table.origin.skipped:
+        if row >= header_row and row not in table.origin.skipped:
             raise InputError(
                 f"cell {reference(row, column)} has a formula with no saved value. Open the "
                 "workbook in a spreadsheet program and save it, or put the value there."

@@ -1,57 +1,19 @@
-"""Parquet and JSON Lines, in and out: the formats whose values have types."""
+"""Write Parquet and JSON Lines, each cell with the type that keeps its value."""
 
 import json
 import re
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pyarrow as pa
 
-from llgc_repro import limits
 from llgc_repro.errors import InputError
-from llgc_repro.tables.column import Column
-from llgc_repro.tables.formats.unpack import check_shape, decode, reading
-from llgc_repro.tables.frames import as_table
-from llgc_repro.tables.source import Source
-from llgc_repro.tables.spelling import as_text, is_missing
+from llgc_repro.tables.column import TEXT, Column
+from llgc_repro.tables.spelling import as_text
 from llgc_repro.tables.table import Table
 
-_BYTES_PER_CELL = 24
 # Not 007, +1, 2E3 or a whole number of more than 15 digits, which would come back changed.
 _PLAIN_NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,14})(\.[0-9]+)?(e-[0-9]+)?")
-
-
-def read_parquet(data: bytes, source: Source) -> Table:
-    from pyarrow.parquet import ParquetFile
-
-    with reading("Parquet"):
-        file = ParquetFile(pa.py_buffer(data))
-        _check_size(file.metadata.num_rows, file.metadata.num_columns)
-        table = as_table(file.read(use_threads=False))
-    table.rows, table.origin.data = table.rows + 1, data
-    return table
-
-
-def read_json_lines(data: bytes, source: Source) -> Table:
-    text, _ = decode(data, source.encoding or "utf-8")
-    records = {}
-    for number, line in enumerate(text.lstrip("\ufeff").split("\n"), 1):
-        if line.strip():
-            with reading(f"JSON on line {number}"):
-                records[number] = json.loads(line)
-            if not isinstance(records[number], dict):
-                raise InputError(f'line {number} is not an object like {{"size": 3}}. Correct it.')
-    names = list({name: None for record in records.values() for name in record})
-    _check_size(len(records), len(names))
-    table = as_table({name: [record.get(name) for record in records.values()] for name in names})
-    table.rows = np.array(list(records))
-    return table
-
-
-def _check_size(rows: int, columns: int) -> None:
-    check_shape(rows, columns)
-    limits.require_memory(_BYTES_PER_CELL * rows * columns, "reading it", "Use a part of it.")
 
 
 def typed_values(column: Column) -> tuple[list[Any], int | None]:
@@ -63,8 +25,7 @@ def typed_values(column: Column) -> tuple[list[Any], int | None]:
         return list(column.objects), None
     if column.stored.type not in (pa.string(), pa.large_string()):
         return [None if value != value else value for value in column.stored.to_pylist()], None
-    texts = [text for text in column.counts if not is_missing(text)]
-    numbers, decimals = _as_numbers(texts) if column.is_untyped else ({}, None)
+    numbers, decimals = _as_numbers(list(column.known)) if column.is_untyped else ({}, None)
     return [numbers.get(text, text or None) for text in column.stored.to_pylist()], decimals
 
 
@@ -84,10 +45,12 @@ def _as_numbers(texts: list[str]) -> tuple[dict[str, Any], int | None]:
 def write_parquet(table: Table, path: Path) -> None:
     from pyarrow import parquet
 
-    metadata = None
+    arrays, metadata = list(map(_typed_array, table.columns)), None
     if table.format == ".parquet":  # what pandas noted there, such as its index, still holds
-        metadata = parquet.read_schema(pa.py_buffer(table.origin.data)).metadata
-    arrays = list(map(_typed_array, table.columns))
+        before = parquet.read_schema(pa.py_buffer(table.origin.data))
+        kinds = {name: array.type for name, array in zip(table.names, arrays, strict=True)}
+        became_text = any(kinds.get(field.name) == TEXT != field.type for field in before)
+        metadata = None if became_text else before.metadata
     parquet.write_table(pa.Table.from_arrays(arrays, table.names, metadata=metadata), path)
 
 

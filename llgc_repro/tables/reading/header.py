@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from llgc_repro.errors import InputError
-from llgc_repro.tables.numerals import LARGEST, NumberFormat, is_number
+from llgc_repro.tables.numerals import NumberFormat, is_number
 from llgc_repro.tables.source import LABEL_NAMES, Source, option
 from llgc_repro.tables.spelling import is_missing, name_key
 
@@ -28,8 +28,14 @@ def filled(cells: Sequence[str]) -> list[str]:
     return [cell.strip() for cell in cells if cell.strip()]
 
 
-def locate(sample: list[Record], source: Source) -> tuple[int | None, int]:
-    """The positions in `sample` of the header, if there is one, and of the first row of data."""
+def locate(sample: list[Record], source: Source) -> tuple[Record | None, list[int], list[Record]]:
+    """The header if there is one, the numbers of the other rows above the data, and the data."""
+    at, first = _positions(sample, source)
+    skipped = [record.row for place, record in enumerate(sample[:first]) if place != at]
+    return None if at is None else sample[at], skipped, sample[first:]
+
+
+def _positions(sample: list[Record], source: Source) -> tuple[int | None, int]:
     rows = [record.cells for record in sample]
     if not rows:
         raise InputError("it holds no rows. Check the path.")
@@ -74,7 +80,7 @@ def locate(sample: list[Record], source: Source) -> tuple[int | None, int]:
     sentences = [cell for cell in rows[start] if len(cell.split()) > _MOST_WORDS_IN_NAME]
     if _counts_columns(rows[start]) or (could_be_names and not sentences):
         return start, _first_data(rows, start, [])
-    doubtful = words(start) or _words_among_numbered_names(rows[start:], numeric)
+    doubtful = words(start) or _words_beside_outliers(rows[start:], numeric)
     if doubtful := sentences if could_be_names else doubtful:
         line = sample[start].line
         raise InputError(
@@ -130,22 +136,19 @@ def _counts_columns(cells: list[str]) -> bool:
     return len(names) >= 4 and names == [str(number) for number in range(len(names))]
 
 
-def _words_among_numbered_names(rows: list[list[str]], numeric: list[int]) -> list[str]:
-    """The words of a first row like `2019,2020,2021,species`, whose numbers are unlike data."""
-    first, below = rows[0], [cells for cells in rows[1:] if len(cells) > max(numeric, default=0)]
+def _words_beside_outliers(rows: list[list[str]], numeric: list[int]) -> list[str]:
+    """The words of a first row like `2019,2020,species`, if no row has them or such numbers."""
+    first, *below = rows
     words = [cell for cell in first if not is_missing(cell) and not is_number(cell)]
-    if not words or len(below) < ENOUGH_ROWS or not 0 <= max(numeric, default=-1) < len(first):
-        return []
-    if any(word in cells for cells in rows[1:] for word in words):
+    if len(below) < ENOUGH_ROWS or any(word in cells for cells in below for word in words):
         return []
     read = NumberFormat().read
-    values = np.array([[read(cells[at]) for at in numeric] for cells in (first, *below)])
-    values = values.clip(-LARGEST, LARGEST)
-    steps = np.diff(values[0])
-    in_step = len(steps) > 1 and steps[0] > 0 and np.all(steps == steps[0])
-    low, high = np.fmin.reduce(values[1:]), np.fmax.reduce(values[1:])
-    far_off = np.all((values[0] < 2 * low - high) | (values[0] > 2 * high - low))
-    return words if in_step or far_off else []
+    for at in numeric:
+        name, *values = (read(cells[at] if at < len(cells) else "") for cells in rows)
+        low, high = np.fmin.reduce(values).item(), np.fmax.reduce(values).item()
+        if not (name < 2 * low - high or name > 2 * high - low):
+            return []
+    return words if numeric else []
 
 
 def _is_unique(rows: list[list[str]], at: int) -> bool:

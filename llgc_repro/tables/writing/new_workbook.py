@@ -11,9 +11,9 @@ from openpyxl.cell import WriteOnlyCell
 from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
 
 from llgc_repro.errors import InputError
-from llgc_repro.tables.formats.records import typed_values
 from llgc_repro.tables.spelling import as_text
 from llgc_repro.tables.table import Table
+from llgc_repro.tables.writing.typed_files import typed_values
 
 _CELL_CHARACTERS = 32_767
 _LARGEST_EXACT = 10**15

@@ -14,10 +14,10 @@ from pyarrow import csv as arrow_csv
 from llgc_repro import limits
 from llgc_repro.errors import InputError
 from llgc_repro.tables.column import TEXT, Column, joined, to_arrow
-from llgc_repro.tables.formats.header import SAMPLE_ROWS, Record, filled, locate
-from llgc_repro.tables.formats.layout import tidy
-from llgc_repro.tables.formats.unpack import check_shape, decode, encoding_notes
 from llgc_repro.tables.numerals import is_number
+from llgc_repro.tables.reading.header import SAMPLE_ROWS, Record, filled, locate
+from llgc_repro.tables.reading.layout import tidy
+from llgc_repro.tables.reading.unpack import check_cells, check_shape, decode
 from llgc_repro.tables.source import Source
 from llgc_repro.tables.table import Origin, Table
 
@@ -25,41 +25,37 @@ LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 _SEPARATORS = "\t;|,"  # a comma comes last, since it is also a decimal mark
 _SAMPLE_CHARACTERS, _FEWEST_SAMPLE_LINES = 2**16, 10
 _LARGEST_BLOCK = 2**26
-_BYTES_PER_CELL = 80  # as a Python string in a list
 _END = "\ufdd0"  # read after the last line: it is a row of its own unless a quote was left open
 
 
 def read_delimited(data: bytes, source: Source) -> Table:
-    text, encoding = decode(data, source.encoding)
-    text = text.lstrip("\ufeff")
+    text, notes = decode(data, source.encoding)
     declared = re.match(r'"?sep=(.)[^\r\n]*', text, re.IGNORECASE)
     if declared:
         text = text[declared.end() :]
     separator = source.separator or (declared[1] if declared else _find_separator(text))
-    padded = is_padded(text, separator)
+    padded = _is_padded(text, separator)
 
-    records = split(_lines(text), separator, padded)
+    records = _split(_lines(text), separator, padded)
     with_cells = (record for record in records if any(map(str.strip, record.cells)))
     sample = []
     for record in islice(with_cells, SAMPLE_ROWS + (source.header or 0)):
         check_shape(columns=len(record.cells))
         sample.append(record)
-    at, first = locate(sample, source)
-    body = sample[first:]
-    header = _header(None if at is None else sample[at].cells, [each.cells for each in body])
-    origin = Origin(data, separator, encoding, header_line=None if at is None else sample[at].line)
-    origin.skipped = [each.row for place, each in enumerate(sample[:first]) if place != at]
+    names, skipped, body = locate(sample, source)
+    header = _header(names.cells if names else None, [each.cells for each in body])
 
     ragged: dict[int, list[str]] = {}
-    utf8 = data if encoding in ("utf_8", "utf-8") else text.encode()
+    utf8 = text.encode()
+    lines = int(np.count_nonzero(np.frombuffer(utf8, np.uint8)[:-1] == ord("\n"))) + 1
+    check_shape(rows=lines - 1)
     table = _read_regular(utf8, separator, header, body[0]) if body and not padded else None
-    if table is None:
-        cells = len(header) * text.count("\n")
-        limits.require_memory(_BYTES_PER_CELL * cells, "reading it", "Use a part of it.")
+    if table is None or body[0].line + len(table) - 1 != lines:
+        check_cells(lines - 1, len(header))
         body += with_cells
         ragged = {each.row: each.cells for each in body if len(each.cells) != len(header)}
         table = tabulate(header, body)
-    table.origin, table.notes = origin, encoding_notes(encoding, source.encoding)
+    table.origin, table.notes = Origin(separator=separator, skipped=skipped), notes
     return tidy(table, ragged)
 
 
@@ -76,7 +72,7 @@ def tabulate(header: list[str], records: list[Record]) -> Table:
 
 
 def _read_regular(utf8: bytes, separator: str, header: list[str], first: Record) -> Table | None:
-    """Read from `first` on with Arrow, which is much quicker, if each line is one whole row."""
+    """Read from `first` on with Arrow, which is much quicker. It is right if each line is a row."""
     names = list(map(str, range(len(header))))
     try:
         read = arrow_csv.read_csv(
@@ -94,9 +90,6 @@ def _read_regular(utf8: bytes, separator: str, header: list[str], first: Record)
         )
     except ValueError:
         return None
-    breaks = np.count_nonzero(np.frombuffer(utf8, np.uint8)[:-1] == ord("\n"))
-    if first.line + len(read) - 1 != breaks + 1:
-        return None
     columns = [Column(joined(column), is_untyped=True) for column in read.columns]
     places = np.arange(len(read))
     return Table(header, columns, first.row + places, first.line + places)
@@ -112,13 +105,13 @@ def _lines(text: str) -> Iterator[str]:
         yield found[0]
 
 
-def is_padded(text: str, separator: str) -> bool:
+def _is_padded(text: str, separator: str) -> bool:
     """Whether spaces after a separator are not part of a cell, as in `1, "a"`."""
     quoted_after_space = rf'(?m)^[^"\n]*{re.escape(separator)} +"'
     return separator == " " or bool(re.search(quoted_after_space, text[:_SAMPLE_CHARACTERS]))
 
 
-def split(lines: Iterable[str], separator: str, padded: bool) -> Iterator[Record]:
+def _split(lines: Iterable[str], separator: str, padded: bool) -> Iterator[Record]:
     if separator == " ":
         lines = (line.replace("\t", " ").strip() for line in lines)
     taken: list[str] = []
@@ -169,7 +162,7 @@ def _find_separator(text: str) -> str:
 def _try_split(sample: list[str], separator: str) -> list[list[str]]:
     rows = []
     with suppress(InputError):  # the sample may end within a quoted cell
-        for record in split(sample, separator, padded=True):
+        for record in _split(sample, separator, padded=True):
             rows.append(record.cells)
     return rows
 

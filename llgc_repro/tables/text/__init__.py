@@ -17,7 +17,7 @@ from scipy import sparse
 
 from llgc_repro.arrays import Flags, Floats, Integers, Matrix
 from llgc_repro.limits import require_memory
-from llgc_repro.tables.sentence_model import SentenceEncoder
+from llgc_repro.tables.text.sentence_model import SentenceEncoder
 
 MOST_CHARACTERS = 5_000
 BYTES_PER_CHARACTER = 35  # measured, at the peak of a fit

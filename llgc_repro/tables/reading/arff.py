@@ -3,23 +3,21 @@
 import re
 from dataclasses import replace
 
-from llgc_repro import limits
 from llgc_repro.errors import InputError
-from llgc_repro.tables.formats.delimited import LINE, tabulate
-from llgc_repro.tables.formats.header import Record
-from llgc_repro.tables.formats.unpack import check_shape, decode, encoding_notes
+from llgc_repro.tables.reading.delimited import LINE, tabulate
+from llgc_repro.tables.reading.header import Record
+from llgc_repro.tables.reading.unpack import check_cells, decode
 from llgc_repro.tables.source import Source
 from llgc_repro.tables.table import Table
 
 _TOKEN = re.compile(r"""%.*|'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*"|[{}]|[^\s,{}%]+""")
 _ESCAPES = {"n": "\n", "r": "\r", "t": "\t"}
 _NUMERIC = ("numeric", "real", "integer")
-_BYTES_PER_CELL = 30
 
 
 def read_arff(data: bytes, source: Source) -> Table:
-    text, encoding = decode(data, source.encoding)
-    lines = enumerate(map(_tokens, LINE.findall(text.lstrip("\ufeff"))), 1)
+    text, notes = decode(data, source.encoding)
+    lines = enumerate(map(_tokens, LINE.findall(text)), 1)
     names: list[str] = []
     nominal: dict[int, set[str]] = {}
     zeros: list[str] = []  # what a sparse row leaves out
@@ -35,9 +33,7 @@ def read_arff(data: bytes, source: Source) -> Table:
                 nominal[len(names)] = {"?", *map(_unquoted, tokens[3:-1])}
             zeros.append(_unquoted(tokens[3]) if kind == "{" else "0" if kind in _NUMERIC else "")
             names.append(_unquoted(tokens[1]))
-    check_shape(columns=len(names))
-    cells = len(names) * text.count("\n")
-    limits.require_memory(_BYTES_PER_CELL * cells, "reading it", "Save it as a sparse .npz file.")
+    check_cells(text.count("\n"), len(names))
     records = [Record(line, line, _row(tokens, zeros, line)) for line, tokens in lines if tokens]
     if not records:
         raise InputError("it has no rows under an @data line. Check the path.")
@@ -50,7 +46,7 @@ def read_arff(data: bytes, source: Source) -> Table:
                     f"{table.quote(index, value)} is not among the values that "
                     f"{names[index]!r} declares. Correct it, or declare it."
                 )
-    table.lines, table.notes = None, encoding_notes(encoding, source.encoding)
+    table.notes = notes
     return table
 
 

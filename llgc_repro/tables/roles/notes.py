@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from llgc_repro.tables.column_encoders import Numbers
-from llgc_repro.tables.roles import Use
+from llgc_repro.tables.roles.numeric import Numbers
+from llgc_repro.tables.roles.use import Use
 from llgc_repro.tables.table import Table, counted, listed
 
 _OPTIONAL, _DROPPED = "Used if the labels show that they matter:", "Dropped"

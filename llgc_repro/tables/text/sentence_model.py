@@ -16,8 +16,8 @@ import numpy as np
 from llgc_repro.arrays import Floats
 from llgc_repro.errors import InputError, at
 from llgc_repro.progress import stage
-from llgc_repro.tables import model_files
-from llgc_repro.tables.vector_cache import VectorCache
+from llgc_repro.tables.text import model_files
+from llgc_repro.tables.text.vector_cache import VectorCache
 from llgc_repro.threads import thread_count
 
 EXTRA_MODULES = ("huggingface_hub", "onnxruntime", "tokenizers")

@@ -11,8 +11,8 @@ from scipy import sparse
 from llgc_repro.errors import InputError, unknown
 from llgc_repro.settings import choose, normalise_name
 from llgc_repro.tables.column import Column
-from llgc_repro.tables.formats.unpack import check_shape, check_unpacked, read_bytes, reading
 from llgc_repro.tables.frames import as_table
+from llgc_repro.tables.reading.unpack import check_shape, check_unpacked, read_bytes, reading
 from llgc_repro.tables.source import LABEL_NAMES, Source, option
 from llgc_repro.tables.table import Table
 

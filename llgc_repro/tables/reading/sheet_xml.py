@@ -1,0 +1,117 @@
+"""One sheet of an .xlsx file as XML, for what calamine does not tell."""
+
+import io
+import posixpath
+import re
+from dataclasses import dataclass
+from typing import Self
+from xml.etree import ElementTree
+from zipfile import ZipFile
+
+from llgc_repro import limits
+
+_BYTES_PER_CELL = 50
+ROW = re.compile(r"<(?:\w+:)?row\b([^>]*?)(/?)>")
+_CELL = re.compile(r"<(?:\w+:)?c\b([^>]*?)(?:/>|>(.*?)</(?:\w+:)?c>)", re.DOTALL)
+FORMULA = re.compile(r"<(?:\w+:)?f[ >/]")
+_VALUE = re.compile(r"<(?:\w+:)?v>([^<]+)")
+
+
+@dataclass(frozen=True)
+class SheetXml:
+    archive: ZipFile
+    part: str
+    text: str
+    recalculates: bool  # the workbook asks to be worked out when it is opened
+
+    @classmethod
+    def find(cls, data: bytes, sheet: str) -> Self | None:
+        """None for a workbook of another format."""
+        archive = ZipFile(io.BytesIO(data)) if data.startswith(b"PK") else None
+        if not archive or "_rels/.rels" not in archive.namelist():
+            return None
+        book_part = next(iter(related(archive, "", "officeDocument").values()))
+        book = ElementTree.fromstring(archive.read(book_part))
+        entry = next(each for each in book.iterfind("{*}sheets/*") if each.get("name") == sheet)
+        key = next(value for name, value in entry.items() if name.endswith("}id"))
+        part = related(archive, book_part, "worksheet")[key]
+        flags = {each.get("fullCalcOnLoad") for each in book.iterfind("{*}calcPr")}
+        return cls(archive, part, archive.read(part).decode(), bool(flags & {"1", "true"}))
+
+    def check_size(self) -> None:
+        """Calamine makes room for every cell up to the last one, however far off that strays."""
+        end = max(self.text.rfind("v>"), self.text.rfind("is>"))
+        rows = re.match(r' r="[A-Z]*(\d+)', self.text[self.text.rfind(' r="', 0, end) : end])
+        far = set(re.findall(r' r="([A-Z]{2,3})\d+"[^>/]*>', self.text))
+        cells = (int(rows[1]) if rows else 0) * max(map(position, far), default=26)
+        remedy = "Delete any stray cells far below or beside the table."
+        limits.require_memory(_BYTES_PER_CELL * cells, "reading the sheet", remedy)
+
+    def uncalculated_cells(self) -> list[tuple[int, int]]:
+        """The formulas with no saved value. Some programs save 0 for all, and ask for a redo."""
+        if "</f>" not in self.text and ":f>" not in self.text:
+            return []
+        values = {}
+        for row, (start, end) in self.rows().items():
+            if FORMULA.search(self.text, start, end):
+                for column, cell in cells_of(self.text[start:end]).items():
+                    if FORMULA.search(cell[0]):
+                        value = _VALUE.search(cell[0])
+                        is_text = attribute(cell[1], "t") == "str"  # whose value may be ""
+                        values[row, column] = value[1] if value else "" if is_text else None
+        placeholders = self.recalculates and set(values.values()) - {"", None} == {"0"}
+        return [place for place, value in values.items() if value is None or placeholders]
+
+    def rows(self) -> dict[int, tuple[int, int]]:
+        """Where each row starts and ends. A row or cell need not state its place."""
+        spans, row = {}, 0
+        for found in ROW.finditer(self.text):
+            row = int(attribute(found[1], "r") or row + 1)
+            closing = f"</{found[0][1 : found[0].index('row')]}row>"
+            end = found.end() if found[2] else self.text.index(closing, found.end()) + len(closing)
+            spans[row] = found.start(), end
+        return spans
+
+
+def reference(row: int, column: int) -> str:
+    """`B3` for row 3 and column 1."""
+    letters, number = "", column + 1
+    while number:
+        number, letter = divmod(number - 1, 26)
+        letters = chr(ord("A") + letter) + letters
+    return f"{letters}{row}"
+
+
+def position(cell: str) -> int:
+    number = 0
+    for letter in cell.rstrip("0123456789"):
+        number = 26 * number + ord(letter) - ord("A") + 1
+    return number - 1
+
+
+def attribute(attributes: str, name: str) -> str:
+    found = re.search(rf"""\s{name}=["']([^"']*)""", attributes)
+    return found[1] if found else ""
+
+
+def related(archive: ZipFile, part: str, kind: str) -> dict[str, str]:
+    """The parts of one kind that `part` points to, by their keys."""
+    folder, name = posixpath.split(part)
+    listing = posixpath.join(folder, "_rels", f"{name}.rels")
+    if listing not in archive.namelist():
+        return {}
+    parts = {}
+    for link in ElementTree.fromstring(archive.read(listing)):
+        if link.attrib["Type"].endswith(f"/{kind}"):
+            target = posixpath.join("/", folder, link.attrib["Target"])
+            parts[link.attrib["Id"]] = posixpath.normpath(target).lstrip("/")
+    return parts
+
+
+def cells_of(row_xml: str) -> dict[int, re.Match[str]]:
+    cells, column = {}, -1
+    for found in _CELL.finditer(row_xml):
+        place = attribute(found[1], "r")
+        column = position(place) if place else column + 1
+        cells[column] = found
+    return cells

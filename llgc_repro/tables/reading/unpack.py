@@ -1,0 +1,107 @@
+"""From a path to bytes and text, within the limits."""
+
+import gzip
+import io
+import math
+import sys
+import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from charset_normalizer import from_bytes
+
+from llgc_repro import limits
+from llgc_repro.errors import InputError
+from llgc_repro.tables.source import STANDARD_STREAM, option
+
+# Tables hold too few words to tell a hundred encodings apart, so only common ones compete.
+_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252", "gb18030"]
+_COPIES = 5  # of a file, that reading it may hold at once
+_BYTES_PER_CELL = 60
+_SMALLER = "Use a part of it."
+
+
+@contextmanager
+def reading(kind: str) -> Iterator[None]:
+    """Report a library's failure on a damaged file, whichever of many exceptions it raises."""
+    try:
+        yield
+    except InputError:
+        raise
+    except Exception as error:
+        raise InputError(f"cannot be read as {kind}: {error!s:.200}. Save it again.") from error
+
+
+def read_bytes(path: Path) -> bytes:
+    """The contents of a file, unpacked if it is gzip."""
+    try:
+        if path == STANDARD_STREAM:
+            data = sys.stdin.buffer.read()
+        else:
+            limits.require_memory(_COPIES * path.stat().st_size, "reading it", _SMALLER)
+            data = path.read_bytes()
+    except OSError as error:
+        raise InputError(f"{error.strerror}. Check the path.") from None
+    if data.startswith(b"\x1f\x8b"):
+        unpacked = io.BytesIO()
+        with reading("gzip"), gzip.open(io.BytesIO(data)) as stream:
+            while unpacked.write(stream.read(2**24)):
+                check_unpacked(unpacked.tell(), len(data))
+        data = unpacked.getvalue()
+    if data.startswith(b"PK\3\4"):
+        with reading("a workbook or archive"), zipfile.ZipFile(io.BytesIO(data)) as archive:
+            check_unpacked(sum(member.file_size for member in archive.infolist()), len(data))
+    if not data:
+        raise InputError("the file is empty. Check the path.")
+    return data
+
+
+def check_unpacked(unpacked: int, packed: int) -> None:
+    if unpacked > max(limits.MAX_UNPACKED_BYTES, limits.MAX_UNPACKED_RATIO * packed):
+        raise InputError(
+            f"it unpacks to more than {limits.MAX_UNPACKED_RATIO} times its size, which is the "
+            "limit. If it is genuine, save it without compression."
+        )
+    limits.require_memory(_COPIES * unpacked, "unpacking it", _SMALLER)
+
+
+def check_shape(rows: int = 0, columns: int = 0, *, sparse: bool = False) -> None:
+    most_columns = limits.MAX_SPARSE_COLUMNS if sparse else limits.MAX_COLUMNS
+    for count, most, what in ((rows, limits.MAX_ROWS, "rows"), (columns, most_columns, "columns")):
+        if count > most:
+            raise InputError(f"it has more than {most:,} {what}, which is the limit. {_SMALLER}")
+
+
+def check_cells(rows: int, columns: int) -> None:
+    """Refuse a table whose cells would not fit in memory as Python's own objects."""
+    check_shape(rows, columns)
+    limits.require_memory(_BYTES_PER_CELL * rows * columns, "reading it", _SMALLER)
+
+
+def decode(data: bytes, encoding: str | None) -> tuple[str, list[str]]:
+    """A file's text, and a note if its encoding is a guess."""
+    guessed = encoding or _guess_encoding(data)
+    try:
+        text = data.decode(guessed)
+    except UnicodeError as error:
+        raise _not_text(f"this is not {guessed} text ({error})") from None
+    if "\0" in text:
+        raise _not_text(f"it holds a zero byte, so this is not {guessed} text")
+    note = f"Decoded as {guessed}; if names look wrong, set `encoding`."
+    return text.lstrip("\ufeff"), [] if encoding or guessed.startswith("utf") else [note]
+
+
+def _guess_encoding(data: bytes) -> str:
+    matches = from_bytes(
+        data, cp_isolation=_ENCODINGS, threshold=math.inf, preemptive_behaviour=False
+    )
+    ranked = [match.encoding for match in matches]
+    # The library alone ranks Chinese above valid UTF-8 for a word like Łódź.
+    return ranked[0] if ranked and "utf_8" not in ranked else "utf_8"
+
+
+def _not_text(cause: str) -> InputError:
+    return InputError(
+        f"{cause}. Check the file's suffix, or name its encoding with {option('encoding', 'NAME')}."
+    )

@@ -1,0 +1,93 @@
+"""A column of numbers, perhaps with gaps, typos and a code for "no value"."""
+
+import re
+from dataclasses import dataclass
+
+import numpy as np
+
+from llgc_repro.arrays import Floats
+from llgc_repro.errors import InputError
+from llgc_repro.features import ColumnGroup
+from llgc_repro.tables.column import Column
+from llgc_repro.tables.numerals import NumberFormat
+from llgc_repro.tables.roles.identifiers import AN_ID, numbers_identify
+from llgc_repro.tables.roles.use import FEW_CODES, Candidate, Use, median
+from llgc_repro.tables.source import option
+from llgc_repro.tables.table import listed
+
+_TYPO_SHARE, _TYPOS_QUOTED = 0.1, 3
+_USUAL_CODE = re.compile(r"-1|-9|-?9{2,}[789]?|-?999+\.9+|-99\.9+|-?(888+|777+)")
+# How many times the range of the other values a code lies beyond them.
+_FAR_FOR_USUAL_CODE, _FAR_FOR_ANY_VALUE = 3, 20
+_FEWEST_MEASURED = 10
+
+
+@dataclass(frozen=True, eq=False)
+class Numbers:
+    format: NumberFormat
+    usual: Floats
+    no_values: tuple[float, ...] = ()  # codes such as -999
+    typos: frozenset[str] = frozenset()
+
+    def encode(self, name: str, column: Column) -> list[ColumnGroup]:
+        values, unread = self.format.parse(column)
+        words = [text for text in unread if text not in self.typos]
+        if 2 * sum(unread[text] for text in words) > len(column):  # fewer are typos, and missing
+            raise InputError(f"column {name!r} must hold numbers, as before, not {words[0]!r:.40}.")
+        return self.groups(name, values)
+
+    def groups(self, name: str, values: Floats) -> list[ColumnGroup]:
+        for code in self.no_values:
+            values[values == code] = np.nan
+        return [ColumnGroup(name, "numbers", values[:, None], self.usual)]
+
+
+def as_numbers(candidate: Candidate, mark: str) -> Use | None:
+    name, column = candidate.name, candidate.column
+    form = NumberFormat.fit(column, mark)
+    values, typos = form.parse(column)
+    known, unread = values[~np.isnan(values)], sum(typos.values())
+    if unread >= len(known):
+        return None
+    if not candidate.keep and numbers_identify(candidate.heading, known, len(values)):
+        return Use(AN_ID)
+    if not candidate.keep and unread > max(2, _TYPO_SHARE * (len(known) + unread)):
+        # The words may be more of the same: `placebo` beside 5 mg, tickets, or `more` after 1, 2.
+        if form.unit or len(typos) > FEW_CODES or len(column.counts) <= FEW_CODES:
+            return None
+        raise InputError(
+            f"column {name!r} has {len(known):,} numbers and {unread:,} other values, such as "
+            f"{candidate.quote(next(iter(typos)))}. Correct them, or treat them as missing with "
+            f"{option('keep', name)}, or list it under `categorical` or `drop`."
+        )
+    codes, measured = ((), known) if candidate.keep else _without_codes(known)
+    encoder = Numbers(form, np.array([median(measured)]), codes, frozenset(typos))
+    notes = []
+    if typos:
+        quoted = listed(map(candidate.quote, list(typos)[:_TYPOS_QUOTED]))
+        notes.append(f"Not a number, so missing in {name}: {quoted}.")
+    if form.per_cent == 1:
+        notes.append(f"Read the numbers in {name} as percentages, with or without %.")
+    return Use("numbers", encoder, encoder.groups(name, values), notes)
+
+
+def _without_codes(known: Floats) -> tuple[tuple[float, ...], Floats]:
+    """The lowest or highest value if it repeats and is far outside the rest; and that rest."""
+    codes: list[float] = []
+    for end in (np.min, np.max):
+        code = float(end(known))
+        is_code = known == code
+        if code and 1 < np.count_nonzero(is_code) < len(known) and _is_far(code, known[~is_code]):
+            codes.append(code)
+            known = known[~is_code]
+    return tuple(codes), known
+
+
+def _is_far(code: float, others: Floats) -> bool:
+    low, high = others.min(), others.max()
+    distance = max(low - code, code - high)
+    if not _USUAL_CODE.fullmatch(f"{code:.12g}"):
+        far = distance > _FAR_FOR_ANY_VALUE * (high - low)
+        return bool(far and len(np.unique(others)) >= _FEWEST_MEASURED)
+    wrong_sign = code <= -99 and low >= 0
+    return bool(low < high and (wrong_sign or distance > _FAR_FOR_USUAL_CODE * (high - low)))
