@@ -57,11 +57,6 @@ class Method(Settings):
         """The graph that it asks the problem for, which the runner builds and times apart."""
         return None
 
-    @property
-    def imported_name(self) -> str | None:
-        """The user's own code that it runs, if any."""
-        return None
-
     def as_entry(self) -> dict[str, Any]:
         """Every setting, as a config would spell it out."""
         return self.model_dump(mode="json")

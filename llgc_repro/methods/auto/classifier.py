@@ -1,6 +1,6 @@
 """`auto` with one set of labels: a regression on them, and the probabilities that it gives."""
 
-from collections import Counter
+from collections import defaultdict
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -94,14 +94,15 @@ class Classifier:
         variances, embedding = self.weights.variances, self.embedding
         distances = self.weights.columns * embedding.levels.spreads
         of_columns = (variances[ADDITIVE] + variances[INTERACTIONS]) / (distances.sum() or 1)
-        found: Counter[str] = Counter()
+        found: defaultdict[str, float] = defaultdict(float)
         for column, distance in zip(embedding.levels.columns, distances, strict=True):
             found[embedding.columns.names[column]] += of_columns * distance
         for number, text in enumerate(embedding.texts):
             keys: list[Key] = [(name, number) for name in recipe.EACH_TEXT]
             found[text.name] += sum(variances[key] for key in keys)
-        total = found.total() or 1
-        return {name: float(share / total) for name, share in found.most_common() if name}
+        total = sum(found.values()) or 1
+        ranked = sorted(found, key=lambda name: -found[name])
+        return {name: float(found[name] / total) for name in ranked if name}
 
     def weightiest_labels(self, classes: Integers) -> Integers:
         """For each row, the labelled row with the largest weight in its score for `classes`."""

@@ -33,12 +33,14 @@ class Curve:
         ordered = np.sort(np.where(np.isnan(column), median, column / unit))
         places = np.linspace(0, len(ordered) - 1, recipe.KNOTS).round().astype(int)
         knots = np.unique(ordered[places])
-        below, up_to = (ordered.searchsorted(knots, side) / len(ordered) for side in _SIDES)
+        below = ordered.searchsorted(knots, "left") / len(ordered)
+        up_to = ordered.searchsorted(knots, "right") / len(ordered)
         scores = (knots - ordered.mean()) / ordered.std()
         tamed = recipe.TAMED_BEYOND * np.arcsinh(scores / recipe.TAMED_BEYOND)
         ranks = np.sqrt(12) * (below + up_to) / 2  # with the variance of a z-score
         chance_of_tie = np.square(up_to - below).sum()
-        damping = min(1, 2 * (1 - chance_of_tie)) ** recipe.RARE_DAMPING
+        # Standardising blows up a column that is nearly always the same, such as a rare flag.
+        damping = np.sqrt(min(1, 2 * (1 - chance_of_tie)))
         return cls(unit, knots, damping * (tamed + ranks) / 2, median, chance_of_tie)
 
     def __call__(self, column: Floats) -> Floats:
@@ -46,9 +48,6 @@ class Curve:
             scaled = column / self.unit
         scaled[np.isnan(scaled)] = self.median
         return np.interp(scaled, self.knots, self.values)
-
-
-_SIDES = "left", "right"
 
 
 @dataclass(frozen=True, eq=False)

@@ -36,6 +36,7 @@ class Calibration:
         self.means = scores.mean(axis=0)
         # Unlike the labels' own shares, these hold however the labelled rows were chosen.
         shares = np.maximum(self.means + 1 / count, recipe.LEAST_CLASS_LABELS / len(classes))
+        shares -= recipe.DISCOUNTED_LABELS / len(classes)
         self.shares = shares / shares.sum()
         variances = np.maximum(self.shares * (1 - self.shares), 1e-9)
         usual = self.shares @ variances
@@ -69,7 +70,7 @@ class Calibration:
             probabilities = softmax(sharpness * left_out + self._offsets(sharpness * rises))
             own = probabilities[np.arange(len(classes)), classes] + _WRONG_LABELS / len(self.shares)
             log_chances[place] += recipe.LEFT_OUT_POWER * np.log(own).sum()
-        return softmax(log_chances) @ _LOG_SHARPNESSES
+        return float(softmax(log_chances) @ _LOG_SHARPNESSES)
 
     def _offsets(self, logits: Floats) -> Floats:
         """Sinkhorn's iteration."""

@@ -36,19 +36,21 @@ class Rows:
 
     def __getitem__(self, rows: Integers | slice) -> Self:
         return type(self)(
-            *(
-                [each[rows] for each in field] if isinstance(field, list) else field[rows]
-                for field in vars(self).values()
-            )
+            self.points[rows],
+            self.shares[rows],
+            self.anchor[rows],
+            self.sparseness[rows],
+            self.levels[rows],
+            [each[rows] for each in self.vectors],
+            [each[rows] for each in self.topics],
         )
 
 
 class Embedding:
-    """Its size does not grow with the rows, so a new row costs the same however many were fitted."""
+    """Its size does not grow with the rows, so a new row costs the same in any table."""
 
     def fit_transform(self, features: Features) -> tuple[Rows, Graph]:
         self.sparse_columns = _fullest_columns(features)
-        self.text_odds = _text_odds(features, self.sparse_columns)
         self.width = sum(_dense_width(group) for group in features.groups)
         count = max(
             min(recipe.SAMPLED_ROWS, recipe.SAMPLED_CELLS // self.width), _FEWEST_SAMPLED_ROWS
@@ -60,6 +62,10 @@ class Embedding:
         coordinates = self.columns.coordinates(values)
         varies = (coordinates != coordinates[0]).any()
         self.space = Space(coordinates, self.columns.chances_of_tie) if varies else None
+
+        self.text_odds = recipe.TEXT_ALONE_ODDS
+        if self.space:
+            self.text_odds = _text_odds(features, self.sparse_columns)
 
         texts = self._texts(features)
         self.texts = [replace(text, values=None) for text in texts]
@@ -157,7 +163,7 @@ def _dense_width(group: ColumnGroup) -> int:
 
 def _fullest_columns(features: Features) -> dict[int, Integers]:
     """For each group that is a sparse matrix of numbers, the columns with the fewest zeros."""
-    fullest = {}
+    fullest: dict[int, Integers] = {}
     for place, group in enumerate(features.groups):
         if group.kind == "numbers" and sparse.issparse(group.values):
             filled = np.bincount(group.values.indices, minlength=group.width)

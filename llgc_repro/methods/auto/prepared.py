@@ -36,7 +36,7 @@ class PreparedAuto(Prepared):
         return self.fit(labels).prediction
 
     def suggest(self, count: int, labelled: RowList, skip: RowList = ()) -> Integers:
-        """Up to `count` rows, those most worth labelling first, whatever the classes turn out to be."""
+        """Up to `count` rows, the most worth labelling first, whatever the classes may be."""
         equal = np.ones(len(self.rows))
         return self.informative_rows(count, labelled, skip, prior_weights(self.embedding), equal)
 
@@ -55,8 +55,7 @@ class PreparedAuto(Prepared):
         covariance = given_labels(
             Kernels(self.embedding, self.graph, rows, weights).covariance(rows), len(known), noise
         )
-        appeal = stakes[candidates] ** recipe.OWN_DOUBT_POWER
-        ranked = most_informative(covariance, noise, shares, appeal)
+        ranked = most_informative(covariance, noise, shares, appeal=stakes[candidates])
         best = candidates[list(islice(ranked, count))]
         # Past the candidates, any row is about as good as another.
         is_open[best] = False
@@ -81,7 +80,7 @@ class FittedAuto(Classifier):
         return Prediction(first_largest(self.probabilities), self.probabilities, unreached)
 
     def suggest(self, count: int, find: int | None = None, skip: RowList = ()) -> Integers:
-        """The rows most worth labelling, given the classes so far; or those likeliest to be `find`."""
+        """The rows most worth labelling, given the classes so far; or likeliest to be `find`."""
         prepared, labelled = self.prepared, self.labels.rows
         if find is None:
             stakes = doubts(self.probabilities)

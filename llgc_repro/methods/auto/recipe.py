@@ -8,7 +8,7 @@ WHITENING_ROWS = 2000
 ANCHORS = 1000
 TEXT_ANCHORS = 2000
 WEIGHED_COLUMNS = 256
-WEIGHING_LABELS = 400
+WEIGHING_LABELS = 1000
 BASIS_LABELS = 2000
 REGRESSED_LABELS = 30_000
 CALIBRATION_ROWS = 2000
@@ -17,7 +17,6 @@ CANDIDATES = 600
 # 1. Columns
 KNOTS = 64
 TAMED_BEYOND = 3.0  # standard deviations
-RARE_DAMPING = 0.0
 NUMBER_LEVELS = 64
 CATEGORY_LEVELS = 255
 UNDAMPED_LEVELS = 4
@@ -43,49 +42,47 @@ LEAST_REACH = 0.3
 
 # 4. Covariance: for each hypothesis, the variances of the kernels that it uses
 TABLE = {
-    "clusters": 0.9,
-    "linear": 0.3,
+    "clusters": 0.85,
+    "linear": 0.25,
     "gaussian": 0.4,
-    "sparseness": 1.9,
-    "offset": 0.9,
-    "additive": 0.4,
+    "sparseness": 2.0,
+    "offset": 0.65,
+    "additive": 0.5,
     "interactions": 0.3,
-    "noise": 0.8,
+    "noise": 0.9,
 }
-MANIFOLD = {"manifold": 1.9, "noise": 0.23}
+MANIFOLD = {"manifold": 1.8, "noise": 0.25}
 TEXT = {"offset": 0.3, "noise": 0.5}
 EACH_TEXT = {"topics": 1.0, "words": 2.5}
 MANIFOLD_ODDS = 0.06
-TEXT_ODDS, OPTIONAL_TEXT_ODDS = 1.0, 0.1
+TEXT_ODDS, OPTIONAL_TEXT_ODDS, TEXT_ALONE_ODDS = 2.0, 0.1, 100.0
 SPARSENESS_POWER = 8
 OPTIONAL_TEXT_SHARE = 0.5
-INTERACTION_RANGE = 0.4
+INTERACTION_RANGE = 0.33
 
 # 5. Weighing
-STEPS = 8
-PRIOR_WIDTH = 2.2  # of the log of each variance and weight
-NOISE_PRIOR_WIDTH = 0.2
-VARIANCE_STEP, COLUMN_STEP, LAST_STEP_SHARE = 0.45, 0.7, 0.07
+STEPS = 12
+PRIOR_WIDTH = 2.0  # of the log of each variance and weight
+NOISE_PRIOR_WIDTH = 0.3
+VARIANCE_STEP, COLUMN_STEP, LAST_STEP_SHARE = 0.4, 0.55, 0.07
 VARIANCE_SLOPE, COLUMN_SLOPE = 0.7, 0.3  # a steeper gradient gives no longer a step
-MOMENTUM = 0.25
-CLASS_POWER = 1.5
+CLASS_POWER = 1.2
 COLUMN_POWER, USUAL_COLUMNS = 0.25, 20
 
 # 6. Probabilities
 LEAST_CLASS_LABELS = 0.3
+DISCOUNTED_LABELS = 0.18
 SLOPE = 0.43
-RARITY_POWER = 0.6
+RARITY_POWER = 0.7
 SLOPE_CLASS_POWER = 0.1
-LOGIT_BEND = 1.7
+LOGIT_BEND = 1.4
 SHARPNESS_WIDTH = 0.84
 LEFT_OUT_POWER = 0.37
-OPTIMISM = 0.45
-SOFT_LABEL_SHARPNESS = 2.7
+OPTIMISM = 0.5
+SOFT_LABEL_SHARPNESS = 2.3
 DISCRIMINANT_WEIGHT, DISCRIMINANT_LABEL_POWER = 4.6, -0.8
 DISCRIMINANT_SHRINKAGE, DISCRIMINANT_SHRINKAGE_PER_AXIS = 0.05, 0.002
 
 # Suggestions
 DOUBT_FLOOR = 0.05
-DOUBT_POWER = 1.0
-OWN_DOUBT_POWER = 1.0
 STAND_IN_LABELS = 30

@@ -32,7 +32,7 @@ class Regression:
         self.targets = targets
 
     def left_out(self, mean_to_basis: Floats) -> Floats:
-        """Each label's scores from the others alone, less the mean that all rows would then have."""
+        """Each label's scores from the others alone, less the mean that all rows then have."""
         pull_on_mean = self.influence @ (mean_to_basis @ self.projection)
         means = mean_to_basis @ self.coefficients - pull_on_mean[:, None] * self.left_out_errors
         return self.targets - self.left_out_errors - means

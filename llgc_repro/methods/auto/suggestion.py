@@ -41,11 +41,11 @@ def given_labels(covariance: Floats, labelled: int, noise: float) -> Floats:
 def doubts(probabilities: Floats) -> Floats:
     """1 where the two likeliest classes tie, falling to a floor where one is certain."""
     second, first = np.partition(probabilities, -2, axis=1)[:, -2:].T
-    return recipe.DOUBT_FLOOR + (1 - first + second) ** recipe.DOUBT_POWER
+    return recipe.DOUBT_FLOOR + 1 - (first - second)
 
 
 def draw(weights: Floats, count: int) -> tuple[Integers, Floats]:
-    """A seeded sample in proportion to `weights`, and how much of their total each row stands for."""
+    """A seeded sample in proportion to `weights`, and the weight that each row stands for."""
     if len(weights) <= count:
         return np.arange(len(weights)), weights
     steps = 1000 * count

@@ -21,14 +21,14 @@ class Cosines:
 
     def __init__(self, vectors: Matrix, mean: Floats) -> None:
         self.mean = mean
-        self.variance = max(1 - mean @ mean, 1e-6)
+        self.variance = max(1 - float(mean @ mean), 1e-6)
         self.shifts = vectors @ mean - mean @ mean
         self.common: np.ndarray | slice = slice(None)
         self.rare = None
         if sparse.issparse(vectors):
             is_common = (vectors != 0).sum(axis=0) > _DENSE_SHARE * max(vectors.shape[0], 500)
             self.common = np.flatnonzero(is_common)
-            self.rare = sparse.csr_array(vectors.multiply(~is_common).T)
+            self.rare = sparse.csr_array(sparse.csr_array(vectors).multiply(~is_common).T)
             self.rare.eliminate_zeros()
         self.dense = dense(vectors[:, self.common]).T
 

@@ -35,14 +35,13 @@ def weigh(embedding: Embedding, graph: Graph, labelled: Rows, targets: Floats) -
     emphasis = np.repeat([1, (len(columns) / recipe.USUAL_COLUMNS) ** recipe.COLUMN_POWER], sizes)
     emphasis = emphasis * (targets.shape[1] - 1) ** recipe.CLASS_POWER
 
-    logs, velocity = np.zeros((2, sum(sizes)))
+    logs = np.zeros(sum(sizes))
     variances, found = blend, []
     for share in np.geomspace(1, recipe.LAST_STEP_SHARE, recipe.STEPS):
         value, gradient = likelihood(variances, columns, with_gradient=True)
         found.append(value)
         gradient = emphasis * gradient - logs / widths**2
-        velocity = recipe.MOMENTUM * velocity + gradient / np.hypot(gradient, slopes)
-        logs += share * first_steps * velocity
+        logs += share * first_steps * gradient / np.hypot(gradient, slopes)
         variances, columns = blend * np.exp(logs[: len(keys)]), softmax(logs[len(keys) :])
     gain = (found[-1] - found[0]) / len(targets)
     return Weights(dict(zip(keys, variances, strict=True)), columns, chances[0], gain)
@@ -91,7 +90,7 @@ class Likelihood:
         by_remoteness = 2 * additive * (self.rows_at_level @ by_covariance.sum(axis=0))
         by_level = np.einsum("ij,ij->i", by_distance, self.level_distances)
         by_level += by_remoteness * self.levels.remoteness
-        return np.bincount(self.levels.column_of, by_level, len(self.levels.columns))
+        return np.bincount(self.levels.column_of, by_level, len(self.levels.columns)).astype(float)
 
 
 def inverse_root(matrix: Floats) -> Floats:
@@ -107,7 +106,7 @@ def _equal(embedding: Embedding) -> Floats:
 
 
 def _hypotheses(embedding: Embedding) -> tuple[list[Key], Floats, Floats]:
-    """The kernels' keys; their variances under each hypothesis, the manifold first; and its odds."""
+    """The kernels' keys, and each hypothesis's variances and odds. The manifold comes first."""
     manifold = {(name, 0): variance for name, variance in recipe.MANIFOLD.items()}
     table = {(name, 0): variance for name, variance in recipe.TABLE.items()}
     hypotheses = [(manifold, recipe.MANIFOLD_ODDS), (table, 1.0)]
