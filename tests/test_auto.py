@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
+from llgc_repro.methods.auto.categories import category_levels
 from scipy import sparse
 from sklearn import datasets
 from sklearn.datasets import load_iris
@@ -20,7 +21,6 @@ from llgc_repro.experiment.splits import draw_split
 from llgc_repro.features import Features
 from llgc_repro.methods.auto import Auto
 from llgc_repro.methods.auto import prepared as prepared_module
-from llgc_repro.methods.auto.categories import category_levels
 from llgc_repro.methods.graph_method import GraphMethod
 from llgc_repro.methods.labels import Labels
 from llgc_repro.methods.problem import Problem

@@ -2,13 +2,13 @@
 
 import numpy as np
 import pytest
+from llgc_repro.methods.auto.feature_kernel import FeatureKernel
+from llgc_repro.methods.auto.graph_kernel import GraphKernel, coarsen
 from scipy import optimize, sparse, stats
 from scipy.spatial.distance import cdist
 from sklearn.kernel_ridge import KernelRidge
 
 from llgc_repro.graphs.knn import KnnGraph
-from llgc_repro.methods.auto.feature_kernel import FeatureKernel
-from llgc_repro.methods.auto.graph_kernel import GraphKernel, coarsen
 from llgc_repro.methods.auto.recipe import Recipe
 from llgc_repro.methods.auto.regression import LinearKernel, Model, regress
 from llgc_repro.methods.auto.space import Space

@@ -38,6 +38,8 @@ COLUMNS = [
     ("PatientID", np.arange(ROWS) // 3 * 17, None),
     ("rownames", np.arange(ROWS) * 3 + 12, None),
     ("Unnamed: 0", np.arange(ROWS) * 3 + 12, None),
+    ("...1", np.arange(ROWS) * 3 + 12, None),
+    ("remark", [f"it came in box {at}" for at in range(ROWS)], "text"),
     ("tag", [f"P-{at:04}" for at in range(ROWS)], None),
     ("nothing", [None] * ROWS, None),
     ("dose", range(100, 100 + 5 * ROWS, 5), "numbers"),

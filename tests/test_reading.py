@@ -77,6 +77,7 @@ FORMS = {
     "stray spaces": CLEAN.replace(",", " , "),
     "name case": HEADER.upper() + BODY,
     "titles": "Survey, 2024\n\nExported:,12,,\n" + CLEAN,
+    "pairs above the names": "Site,North,,\nYear,2024,,\n" + CLEAN,
     "blank rows": CLEAN.replace("dog\n", "dog\n\n,,,\n"),
     "margins": "".join(f",{line},\n" for line in CLEAN.splitlines()),
     "trailing separators": HEADER + BODY.replace("\n", ",\n"),
@@ -520,6 +521,22 @@ def test_arff_as_weka_reads_it(load):
 
 def test_a_row_of_gaps_under_the_header_is_data(load):
     assert len(load(HEADER + "-,-,-,\nlow,low,low,cat\n" + BODY).table) == 32
+
+
+@pytest.mark.parametrize("row", ["<5,<1,<2,", "ND,ND,ND,cow", "5 cm,7 cm,2 cm,"])
+def test_results_in_words_under_the_header_are_no_units(load, row):
+    assert len(load(f"{HEADER}{row}\n{BODY}").table) == 31
+
+
+def test_a_first_row_with_only_its_name_is_no_title(load):
+    assert len(load("birch,,,,\n" + NAMED.partition("\n")[2], label=-1).table) == 31
+
+
+def test_the_order_of_rows_settles_no_decimal_mark(load):
+    cells = ["2,5"] * 40 + ["1.5"] * 50 + ["1.125"]
+    for ordered in (cells, cells[::-1]):
+        text = "x\tkind\n" + "".join(f"{cell}\ta\n" for cell in ordered)
+        assert load(text).features.min() == 1.125
 
 
 def test_names_and_rows_that_start_with_a_hash(load):

@@ -158,6 +158,18 @@ def test_a_workbook_comes_back_whole(survey):
     )
 
 
+def test_merged_names_and_blank_ranges_survive_two_runs():
+    book = openpyxl.Workbook()
+    for row in (["x", "y", "class"], ["cm", "kg"], [0.5, 3, "a"], [2, 1, "b"]):
+        book.active.append(row)
+    for cells in ("C1:C2", "D3:D4"):
+        book.active.merge_cells(cells)
+    book.save("in.xlsx")
+    for _ in range(2):
+        write_table(read("in.xlsx"), Path("in.xlsx"), ADDED)
+        assert values("in.xlsx")[0] == ("x", "y", "class", None, *ADDED)
+
+
 def test_a_sheet_with_prefixes_and_no_cell_references():
     pd.DataFrame({"x": [0.5, 2], "class": ["a", "b"]}).to_excel("plain.xlsx", index=False)
     with zipfile.ZipFile("in.xlsx", "w") as archive:

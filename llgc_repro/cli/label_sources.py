@@ -32,7 +32,7 @@ def read_inputs(
     from llgc_repro.labelling.answers import read_answers
     from llgc_repro.labelling.inputs import gather
     from llgc_repro.labelling.other_tables import read_other
-    from llgc_repro.tables.formats import read_table
+    from llgc_repro.tables.reading import read_table
 
     with progress_bars():
         table, answered = read_table(source), read_answers(answers) if answers else None

@@ -82,7 +82,7 @@ def _check_count(inputs: Inputs, count: int) -> None:
 def _list(shown: Table) -> None:
     from llgc_repro.labelling.matching import ROW, column_named
     from llgc_repro.tables.added import SUGGESTED
-    from llgc_repro.tables.output import csv_text
+    from llgc_repro.tables.writing import csv_text
 
     heading = ROW if column_named(shown, ROW) is None else SUGGESTED
     places = {heading: shown.rows} | ({} if shown.lines is None else {"line": shown.lines})

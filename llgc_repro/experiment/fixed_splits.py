@@ -14,8 +14,8 @@ from llgc_repro.experiment.splits import Split
 from llgc_repro.settings import choose, normalise_name
 from llgc_repro.tables.benchmarks import WITH_PUBLISHED_SPLITS, published_rows
 from llgc_repro.tables.classes import UNLABELLED
-from llgc_repro.tables.formats import read_table
 from llgc_repro.tables.load import Dataset
+from llgc_repro.tables.reading import read_table
 from llgc_repro.tables.source import Source
 from llgc_repro.tables.spelling import name_key, trimmed
 from llgc_repro.tables.table import Table, listed

@@ -12,11 +12,10 @@ from llgc_repro.files import atomic, check_writable
 from llgc_repro.labelling.inputs import Inputs
 from llgc_repro.labelling.matching import pair_columns
 from llgc_repro.tables.added import SUGGESTED
-from llgc_repro.tables.formats import read_table
-from llgc_repro.tables.formats.unpack import STANDARD_STREAM
-from llgc_repro.tables.output import csv_text
-from llgc_repro.tables.source import Source
+from llgc_repro.tables.reading import read_table
+from llgc_repro.tables.source import STANDARD_STREAM, Source
 from llgc_repro.tables.table import Table
+from llgc_repro.tables.writing import csv_text
 
 
 def answers_path(source: Source, out: Path | None) -> Path | None:

@@ -16,10 +16,9 @@ from llgc_repro.labelling.other_tables import ExtraRows, column_to_fill, stack, 
 from llgc_repro.tables.added import EXPLANATIONS, RESULTS, SUGGESTED, earlier_results
 from llgc_repro.tables.classes import UNLABELLED, class_key, find_label, read_classes
 from llgc_repro.tables.encoder import Encoder, fit_encoder
-from llgc_repro.tables.formats.layout import uneven
 from llgc_repro.tables.source import ColumnOptions, Source, option
 from llgc_repro.tables.spelling import as_text, name_key
-from llgc_repro.tables.table import Table, counted, listed
+from llgc_repro.tables.table import Table, counted, listed, uneven
 
 NEW_LABEL_COLUMN = "label"
 _MOSTLY_BLANK = 0.75

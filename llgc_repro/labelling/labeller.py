@@ -32,8 +32,8 @@ from llgc_repro.progress import stage
 from llgc_repro.settings import choose
 from llgc_repro.tables import SCALES
 from llgc_repro.tables.added import EXPLANATIONS, RESULTS
-from llgc_repro.tables.formats import read_table
 from llgc_repro.tables.frames import as_table
+from llgc_repro.tables.reading import read_table
 from llgc_repro.tables.source import Source
 from llgc_repro.tables.spelling import as_text
 from llgc_repro.tables.table import Table

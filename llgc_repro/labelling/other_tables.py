@@ -12,8 +12,8 @@ from llgc_repro.errors import InputError
 from llgc_repro.labelling.matching import NumberReader, column_named, pair_columns
 from llgc_repro.tables.added import SUGGESTED
 from llgc_repro.tables.column import Column, to_arrow
-from llgc_repro.tables.formats import read_table
-from llgc_repro.tables.identifiers import numbers_identify
+from llgc_repro.tables.reading import read_table
+from llgc_repro.tables.roles.identifiers import numbers_identify
 from llgc_repro.tables.source import Source
 from llgc_repro.tables.table import Table
 

@@ -18,11 +18,10 @@ from llgc_repro.files import check_writable
 from llgc_repro.labelling.inputs import Inputs
 from llgc_repro.labelling.labeller import Labeller
 from llgc_repro.tables.added import SUGGESTED
-from llgc_repro.tables.formats.unpack import STANDARD_STREAM
-from llgc_repro.tables.output import check_output, write_table
-from llgc_repro.tables.source import Source
+from llgc_repro.tables.source import STANDARD_STREAM, Source
 from llgc_repro.tables.spelling import as_text
 from llgc_repro.tables.table import Table
+from llgc_repro.tables.writing import check_output, write_table
 
 _PICTURE_SUFFIXES = (".png", ".pdf", ".svg")
 _DECIMALS = 4

@@ -14,9 +14,9 @@ from llgc_repro.features import UNSEEN, ColumnGroup, Features
 from llgc_repro.methods.balance import balancing_weights
 from llgc_repro.methods.fitted import Fitted, Predictor
 from llgc_repro.methods.labels import ABSTAIN, Labels, Prediction
-from llgc_repro.tables.column_encoders import Categories
 from llgc_repro.tables.encoder import Encoder
 from llgc_repro.tables.frames import as_table
+from llgc_repro.tables.roles.categorical import Categories
 from llgc_repro.ties import first_largest
 
 ClassWeight = Literal["balanced"] | Mapping[Any, float] | None

@@ -38,7 +38,8 @@ def as_table(data: Any) -> Table:
 
 def _pandas_columns(frame: Any) -> list[Any]:
     """Numbers are taken out a type at a time, since pandas is slow to make each Series."""
-    kinds, numbers = frame.dtypes.to_numpy(), {}
+    kinds = frame.dtypes.to_numpy()
+    numbers: dict[int, np.ndarray] = {}
     for kind in set(kinds):
         if isinstance(kind, np.dtype) and kind.kind in "iuf":
             places = [at for at, each in enumerate(kinds) if each == kind]

@@ -122,8 +122,8 @@ class Table:
 
 def uneven(place: str, cells: int, width: int) -> InputError:
     return InputError(
-        f"{place} has {cells} cells where the table has {width} columns. Write ? for a missing "
-        "value and quote a cell that holds the separator, or name the separator with "
+        f"{place} has {counted(cells, 'cell')} where the table has {width} columns. Write ? for a "
+        "missing value and quote a cell that holds the separator, or name the separator with "
         f"{option('separator', 'CHARACTER')}."
     )
 

@@ -1,5 +1,6 @@
 """Find the row of column names among the first rows of a table."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -7,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from llgc_repro.errors import InputError
-from llgc_repro.tables.numerals import NumberFormat, is_number
+from llgc_repro.tables.numerals import NumberFormat, is_number, marks_of
 from llgc_repro.tables.source import LABEL_NAMES, Source, option
 from llgc_repro.tables.spelling import is_missing, name_key
 
@@ -16,6 +17,7 @@ COLUMNS_CONSULTED = 40
 ENOUGH_ROWS = 10  # to judge another row by
 _MOST_SUBHEADINGS = 3
 _MOST_WORDS_IN_NAME = 3  # where no column of numbers and no label column shows the header
+_RESULT = re.compile(r"[<>≤≥~] ?[\d.].*|n\.?d\.?|unknown", re.IGNORECASE)  # in place of a number
 
 
 class Record(NamedTuple):
@@ -64,15 +66,22 @@ def _positions(sample: list[Record], source: Source) -> tuple[int | None, int]:
         return sparse and not is_number(cells[0]) and not is_missing(cells[0])
 
     start = next((at for at in range(len(rows)) if not is_title(at)), 0)
+    # With no header, a row that has only its name looks like a title.
+    has_only_names = (at for at in range(start) if len(rows[at]) == width and not words(at))
+    start_of_data = next(has_only_names, start) if numeric else start
     if source.header == 0:
-        return None, start
+        return None, start_of_data
     # Above the first row that is plainly data are titles, the names, and perhaps their units.
     body = start
     while body < len(rows) - 1 and (is_title(body) or len(words(body)) > numbers(body)):
         body += 1
-    candidates = [at for at in range(body + 1) if _could_name(rows[at], width, usual)]
-    named = [at for at in candidates if _names_label(rows, at, source.label)]
+    candidates = [at for at in range(len(rows)) if _could_name(rows[at], width, usual)]
     wordy = [at for at in candidates if len(words(at)) > numbers(at)]
+    named = [at for at in candidates if at <= body and _names_label(rows, at, source.label)]
+    # The names may also follow pairs like `Year,2024`, which look like data.
+    after_pairs = [at for at in wordy if all(len(filled(cells)) <= 2 for cells in rows[:at])]
+    named = named or [at for at in after_pairs if _names_label(rows, at, source.label)]
+    wordy = [at for at in wordy if at <= body]
     if named or wordy:
         header = max(named or wordy, key=lambda at: (min(len(set(filled(rows[at]))), width), -at))
         return header, _first_data(rows, header, numeric)
@@ -87,7 +96,7 @@ def _positions(sample: list[Record], source: Source) -> tuple[int | None, int]:
             f"line {line} has {doubtful[0]!r:.60}, so it could be names or data. "
             f"Say which with {option('header', line)}, or 0 for data."
         )
-    return None, start
+    return None, start_of_data
 
 
 def _could_name(cells: list[str], width: int, usual: int) -> bool:
@@ -106,7 +115,8 @@ def _first_data(rows: list[list[str]], header: int, numeric: list[int]) -> int:
         units = [cell.strip() for column, cell in enumerate(cells) if column in numeric]
         words = [unit for unit in units if not is_missing(unit)]
         in_words = words and len(words) + units.count("-") > 1 and not any(map(is_number, cells))
-        if at == first and in_words and _is_unique(rows, at):
+        are_results = any(marks_of(word) or _RESULT.fullmatch(word) for word in words)
+        if at == first and in_words and not are_results and _is_unique(rows, at):
             first += 1
     return first
 
@@ -122,7 +132,7 @@ def _numeric_columns(rows: list[list[str]], width: int) -> list[int]:
 def _names_label(rows: list[list[str]], at: int, label: str | None) -> bool:
     """Whether a row names the label column. A class of that name would occur again below."""
     names = LABEL_NAMES if label is None or is_number(label) else {name_key(label)}
-    others = [cells for cells in rows[at + 1 :] if cells != rows[at]]
+    others = [cells for cells in rows[at + 2 :] if cells != rows[at]]  # a name may span two rows
     return any(
         name_key(cell) in names
         and not any(cells[column : column + 1] == [cell] for cells in others)

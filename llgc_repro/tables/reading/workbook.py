@@ -28,7 +28,7 @@ _ODS = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
 class Sheet:
     """A sheet's values from A1 on, with None for a blank or a formula that has no value."""
 
-    def __init__(self, book: CalamineWorkbook, data: bytes, name: str) -> None:
+    def __init__(self, book: CalamineWorkbook, data: bytes, name: str, header: int | None) -> None:
         self.name, self.uncalculated = name, []
         if xml := SheetXml.find(data, name):
             xml.check_size()
@@ -41,14 +41,15 @@ class Sheet:
         for row, column in self.uncalculated:
             with suppress(IndexError):
                 self.rows[row - 1][column] = None
-        merged = _merged_in_ods(data, name) if is_ods else sheet.merged_cell_ranges
-        for (top, left), (bottom, right) in merged:
+        self.merged = list(_merged_in_ods(data, name) if is_ods else sheet.merged_cell_ranges)
+        for (top, left), (bottom, right) in self.merged:
             self._fill_merged(self.rows[top : bottom + 1], left, right)
         records = (
             Record(number, number, [as_text(_value(cell)) for cell in cells])
             for number, cells in enumerate(self.rows, 1)
         )
-        self.sample = list(islice((each for each in records if filled(each.cells)), SAMPLE_ROWS))
+        with_cells = (record for record in records if filled(record.cells))
+        self.sample = list(islice(with_cells, SAMPLE_ROWS + (header or 0)))
 
     @staticmethod
     def _fill_merged(rows: list[list[Any]], left: int, right: int) -> None:
@@ -76,6 +77,9 @@ def read_workbook(data: bytes, source: Source) -> Table:
     if len(book.sheet_names) > 1:
         table.notes.append(f"Used the sheet {sheet.name!r}.")
     table = tidy(table, {})
+    for _, (bottom, right) in sheet.merged:
+        if bottom + 1 >= header_row:  # even a blank range would hide added cells
+            table.origin.width = max(table.origin.width, right + 1)
     for row, column in sheet.uncalculated:
         if row >= header_row and row not in table.origin.skipped:
             raise InputError(
@@ -89,9 +93,10 @@ def _choose_sheet(book: CalamineWorkbook, data: bytes, source: Source) -> Sheet:
     """The sheet asked for, or else the only one that holds a table with the label column."""
     listed = [each for each in book.sheets_metadata if each.typ == SheetTypeEnum.WorkSheet]
     if source.sheet:
-        return Sheet(book, data, choose("sheet", source.sheet, [each.name for each in listed]))
+        name = choose("sheet", source.sheet, [each.name for each in listed])
+        return Sheet(book, data, name, source.header)
     shown = [each for each in listed if each.visible == SheetVisibleEnum.Visible]
-    sheets = [Sheet(book, data, each.name) for each in shown]
+    sheets = [Sheet(book, data, each.name, source.header) for each in shown]
     tables = [each for each in sheets if sum(len(filled(row.cells)) > 1 for row in each.sample) > 2]
     wanted = {name_key(source.label)} if source.label else LABEL_NAMES
     labelled = (

@@ -52,4 +52,5 @@ def texts_identify(name: str, texts: Collection[str], cells: int) -> bool:
     if _KEY_NAME.fullmatch(words) and not any(" " in text.strip() for text in texts):
         return True
     prefix = next(iter(texts)).rstrip("0123456789")
-    return all(text.removeprefix(prefix).isdecimal() for text in texts)
+    is_short = len(prefix.split()) <= 2
+    return is_short and all(text.removeprefix(prefix).isdecimal() for text in texts)

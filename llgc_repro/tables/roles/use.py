@@ -28,7 +28,8 @@ class Candidate:
     @property
     def heading(self) -> str:
         """Among named columns, one with no name holds row names. With no header, none is known."""
-        return self.table.header[self.index] or ("" if self.table.has_names else self.name)
+        heading = self.table.header[self.index].removeprefix("...1")  # as R's readr fills a blank
+        return heading if self.table.has_names else self.name
 
     def quote(self, text: str) -> str:
         return self.table.quote(self.index, text)
