@@ -171,6 +171,7 @@ def test_it_works_in_a_pipeline_and_a_grid_search(blobs):
         ({"method": "knn", "propagation_params": {"K": 3}}, "Put it in graph_params"),
         ({"method": "logistic", "propagation_params": {"penalty": 3}}, "Put it in graph_params"),
         ({"graph": "precomputed", "graph_params": {"k": 3}}, "already built"),
+        ({"graph": "knn", "graph_params": "k=3"}, "must be a dict"),
         ({"class_weight": "balance"}, "must be 'balanced'"),
         ({"column_params": {"dorp": "a"}}, "Did you mean 'drop'"),
         ({"scale": "zscor"}, "Did you mean 'zscore'"),

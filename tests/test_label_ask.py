@@ -93,6 +93,7 @@ def test_undo_shows_the_row_again_and_a_skipped_row_stays_away(truth):
     printed, rows = ask(["u", "ash", "s", "elk", "u", "elm", "", "9", "q"], 5)
     assert rows[0] == rows[1] and rows[3] == rows[5]
     assert saved() == [(rows[0], "ash"), (rows[2], ""), (rows[3], "elm")]
+    assert "Skipped." in printed and "No class has the number 9" in printed
     assert "Nothing to undo" in printed and "Wrote trees-labelled.csv" in printed
     _, later = ask(["1"] * 87, 500)
     assert sorted([rows[0], rows[2], rows[3], *later]) == [*range(2, 92)]
@@ -104,6 +105,7 @@ def test_undo_shows_the_row_again_and_a_skipped_row_stays_away(truth):
         (["Ash", "ASH", "elm", "1", "2"], ["Ash", "Ash", "elm", "Ash", "elm"]),
         (["2", "1", "2.0", "-1"], ["2", "1", "2", "-1"]),
         (["+s", "s", "skip", "+3", "3"], ["s", "s", "", "3", "3"]),
+        (["S", "s", "SKIP", "?", "Q", "Undo", "C"], ["S", "S", "", "C"]),
         (["NA", "=1+1", 'a, "b"'], ["NA", "'=1+1", 'a, "b"']),
     ],
 )
@@ -141,3 +143,10 @@ def test_another_file_of_that_name_is_left_alone(truth):
     Path("trees-answers.csv").write_text("question,answer\n1,yes\n")
     assert "Rename it" in ask(["ash"], 1, status=2)[0]
     assert Path("trees-answers.csv").read_text() == "question,answer\n1,yes\n"
+
+
+def test_the_help_gives_a_commands_word_once_its_letter_is_a_class(truth):
+    printed, _ = ask(["U", "Quit"], 5)
+    assert "If that was a slip, type undo." in printed
+    assert "Or s: skip, undo, q: quit." in printed
+    assert [name for _, name in saved()] == ["U"]

@@ -1,5 +1,6 @@
 """`suggest --out` and `label --from`: labels that are in another file."""
 
+import io
 from pathlib import Path
 
 import numpy as np
@@ -179,3 +180,58 @@ def test_a_slip_in_the_other_file_is_placed_there(january, cli):
     month(1)[0].to_csv("feb.csv", index=False)
     printed = cli("label", "feb.csv", "--label", "kind", "--keep", "kind", "--from", "jan.csv")
     assert "'about 3' on row 7 of jan.csv" in printed
+
+
+@pytest.mark.parametrize("name", ["label", "kind"])
+def test_a_column_is_not_taken_for_the_labels_because_of_its_place(filled, cli, name):
+    todo = filled[0].rename(columns={"label": name})
+    moved = todo[["suggested_row", "site", name, *"abc", "entry", "seen"]]
+    moved.to_csv("todo.csv", index=False)
+    assert "10 labels of 3 classes" in cli("label", "trees.csv", "--from", "todo.csv")
+
+    moved.insert(1, "notes", ["sure", "unsure"] * 5)
+    moved.to_csv("todo.csv", index=False)
+    printed = cli("label", "trees.csv", "--from", "todo.csv", status=0 if name == "label" else 2)
+    assert ("10 labels of 3 classes" if name == "label" else "with --label") in printed
+
+
+def test_a_redirected_list_can_be_filled_in(january, cli):
+    printed = cli("suggest", "jan.csv", "--label", "kind", "-n", 5)
+    todo = pd.read_csv(io.StringIO(printed[printed.index("row,") :]))
+    assert todo["kind"].isna().all()
+    todo.assign(kind="oak").to_csv("todo.csv", index=False)
+    printed = cli("label", "jan.csv", "--from", "todo.csv")
+    assert "5 labels of 1 class from todo.csv, for rows of this table" in printed
+
+
+def test_rows_that_are_in_both_months_keep_their_labels(january, cli):
+    frame = pd.concat([january[:30], month(1)[0].assign(entry=january["entry"] + 120)])
+    frame.to_csv("feb.csv", index=False)
+    cli("label", "feb.csv", "--label", "kind", "--from", "jan.csv")
+    given = pd.read_csv("feb-labelled.csv")["kind"].dropna()
+    assert given.to_dict() == dict(enumerate(month(0)[1][:15]))
+
+
+@pytest.mark.parametrize(
+    ("classes", "options"), [(["AA", "Aa", "aa"], ()), (["aa", "b", "c"], ("--keep", "kind"))]
+)
+def test_classes_that_differ_in_letter_case_can_stay_apart(cli, classes, options):
+    frame = month(0)[0]
+    frame.assign(kind=["AA", *[""] * 119]).to_csv("jan.csv", index=False)
+    frame[1:4].assign(kind=classes).to_csv("more.csv", index=False)
+    cli("label", "jan.csv", "--label", "kind", "--from", "more.csv", *options)
+    assert pd.read_csv("jan-labelled.csv")["kind"][:4].tolist() == ["AA", *classes]
+
+
+@pytest.mark.parametrize("words", ["bark leaf root twig bud", "Rinde Blatt Wurzel Zweig Knospe"])
+def test_it_says_when_a_text_beside_numbers_has_changed(january, cli, words):
+    random = np.random.default_rng(0)
+
+    def remarks(words):
+        return [" ".join(random.choice(f"{words} a b c d e".split(), 9)) for _ in range(120)]
+
+    old = pd.read_csv("jan.csv").assign(remark=remarks("bark leaf root twig bud"))
+    old.to_csv("jan.csv", index=False)
+    month(1)[0].assign(remark=remarks(words)).to_csv("feb.csv", index=False)
+    printed = cli("label", "feb.csv", "--label", "kind", "--from", "jan.csv")
+    assert ("differ most in remark" in printed) == ("Blatt" in words)

@@ -8,6 +8,7 @@ from sklearn.model_selection import LeaveOneOut, cross_val_predict
 from sklearn.neighbors import KNeighborsClassifier
 
 from llgc_repro import GraphClassifier, InputError, Labeller
+from llgc_repro.labelling import plot
 
 TOPICS = ["invoice refund payment charged card", "parcel courier late damaged box"]
 
@@ -102,6 +103,7 @@ def test_a_frames_own_labels_keep_their_type_and_others_add_to_them(blobs):
     labeller = Labeller(frame, labels_from=[earlier])
     assert labeller.labels == {0: 0, 1: 1}
     assert labeller.predict()["predicted"].tolist() == blobs[1].tolist()
+    assert "of labels_from[0]" in labeller.explain()["nearest_label"].astype(str).str.cat()
     assert sorted(labeller.suggest(1000, skip=[5])) == [2, 3, 4, *range(6, 90)]
 
 
@@ -124,6 +126,11 @@ def test_find_hunts_from_one_example():
         (lambda labeller: labeller.add([True], ["a"]), "by position"),
         (lambda labeller: labeller.add([1, 2], ["a"]), "each of the 2 rows"),
         (lambda labeller: labeller.add([1], [["a"]]), "one value"),
+        (lambda labeller: labeller.add([1], {1: "a"}), "not as a dict"),
+        (lambda labeller: labeller.add([1], pd.DataFrame({"a": ["b"]})), "not as a DataFrame"),
+        (lambda labeller: labeller.suggest(1, skip=90), "no row 90"),
+        (lambda _: Labeller([[1], [2]], ["a", "b"]), "to `add`"),
+        (lambda _: Labeller([[1], [2]], class_weight={"a": None}), "weights of 0 or more"),
         (lambda labeller: labeller.suggest(-1), "whole number"),
         (lambda labeller: labeller.suggest(1, find="a"), "label one row as 'a' first"),
         (lambda labeller: labeller.predict(), "no labels"),
@@ -202,3 +209,34 @@ def test_it_says_whether_more_labels_still_help_and_which_column_mattered():
     assert "still helping" in str(early) and early.more_labels_help
     assert "helping little" in str(late) and not late.more_labels_help
     assert "mattered most: signal" in str(late)
+
+
+def test_a_number_finds_the_class_that_a_file_spelt(blobs, tmp_path):
+    frame = pd.DataFrame(blobs[0], columns=list("abcd"))
+    frame["class"] = pd.Series(blobs[1], dtype="Int64")[:6]
+    frame.to_csv(tmp_path / "table.csv", index=False)
+    labeller = Labeller(tmp_path / "table.csv")
+    labeller.add(range(6, 12), blobs[1][6:12])
+    assert labeller.classes == ["0", "1", "2"]
+
+
+def test_explanations_keep_whole_numbers_whole(blobs):
+    explained = labelled(*blobs, 9).explain()
+    assert explained[["runner_up", "nearest_label"]].dtypes.tolist() == ["Int64", "Int64"]
+    assert blobs[1][explained["nearest_label"][9:]].tolist() == blobs[1][9:].tolist()
+
+
+def test_a_weight_for_a_misspelt_class_is_an_error(tickets):
+    frame, labels, _ = tickets
+    with pytest.raises(InputError, match="Did you mean 'billing'"):
+        Labeller(frame.assign(label=labels), class_weight={"biling": 3}).predict()
+    with pytest.raises(InputError, match="Did you mean 'billing'"):
+        GraphClassifier(class_weight={"biling": 3}).fit(frame, labels)
+
+
+def test_the_picture_spreads_the_rows_by_the_column_that_mattered(tickets, tmp_path, monkeypatch):
+    frame, labels, truth = tickets
+    drawn = []
+    monkeypatch.setattr(plot, "draw_classes", lambda _, points, *a, **k: drawn.append(points))
+    plot.draw_result(Labeller(frame.assign(label=labels)), tmp_path / "picture.png")
+    assert abs(np.corrcoef(drawn[0][:, 0], truth[30:] == "billing")[0, 1]) > 0.7

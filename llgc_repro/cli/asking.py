@@ -17,10 +17,8 @@ from llgc_repro.tables.classes import class_key
 from llgc_repro.tables.spelling import as_text
 from llgc_repro.tables.table import counted
 
-_COMMANDS = {"s": "skip", "?": "skip", "u": "undo", "q": "quit"}
-_COMMANDS |= {name: name for name in _COMMANDS.values()}
+_COMMANDS = ("skip", "undo", "quit")
 _NEW_CLASS = "+"
-_HELP = "Type a class, old or new (+s for one called s). Or s: skip, u: undo, q: quit."
 _SKIPPED = ""
 _MOST_CLASSES_LISTED = 30
 _LONGEST_NAME, _LONGEST_TEXT, _LONGEST_SHORT_CELL = 28, 1_200, 24
@@ -69,8 +67,20 @@ class Interview:
             return {}
         return {str(number): name for number, name in enumerate(classes, 1)}
 
+    @property
+    def _keys(self) -> dict[str, str]:
+        """What to type for each command: its first letter, unless that is a class."""
+        taken = set(map(class_key, self._classes))
+        return {word: word if word[0] in taken else word[0] for word in _COMMANDS}
+
+    @property
+    def _help(self) -> str:
+        commands = [word if key == word else f"{key}: {word}" for word, key in self._keys.items()]
+        return f"Type a class, old or new (+s for one called s). Or {', '.join(commands)}."
+
     def _next_row(self) -> int | None:
         skipped = self.labeller.inputs.skipped | self.answers.keys()
+        # An undo may have taken away the only row of the class that is sought.
         can_hunt = not self.answers or known_class(self.find, self._classes) in self._classes
         rows = self.labeller.suggest(1, self.find if can_hunt else None, skipped)
         return int(rows[0]) if len(rows) else None
@@ -78,11 +88,14 @@ class Interview:
     def _record(self, row: int, name: str) -> None:
         self.answers[row] = name
         self.file.save(self.answers)
-        if name != _SKIPPED and name not in self._classes:
-            close = get_close_matches(name, self._classes, n=1, cutoff=_LIKELY_SLIP)
-            hint = f" If you meant {close[0]!r}, type u." if close else ""
-            say(f"{name!r} is a new class.{hint}")
+        earlier_classes = self._classes
         self.labeller.add([row], [name])
+        if name == _SKIPPED:
+            say("Skipped.")
+        elif name not in earlier_classes:
+            close = get_close_matches(name, earlier_classes, n=1, cutoff=_LIKELY_SLIP)
+            doubt = f"If you meant {close[0]!r}" if close else "If that was a slip"
+            say(f"{name!r} is a new class. {doubt}, type {self._keys['undo']}.")
 
     def _undo(self, row: int) -> int:
         """Returns the row to show: the one whose answer was taken back."""
@@ -103,13 +116,16 @@ class Interview:
             except (EOFError, KeyboardInterrupt):
                 say("")
                 return "quit", _SKIPPED
-            # A class wins over a command's letter; its full word is always a command.
-            if typed in _COMMANDS and (len(typed) > 1 or typed not in self._classes):
-                return _COMMANDS[typed], _SKIPPED
+            for command, key in self._keys.items():
+                if typed == key or typed.casefold() == command:
+                    return command, _SKIPPED
             name = self._class_of(typed)
             if name.strip("?"):
                 return "", name
-            say(_HELP)
+            if typed.isdecimal():
+                say(f"No class has the number {typed}. For a class of that name, type +{typed}.")
+            else:
+                say(self._help)
 
     def _class_of(self, typed: str) -> str:
         """Nothing, for a number that is not on the menu."""
@@ -126,14 +142,11 @@ class Interview:
         say(f"\n[{self._labelled + 1} of {count}] {inputs.where(row)}")
         say(_laid_out(shown.names, shown.cells([0])[0], width))
         entries = [f"{number}={name}" for number, name in self._menu.items()] or self._classes
-        more = ["... (Tab lists all)"] if len(entries) > _MOST_CLASSES_LISTED else []
+        if len(entries) > _MOST_CLASSES_LISTED:
+            entries = [*entries[:_MOST_CLASSES_LISTED], "... (Tab lists all)"]
         if entries:
-            say(
-                textwrap.fill(
-                    "  ".join(["Classes:", *entries[:_MOST_CLASSES_LISTED], *more]), width
-                )
-            )
-        say(_HELP)
+            say(textwrap.fill("  ".join(["Classes:", *entries]), width))
+        say(self._help)
 
     def _complete_with_tab(self) -> None:
         def complete(start: str, place: int) -> str | None:
@@ -163,10 +176,12 @@ def _laid_out(names: list[str], cells: list[str], width: int) -> str:
 
 
 def _in_columns(entries: list[str], width: int) -> str:
+    """In as many columns as it takes to be short, or else as there is room for."""
     most = min(ceil(len(entries) / _ROWS_IN_ONE_COLUMN), _MOST_COLUMNS)
     for count in range(most, 0, -1):
-        height, padded = ceil(len(entries) / count), entries + [""] * count
-        text = aligned((padded[top::height][:count] for top in range(height)), count)
+        height = ceil(len(entries) / count)
+        padded = entries + [""] * (height * count - len(entries))
+        text = aligned([padded[top::height] for top in range(height)], count)
         if max(map(len, text.split("\n"))) <= width:
             break
     return text

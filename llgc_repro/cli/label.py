@@ -50,14 +50,16 @@ def label(
     """Label every row of a table from the few that have a label."""
     with plain_errors():
         from llgc_repro.labelling.answers import answers_path
-        from llgc_repro.labelling.inputs import in_file, refuse_unnamed_labels
+        from llgc_repro.labelling.label_column import refuse_unnamed_labels
         from llgc_repro.labelling.labeller import Labeller
+        from llgc_repro.labelling.other_tables import in_file
         from llgc_repro.labelling.outputs import LabelOutputs, default_output
 
-        read, chosen = [Path(source.path or ""), *(others or [])], _parse_method(method)
+        others = others or []
+        read, chosen = [Path(source.path or ""), *others], _parse_method(method)
         _check_asking(ask, find, [*read, out])
         answers = answers_path(source, out)
-        inputs = read_inputs(source, others or [], answers, may_start=bool(ask))
+        inputs = read_inputs(source, others, answers, may_start=bool(ask))
         out = out or default_output(source, inputs.table)
         tell = partial(say_wrapped, err=out == _STREAM)
         tell("\n".join(inputs.notes))
@@ -65,10 +67,10 @@ def label(
         outputs.check(inputs.table)
 
         with in_file(inputs.table), progress_bars():
-            if ask:
-                refuse_unnamed_labels(inputs, source)
-            elif inputs.label_column is None and not inputs.given:
+            if inputs.lacks_labels and not ask:
                 raise InputError("name the column of labels with --label, or start one: --ask 20.")
+            if inputs.lacks_labels:
+                refuse_unnamed_labels(inputs.table, source)
             labeller = Labeller(
                 inputs, method=chosen, scale=scale, class_weight="balanced" if balance else None
             )
@@ -86,11 +88,9 @@ def label(
         tell(f"\n{check}\n\n{done}")
 
 
-def _parse_method(text: str) -> Method:
-    from llgc_repro.methods.auto import Auto
-
+def _parse_method(text: str) -> Method | str:
     if text == "auto":  # without the time that it takes to import YAML
-        return Auto()
+        return text
 
     from llgc_repro.methods.imported import find_modules
     from llgc_repro.methods.variants import single_method

@@ -17,11 +17,11 @@ from llgc_repro.errors import InputError
 from llgc_repro.plain_text import aligned, shortened
 
 if TYPE_CHECKING:
+    from llgc_repro.arrays import Integers
     from llgc_repro.labelling.inputs import Inputs
     from llgc_repro.tables.source import Source
-    from llgc_repro.tables.table import Table
 
-_WIDEST_CELL = 24
+_WIDEST_CELL, _GAP = 24, 2
 
 
 @reads_table
@@ -38,19 +38,21 @@ def suggest(
     """List the rows most worth labelling next. Piped or redirected, the list is a CSV."""
     with plain_errors():
         from llgc_repro.labelling.answers import answers_path
-        from llgc_repro.labelling.inputs import in_file, refuse_unnamed_labels
+        from llgc_repro.labelling.label_column import refuse_unnamed_labels
         from llgc_repro.labelling.labeller import Labeller
+        from llgc_repro.labelling.other_tables import in_file
         from llgc_repro.labelling.outputs import write_rows_to_fill
 
         others = others or []
         inputs = read_inputs(source, others, answers_path(source, out), may_start=bool(out))
         say_wrapped("\n".join(inputs.notes), err=True)
         with progress_bars(), in_file(inputs.table):
-            refuse_unnamed_labels(inputs, source)
+            if inputs.lacks_labels:
+                refuse_unnamed_labels(inputs.table, source)
             _check_count(inputs, count)
             rows = Labeller(inputs).suggest(count, find)
         if not out:
-            _list(inputs.to_show(rows))
+            _list(inputs, rows)
             return
         write_rows_to_fill(inputs, rows, out, [Path(source.path or ""), *others])
         if out != Path("-"):
@@ -79,23 +81,28 @@ def _check_count(inputs: Inputs, count: int) -> None:
         raise InputError(f"-n is {count}, and only {left} rows have no label. Ask for fewer.")
 
 
-def _list(shown: Table) -> None:
-    from llgc_repro.labelling.matching import ROW, column_named
+def _list(inputs: Inputs, chosen: Integers) -> None:
+    from llgc_repro.labelling.matching import LINE, ROW, column_named
     from llgc_repro.tables.added import SUGGESTED
     from llgc_repro.tables.writing import csv_text
 
-    heading = ROW if column_named(shown, ROW) is None else SUGGESTED
-    places = {heading: shown.rows} | ({} if shown.lines is None else {"line": shown.lines})
+    shown, is_piped = inputs.to_show(chosen), not sys.stdout.isatty()
+    places = {ROW if column_named(shown, ROW) is None else SUGGESTED: shown.rows}
+    # A program that reads the list gets the same columns whichever rows are in it.
+    if shown.lines is not None and (is_piped or (shown.lines != shown.rows).any()):
+        places[LINE] = shown.lines
     names = [*places, *shown.names]
     rows = [
         [*(str(numbers[row]) for numbers in places.values()), *cells]
         for row, cells in enumerate(shown.cells(range(len(shown))))
     ]
-    if not sys.stdout.isatty():
-        echo(csv_text(names, rows).encode(errors="replace"), nl=False)
+    if not is_piped:
+        say("\nLabel these next, the most useful first:")
+        say(_fitted_to_screen([names, *rows]))
         return
-    say("\nLabel these next, the most useful first:")
-    say(_fitted_to_screen([names, *rows]))
+    if inputs.label_column is not None:
+        names, rows = [*names, inputs.label_name], [[*row, ""] for row in rows]
+    echo(csv_text(names, rows).encode(errors="replace"), nl=False)
 
 
 def _fitted_to_screen(rows: list[list[str]]) -> str:
@@ -104,9 +111,11 @@ def _fitted_to_screen(rows: list[list[str]]) -> str:
     lengths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     shown = 0
     for length in lengths:
-        if shown and min(length, _WIDEST_CELL) + 2 > room:
+        width = min(length, _WIDEST_CELL) + _GAP
+        if shown and width > room:
             break
-        shown, room = shown + 1, room - min(length, _WIDEST_CELL) - 2
+        shown += 1
+        room -= width
     long_columns = sum(length > _WIDEST_CELL for length in lengths[:shown])
     widest = _WIDEST_CELL + max(room, 0) // max(long_columns, 1)
     table = aligned([[shortened(cell, widest) for cell in row[:shown]] for row in rows], shown)

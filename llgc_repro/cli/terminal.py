@@ -57,9 +57,7 @@ def plain_errors() -> Iterator[None]:
     except MemoryError:
         fail("Error: out of memory. Use fewer rows, or a sparse graph such as knn.", BAD_INPUT)
     except KeyboardInterrupt:
-        fail(
-            "Interrupted. Earlier results are whole, and `run` continues where it was.", INTERRUPTED
-        )
+        fail("Interrupted. All that was saved is whole, and the same command goes on.", INTERRUPTED)
 
 
 @contextmanager

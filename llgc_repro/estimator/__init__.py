@@ -1,5 +1,6 @@
 """The scikit-learn face of `Labeller`."""
 
+from collections.abc import Mapping
 from typing import Any, Self
 
 import numpy as np
@@ -11,18 +12,13 @@ from sklearn.utils.validation import check_consistent_length, check_is_fitted, v
 from llgc_repro.arrays import Floats, Integers, dense
 from llgc_repro.errors import InputError, at
 from llgc_repro.estimator.inputs import is_table, known_labels
-from llgc_repro.estimator.precomputed import Precomputed
+from llgc_repro.estimator.method import chosen_method, is_precomputed
 from llgc_repro.labelling.inputs import without_labels
 from llgc_repro.labelling.labeller import Labeller
-from llgc_repro.labelling.result import ClassWeight
-from llgc_repro.methods import parse_method
+from llgc_repro.labelling.result import ClassWeight, weights_of
 from llgc_repro.methods.auto import Auto
-from llgc_repro.methods.base import Method
-from llgc_repro.methods.graph_method import GraphMethod, keys_of_propagation
 from llgc_repro.methods.labels import ABSTAIN, Prediction
-from llgc_repro.methods.user_code import names_code
 from llgc_repro.numerics.matrices import checked_matrix
-from llgc_repro.settings import normalise_name, split_keys
 from llgc_repro.tables.frames import as_table
 from llgc_repro.tables.source import ColumnOptions
 from llgc_repro.tables.table import Table
@@ -97,7 +93,10 @@ class GraphClassifier(ClassifierMixin, BaseEstimator):
         """Label the rows of X, an array, a DataFrame or a sparse matrix, from those that y does."""
         if y is None:
             raise InputError("fit requires y to be passed, but the target y is None.")
-        method, table = self._method(), self._checked(X, reset=True)
+        method = chosen_method(
+            self.method, self.graph, self.graph_params, self.propagation, self.propagation_params
+        )
+        table = self._checked(X, reset=True)
         check_consistent_length(table.rows, y)
         rows, known = known_labels(y, self.unlabelled)
         self.classes_, classes = np.unique(known, return_inverse=True)
@@ -152,53 +151,12 @@ class GraphClassifier(ClassifierMixin, BaseEstimator):
 
     @property
     def _is_precomputed(self) -> bool:
-        return normalise_name(self.graph) == "precomputed"
-
-    def _method(self) -> Method:
-        of_graph, of_propagation = self.graph_params or {}, self.propagation_params or {}
-        entry = {**of_graph, **of_propagation}
-        if self.graph is None and self.propagation is None:
-            entry["method"] = self.method or "auto"
-        elif self.method is not None:
-            raise InputError(
-                "give either `method`, or `graph` and `propagation`, but not both. "
-                "To choose a propagation, name the graph with `graph=`."
-            )
-        elif callable(self.graph):
-            raise InputError('`graph` is a name. Use graph="precomputed", and fit on your weights.')
-        else:
-            entry["propagation"] = self.propagation or "llgc"
-            entry["graph"] = "knn" if self._is_precomputed or not self.graph else self.graph
-        with at(entry.get("method") or self.graph or entry["graph"]):
-            method = parse_method(entry)[1]
-            self._refuse_misplaced(method, of_graph, of_propagation)
-        if self._is_precomputed and isinstance(method, GraphMethod):
-            return Precomputed(propagation=method.propagation, class_mass=method.class_mass)
-        return method
-
-    def _refuse_misplaced(
-        self, method: Method, of_graph: dict[str, Any], of_propagation: dict[str, Any]
-    ) -> None:
-        if names_code(self.propagation):  # whose arguments may have any name
-            return
-        keys = []
-        if isinstance(method, GraphMethod):
-            keys = [*keys_of_propagation(self.propagation or "llgc"), "class_mass"]
-        for key in split_keys(of_graph, keys)[0]:
-            raise InputError(
-                f"'{key}' is not a setting of the graph. Put it in propagation_params."
-            )
-        for key in split_keys(of_propagation, [*keys, "unreached"])[1]:
-            raise InputError(f"'{key}' is not a setting of a propagation. Put it in graph_params.")
-        for key in split_keys(of_graph, ["unreached"])[1] if self._is_precomputed else ():
-            raise InputError(f"a graph that is already built has no '{key}'. Remove it.")
+        return is_precomputed(self.graph)
 
     def _weights_by_number(self) -> ClassWeight:
-        if not isinstance(self.class_weight, dict):
+        if not isinstance(self.class_weight, Mapping):
             return self.class_weight
-        return {
-            at: self.class_weight.get(name, 1) for at, name in enumerate(self.classes_.tolist())
-        }
+        return dict(enumerate(weights_of(self.classes_.tolist(), self.class_weight)))
 
     def _checked(self, X: Any, *, reset: bool) -> Table:
         if is_table(X) and not self._is_precomputed:

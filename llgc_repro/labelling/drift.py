@@ -59,8 +59,16 @@ def _difference(group: ColumnGroup, new: Integers, old: Integers) -> float:
         surplus_of_new = ours[theirs == 0].sum() - theirs[theirs == 1 / len(old)].sum()
         return float(max(np.abs(ours - theirs).max(), surplus_of_new))
     if group.kind == "text":
-        return 0.0
+        return _gap_in_wording(group.values[new], group.values[old])
     return _largest_gap(group.values[new, 0], group.values[old, 0])
+
+
+def _gap_in_wording(new: Matrix, old: Matrix) -> float:
+    """The gap along the line between the two means, which is drawn through other rows."""
+    if new.shape[0] < 2:
+        return 0.0
+    line = new[::2].mean(axis=0) - old[::2].mean(axis=0)
+    return _largest_gap(new[1::2] @ line, old[1::2] @ line)
 
 
 def _largest_gap(ours: Floats, theirs: Floats) -> float:

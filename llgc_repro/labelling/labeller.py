@@ -1,13 +1,13 @@
 """`Labeller`, which stands behind `label`, `suggest` and `GraphClassifier`."""
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
 from os import PathLike, fspath
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from llgc_repro.arrays import Integers
 from llgc_repro.errors import InputError, at, unknown
@@ -36,11 +36,12 @@ from llgc_repro.tables.frames import as_table
 from llgc_repro.tables.reading import read_table
 from llgc_repro.tables.source import Source
 from llgc_repro.tables.spelling import as_text
-from llgc_repro.tables.table import Table
 from llgc_repro.ties import first_largest
 
 if TYPE_CHECKING:
     import pandas as pd
+
+Rows = int | Iterable[int]
 
 
 class Labeller:
@@ -114,12 +115,12 @@ class Labeller:
         """What was read, and which columns are used as what."""
         return "\n".join(self.inputs.notes)
 
-    def suggest(self, count: int = 10, find: Hashable = None, skip: Iterable[int] = ()) -> Integers:
+    def suggest(self, count: int = 10, find: Hashable = None, skip: Rows = ()) -> Integers:
         """Up to `count` unlabelled rows, the most useful first, or the likeliest to be `find`."""
         if not isinstance(count, int | np.integer) or count < 0:
             raise InputError(f"the count of rows must be a whole number from 0, not {count!r}.")
         extra_rows = np.arange(len(self), len(self.inputs.features))
-        barred = np.union1d(self._positions(list(skip)), extra_rows)
+        barred = np.union1d(self._positions(skip), extra_rows)
         labels, names = self._labels()
         # A blank row teaches nothing, so it is offered only when the others run out.
         with_blanks = np.union1d(barred, self._blank_rows)
@@ -131,9 +132,11 @@ class Labeller:
                 return self._auto_fit().suggest(count, find=wanted, skip=barred)
             return self._auto.suggest(count, labels.rows, skip=barred)
 
-    def add(self, rows: ArrayLike, classes: Any) -> None:
+    def add(self, rows: Rows, classes: Any) -> None:
         """Give each row its class, in place of any that it had. None takes a label away."""
         positions = self._positions(rows).tolist()
+        if isinstance(classes, Mapping) or hasattr(classes, "columns"):
+            raise InputError(f"give the classes as a list, not as a {type(classes).__name__}.")
         is_single = isinstance(classes, str) or not isinstance(classes, Iterable)
         values = [classes] * len(positions) if is_single else list(classes)
         if len(values) != len(positions):
@@ -141,18 +144,24 @@ class Labeller:
                 f"give a class for each of the {len(positions)} rows, not {len(values)}."
             )
         values = list(map(_as_class, values))  # all are checked before any is taken
+        # A file's classes are texts, so the number 1 must find the class "1".
+        known = {as_text(each).strip(): each for each in self.classes}
         for row, value in zip(positions, values, strict=True):
             if value is None:
                 self._given.pop(row, None)
             else:
-                self._given[row] = value
+                self._given[row] = known.setdefault(as_text(value).strip(), value)
         self._result = None
 
     def predict(self, *, explain: bool = False) -> "pd.DataFrame":
         """The columns that `label` adds, with a row for each of the table's."""
         import pandas as pd  # slow to import, and the command line does without it
 
-        frame = pd.DataFrame(self.columns(explain=explain)).infer_objects()
+        frame = pd.DataFrame(self.columns(explain=explain))
+        for name in frame.columns[frame.dtypes == "object"]:
+            # Whole numbers with gaps would otherwise become fractions.
+            has_gaps = frame[name].isna().any()
+            frame[name] = frame[name].convert_dtypes() if has_gaps else frame[name].infer_objects()
         return frame if self._index is None else frame.set_axis(self._index)
 
     def explain(self) -> "pd.DataFrame":
@@ -238,8 +247,8 @@ class Labeller:
         labels = Labels.of(rows, np.array([numbers[each] for each in self._given.values()], int))
         return labels, [classes[number] for number in labels.originals]
 
-    def _positions(self, rows: ArrayLike) -> Integers:
-        positions = np.atleast_1d(rows)
+    def _positions(self, rows: Rows) -> Integers:
+        positions = np.array(list(rows) if isinstance(rows, Iterable) else [rows])
         rule = f"rows are given by position, as whole numbers from 0 to {len(self) - 1:,}"
         if positions.size and (positions.dtype.kind not in "iu" or positions.ndim > 1):
             raise InputError(f"{rule}, not like {positions.tolist()[0]!r}.")
@@ -274,17 +283,21 @@ def _as_method(method: str | Mapping[str, Any] | Method) -> Method:
 
 
 def _read(table: Any, label: str | int | None, others: Any, options: dict[str, Any]) -> Inputs:
+    if not isinstance(label, str | int | None):
+        raise InputError(
+            "`label` is the name of a column. Give labels that are not in the table to `add`."
+        )
     is_path = isinstance(table, str | PathLike)
     source = Source.parse(options | {"label": label, "path": fspath(table) if is_path else "-"})
-
-    def read(other: Any) -> Table:
-        is_path = isinstance(other, str | PathLike)
-        return read_other(Path(other), source) if is_path else as_table(other)
-
-    others = others if isinstance(others, list | tuple) else [others]
-    return gather(
-        read_table(source) if is_path else as_table(table), source, list(map(read, others))
-    )
+    if not isinstance(others, list | tuple):
+        others = [] if others is None else [others]
+    other_tables = [
+        read_other(Path(other), source)
+        if isinstance(other, str | PathLike)
+        else replace(as_table(other), name=f"labels_from[{place}]")
+        for place, other in enumerate(others)
+    ]
+    return gather(read_table(source) if is_path else as_table(table), source, other_tables)
 
 
 def _as_class(value: Any) -> Hashable:

@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import dataclass
+from math import comb
 from typing import Self
 
 import numpy as np
@@ -15,8 +16,9 @@ from llgc_repro.tables.spelling import name_key, spelling_key
 from llgc_repro.tables.table import Table
 
 NO_MATCH = -1
-ROW = "row"  # the first column of the list that `suggest` prints
+ROW, LINE = "row", "line"  # the first columns of the list that `suggest` prints
 _MOST_CELLS_CHANGED = 0.5  # of a row that is still the same row
+_TIMES_CHANCE = 10  # so many more equal rows than chance would give are the same records
 
 
 def column_named(table: Table, name: str) -> int | None:
@@ -26,6 +28,15 @@ def column_named(table: Table, name: str) -> int | None:
         return names.index(name)
     keys = list(map(name_key, names))
     return keys.index(name_key(name)) if name_key(name) in keys else None
+
+
+def place_columns(other: Table) -> list[int]:
+    """The columns in which `suggest` or `--ask` said where each row is: its number, and line."""
+    stated = column_named(other, SUGGESTED)
+    if stated is None and other.names[:1] != [ROW]:
+        return []
+    has_line = other.names[1:2] == [LINE] and not stated
+    return [stated or 0, 1] if has_line else [stated or 0]
 
 
 def pair_columns(table: Table, other: Table) -> dict[int, int]:
@@ -74,9 +85,10 @@ def match_rows(table: Table, other: Table, label: int | None, decimal: str | Non
         return claimed
     keys = np.column_stack([column.keys for column in columns])
     contents = np.unique(keys, axis=0, return_inverse=True)[1].ravel()
-    matches = _only_copies(contents[: len(table)], contents[len(table) :])
-    if 2 * np.count_nonzero(matches != NO_MATCH) < min(len(table), len(other)):
-        matches[:] = NO_MATCH  # a few equal rows in different tables are chance
+    our_rows, their_rows = np.split(contents, [len(table)])
+    matches = _only_copies(our_rows, their_rows)
+    if _may_be_chance(int(np.sum(matches != NO_MATCH)), our_rows, their_rows):
+        matches[:] = NO_MATCH
     for row in np.flatnonzero(claimed != NO_MATCH).tolist():
         is_copy = contents[claimed[row]] == contents[len(table) + row]
         if is_copy or _is_nearest(columns, len(table), claimed[row], row):
@@ -118,10 +130,10 @@ class _SharedColumn:
 
 
 def _claimed_rows(table: Table, other: Table) -> Integers:
-    stated = column_named(other, SUGGESTED)
-    if stated is None and other.names[0] == ROW and column_named(table, ROW) is None:
-        stated = 0
-    numbers = None if stated is None else other.columns[stated].numbers
+    stated = place_columns(other)
+    if not stated or (other.names[stated[0]] == ROW and column_named(table, ROW) is not None):
+        return np.full(len(other), NO_MATCH)  # `row` is then a column of the user's own
+    numbers = other.columns[stated[0]].numbers
     if numbers is None:
         return np.full(len(other), NO_MATCH)
     places = np.searchsorted(table.rows, numbers).clip(max=len(table) - 1)
@@ -134,6 +146,17 @@ def _only_copies(ours: Integers, theirs: Integers) -> Integers:
     row_with[ours] = np.arange(len(ours))
     once = (np.bincount(ours, minlength=size) == 1) & (np.bincount(theirs, minlength=size) == 1)
     return np.where(once, row_with, NO_MATCH)[theirs]
+
+
+def _may_be_chance(copies: int, ours: Integers, theirs: Integers) -> bool:
+    """Whether different records could give so many copies, to judge by the twins in each file."""
+    if 2 * copies >= min(len(ours), len(theirs)):
+        return False
+    sizes = np.append(np.bincount(ours), np.bincount(theirs))
+    twins = (sizes * (sizes - 1)).sum() / 2
+    pairs = comb(len(ours), 2) + comb(len(theirs), 2)
+    expected = (twins + 1) / (pairs + 1) * len(ours) * len(theirs)
+    return bool(copies < _TIMES_CHANCE * expected)
 
 
 def _is_nearest(columns: list[_SharedColumn], size: int, row: int, their_row: int) -> bool:

@@ -1,15 +1,15 @@
 """Tables that labels are taken from: rows that were filled in, or last month's file."""
 
 from collections.abc import Sequence
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 
 from llgc_repro.arrays import Integers
-from llgc_repro.errors import InputError
-from llgc_repro.labelling.matching import NumberReader, column_named, pair_columns
+from llgc_repro.errors import InputError, at
+from llgc_repro.labelling.matching import NumberReader, pair_columns
 from llgc_repro.tables.added import SUGGESTED
 from llgc_repro.tables.column import Column, to_arrow
 from llgc_repro.tables.reading import read_table
@@ -38,6 +38,11 @@ class _Stacked(Table):
         return where(self.parts[0].table, self.parts[1:], row)
 
 
+def in_file(table: Table) -> AbstractContextManager[None]:
+    """Put the table's name before the message of an `InputError`."""
+    return at(table.path or table.name)
+
+
 def where(table: Table, extras: Sequence[ExtraRows], row: int) -> str:
     """The place of a row, counted through the table and then through `extras`."""
     if row < len(table):
@@ -58,12 +63,6 @@ def read_other(path: Path, source: Source) -> Table:
             if SUGGESTED in table.header:
                 return table
     return read_table(source.model_copy(update={"path": str(path)}))
-
-
-def column_to_fill(table: Table) -> int | None:
-    """Where `suggest --out` and `label --ask` put the labels."""
-    before = column_named(table, SUGGESTED)
-    return None if before in (None, len(table.columns) - 1) else before + 1
 
 
 def stack(table: Table, extras: Sequence[ExtraRows], decimal: str | None) -> Table:

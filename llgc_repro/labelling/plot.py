@@ -6,10 +6,11 @@ from typing import Any
 import numpy as np
 from matplotlib.lines import Line2D
 
-from llgc_repro.arrays import Flags, Floats, Integers
+from llgc_repro.arrays import Flags, Floats, Integers, Matrix
 from llgc_repro.drawing import class_style, draw_classes, figure_at, figure_text
 from llgc_repro.files import atomic
 from llgc_repro.labelling.labeller import Labeller
+from llgc_repro.methods.auto.prepared import FittedAuto
 from llgc_repro.numerics.principal_axes import principal_axes
 from llgc_repro.numerics.samples import sample_rows
 from llgc_repro.tables.spelling import as_text
@@ -22,13 +23,21 @@ def draw_result(labeller: Labeller, path: Path) -> None:
     """A sample of the rows and every given label, on the first two principal axes."""
     result, given = labeller.result, np.array(list(labeller.labels), dtype=int)
     rows = np.union1d(sample_rows(len(labeller), _MOST_ROWS_DRAWN), given)
-    points = labeller.prepared.points[rows]
+    points = _points(labeller, rows)
     plane = np.zeros((len(rows), 2))
     axes, _ = principal_axes(points, 2)
     plane[:, : axes.shape[1]] = points @ axes
     names = list(map(as_text, result.names))
     with atomic(path, like=labeller.inputs.table.path) as scratch:
         _draw(scratch, plane, result.with_given_labels.classes[rows], np.isin(rows, given), names)
+
+
+def _points(labeller: Labeller, rows: Integers) -> Matrix:
+    """For `auto`, how like each labelled row they are, so that a column counts as it mattered."""
+    fitted = labeller.result.fitted
+    if isinstance(fitted, FittedAuto):
+        return fitted.kernels.covariance(fitted.rows[rows])
+    return labeller.prepared.points[rows]
 
 
 def _draw(

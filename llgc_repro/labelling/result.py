@@ -3,13 +3,14 @@
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from numbers import Real
 from typing import Any, Literal, Self
 
 import numpy as np
 from scipy import sparse
 
 from llgc_repro.arrays import Flags, Floats, Integers
-from llgc_repro.errors import InputError
+from llgc_repro.errors import InputError, unknown
 from llgc_repro.features import UNSEEN, ColumnGroup, Features
 from llgc_repro.methods.balance import balancing_weights
 from llgc_repro.methods.fitted import Fitted, Predictor
@@ -17,6 +18,7 @@ from llgc_repro.methods.labels import ABSTAIN, Labels, Prediction
 from llgc_repro.tables.encoder import Encoder
 from llgc_repro.tables.frames import as_table
 from llgc_repro.tables.roles.categorical import Categories
+from llgc_repro.tables.spelling import as_text
 from llgc_repro.ties import first_largest
 
 ClassWeight = Literal["balanced"] | Mapping[Any, float] | None
@@ -44,7 +46,7 @@ class Decision:
         if class_weight == "balanced":
             weights = balancing_weights(prediction.probabilities)
         elif isinstance(class_weight, Mapping):
-            weights = np.array([class_weight.get(name, 1) for name in names], dtype=float)
+            weights = np.array(weights_of(names, class_weight), dtype=float)
         # Halfway to equal shares, as for any row whose class is a guess.
         shares = np.bincount(labels.classes) / len(labels.rows)
         guess = (shares + 1 / labels.class_count) / 2
@@ -98,11 +100,9 @@ class Result:
         """`prediction`, but a labelled row has its given class for certain."""
         rows, own = self.labels.rows, self.prediction
         classes, scores, unreached = own.classes.copy(), own.scores.copy(), own.unreached.copy()
-        classes[rows], scores[rows], unreached[rows] = (
-            self.labels.classes,
-            self.labels.one_hot,
-            False,
-        )
+        classes[rows] = self.labels.classes
+        scores[rows] = self.labels.one_hot
+        unreached[rows] = False
         return Prediction(classes, scores, unreached)
 
     def named(self, classes: Integers) -> np.ndarray:
@@ -112,14 +112,24 @@ class Result:
 
 def check_class_weight(class_weight: Any) -> None:
     if isinstance(class_weight, Mapping):
-        is_valid = all(np.isreal(each) and 0 <= each < np.inf for each in class_weight.values())
+        is_valid = all(
+            isinstance(each, Real) and 0 <= float(each) < np.inf for each in class_weight.values()
+        )
     else:
-        is_valid = class_weight is None or class_weight == "balanced"
+        is_valid = isinstance(class_weight, str | None) and class_weight in ("balanced", None)
     if not is_valid:
         raise InputError(
             "`class_weight` must be 'balanced', None, or a dict from classes to weights of 0 or "
             f"more, not {class_weight!r}."
         )
+
+
+def weights_of(classes: list[Hashable], class_weight: Mapping[Any, float]) -> list[float]:
+    """As in scikit-learn, a weight for no class is an error unless every class has its own."""
+    strays = [key for key in class_weight if key not in classes]
+    if strays and not all(each in class_weight for each in classes):
+        raise InputError(f"class_weight: {unknown('class', strays[0], map(as_text, classes))}")
+    return [class_weight.get(each, 1) for each in classes]
 
 
 def blank_rows(encoder: Encoder, features: Features) -> Flags:

@@ -1,0 +1,68 @@
+"""From `GraphClassifier`'s parameters to the method that they name."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from llgc_repro.errors import InputError, at
+from llgc_repro.estimator.precomputed import Precomputed
+from llgc_repro.methods import parse_method
+from llgc_repro.methods.base import Method
+from llgc_repro.methods.graph_method import GraphMethod, keys_of_propagation
+from llgc_repro.methods.user_code import names_code
+from llgc_repro.settings import normalise_name, split_keys
+
+
+def is_precomputed(graph: str | None) -> bool:
+    return normalise_name(graph) == "precomputed"
+
+
+def chosen_method(
+    name: str | None,
+    graph: str | None,
+    graph_params: Any,
+    propagation: str | None,
+    propagation_params: Any,
+) -> Method:
+    of_graph = _as_dict("graph_params", graph_params)
+    of_propagation = _as_dict("propagation_params", propagation_params)
+    entry = of_graph | of_propagation
+    if graph is None and propagation is None:
+        entry["method"] = name or "auto"
+    elif name is not None:
+        raise InputError(
+            "give either `method`, or `graph` and `propagation`, but not both. "
+            "To choose a propagation, name the graph with `graph=`."
+        )
+    elif callable(graph):
+        raise InputError('`graph` is a name. Use graph="precomputed", and fit on your weights.')
+    else:
+        entry["propagation"] = propagation or "llgc"
+        entry["graph"] = "knn" if is_precomputed(graph) or not graph else graph
+    with at(entry.get("method") or graph or entry["graph"]):
+        method = parse_method(entry)[1]
+        if not names_code(propagation):  # whose arguments may have any name
+            keys = []
+            if isinstance(method, GraphMethod):
+                keys = [*keys_of_propagation(propagation or "llgc"), "class_mass"]
+            _refuse_misplaced(of_graph, of_propagation, keys)
+        if not is_precomputed(graph):
+            return method
+        for key in split_keys(of_graph, ["unreached"])[1]:
+            raise InputError(f"a graph that is already built has no '{key}'. Remove it.")
+    assert isinstance(method, GraphMethod)
+    return Precomputed(propagation=method.propagation, class_mass=method.class_mass)
+
+
+def _as_dict(name: str, params: Any) -> dict[str, Any]:
+    if not isinstance(params, Mapping | None):
+        raise InputError(f"`{name}` must be a dict from settings to values, not {params!r}.")
+    return dict(params or {})
+
+
+def _refuse_misplaced(
+    of_graph: dict[str, Any], of_propagation: dict[str, Any], propagation_keys: list[str]
+) -> None:
+    for key in split_keys(of_graph, propagation_keys)[0]:
+        raise InputError(f"'{key}' is not a setting of the graph. Put it in propagation_params.")
+    for key in split_keys(of_propagation, [*propagation_keys, "unreached"])[1]:
+        raise InputError(f"'{key}' is not a setting of a propagation. Put it in graph_params.")
