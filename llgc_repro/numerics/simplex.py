@@ -5,6 +5,7 @@ small enough for the cache, and pivots there: steepest edge to enter, and the lo
 and Roberts (1973) to leave. Atoms are numbered rows first, then the identity's columns.
 
 Array expressions would take seconds to compile, so the compiled functions spell out their loops.
+For the same reason their only new arrays are `np.empty`, and `np.dot` is given its output.
 """
 
 from typing import NamedTuple
@@ -80,9 +81,12 @@ def _solve_rows(
     proved: Flags,
 ) -> None:
     atoms, (size, columns) = programme.atoms, programme.atoms.shape
+    residual = np.empty(columns)
     for line in range(len(picks)):
         bound = _optimise(programme, first + line, basis, fresh, space)
-        residual, count, objective = atoms[first + line].copy(), 0, 0.0
+        count, objective = 0, 0.0
+        for column in range(columns):
+            residual[column] = atoms[first + line, column]
         for i in range(columns):
             atom, coefficient = basis.atoms[i], basis.exact[i]
             if atom < size:
@@ -124,7 +128,10 @@ def _optimise(programme: Programme, row: int, basis: Basis, fresh: int, space: F
             if not _pivot(tableau, outside, costs, basis, space[(height + 1) * width :], fresh):
                 break  # round-off has made the tableau disagree with the prices
         elif phase == 2 or (phase == 0 and gain < -LEAST_GAIN):
-            return float(np.dot(atoms[row], duals)) / (1 + excess)
+            dual_objective = 0.0
+            for i in range(columns):
+                dual_objective += atoms[row, i] * duals[i]
+            return dual_objective / (1 + excess)
         else:
             phase += 1
     return 0.0
@@ -165,11 +172,12 @@ def _price(
     for i in range(columns):
         if inside[i] >= size:
             duals[inside[i] - size] = basis.weights[i]
-    gain, excess, solved = -1.0, 0.0, np.dot(basis.weights, inverse)
+    gain, excess = -1.0, 0.0
+    solved = np.dot(basis.weights, inverse, np.empty(len(freed)))
     for j in range(len(freed)):
         duals[freed[j]] = solved[j]
         gain = max(gain, abs(solved[j]) - costs[size + np.intp(freed[j])])
-    promise = np.dot(duals, transposed)
+    promise = np.dot(duals, transposed, np.empty(size))
     for atom in range(size):
         promise[atom] = abs(promise[atom]) - costs[atom] + 1
     for i in range(columns):
@@ -194,20 +202,21 @@ def _refill(
     """Fill the tableau with the inverse, then promising rows. Return each column's atom, or -1."""
     (size, columns), (height, width), kept = atoms.shape, tableau.shape, len(freed)
     fresh = width - kept
-    outside, best = np.full(width, -1), np.full(fresh, -1.0)
+    outside, best = np.empty(width, np.intp), np.empty(fresh)
     chosen = outside[kept:]
+    for j in range(fresh):
+        chosen[j], best[j] = -1, -1.0
     for start in range(0, size, fresh):  # the best of every `fresh`-th row: nearly the top, no sort
         some = promise[start : start + fresh]
         for j in range(len(some)):
             better = some[j] > best[j]
             chosen[j] = start + j if better else chosen[j]
             best[j] = some[j] if better else best[j]
-    entries = np.zeros((fresh, kept))
+    entries = np.empty((fresh, kept))
     for j in range(fresh):
-        if chosen[j] >= 0:
-            for i in range(kept):
-                entries[j, i] = atoms[np.uintp(chosen[j]), freed[i]]
-    solved = np.dot(inverse, entries.T)
+        for i in range(kept):
+            entries[j, i] = atoms[np.uintp(chosen[j]), freed[i]] if chosen[j] >= 0 else 0.0
+    solved = np.dot(inverse, entries.T, np.empty((height, fresh)))
     for j in range(kept):
         outside[j] = size + np.intp(freed[j])
     for i in range(height):
@@ -230,7 +239,9 @@ def _pivot(
     """Pivot until no column gains, at `most` so many times. Return how many."""
     (height, width), (inside, values, exact, weights) = tableau.shape, basis
     line, prices, slopes = space[:width], space[width : 2 * width], space[2 * width : 3 * width]
-    factors, speeds, charges = np.zeros(height), np.empty(len(inside)), np.empty(width)
+    factors, speeds, charges = np.empty(height), np.empty(len(inside)), np.empty(width)
+    for i in range(height):
+        factors[i] = 0.0
     for j in range(width):
         line[j], charges[j] = 0.0, costs[outside[j]]
     count = 0
