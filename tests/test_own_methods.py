@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.base import BaseEstimator
 from sklearn.datasets import load_wine
 from sklearn.preprocessing import minmax_scale
 
@@ -85,7 +86,7 @@ def test_own_methods_that_fail_are_named_with_their_line_and_the_rest_are_kept(c
     line = MODULE.splitlines().index("    return 1 / 0") + 1
     assert f"my_idea.py, line {line}: division by zero" in printed
     assert "leaving failed on iris: SystemExit" in printed
-    assert "empty failed on iris: the precomputed graph has no edge" in printed
+    assert "empty failed on iris: the graph from 'my_idea:empty' has no edge" in printed
     assert len(by_method()) == 4
     assert (OUT / "claims.md").exists()
 
@@ -136,12 +137,51 @@ def test_an_own_propagation_runs_on_a_graph_built_once(monkeypatch):
         (lambda weights, labels: labels.argmax(axis=1), r"shape \(178,\).*\(178, 3\)"),
         (lambda weights, labels: None, "returned nothing"),
         (lambda weights, labels: labels * np.nan, "NaN"),
+        (lambda weights, labels: labels, "gave the unlabelled rows only zeros"),
+        (lambda weights: weights, r"cannot be called as lambda\(weights, labels\)"),
         (lambda weights, labels: labels[999], r"IndexError.*test_own_methods.py, line \d+"),
     ],
 )
 def test_a_wrong_propagation_is_explained(propagation, expected):
     with pytest.raises(InputError, match=expected):
         run(SMALL | {"methods": [{"graph": "knn", "propagation": propagation}]})
+
+
+def test_rows_that_a_propagation_leaves_to_our_rule_are_reported():
+    entry = {"graph": "knn", "propagation": lambda weights, labels: weights @ labels}
+    with pytest.warns(UserWarning, match="some connected rows only zeros"):
+        assert len(run(SMALL | {"methods": [entry]}).record.notes) == 1
+
+
+class LeavesGaps(BaseEstimator):
+    def fit(self, features, labels):
+        self.transduction_ = labels
+
+
+@pytest.mark.parametrize(
+    ("entry", "expected"),
+    [
+        (lambda features: None, "returned nothing. It must return one matrix"),
+        (lambda features: (features, 3), "returned a tuple"),
+        (lambda features, k: features, r"called as lambda\(features\): missing .* 'k'"),
+        ({"graph": "my_idea"}, "Or name your own, as module:function"),
+        ({"graph": "my_idea.py:empty"}, "write mine:graph"),
+        ({"graph": "knn", "propagation": "plaplace"}, "graphlearning.ssl:plaplace"),
+        ({"classifier": LeavesGaps, "semi_supervised": True}, "gave no class for some rows"),
+    ],
+)
+def test_a_slip_in_naming_or_writing_own_code_is_explained(config, entry, expected):
+    with pytest.raises(InputError, match=expected):
+        run(SMALL | {"methods": [entry]})
+
+
+def test_in_a_sweep_an_own_propagations_argument_goes_only_to_it():
+    entry = {"graph": "knn", "k": 7, "propagation": ["llgc", llgc_by_hand], "trust": [0.5, 0.9]}
+    assert sorted(run(SMALL | {"methods": [entry]}).ranking["method"]) == [
+        "knn+llgc_by_hand[k=7 trust=0.5]",
+        "knn+llgc_by_hand[k=7 trust=0.9]",
+        "knn[k=7]",
+    ]
 
 
 def test_clipped_negative_weights_are_reported():

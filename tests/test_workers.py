@@ -7,7 +7,10 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from unittest.mock import patch
 
+import cloudpickle
+import pandas as pd
 import pytest
 from distributed import LocalCluster
 
@@ -61,7 +64,8 @@ def start_worker(cluster, tmp_path_factory, wait_until):
 
 def run_on(cluster, *works):
     jobs = {str(key): stand_in(work) for key, work in enumerate(works)}
-    return Workers(scheduler=cluster.scheduler_address).run(jobs)
+    with patch("llgc_repro.experiment.cluster._packed", cloudpickle.dumps):
+        yield from Workers(scheduler=cluster.scheduler_address).run(jobs)
 
 
 def test_local_workers_give_the_same_accuracies(cli, config):
@@ -122,6 +126,20 @@ def test_a_lost_workers_jobs_run_again_on_the_others(cluster, start_worker):
 
     assert list(dict(run_on(cluster, *[work] * 6)).values()) == [spared] * 6
     assert len(cluster.scheduler.workers) == 1
+
+
+def test_own_code_goes_with_its_jobs_and_is_never_stale(cli, config, cluster, start_worker):
+    start_worker()
+    Path("sent.py").write_text(
+        "import sent_k, llgc_repro\n"
+        "def graph(x): return llgc_repro.build_graph(x, 'knn', k=sent_k.K)"
+    )
+    for k in (3, 40):
+        Path("sent_k.py").write_text(f"K = {k}")
+        path = config(methods=["sent:graph", {"graph": "knn", "k": k}])
+        cli("run", path, "--out", k, "--scheduler", cluster.scheduler_address)
+        del sys.modules["sent"], sys.modules["sent_k"]
+        assert pd.read_csv(f"{k}/ranking.csv")["mean"].nunique() == 1
 
 
 def test_a_worker_without_the_package_gets_a_message(cli, config, cluster, start_worker):

@@ -1,7 +1,8 @@
 """Jobs on an existing Dask cluster, through Dask's own futures.
 
 A job travels as bytes that only its worker unpickles. So the scheduler needs no llgc-repro, and a
-worker without it fails the job with a plain `ImportError`.
+worker without it fails the job with a plain `ImportError`. A user's own modules travel with it,
+since a worker that imported them once would not see them change.
 """
 
 import logging
@@ -11,7 +12,8 @@ import warnings
 from collections import Counter
 from collections.abc import Iterator
 from concurrent.futures import CancelledError
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from queue import Empty, SimpleQueue
 from typing import Any
 from uuid import uuid4
@@ -22,6 +24,8 @@ from distributed import Client, Future, KilledWorker
 
 from llgc_repro.errors import InputError
 from llgc_repro.experiment.jobs import Job, Outcome
+from llgc_repro.methods.imported import holding_its_code, imported_parts
+from llgc_repro.methods.user_code import modules_beside, running
 from llgc_repro.progress import notify_once
 
 SECONDS_TO_CONNECT = 5
@@ -95,7 +99,7 @@ class Cluster:
         def run(pickled: bytes) -> Any:  # a local function, which is sent whole and not by name
             return pickle.loads(pickled).run()
 
-        return self.client.submit(run, cloudpickle.dumps(job), key=f"llgc-{uuid4().hex}")
+        return self.client.submit(run, _packed(job), key=f"llgc-{uuid4().hex}")
 
     def _count_slots(self) -> int:
         """The jobs that the workers can run at once. It gives up if there are none for long."""
@@ -117,13 +121,25 @@ class Cluster:
         return slots.total()
 
 
+def _packed(job: Job) -> bytes:
+    parts = [part for task in job.tasks for part in imported_parts(task.method)]
+    modules = {module for part in parts for module in modules_beside(part.target)}
+    tasks = [replace(task, method=holding_its_code(task.method)) for task in job.tasks]
+    remedy = ". Make such objects inside your function, not at the top of its module."
+    with ExitStack() as undo, running(f"sending {job} to the workers", remedy):
+        for module in modules:
+            cloudpickle.register_pickle_by_value(module)
+            undo.callback(cloudpickle.unregister_pickle_by_value, module)
+        return cloudpickle.dumps(replace(job, tasks=tasks))
+
+
 def _explain(error: Exception, job: Job) -> str:
     if isinstance(error, KilledWorker):
         return f"{job} killed each worker that ran it, perhaps for lack of memory."
     if isinstance(error, ImportError | AttributeError):
         return (
-            f"a worker cannot load {job} ({error}). Install this version of llgc-repro, and any "
-            "methods of your own, on every worker."
+            f"a worker cannot load {job} ({error}). Install this version of llgc-repro, and the "
+            "libraries that your own methods use, on every worker."
         )
     return f"{job} failed on a worker: {str(error).rstrip('.') or repr(error)}."
 

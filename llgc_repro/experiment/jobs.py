@@ -121,14 +121,16 @@ class Job:
             "approximate": method.is_approximate(searched),
             "machine": hardware(),
         }
-        outcome = Outcome(build, graph.description, graph.edges, graph.notes)
-        with stage(f"{task.name} on {task.dataset}", len(self.splits)) as advance:
+        outcome = Outcome(build, graph.description, graph.edges)
+        title = f"{task.name} on {task.dataset}"
+        with stage(title, len(self.splits)) as advance, collecting_warnings() as notes:
             for split in self.splits:
                 labels = Labels.of(split.rows, split.classes_given(self.classes))
                 self._add_trial(outcome, prepared, labels)
                 if task.leave_one_out:
                     outcome.left_out.append(_score_left_out(method, prepared, labels))
                 advance(1)
+        outcome.notes = graph.notes + notes
         return outcome
 
     def _add_trial(self, outcome: Outcome, prepared: Prepared, labels: Labels) -> None:

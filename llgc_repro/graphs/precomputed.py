@@ -11,22 +11,20 @@ from llgc_repro.numerics.edges import symmetric
 from llgc_repro.numerics.matrices import checked_matrix
 
 
-def checked_weights(matrix: Any) -> Matrix:
+def checked_weights(matrix: Any, what: str = "the precomputed graph") -> Matrix:
     """A copy of a square, finite `matrix` as weights, dense or sparse as given.
 
     Negative entries become zero, the diagonal is dropped, and then W = (W + Wᵀ) / 2.
     """
-    weights = checked_matrix(matrix, "a precomputed graph")
+    weights = checked_matrix(matrix, what)
     if weights.shape[0] != weights.shape[1]:
         raise InputError(
-            f"a precomputed graph must be square, with a weight for each pair of rows, not of "
+            f"{what} must be square, with a weight for each pair of rows, not of "
             f"shape {weights.shape}. If these are features, name a graph such as `knn`."
         )
     weights = _tidied(weights)
     if not weights.max() > 0:
-        raise InputError(
-            "the precomputed graph has no edge. Give positive weights between similar rows."
-        )
+        raise InputError(f"{what} has no edge. Give positive weights between similar rows.")
     return weights
 
 

@@ -15,10 +15,15 @@ from llgc_repro.methods.on_graph import OnGraph
 from llgc_repro.methods.problem import Problem
 from llgc_repro.methods.user_code import names_code
 from llgc_repro.propagation import PROPAGATIONS, Propagation
-from llgc_repro.settings import choose, known_keys, split_keys
+from llgc_repro.registry import Kind, Registry
+from llgc_repro.settings import choose, known_keys, normalise_name, split_keys
 
 NAMED_GRAPHS = GRAPHS | LITERAL_GRAPHS
 _OWN_KEYS = ("unreached", "class_mass")
+_OTHER_CODE = {
+    "graph": "your own, as module:function",
+    "propagation": "your own, as module:function, or one such as graphlearning.ssl:plaplace",
+}
 
 
 class WithUnreachedRows(Method):
@@ -49,7 +54,7 @@ class GraphMethod(WithUnreachedRows):
         if names_code(graph_name):
             graph, rest = ImportedGraph.from_entry(graph_name, rest), {}
         else:
-            kind = NAMED_GRAPHS[choose("graph", graph_name, NAMED_GRAPHS)]
+            kind = _kind_named("graph", graph_name, NAMED_GRAPHS)
             of_graph, rest = split_keys(rest, kind.model_fields)
             if not names_code(propagation_name):
                 _refuse_others_keys(rest, propagation_name)
@@ -138,12 +143,29 @@ def takes_true_shares(method: Method) -> bool:
 def keys_of_propagation(name: Any) -> list[str]:
     if names_code(name):
         return ["propagation_params", "class_priors"]
-    return list(PROPAGATIONS[choose("propagation", name, PROPAGATIONS)].model_fields)
+    return list(_kind_named("propagation", name, PROPAGATIONS).model_fields)
+
+
+def own_arguments(entry: Mapping[str, Any]) -> list[str]:
+    """The keys that only a user's propagation can take: all that a built-in graph leaves over."""
+    ours, rest = split_keys(entry, ["method", "graph", "propagation", "scale", *_OWN_KEYS])
+    graph = ours.get("graph", ours.get("method"))
+    if normalise_name(graph) not in NAMED_GRAPHS:
+        return []
+    kinds = [NAMED_GRAPHS[normalise_name(graph)], *PROPAGATIONS.values()]
+    return list(split_keys(rest, {key for kind in kinds for key in kind.model_fields})[1])
+
+
+def _kind_named(role: str, name: Any, kinds: Registry[Kind]) -> type[Kind]:
+    try:
+        return kinds[choose(role, name, kinds)]
+    except InputError as error:
+        raise InputError(f"{error} Or name {_OTHER_CODE[role]}.") from None
 
 
 def _parse_propagation(name: Any, settings: dict[str, Any]) -> Propagation:
     if not names_code(name):
-        return PROPAGATIONS[choose("propagation", name, PROPAGATIONS)].parse(settings)
+        return _kind_named("propagation", name, PROPAGATIONS).parse(settings)
     if "propagation_params" in settings:
         settings["params"] = settings.pop("propagation_params")
     return ImportedPropagation.from_entry(name, settings)

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Mapping
 from inspect import signature
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 from pydantic import Field, JsonValue
 
@@ -21,8 +21,11 @@ from llgc_repro.numerics.matrices import checked_matrix
 from llgc_repro.propagation import PreparedPropagation, Propagation
 from llgc_repro.settings import Settings, split_keys
 
+Part = TypeVar("Part", bound=Settings)
+
 # GraphLearning's solvers that cannot run without the size of each class.
 _NEED_CLASS_SHARES = ("poisson_mbo", "volume_mbo")
+_RETURN_WEIGHTS = "It must return one matrix, with a weight for each pair of rows."
 _LIBRARIES = {"sklearn": "scikit-learn", "graphlearning": "graphlearning"}
 
 
@@ -46,6 +49,11 @@ class Imported(Settings):
         return hash((self.target, json.dumps(self.params, sort_keys=True)))
 
     @property
+    def inputs(self) -> tuple[str, ...]:
+        """What it is called with, before the config's keyword arguments."""
+        return ()
+
+    @property
     def code(self) -> Any:
         return load(self.target) if self.given is None else self.given
 
@@ -67,23 +75,41 @@ class Imported(Settings):
         return any(each.kind == each.VAR_KEYWORD for each in parameters)
 
     def check_size(self, rows: int, columns: int) -> None:
-        """Nothing is known of its memory, but a misspelt argument can be refused in time."""
-        parameters = signature(self.code).parameters
-        if not self.takes_any_argument:
-            for key in self.params.keys() - parameters.keys():
-                raise InputError(f"{self.target}: {unknown('argument', key, parameters)}")
+        """Nothing is known of its memory, but arguments that do not fit can be refused in time."""
+        form = signature(self.code)
+        try:
+            form.bind(*self.inputs, **self.params)
+        except TypeError as error:
+            strangers = [key for key in self.params if key not in form.parameters]
+            if strangers and not self.takes_any_argument:
+                keywords = list(form.parameters)[len(self.inputs) :]
+                raise InputError(
+                    f"{self.target}: {unknown('argument', strangers[0], keywords)}"
+                ) from None
+            call = ", ".join([*self.inputs, *(f"{key}=..." for key in self.params)])
+            raise InputError(
+                f"{self.target} cannot be called as {self.short_name}({call}): {error}. "
+                "Change its arguments, or give the others as keys of its entry."
+            ) from None
 
 
 class ImportedGraph(Imported, Graph):
+    @property
+    def inputs(self) -> tuple[str, ...]:
+        return ("features",)
+
     def build(self, features: Matrix) -> Matrix:
         with running(self.target):
             # A copy, since the other methods share these features.
             returned = self.code(features.copy(), **self.params)
+        if getattr(returned, "shape", None) is None and not isinstance(returned, list):
+            found = "nothing" if returned is None else f"a {type(returned).__name__}"
+            raise InputError(f"'{self.target}' returned {found}. {_RETURN_WEIGHTS}")
         returned = checked_matrix(returned, f"the graph from '{self.target}'")
         if returned.shape != (features.shape[0],) * 2:
             raise InputError(
                 f"'{self.target}' returned the shape {returned.shape} for a table of "
-                f"{features.shape[0]} rows. It must return a weight for each pair of rows."
+                f"{features.shape[0]} rows. {_RETURN_WEIGHTS}"
             )
         negative = int((returned < 0).sum() - (returned.diagonal() < 0).sum())
         if negative:
@@ -91,7 +117,7 @@ class ImportedGraph(Imported, Graph):
                 f"{negative:,} negative weights from '{self.target}' were clipped to zero. "
                 "To keep them, return their absolute values."
             )
-        return checked_weights(returned)
+        return checked_weights(returned, f"the graph from '{self.target}'")
 
 
 class ImportedPropagation(Imported, Propagation):
@@ -109,6 +135,10 @@ class ImportedPropagation(Imported, Propagation):
         if parsed.needs_class_shares and "class_priors" not in parsed.model_fields_set:
             return parsed.model_copy(update={"class_priors": True})
         return parsed
+
+    @property
+    def inputs(self) -> tuple[str, ...]:
+        return ("weights",) if self.is_graphlearning else ("weights", "labels")
 
     @property
     def is_graphlearning(self) -> bool:
@@ -166,6 +196,14 @@ def imported_parts(method: Method) -> list[Imported]:
     """The method itself, its graph and its propagation, where they are not ours."""
     parts = [method, *dict(method).values()]
     return [part for part in parts if isinstance(part, Imported)]
+
+
+def holding_its_code(part: Part) -> Part:
+    """A copy that needs no import of a user's module, and so can be sent to another machine."""
+    inner = {key: holding_its_code(value) for key, value in part if isinstance(value, Imported)}
+    if isinstance(part, Imported) and part.library is None:
+        return part.model_copy(update={"given": part.code})
+    return part.model_copy(update=inner)
 
 
 def find_modules(methods: Iterable[Method], folder: Path) -> None:

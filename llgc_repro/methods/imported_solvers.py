@@ -10,7 +10,7 @@ import numpy as np
 from scipy import sparse
 
 from llgc_repro.arrays import Floats, Integers, Matrix
-from llgc_repro.errors import InputError
+from llgc_repro.errors import InputError, warn
 from llgc_repro.methods.user_code import load, running
 from llgc_repro.numerics.structure import components, reached_from
 
@@ -41,7 +41,24 @@ class _ImportedSolver(ABC):
                 f"'{self.name}' returned scores that are NaN or infinite. Check its settings, and "
                 "whether it divides by the degree of a row that has no edge."
             )
+        self._check_scored(scores, rows, one_hot)
         return scores - scores.min(axis=1, keepdims=True, initial=0)
+
+    def _check_scored(self, scores: Floats, rows: Integers, one_hot: Floats) -> None:
+        """A row with no score gets a class by our rule, for which the code would take credit."""
+        classes_reaching = sum(reached_from(self.components, rows[own > 0]) for own in one_hot.T)
+        contested = np.delete(classes_reaching > 1, rows)
+        is_scored = np.delete(scores, rows, axis=0)[contested].any(axis=1)
+        if is_scored.all():
+            return
+        if not is_scored.any():
+            raise InputError(
+                f"'{self.name}' gave the unlabelled rows only zeros. It must spread the labels."
+            )
+        warn(
+            f"'{self.name}' gave some connected rows only zeros, so they took the class of the "
+            "label the fewest edges away."
+        )
 
 
 class FunctionSolver(_ImportedSolver):

@@ -7,6 +7,7 @@ import numpy as np
 from sklearn.base import clone
 
 from llgc_repro.arrays import Floats, Matrix
+from llgc_repro.errors import InputError
 from llgc_repro.features import Features
 from llgc_repro.methods.base import OnFeatures
 from llgc_repro.methods.fitted import Fitted, FittedOnPoints
@@ -48,7 +49,12 @@ class ScikitClassifier(OnFeatures):
         """Its `transduction_` if that has a class for every row, or else its `predict`."""
         model, unreached = trained.model, np.zeros(self.points.shape[0], dtype=bool)
         classes = np.asarray(getattr(model, "transduction_", ABSTAIN), dtype=int)
-        if (classes == ABSTAIN).any():
+        if classes.shape != unreached.shape or (classes == ABSTAIN).any():
+            if not hasattr(model, "predict"):
+                raise InputError(
+                    f"{type(model).__name__} gave no class for some rows. It needs `predict(X)`, "
+                    "or a `transduction_` with a class from 0 for every row."
+                )
             return Prediction(model.predict(self.points), trained.scores(self.points), unreached)
         scores = getattr(model, "label_distributions_", None)
         if scores is None:

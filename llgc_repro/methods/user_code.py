@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib.util import find_spec
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 from llgc_repro.errors import InputError
@@ -19,6 +20,7 @@ _NOT_THE_USERS = (
     *(sysconfig.get_path(kind) for kind in ("stdlib", "purelib", "platlib")),
     "<frozen",
 )
+_INSTALLED = ("site-packages", "dist-packages")
 
 
 def names_code(value: object) -> bool:
@@ -56,11 +58,13 @@ def running(name: str, remedy: str = "") -> Iterator[None]:
 
 
 def load(name: str) -> Any:
-    remedy = ". Check the spelling, and put the module beside the config or in this folder."
-    if top_module(name) == "graphlearning" and not find_spec("graphlearning"):
-        raise InputError(
-            f"'{name}' comes with the extra `graphlearning`: pip install graphlearning"
-        )
+    remedy = ". For `graph` in mine.py, beside the config or in this folder, write mine:graph."
+    if top_module(name) == "graphlearning":
+        remedy = ". Check the spelling."
+        if not find_spec("graphlearning"):
+            raise InputError(
+                f"'{name}' comes with the extra `graphlearning`: pip install graphlearning"
+            )
     with running(f"importing '{name}'", remedy):
         found = pkgutil.resolve_name(name)
     if not callable(found):
@@ -78,6 +82,24 @@ def look_in(folder: Path, module: str) -> None:
             f"{beside} is hidden by another module of that name, {found.origin}. Rename it, "
             "or take one folder at a time."
         )
+
+
+def modules_beside(name: str) -> list[ModuleType]:
+    """The imported Python modules in the folder that holds `name`'s, unless that is installed."""
+    folder = _folder_of(sys.modules.get(top_module(name)))
+    if folder is None or folder.name in _INSTALLED or str(folder).startswith(_NOT_THE_USERS):
+        return []
+    others = {key: module for key, module in sys.modules.copy().items() if key.isidentifier()}
+    del others[top_module(__name__)]
+    return [module for module in others.values() if _folder_of(module) == folder]
+
+
+def _folder_of(module: ModuleType | None) -> Path | None:
+    """Where a module or a package was found, if it is Python source."""
+    file = Path(getattr(module, "__file__", None) or "")
+    if file.suffix != ".py":
+        return None
+    return file.parents[1] if file.stem == "__init__" else file.parent
 
 
 def _place_in_users_code(error: BaseException) -> str:

@@ -10,7 +10,8 @@ from llgc_repro.errors import InputError, at
 from llgc_repro.limits import MAX_VARIANTS
 from llgc_repro.methods import NAMING_KEYS, as_entry, parse_method
 from llgc_repro.methods.base import Method
-from llgc_repro.methods.graph_method import keys_of_propagation, takes_true_shares
+from llgc_repro.methods.graph_method import keys_of_propagation, own_arguments, takes_true_shares
+from llgc_repro.methods.user_code import names_code
 from llgc_repro.settings import choose, normalise_name, split_keys
 from llgc_repro.tables import SCALES
 from llgc_repro.yaml_file import parse_yaml
@@ -190,7 +191,10 @@ def _grid(settings: dict[str, Any], room: int) -> Iterator[dict[str, Any]]:
     for values in product(*choices.values()):
         point = dict(zip(choices, values, strict=True))
         propagation = split_keys(point, ["propagation"])[0].get("propagation", "llgc")
-        dropped, point = split_keys(point, of_any.difference(keys_of_propagation(propagation)))
+        of_others = of_any.difference(keys_of_propagation(propagation))
+        if any(map(names_code, propagations)) and not names_code(propagation):
+            of_others.update(own_arguments(point))
+        dropped, point = split_keys(point, of_others)
         if not (dropped and point in made):
             made.append(point)
             yield point

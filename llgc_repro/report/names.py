@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 from llgc_repro.experiment.config import FIXED, PUBLISHED, count_of_share
 from llgc_repro.experiment.record import DatasetRecord, RunRecord
+from llgc_repro.methods.variants import SELECTED_SCALE
 
 # More curves than this cannot be told apart.
 MOST_CURVES = 12
@@ -125,7 +126,7 @@ class Names:
         """A method's title, then its scale and its sampling if they tell it from others."""
         parts = [self.presentation.titles.get(name, name)]
         if scale and [scale] != self.record.config["scale"] and f"scale={scale}" not in name:
-            parts.append(scale)
+            parts.append("selected scale" if scale == SELECTED_SCALE else scale)
         if sampling and len(self.record.samplings) > 1:
             parts.append(sampling)
         return ", ".join(parts)
