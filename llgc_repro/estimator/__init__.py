@@ -188,8 +188,8 @@ class GraphClassifier(ClassifierMixin, BaseEstimator):
         return prediction.scores[:, np.argsort(self._numbers)]
 
     def _named(self, classes: Integers) -> np.ndarray:
-        names = self.classes_
-        if (classes == ABSTAIN).any():
+        names = self.classes_[self._numbers]
+        if (classes == ABSTAIN).any():  # which is -1, so that it takes the marker at the end
             both_numbers = names.dtype.kind in "iuf" and isinstance(self.unlabelled, int | float)
             names = np.array([*names.tolist(), self.unlabelled], None if both_numbers else object)
-        return names[np.append(self._numbers, ABSTAIN)[classes]]
+        return names[classes]

@@ -141,7 +141,7 @@ def _suspects(inputs: Inputs, result: Result, left_out: Floats, places: Integers
 
 
 def _interval(share: float, trials: int) -> tuple[float, float]:
-    """Wilson's interval for a share of so many trials, widened."""
+    """Wilson's interval for a share of so many trials, widened by the confidence's own error."""
     squared = _STANDARD_ERRORS**2
     margin = _STANDARD_ERRORS * np.sqrt(trials * max(share * (1 - share), 0) + squared / 4)
     middle, total = share * trials + squared / 2, trials + squared

@@ -33,7 +33,7 @@ def describe_drift(inputs: Inputs, points: Matrix) -> str:
     columns = [name for name, difference in differences.items() if difference > least]
     columns.sort(key=lambda name: -differences[name])
     far = _share_far(points[new], points[old])
-    # The variance of a rare event is about a fifth of the largest.
+    # A rare event's standard error is less than half of the largest.
     many_are_far = far > _USUAL_SHARE_FAR + _LEAST_DIFFERENCE + _CHANCE * error / 2
     if not columns and not many_are_far:
         return ""
@@ -50,17 +50,20 @@ def describe_drift(inputs: Inputs, points: Matrix) -> str:
 def _difference(group: ColumnGroup, new: Integers, old: Integers) -> float:
     """The share of rows that would have to change for the column to be distributed as before."""
     if group.kind == "category":
-        levels, codes = np.unique(group.values[np.append(new, old)], return_inverse=True)
-        ours, theirs = (
-            np.bincount(part, minlength=len(levels)) / len(part)
-            for part in np.split(codes, [len(new)])
-        )
-        # Good and Turing: new levels are as common as those seen once, even with no change.
-        surplus_of_new = ours[theirs == 0].sum() - theirs[theirs == 1 / len(old)].sum()
-        return float(max(np.abs(ours - theirs).max(), surplus_of_new))
+        return _gap_in_levels(group.values[new], group.values[old])
     if group.kind == "text":
         return _gap_in_wording(group.values[new], group.values[old])
     return _largest_gap(group.values[new, 0], group.values[old, 0])
+
+
+def _gap_in_levels(new: Integers, old: Integers) -> float:
+    levels, codes = np.unique(np.append(new, old), return_inverse=True)
+    new_counts = np.bincount(codes[: len(new)], minlength=len(levels))
+    old_counts = np.bincount(codes[len(new) :], minlength=len(levels))
+    largest_move = np.abs(new_counts / len(new) - old_counts / len(old)).max()
+    # Good and Turing: new levels are as common as those seen once, even with no change.
+    unseen, seen_once = new_counts[old_counts == 0].sum(), np.sum(old_counts == 1)
+    return float(max(largest_move, unseen / len(new) - seen_once / len(old)))
 
 
 def _gap_in_wording(new: Matrix, old: Matrix) -> float:

@@ -259,20 +259,20 @@ class Labeller:
     def _explanations(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """They are blank for a row whose class was given, or that has none."""
         result = self.result
-        classes, rows = result.prediction.classes, np.arange(len(self.inputs.features))
+        classes, scores = result.prediction.classes, result.prediction.scores
         is_explained = classes != ABSTAIN
         is_explained[result.labels.rows] = False
-        others = result.prediction.scores.copy()
-        others[rows, classes] = -1
+
+        is_chosen = classes[:, None] == np.arange(scores.shape[1])
+        others = np.where(is_chosen, -1, scores)
         runner_up = np.where(is_explained, first_largest(others), ABSTAIN)
-        confidence = np.where(is_explained, others[rows, runner_up], np.nan)
-        weightiest = result.fitted.weightiest_labels(classes.clip(min=0))
-        names = np.full(len(rows), None)
-        for row in np.unique(weightiest).tolist():
+        confidence = np.where(is_explained, others.max(axis=1), np.nan)
+
+        names = np.full(len(classes), None)
+        for row in self._given:
             names[row] = self.inputs.row_name(row)
-        places = names[weightiest]
-        places[~is_explained] = None
-        return result.named(runner_up), confidence, places
+        weightiest = result.fitted.weightiest_labels(classes.clip(min=0))
+        return result.named(runner_up), confidence, np.where(is_explained, names[weightiest], None)
 
 
 def _as_method(method: str | Mapping[str, Any] | Method) -> Method:
