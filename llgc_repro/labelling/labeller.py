@@ -272,7 +272,9 @@ class Labeller:
         for row in self._given:
             names[row] = self.inputs.row_name(row)
         weightiest = result.fitted.weightiest_labels(classes.clip(min=0))
-        return result.named(runner_up), confidence, np.where(is_explained, names[weightiest], None)
+        places = names[weightiest]
+        places[~is_explained] = None
+        return result.named(runner_up), confidence, places
 
 
 def _as_method(method: str | Mapping[str, Any] | Method) -> Method:
