@@ -54,4 +54,4 @@ def unknown(kind: str, name: object, valid: Iterable[str]) -> str:
     more = ", ..." if len(choices) > MOST_NAMES_LISTED else ""
     listed = ", ".join(choices[:MOST_NAMES_LISTED])
     remedy = f"Choose from: {listed}{more}." if choices else "There is none to choose: remove it."
-    return f"unknown {kind} {name!r}.{guess} {remedy}"
+    return f"unknown {kind} {name!r:.80}.{guess} {remedy}"

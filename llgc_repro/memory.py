@@ -8,8 +8,12 @@ from typing import NamedTuple
 
 import psutil
 
+from llgc_repro.errors import InputError
+
 MEMBERSHIPS = Path("/proc/self/cgroup")
 CGROUPS = Path("/sys/fs/cgroup")
+# The address space that the libraries of a run map, though they touch little of it.
+LIBRARY_BYTES = 10**9
 
 
 class Room(NamedTuple):
@@ -37,6 +41,17 @@ def least_room() -> Room:
     rooms += [Room(free, "under the limit of this container or job") for free in _in_cgroups()]
     rooms += [Room(free, "under `ulimit`") for free in _under_ulimits()]
     return min(rooms)
+
+
+def require_room_for_libraries() -> None:
+    """Under too low a `ulimit -v` they fail to load, and OpenBLAS retries for ever."""
+    if sys.platform == "linux":
+        limit, _ = psutil.Process().rlimit(psutil.RLIMIT_AS)
+        if limit != psutil.RLIM_INFINITY and limit < LIBRARY_BYTES:
+            raise InputError(
+                f"the libraries alone need {LIBRARY_BYTES / 1e9:g} GB of address space, and "
+                f"`ulimit -v` allows {limit / 1e9:.2f} GB of memory. Raise it."
+            )
 
 
 def _in_cgroups() -> Iterator[int]:

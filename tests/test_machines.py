@@ -55,6 +55,14 @@ def test_ulimit_is_respected(flag):
     assert re.search(r"b needs about 0.6 GB of memory, and 0.\d GB is free under `ulimit`", errors)
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces it")
+def test_a_ulimit_too_low_for_the_libraries_is_refused(tmp_path):
+    command = ["sh", "-c", 'ulimit -v 400000; "$0" -m llgc_repro run iris', sys.executable]
+    run = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert run.returncode == 2
+    assert "`ulimit -v` allows 0.41 GB" in run.stderr
+
+
 @pytest.fixture
 def compiles(tmp_path, monkeypatch):
     """Load a kernel afresh, as a new process would, and tell whether it had to be compiled."""

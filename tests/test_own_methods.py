@@ -175,6 +175,25 @@ def test_a_slip_in_naming_or_writing_own_code_is_explained(config, entry, expect
         run(SMALL | {"methods": [entry]})
 
 
+def test_arrays_for_a_data_set_are_refused_with_the_way_to_give_them():
+    features, classes = load_wine(return_X_y=True)
+    frame, small = pd.DataFrame(features), {"methods": ["1nn"], "repeats": 1}
+    for dataset in (features, (features, classes), {"table": frame, "label": classes}):
+        with pytest.raises(InputError, match="give one DataFrame"):
+            run(small | {"dataset": dataset})
+    results = run(small | {"Dataset": {"table": frame.assign(y=classes), "label": "y"}})
+    assert results.record.datasets[0].features == 13
+
+
+def test_verify_says_why_it_cannot_run_a_notebooks_function(cli, config):
+    def graph(features):
+        return build_graph(features, "knn")
+
+    graph.__module__ = "__main__"
+    run(SMALL | {"methods": [graph]}, out="out")
+    assert "put that code in a module" in cli("verify", "out", "--allow-imports", status=2)
+
+
 def test_in_a_sweep_an_own_propagations_argument_goes_only_to_it():
     entry = {"graph": "knn", "k": 7, "propagation": ["llgc", llgc_by_hand], "trust": [0.5, 0.9]}
     assert sorted(run(SMALL | {"methods": [entry]}).ranking["method"]) == [

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from llgc_repro.errors import InputError, at
@@ -14,6 +15,7 @@ from llgc_repro.experiment.plan import Plan, make_plan
 from llgc_repro.experiment.results import TABLES, Results
 from llgc_repro.experiment.runner import run_plan
 from llgc_repro.experiment.workers import Workers
+from llgc_repro.settings import split_keys
 from llgc_repro.tables.frames import as_table
 from llgc_repro.tables.table import Table
 from llgc_repro.workflow import running
@@ -101,16 +103,24 @@ def _plan(config: str | os.PathLike[str] | Mapping[str, Any]) -> tuple[str, Plan
 
 def _without_frames(config: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Table]]:
     """The config with a stand-in for each DataFrame among its data sets, and those by name."""
-    given = config.get("dataset")
+    ours, others = split_keys(config, ["dataset"])
+    given = ours.get("dataset")
     sources, tables = list(given) if isinstance(given, list | tuple) else [given], {}
     for place, source in enumerate(sources):
-        if hasattr(source, "columns"):
+        if hasattr(source, "shape"):
             source = {"table": source}
         if isinstance(source, Mapping) and "table" in source:
+            if not hasattr(source["table"], "columns") or np.ndim(source.get("label")):
+                raise InputError(
+                    "dataset: give one DataFrame with the classes in a column. From arrays: "
+                    '{"table": pandas.DataFrame(X).assign(y=y), "label": "y"}.'
+                )
             options = {"name": f"table{place + 1}", **source, "path": IN_MEMORY}
             tables[str(options["name"])] = as_table(options.pop("table"))
             sources[place] = options
-    return {**config, "dataset": sources} if tables else dict(config), tables
+    if tables:
+        ours["dataset"] = sources
+    return ours | others, tables
 
 
 def _plain(value: Any) -> Any:

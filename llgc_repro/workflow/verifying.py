@@ -62,6 +62,12 @@ def _plan_again(folder: Path, record: RunRecord, allow_imports: bool) -> Plan:
             "be verified, save the table, and give its path."
         )
     imported = sorted({part.target for part in config.imports})
+    for name in imported:
+        if top_module(name) == "__main__":
+            raise InputError(
+                f"{folder} was made with {name}, from a notebook or a script. For results that "
+                "can be verified, put that code in a module."
+            )
     if imported and not allow_imports:
         raise InputError(
             f"recomputing {folder} would import and run {', '.join(imported)}. "
