@@ -17,7 +17,7 @@ from sklearn.neighbors import kneighbors_graph
 from llgc_repro.arrays import dense
 from llgc_repro.errors import InputError
 from llgc_repro.graphs import GRAPHS, build_graph
-from llgc_repro.graphs.precomputed import checked_weights
+from llgc_repro.graphs.given_weights import checked_weights
 from llgc_repro.numerics.blocks import in_blocks
 from llgc_repro.threads import limit_threads, thread_count
 

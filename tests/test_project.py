@@ -13,7 +13,7 @@ from llgc_repro.experiment.config import Config
 from llgc_repro.experiment.results import read_results
 from llgc_repro.paper.verdict import Verdicts
 from llgc_repro.report.names import Names
-from llgc_repro.report.summary import read_summary
+from llgc_repro.report.summary_tables import read_summary
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

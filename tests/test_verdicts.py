@@ -12,7 +12,7 @@ from scipy import stats
 from llgc_repro.experiment.config import Config
 from llgc_repro.experiment.results import TRIAL_KEYS, read_results
 from llgc_repro.paper import evidence
-from llgc_repro.paper.claims import NAMED_DATASETS, TIMING_CLAIMS, Times, timing_finding
+from llgc_repro.paper.claims import NAMED_DATASETS, TIMING_CLAIMS, TimePair, timing_finding
 from llgc_repro.paper.readings import readings
 from llgc_repro.paper.search import Search
 from llgc_repro.paper.verdict import Verdicts
@@ -117,12 +117,12 @@ def test_one_comparison_has_one_interval_whatever_else_is_run(others):
     ],
 )
 def test_timing_verdicts_follow_the_planted_seconds(usually, but, verdicts):
-    times = {name: Times(*but.get(name, usually)) for name in SEVEN}
+    times = {name: TimePair(*but.get(name, usually)) for name in SEVEN}
     assert [timing_finding(claim, times).verdict for claim in TIMING_CLAIMS] == verdicts
 
 
 def test_one_other_data_set_does_not_show_no_more_time_elsewhere():
-    findings = [timing_finding(claim, {"mine": Times(1, 9)}) for claim in TIMING_CLAIMS]
+    findings = [timing_finding(claim, {"mine": TimePair(1, 9)}) for claim in TIMING_CLAIMS]
     assert [finding.verdict for finding in findings] == ["supported", "partly supported"]
 
 

@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from llgc_repro.cli.options import Force
-from llgc_repro.cli.results import show_results
+from llgc_repro.cli.show_results import show_results
 from llgc_repro.cli.terminal import plain_errors
 
 

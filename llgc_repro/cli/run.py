@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from llgc_repro.cli.options import Force, Jobs, Scheduler
-from llgc_repro.cli.results import show_results
+from llgc_repro.cli.show_results import show_results
 from llgc_repro.cli.terminal import DIFFERENT, fail, plain_errors, progress_bars, say
 from llgc_repro.errors import at
 
@@ -25,14 +25,14 @@ def run(
 ) -> None:
     """Run an experiment, and write its tables, figures and report."""
     with plain_errors():
-        from llgc_repro.memory import require_room_for_libraries
-
-        require_room_for_libraries()
-
         from llgc_repro.experiment.config import find_config, read_config
 
         path = find_config(config)
         settings = read_config(path)
+
+        from llgc_repro.memory import require_room_for_libraries
+
+        require_room_for_libraries()
 
         from llgc_repro.experiment.plan import make_plan
 

@@ -36,11 +36,11 @@ def _verify_one(folder: Path, jobs: int, scheduler: str | None, allow_imports: b
         require_room_for_libraries()
 
         from llgc_repro.experiment.workers import Workers
-        from llgc_repro.workflow import verifying as command
+        from llgc_repro.workflow import verifying
 
         with progress_bars():
-            found = command.verify(folder, Workers(jobs, scheduler), allow_imports=allow_imports)
+            found = verifying.verify(folder, Workers(jobs, scheduler), allow_imports=allow_imports)
         outcome = "not the same" if found else "every accuracy is the same"
-        say("\n  ".join([f"{folder}: {outcome}, to within {command.TOLERANCE:g}", *found]))
+        say("\n  ".join([f"{folder}: {outcome}, to within {verifying.TOLERANCE:g}", *found]))
     if found:
         raise Exit(DIFFERENT)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from llgc_repro.arrays import Floats
 from llgc_repro.features import Features
-from llgc_repro.graphs.precomputed import checked_weights
+from llgc_repro.graphs.given_weights import checked_weights
 from llgc_repro.methods.base import Method, Prepared
 from llgc_repro.methods.fitted import Fitted, FittedOnPoints
 from llgc_repro.methods.labels import Labels

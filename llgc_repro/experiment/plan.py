@@ -18,12 +18,12 @@ from llgc_repro.experiment.splits import (
     suggested_splits,
     with_noise,
 )
+from llgc_repro.methods.active_learning import active_rows
 from llgc_repro.methods.auto import Auto
 from llgc_repro.methods.base import Method
 from llgc_repro.methods.graph_method import GraphMethod
 from llgc_repro.methods.imported import find_modules
 from llgc_repro.methods.problem import Problem
-from llgc_repro.methods.suggestion import active_rows
 from llgc_repro.progress import stage
 from llgc_repro.tables.classes import UNLABELLED
 from llgc_repro.tables.load import Dataset, interpret, load_dataset

@@ -64,9 +64,8 @@ def _in_same_place(source: dict[str, Any], old: RunRecord, new: RunRecord) -> bo
     """Two projects may each have a `data.csv`, and a DataFrame has no place at all."""
     if "path" not in source:
         return True
-    return source["path"] != IN_MEMORY and not set(old.config_folders).isdisjoint(
-        new.config_folders
-    )
+    shared_folders = set(old.config_folders) & set(new.config_folders)
+    return source["path"] != IN_MEMORY and bool(shared_folders)
 
 
 def _lost_methods(old: RunRecord, new: RunRecord) -> Iterator[str]:

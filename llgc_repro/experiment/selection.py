@@ -5,9 +5,7 @@ from collections.abc import Mapping
 
 from llgc_repro.experiment.jobs import Outcome, Task
 from llgc_repro.methods.variants import ORACLE
-
-# So that round-off does not choose between variants that are equally good.
-_DECIMALS_COMPARED = 9
+from llgc_repro.ties import DECIMALS_COMPARED
 
 
 def select(rule: str, outcomes: Mapping[Task, Outcome]) -> Outcome:
@@ -46,7 +44,7 @@ def _by_left_out(outcomes: Mapping[Task, Outcome], split: int) -> tuple[Task, fl
     scores = {task: outcome.left_out[split] for task, outcome in outcomes.items()}
 
     def merit(task: Task) -> tuple[float, float]:
-        return scores[task]["hits"], round(scores[task]["probability"], _DECIMALS_COMPARED)
+        return scores[task]["hits"], round(scores[task]["probability"], DECIMALS_COMPARED)
 
     best = max(scores, key=merit)
     seconds_to_pick = sum(score["seconds"] for score in scores.values())

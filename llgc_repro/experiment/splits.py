@@ -66,7 +66,8 @@ class Annotator:
         is_wrong = np.diff(errors_so_far) > 0
         ring = _in_order_met(self.classes[self.classes != UNLABELLED]).tolist()
         steps = 1 + _uniform(len(rows), *self.identity, "class", asked) * (len(ring) - 1)
-        for row, step in zip(rows.tolist(), (steps.astype(int) * is_wrong).tolist(), strict=True):
+        steps = np.where(is_wrong, steps.astype(int), 0)  # round the ring, from the true class
+        for row, step in zip(rows.tolist(), steps.tolist(), strict=True):
             self.answers[row] = ring[(ring.index(self.classes[row]) + step) % len(ring)]
 
 

@@ -12,7 +12,7 @@ from pydantic import Field, JsonValue
 from llgc_repro.arrays import Matrix
 from llgc_repro.errors import InputError, unknown, warn
 from llgc_repro.graphs.base import Graph
-from llgc_repro.graphs.precomputed import checked_weights
+from llgc_repro.graphs.given_weights import checked_weights
 from llgc_repro.methods.base import Method, Prepared
 from llgc_repro.methods.imported_solvers import FunctionSolver, GraphLearningSolver
 from llgc_repro.methods.problem import Problem

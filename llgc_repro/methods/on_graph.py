@@ -10,10 +10,7 @@ from llgc_repro.numerics.neighbours import nearest_among
 from llgc_repro.numerics.structure import components, hops_from, reached_from
 from llgc_repro.propagation import Propagation
 from llgc_repro.propagation.class_mass import normalise_class_mass
-from llgc_repro.ties import first_largest
-
-# Scores smaller than this have lost digits to underflow.
-_SMALLEST_SCORE = 1e-280
+from llgc_repro.ties import SMALLEST_SCORE, first_largest
 
 
 class OnGraph(OnFeatures):
@@ -32,7 +29,7 @@ class OnGraph(OnFeatures):
 
     def solve(self, labels: Labels) -> Prediction:
         scores = self.propagation.scores(labels.rows, labels.one_hot)
-        unscored = unreached = scores.max(axis=1) < _SMALLEST_SCORE
+        unscored = unreached = scores.max(axis=1) < SMALLEST_SCORE
         if unscored.any():
             unreached = ~reached_from(self.components, labels.rows)
             self._take_nearest_along_graph(scores, unscored & ~unreached, labels)

@@ -17,7 +17,8 @@ def group_rows(coupling: sparse.csr_array) -> tuple[Integers, Integers]:
     """
     size = coupling.shape[0]
     order = csgraph.reverse_cuthill_mckee(coupling, symmetric_mode=True)
-    seeds = order[np.unique(np.linspace(0, size - 1, int(2 * size**0.5)).astype(int))]
+    evenly_spaced = np.linspace(0, size - 1, int(2 * size**0.5)).astype(int)
+    seeds = order[np.unique(evenly_spaced)]
     nearest_seeds = csgraph.dijkstra(
         coupling, indices=seeds, unweighted=True, min_only=True, return_predecessors=True
     )[2]
@@ -25,7 +26,8 @@ def group_rows(coupling: sparse.csr_array) -> tuple[Integers, Integers]:
     group_of[seeds] = np.arange(len(seeds))
     group_of = np.where(nearest_seeds < 0, -1, group_of[nearest_seeds.clip(0)])
     for _ in range(_TIDYING_PASSES):
-        pulls = np.maximum(np.bincount(group_of + 1)[1:], 1) ** -0.5  # so that no group takes over
+        sizes = np.bincount(group_of + 1)[1:]  # less the rows of no group
+        pulls = np.maximum(sizes, 1) ** -0.5  # so that no group takes over
         _join_strongest(coupling.indptr, coupling.indices, coupling.data, group_of, pulls)
     return group_of, order[np.argsort(group_of[order], kind="stable")]
 
@@ -34,7 +36,8 @@ def group_basis(group_of: Integers, root_degrees: Floats) -> sparse.csr_array:
     """Orthonormal columns, each D^½ on one group's rows."""
     rows = np.flatnonzero(group_of >= 0)
     groups = np.unique(group_of[rows], return_inverse=True)[1]
-    values = root_degrees[rows] / np.sqrt(np.bincount(groups, root_degrees[rows] ** 2))[groups]
+    lengths = np.sqrt(np.bincount(groups, root_degrees[rows] ** 2))
+    values = root_degrees[rows] / lengths[groups]
     return sparse.csr_array((values, (rows, groups)), shape=(len(group_of), groups.max() + 1))
 
 

@@ -17,6 +17,7 @@ from llgc_repro.numerics.conjugate_gradient import in_fours, residual_of, solve_
 from llgc_repro.numerics.groups import group_basis, group_rows
 from llgc_repro.numerics.solvers import ToScores
 from llgc_repro.threads import in_threads, limit_threads
+from llgc_repro.ties import SMALLEST_SCORE
 
 # A row's residual, relative to its scores. The closer the closest call, the tighter it must be.
 LOOSEST, TIGHTEST = 1e-5, 1e-12
@@ -25,8 +26,6 @@ _MOST_ROUNDS = 30
 _WIDEST_BLOCK = 8
 # Each further round aims this far below what is needed, and gains at least this much.
 _MARGIN = 0.1
-# Smaller scores have lost digits to underflow.
-_SMALLEST_SCORE = 1e-280
 
 
 @dataclass
@@ -71,7 +70,7 @@ class TwoLevelSolver:
             errors, sizes = np.maximum.reduce(errors), np.maximum.reduce(sizes)
             if values.min() < 0:  # then a row may be near zero by cancellation, not by distance
                 sizes = np.maximum(sizes, sizes.mean())
-            relative = errors / np.maximum(sizes, _SMALLEST_SCORE)
+            relative = errors / np.maximum(sizes, SMALLEST_SCORE)
             closest = _closest_call(to_scores(solution)) if to_scores else LOOSEST
             tolerance = np.clip(closest, TIGHTEST, LOOSEST)
             if relative.max() <= tolerance:

@@ -51,7 +51,8 @@ def kmeans(features: Matrix, clusters: int, starts: int = 10, seed: int = 0) -> 
     block = 1 if features.size > CELLS_WORTH_A_THREAD else starts
     runs = in_blocks("K-means", best_of_block, starts, block)
     _, first_rows, cluster_of = np.unique(best(runs)[1], return_index=True, return_inverse=True)
-    return first_rows.argsort().argsort()[cluster_of]
+    rank_by_first_row = first_rows.argsort().argsort()
+    return rank_by_first_row[cluster_of]
 
 
 @jit_inner

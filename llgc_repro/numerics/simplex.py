@@ -22,6 +22,7 @@ UNROLLED, LANES = 4, 32  # the tableau's height and width are multiples of these
 # The rise in cost from one atom to the next, and the size of the nudge to x. See `Programme`.
 COST_STEP, NUDGE = 1e-8, 1e-12
 FEWEST_FRESH_ATOMS = 24  # that a round copies into the tableau
+SPARE_LINES = 4  # after the tableau: a gap, and the three that `_pivot` works in
 CACHE_LINE_BYTES = 64
 INDEX_BITS = 2**24 - 1
 
@@ -55,12 +56,13 @@ class Basis(NamedTuple):
 def solve_rows(programme: Programme, rows: slice) -> tuple[Integers, Floats, Flags]:
     """The atoms and coefficients of each row's code, and whether duality proves it optimal."""
     size, columns = programme.atoms.shape
-    most, height = min(size, columns), columns + -columns % UNROLLED
+    most, height = min(size, columns), _rounded_up(columns, UNROLLED)
     basis = Basis(
         np.empty(columns, np.intp), np.empty(columns), np.empty(columns), np.zeros(height)
     )
     fresh = FEWEST_FRESH_ATOMS + most // 4
-    space = np.empty((height + 4) * (most + fresh + 2 * LANES))
+    widest = most + fresh + 2 * LANES  # with room to round up, and to align
+    space = np.empty((height + SPARE_LINES) * widest)
     to_cache_line = -space.ctypes.data % CACHE_LINE_BYTES
     space = space[to_cache_line // space.itemsize :]
     picks = np.zeros((rows.stop - rows.start, most), np.intp)
@@ -122,7 +124,7 @@ def _optimise(programme: Programme, row: int, basis: Basis, fresh: int, space: F
             programme.transposed, row, costs, basis, inverse, freed, duals
         )
         if gain > LEAST_GAIN:
-            width = -(-(len(freed) + fresh) // LANES) * LANES
+            width = _rounded_up(len(freed) + fresh, LANES)
             tableau = space[: height * width].reshape(height, width)
             outside = _refill(atoms, promise, basis.atoms, inverse, freed, tableau)
             if not _pivot(tableau, outside, costs, basis, space[(height + 1) * width :], fresh):
@@ -303,6 +305,11 @@ def _sweep(
             slopes[j] += t0 * t0 + t1 * t1 + t2 * t2 + t3 * t3
     for j in range(width):
         slopes[j] = max(abs(prices[j]) - charges[j] - LEAST_GAIN / 2, 0.0) ** 2 / slopes[j]
+
+
+@jit_inner
+def _rounded_up(count: int, multiple: int) -> int:
+    return count + -count % multiple
 
 
 @jit_inner

@@ -91,7 +91,7 @@ class Tally(NamedTuple):
         return Verdict.PARTLY
 
 
-class Times(NamedTuple):
+class TimePair(NamedTuple):
     ours: float
     rival: float
 
@@ -136,7 +136,7 @@ def accuracy_finding(claim: Claim, gains: Mapping[str, list[Interval]]) -> Findi
     return Finding(claim, tally(gains).verdict(gains), holds_on, _lost_on(gains))
 
 
-def timing_finding(claim: Claim, times: Mapping[str, Times]) -> Finding:
+def timing_finding(claim: Claim, times: Mapping[str, TimePair]) -> Finding:
     judged = [name for name in times if name in claim.made_of] or list(times)
     never_slower_on = judged if claim is FASTER_THAN_L1 else list(times)
     faster_on = [name for name in judged if times[name].differ and times[name].ratio > 1]

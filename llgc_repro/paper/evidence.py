@@ -9,13 +9,13 @@ import pandas as pd
 from llgc_repro.experiment.record import RunRecord
 from llgc_repro.paper.claims import ACCURACY_CLAIMS, Tally, tally
 from llgc_repro.paper.readings import PROPOSED, RIVALS, VOTE, Case, Reading, candidates, readings
-from llgc_repro.report.names import Candidate
+from llgc_repro.report.names import MethodAtScale
 from llgc_repro.report.statistics import Interval, paired_interval
-from llgc_repro.report.summary import Columns, Repeats
+from llgc_repro.report.summary_tables import Repeats, Schema
 
-CLAIMS = Columns([*Case._fields, "claim", "dataset", "rival"], list(Interval._fields))
-READINGS = Columns([*Case._fields, "claim"], list(Tally._fields))
-GAINS = Columns([*Case._fields, "rival"], list(Interval._fields))
+CLAIMS = Schema([*Case._fields, "claim", "dataset", "rival"], list(Interval._fields))
+READINGS = Schema([*Case._fields, "claim"], list(Tally._fields))
+GAINS = Schema([*Case._fields, "rival"], list(Interval._fields))
 # Past this many cases, claims.csv has the first reading alone. readings.csv has all.
 MOST_CASES_IN_FULL = 200
 # LLGC(l0,K) is K-means and then the l0 code. Each of these is one of the two without the other.
@@ -35,7 +35,7 @@ class Evidence:
         self.datasets = [dataset.name for dataset in record.datasets]
         # The paper named these comparisons, so they are a family whatever else the run holds.
         self.family = len(self.datasets) * len(RIVALS)
-        self.cases: dict[Case, dict[str, Candidate]] = {}
+        self.cases: dict[Case, dict[str, MethodAtScale]] = {}
         for reading, scale in product(self.readings.values(), record.config["scale"]):
             in_role = candidates(record, reading, scale)
             for sampling in record.samplings:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from llgc_repro.experiment.record import RunRecord
 from llgc_repro.methods import NAMING_KEYS, as_entry, parse_method
 from llgc_repro.methods.variants import setting_text
-from llgc_repro.report.names import Candidate, role
+from llgc_repro.report.names import MethodAtScale, role
 
 PROPOSED = "l0-kmeans"
 RIVALS = ("rbf", "l1", "l0")
@@ -82,12 +82,12 @@ def readings(record: RunRecord) -> dict[str, Reading]:
     return found
 
 
-def candidates(record: RunRecord, reading: Reading, scale: str) -> dict[str, Candidate]:
+def candidates(record: RunRecord, reading: Reading, scale: str) -> dict[str, MethodAtScale]:
     """The method in each role, at `scale` unless it has one of its own."""
     found = {}
     for kind, method in reading.methods.items():
         scales = record.scales_of(method)
-        found[kind] = Candidate(method, scale if scale in scales else scales[0])
+        found[kind] = MethodAtScale(method, scale if scale in scales else scales[0])
     return found
 
 

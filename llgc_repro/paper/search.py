@@ -14,7 +14,7 @@ from llgc_repro.paper.verdict import TONES
 from llgc_repro.report.cells import difference_tone, interval_of, percent, plus_or_minus, points
 from llgc_repro.report.document import Cell, Section, TextTable
 from llgc_repro.report.names import Names
-from llgc_repro.report.statistics import DECIMALS_COMPARED
+from llgc_repro.ties import DECIMALS_COMPARED
 
 _SIGNS = {Verdict.SUPPORTED: "●", Verdict.PARTLY: "◐", Verdict.NOT_SUPPORTED: "○"}
 _NEAREST_SHOWN = 20
@@ -133,10 +133,9 @@ class Search:
 
     def _claim_matrix(self, claim: Claim) -> TextTable:
         cells = {}
-        for (case, tallies), verdict in zip(
-            self.tallies.items(), self.verdicts(claim), strict=True
-        ):
+        for case, tallies in self.tallies.items():
             tally = tallies[claim.number]
+            verdict = tally.verdict(self.names.datasets)
             text = f"{_SIGNS[verdict]}\xa0{tally.supported}/{tally.reversed}"
             cells[case] = Cell(text, TONES[verdict])
         key = ", ".join(f"{sign} {verdict}" for verdict, sign in _SIGNS.items())

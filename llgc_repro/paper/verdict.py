@@ -11,7 +11,7 @@ from llgc_repro.paper.claims import (
     TIMING_CLAIMS,
     Claim,
     Finding,
-    Times,
+    TimePair,
     Verdict,
     accuracy_finding,
     accuracy_verdict,
@@ -21,9 +21,9 @@ from llgc_repro.paper.evidence import Evidence, Gains, gains_by_case
 from llgc_repro.paper.readings import DEFAULT_READING, PROPOSED, ROLES, Case
 from llgc_repro.report.cells import difference_cell
 from llgc_repro.report.document import Cell, Section, TextTable
-from llgc_repro.report.names import Candidate, Names
+from llgc_repro.report.names import MethodAtScale, Names
 from llgc_repro.report.paired import COVERAGE
-from llgc_repro.report.summary import COLLAPSED_SHARE
+from llgc_repro.report.summary_tables import COLLAPSED_SHARE
 
 TONES = {
     Verdict.SUPPORTED: "good",
@@ -91,7 +91,7 @@ class Verdicts:
         return Section("Evidence for each claim", [*tables, *RULES, COVERAGE])
 
     @cached_property
-    def _in_role(self) -> dict[str, Candidate]:
+    def _in_role(self) -> dict[str, MethodAtScale]:
         return Evidence(self.names.record).cases[self.case]
 
     @cached_property
@@ -104,11 +104,12 @@ class Verdicts:
             return Finding(claim, Verdict.INCONCLUSIVE, [], [])
         return timing_finding(claim, self._times(claim))
 
-    def _times(self, claim: Claim) -> dict[str, Times]:
+    def _times(self, claim: Claim) -> dict[str, TimePair]:
         seconds = self.timing.set_index(["dataset", "method", "scale"])["total_seconds"].to_dict()
         ours, rival = self._in_role[PROPOSED], self._in_role[claim.rivals[0]]
         return {
-            name: Times(seconds[name, *ours], seconds[name, *rival]) for name in self.names.datasets
+            name: TimePair(seconds[name, *ours], seconds[name, *rival])
+            for name in self.names.datasets
         }
 
     def _title(self, kind: str) -> str:

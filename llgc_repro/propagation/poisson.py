@@ -76,5 +76,6 @@ def _without_negligible_edges(weights: Matrix) -> Matrix:
     if isinstance(weights, np.ndarray):
         return weights * ((weights > floors) | (weights > floors[:, None]))
     kept = weights.copy()
-    kept.data *= kept.data > np.minimum(floors[kept.indices], floors.repeat(np.diff(kept.indptr)))
+    row_floors, column_floors = floors.repeat(np.diff(kept.indptr)), floors[kept.indices]
+    kept.data *= kept.data > np.minimum(row_floors, column_floors)
     return kept

@@ -15,10 +15,10 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator, NullLocator
 
 from llgc_repro.drawing import figure_at, figure_text
-from llgc_repro.report.names import Curve, Names, split_qualifiers
+from llgc_repro.report.names import CurveKey, Names, split_qualifiers
 from llgc_repro.report.statistics import half_width
 from llgc_repro.report.strokes import line_styles
-from llgc_repro.report.summary import CURVE_KEYS
+from llgc_repro.report.summary_tables import CURVE_KEYS
 
 # In inches. Figures are laid out by hand, which takes half the time of an automatic layout.
 _LEFT, _RIGHT, _ABOVE, _BELOW, _EDGE = 0.5, 0.1, 0.26, 0.4, 0.06
@@ -87,7 +87,7 @@ class Curves:
             figure.text(left, above_notes / full_height, "\n".join(caveats), size=7, weight="bold")
 
     @cached_property
-    def _styles(self) -> dict[Curve, dict[str, Any]]:
+    def _styles(self) -> dict[CurveKey, dict[str, Any]]:
         return line_styles(self.names)
 
     @cached_property
@@ -102,7 +102,7 @@ class Curves:
     def _share_a_context(self) -> bool:
         return len({(curve.scale, curve.sampling) for curve in self.names.curves}) == 1
 
-    def _label(self, curve: Curve, datasets: list[str]) -> str:
+    def _label(self, curve: CurveKey, datasets: list[str]) -> str:
         title = self.names.method(curve.method)
         stem, qualifiers = split_qualifiers(title)
         label = figure_text(self.names.typeset(stem)) + qualifiers

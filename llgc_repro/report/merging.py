@@ -199,7 +199,6 @@ def _jobs_sharing(execution: Execution) -> int:
 
 
 def _stacked(first: pd.DataFrame, second: pd.DataFrame) -> pd.DataFrame:
-    filled = [
-        table for table in (first, second) if len(table)
-    ]  # an empty one would spoil the types
+    # An empty table would spoil the types.
+    filled = [table for table in (first, second) if len(table)]
     return pd.concat(filled or [first], ignore_index=True)

@@ -22,19 +22,19 @@ _QUALIFIERS = re.compile(r" ?\((?:oracle|leave-one-out|true class shares)\)")
 _ORACLE = "(oracle): picked by accuracy on the rows that are scored, which no user could do."
 
 
-class Candidate(NamedTuple):
+class MethodAtScale(NamedTuple):
     method: str
     scale: str
 
 
-class Curve(NamedTuple):
+class CurveKey(NamedTuple):
     method: str
     scale: str
     sampling: str
 
     @property
-    def candidate(self) -> Candidate:
-        return Candidate(self.method, self.scale)
+    def candidate(self) -> MethodAtScale:
+        return MethodAtScale(self.method, self.scale)
 
 
 class Stroke(NamedTuple):
@@ -97,19 +97,19 @@ class Names:
         return {dataset.name: dataset.title for dataset in self.record.datasets}
 
     @cached_property
-    def candidates(self) -> list[Candidate]:
+    def candidates(self) -> list[MethodAtScale]:
         """Each method at each of its scales: the first scale of every method, then the second..."""
         scales = {name: self.record.scales_of(name) for name in self.entries}
-        found = [Candidate(name, scale) for name in scales for scale in scales[name]]
+        found = [MethodAtScale(name, scale) for name in scales for scale in scales[name]]
         return sorted(found, key=lambda each: scales[each.method].index(each.scale))
 
     @cached_property
-    def all_curves(self) -> list[Curve]:
+    def all_curves(self) -> list[CurveKey]:
         samplings = self.record.samplings
-        return [Curve(*each, sampling) for sampling in samplings for each in self.candidates]
+        return [CurveKey(*each, sampling) for sampling in samplings for each in self.candidates]
 
     @cached_property
-    def curves(self) -> list[Curve]:
+    def curves(self) -> list[CurveKey]:
         """Those to plot: all, else those of the first scale and sampling, else a selection."""
         if len(self.all_curves) <= MOST_CURVES:
             return self.all_curves
@@ -118,7 +118,7 @@ class Names:
         return [curve for curve in first_curves if curve.method in plotted]
 
     @property
-    def tabulated(self) -> list[Curve]:
+    def tabulated(self) -> list[CurveKey]:
         """Those to give in full, label count by label count: all, unless the sweep is large."""
         return self.all_curves if len(self.all_curves) <= MOST_CURVES_TABULATED else self.curves
 

@@ -4,10 +4,10 @@ import pandas as pd
 
 from llgc_repro.report.cells import NO_VALUE, difference_cell, interval_of, p_cell
 from llgc_repro.report.document import Cell, TextTable
-from llgc_repro.report.names import Candidate, Names
+from llgc_repro.report.names import MethodAtScale, Names
 from llgc_repro.report.ranking import MOST_RANKED
 from llgc_repro.report.statistics import SIGNIFICANCE, Interval
-from llgc_repro.report.summary import accuracy_by_candidate, focus_first
+from llgc_repro.report.summary_tables import accuracy_by_candidate, focus_first
 
 COVERAGE = (
     "An interval is Student's t on the differences between two methods on the same splits, one for "
@@ -59,11 +59,13 @@ def paired_table(
     )
 
 
-def _pair(row: dict) -> tuple[Candidate, Candidate]:
-    return Candidate(row["method"], row["scale"]), Candidate(row["rival"], row["rival_scale"])
+def _pair(row: dict) -> tuple[MethodAtScale, MethodAtScale]:
+    return MethodAtScale(row["method"], row["scale"]), MethodAtScale(
+        row["rival"], row["rival_scale"]
+    )
 
 
-def _intervals(focus: Candidate, comparisons: pd.DataFrame) -> dict[tuple, Interval]:
+def _intervals(focus: MethodAtScale, comparisons: pd.DataFrame) -> dict[tuple, Interval]:
     """The gain of `focus`, by rival and data set, whichever way round the pair was stored."""
     intervals = {}
     for row in comparisons.to_dict("records"):
@@ -75,7 +77,7 @@ def _intervals(focus: Candidate, comparisons: pd.DataFrame) -> dict[tuple, Inter
     return intervals
 
 
-def _tests(focus: Candidate, wilcoxon: pd.DataFrame) -> dict[Candidate, list[str | Cell]]:
+def _tests(focus: MethodAtScale, wilcoxon: pd.DataFrame) -> dict[MethodAtScale, list[str | Cell]]:
     return {
         _pair(row)[1]: [f"{row['wins']}–{row['losses']}", p_cell(row["p_holm"])]
         for row in wilcoxon.to_dict("records")

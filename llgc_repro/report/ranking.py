@@ -4,9 +4,9 @@ import pandas as pd
 
 from llgc_repro.report.cells import NO_VALUE, percent
 from llgc_repro.report.document import Cell, TextTable
-from llgc_repro.report.names import Candidate, Names
+from llgc_repro.report.names import MethodAtScale, Names
 from llgc_repro.report.statistics import friedman_p, ranks
-from llgc_repro.report.summary import COLLAPSED_SHARE, accuracy_by_candidate, focus_first
+from llgc_repro.report.summary_tables import COLLAPSED_SHARE, accuracy_by_candidate, focus_first
 
 MOST_RANKED = 20
 # A method is flagged if this share of its trials collapsed.
@@ -27,7 +27,7 @@ def ranking_table(names: Names, ranking: pd.DataFrame, sampling: str) -> TextTab
     shown = focus_first(names, accuracies)[:MOST_RANKED]
     rows: list[list[str | Cell]] = []
     for method, scale in accuracies.index[accuracies.index.isin(shown)]:
-        row: list[str | Cell] = [method_cell(names, Candidate(method, scale))]
+        row: list[str | Cell] = [method_cell(names, MethodAtScale(method, scale))]
         for dataset, mean in accuracies.loc[(method, scale)].items():
             text = flags.get((dataset, method, scale), "") + percent(mean)
             row.append(Cell(text, "best" if mean == best[dataset] else ""))
@@ -49,7 +49,7 @@ def ranking_table(names: Names, ranking: pd.DataFrame, sampling: str) -> TextTab
     )
 
 
-def method_cell(names: Names, candidate: Candidate) -> Cell:
+def method_cell(names: Names, candidate: MethodAtScale) -> Cell:
     is_highlighted = candidate.method == names.record.highlight
     return Cell(names.method(*candidate), "best" if is_highlighted else "")
 

@@ -8,9 +8,9 @@ import pandas as pd
 from llgc_repro.methods.variants import setting_text
 from llgc_repro.report.cells import percent, plus_or_minus
 from llgc_repro.report.document import Cell, TextTable
-from llgc_repro.report.names import Candidate, Names, safe_stems
+from llgc_repro.report.names import MethodAtScale, Names, safe_stems
 from llgc_repro.report.ranking import MOSTLY_COLLAPSED, method_cell
-from llgc_repro.report.summary import TIME_PARTS
+from llgc_repro.report.summary_tables import TIME_PARTS
 
 
 def accuracy_tables(names: Names, accuracy: pd.DataFrame) -> list[TextTable]:
@@ -29,9 +29,9 @@ def _accuracy_table(
 ) -> TextTable:
     dataset = names.datasets[name]
     best = accuracy.groupby("labels")["mean"].max().to_dict()
-    rows: dict[Candidate, list[Cell]] = {}
+    rows: dict[MethodAtScale, list[Cell]] = {}
     for row in accuracy.sort_values("labels", kind="stable").to_dict("records"):
-        candidate = Candidate(row["method"], row["scale"])
+        candidate = MethodAtScale(row["method"], row["scale"])
         tone = "best" if row["mean"] == best[row["labels"]] else ""
         cell = Cell(plus_or_minus(percent(row["mean"]), row["std"]), tone)
         rows.setdefault(candidate, [method_cell(names, candidate)]).append(cell)

@@ -10,10 +10,9 @@ import pandas as pd
 from scipy.special import chdtrc, stdtrit
 
 from llgc_repro.arrays import Floats
+from llgc_repro.ties import DECIMALS_COMPARED
 
 SIGNIFICANCE = 0.05
-# Accuracies are compared to this many decimals, so that round-off is not a difference.
-DECIMALS_COMPARED = 9
 
 
 class Interval(NamedTuple):

@@ -4,7 +4,7 @@ from itertools import cycle
 from typing import Any
 
 from llgc_repro.drawing import BLUE, COLOURS, GREEN, ORANGE, VERMILION
-from llgc_repro.report.names import Curve, Names, Stroke
+from llgc_repro.report.names import CurveKey, Names, Stroke
 
 SOLID, DASHED, DOTTED, DASH_DOTTED = "-", (0, (4, 1.5)), (0, (1, 1.2)), (0, (5, 1.2, 1, 1.2))
 _COLOURS = (BLUE, ORANGE, GREEN, *COLOURS[3:], "#44AA99", "#AA4499", "#117733")
@@ -13,7 +13,7 @@ _HIGHLIGHT = Stroke(VERMILION, "o", SOLID)
 _AUTO = Stroke("#000000", "*", SOLID)
 
 
-def line_styles(names: Names) -> dict[Curve, dict[str, Any]]:
+def line_styles(names: Names) -> dict[CurveKey, dict[str, Any]]:
     """Matplotlib's settings for each curve. Solid ones stand out; a highlight is the only one."""
     highlight = names.record.highlight
     wishes = {"auto": _AUTO, **names.presentation.strokes}
@@ -23,7 +23,7 @@ def line_styles(names: Names) -> dict[Curve, dict[str, Any]]:
             for method, stroke in wishes.items()
         }
         wishes[highlight] = _HIGHLIGHT
-    granted: dict[Curve, Stroke] = {}
+    granted: dict[CurveKey, Stroke] = {}
     for curve in sorted(names.curves, key=lambda curve: curve.method != highlight):
         wish = wishes.get(curve.method)
         if wish and all(wish.colour != stroke.colour for stroke in granted.values()):

@@ -110,7 +110,7 @@ def _without_frames(config: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str
         if hasattr(source, "shape"):
             source = {"table": source}
         if isinstance(source, Mapping) and "table" in source:
-            if not hasattr(source["table"], "columns") or np.ndim(source.get("label")):
+            if not hasattr(source["table"], "columns") or np.ndim(source.get("label", "")):
                 raise InputError(
                     "dataset: give one DataFrame with the classes in a column. From arrays: "
                     '{"table": pandas.DataFrame(X).assign(y=y), "label": "y"}.'

@@ -14,7 +14,7 @@ from llgc_repro.paper.claims import ACCURACY_CLAIMS
 from llgc_repro.paper.evidence import CLAIMS, GAINS, READINGS, Evidence, readings_summary
 from llgc_repro.paper.readings import Case
 from llgc_repro.report.names import Names
-from llgc_repro.report.summary import (
+from llgc_repro.report.summary_tables import (
     ACCURACY,
     COMPARISONS,
     RANKING,

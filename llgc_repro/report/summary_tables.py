@@ -10,14 +10,9 @@ import pandas as pd
 
 from llgc_repro.arrays import Floats
 from llgc_repro.experiment.results import METHOD_KEYS, rounded
-from llgc_repro.report.names import MOST_CURVES, MOST_CURVES_TABULATED, Candidate, Names
-from llgc_repro.report.statistics import (
-    DECIMALS_COMPARED,
-    Interval,
-    holm,
-    paired_interval,
-    wilcoxon_p,
-)
+from llgc_repro.report.names import MOST_CURVES, MOST_CURVES_TABULATED, MethodAtScale, Names
+from llgc_repro.report.statistics import Interval, holm, paired_interval, wilcoxon_p
+from llgc_repro.ties import DECIMALS_COMPARED
 
 # A trial has collapsed if one class takes this share of the rows, and far more than is its due.
 COLLAPSED_SHARE = 0.95
@@ -28,7 +23,7 @@ TIME_PARTS = ["graph_seconds", "prepare_seconds", "solve_seconds"]
 Repeats = dict[tuple[str, ...], Floats]
 
 
-class Columns(NamedTuple):
+class Schema(NamedTuple):
     keys: list[str]  # those that name a row
     measures: list[str]
 
@@ -36,13 +31,13 @@ class Columns(NamedTuple):
         return rounded(pd.DataFrame(rows, columns=self.keys + self.measures))
 
 
-ACCURACY = Columns([*CURVE_KEYS, "labels"], ["mean", "std", "balanced_mean", "unreached_mean"])
-RANKING = Columns(CURVE_KEYS, ["mean", "balanced_mean", "unreached_mean", "collapsed_share"])
-COMPARISONS = Columns([*CURVE_KEYS, "rival", "rival_scale"], list(Interval._fields))
-WILCOXON = Columns(
+ACCURACY = Schema([*CURVE_KEYS, "labels"], ["mean", "std", "balanced_mean", "unreached_mean"])
+RANKING = Schema(CURVE_KEYS, ["mean", "balanced_mean", "unreached_mean", "collapsed_share"])
+COMPARISONS = Schema([*CURVE_KEYS, "rival", "rival_scale"], list(Interval._fields))
+WILCOXON = Schema(
     ["method", "scale", "sampling", "rival", "rival_scale"], ["wins", "losses", "p", "p_holm"]
 )
-TIMING = Columns(METHOD_KEYS, [*TIME_PARTS, "total_seconds", "threads"])
+TIMING = Schema(METHOD_KEYS, [*TIME_PARTS, "total_seconds", "threads"])
 
 
 def per_repeat(trials: pd.DataFrame) -> Repeats:
@@ -82,9 +77,9 @@ def accuracy_by_candidate(ranking: pd.DataFrame, sampling: str) -> pd.DataFrame:
     return table.loc[means.sort_values(ascending=False, kind="stable").index]
 
 
-def focus_first(names: Names, accuracies: pd.DataFrame) -> list[Candidate]:
+def focus_first(names: Names, accuracies: pd.DataFrame) -> list[MethodAtScale]:
     """The highlighted method at its best scale, or else the leader; then the rest, best first."""
-    ranked = [Candidate(*each) for each in accuracies.index]
+    ranked = [MethodAtScale(*each) for each in accuracies.index]
     highlighted = [each for each in ranked if each.method == names.record.highlight]
     return list(dict.fromkeys([*highlighted[:1], *ranked]))
 
@@ -129,7 +124,9 @@ def wilcoxon_summary(names: Names, ranking: pd.DataFrame) -> pd.DataFrame:
     return WILCOXON.table(rows)
 
 
-def _pairs_tested(names: Names, candidates: list[Candidate]) -> list[tuple[Candidate, Candidate]]:
+def _pairs_tested(
+    names: Names, candidates: list[MethodAtScale]
+) -> list[tuple[MethodAtScale, MethodAtScale]]:
     if len(names.datasets) < 2 or not candidates:
         return []
     focus, *rivals = candidates
@@ -138,7 +135,7 @@ def _pairs_tested(names: Names, candidates: list[Candidate]) -> list[tuple[Candi
     return list(combinations(candidates, 2)) if len(candidates) <= MOST_CURVES_TABULATED else []
 
 
-def _means(trials: pd.DataFrame, columns: Columns, **more: tuple[str, str]) -> pd.DataFrame:
+def _means(trials: pd.DataFrame, columns: Schema, **more: tuple[str, str]) -> pd.DataFrame:
     means = trials.groupby(columns.keys, sort=False).agg(
         mean=("accuracy", "mean"),
         balanced_mean=("balanced_accuracy", "mean"),
