@@ -140,6 +140,9 @@ def test_own_code_goes_with_its_jobs_and_is_never_stale(cli, config, cluster, st
         cli("run", path, "--out", k, "--scheduler", cluster.scheduler_address)
         del sys.modules["sent"], sys.modules["sent_k"]
         assert pd.read_csv(f"{k}/ranking.csv")["mean"].nunique() == 1
+    Path("sent_k.py").write_text("K = 0")
+    printed = cli("run", path, "--scheduler", cluster.scheduler_address, status=1)
+    assert "sent.py, line 2" in printed
 
 
 def test_a_worker_without_the_package_gets_a_message(cli, config, cluster, start_worker):

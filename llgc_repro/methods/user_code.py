@@ -20,6 +20,7 @@ _NOT_THE_USERS = (
     *(sysconfig.get_path(kind) for kind in ("stdlib", "purelib", "platlib")),
     "<frozen",
 )
+_SENT_TO_A_WORKER = "<dynamic-code>"  # the file that cloudpickle gives a function
 _INSTALLED = ("site-packages", "dist-packages")
 
 
@@ -106,8 +107,11 @@ def _place_in_users_code(error: BaseException) -> str:
     """The last line that ran, outside this package and the installed libraries."""
     if isinstance(error, SyntaxError) and error.filename:
         return f"{error.filename}, line {error.lineno}"
-    for frame in reversed(traceback.extract_tb(error.__traceback__)):
+    for frame, line in reversed(list(traceback.walk_tb(error.__traceback__))):
+        file = frame.f_code.co_filename
+        if file == _SENT_TO_A_WORKER:
+            file = frame.f_globals.get("__file__", file)
         # Compiled libraries give their sources' relative paths.
-        if not frame.filename.startswith(_NOT_THE_USERS) and not frame.filename.endswith(".pyx"):
-            return f"{frame.filename}, line {frame.lineno}"
+        if not file.startswith(_NOT_THE_USERS) and not file.endswith(".pyx"):
+            return f"{file}, line {line}"
     return ""
