@@ -1,53 +1,62 @@
-"""The methods that `auto` is measured against. Each gets z-scores, and graphs get 10 neighbours."""
+"""The methods that `auto` is measured against."""
 
 import warnings
 
 import graphlearning
 import numpy as np
+import pandas as pd
+from lightgbm import LGBMClassifier
+from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.neighbors import KNeighborsClassifier, NearestNeighbors
-from sklearn.preprocessing import StandardScaler
-from sklearn.semi_supervised import LabelSpreading
 
 NEIGHBOURS = 10
-MOST_SPREADING_ROWS = 5000
+# They warn of slow convergence, of empty rows, and of many classes among few labels.
+warnings.simplefilter("ignore")
 
 
-def poisson_on_raw(features):
-    """As its authors run it on images: unscaled, on GraphLearning's own approximate graph."""
-    return graphlearning.ssl.poisson(
-        graphlearning.weightmatrix.knn(features, NEIGHBOURS)
-    ).fit_predict
+def encoded(frame):
+    """Z-scores, with the median for a gap, and a 0/1 column for each level and for a gap."""
+    numbers = frame.select_dtypes("number").dropna(axis=1, how="all")
+    numbers = numbers.fillna(numbers.median())
+    blocks = [(numbers - numbers.mean()) / numbers.std().replace(0, 1)]
+    blocks += [
+        pd.get_dummies(frame[name].fillna("")) for name in frame.select_dtypes(exclude="number")
+    ]
+    return np.hstack(blocks).astype(float)
 
 
-def peers(features):
+def supervised(features, rows, given, class_weight=None):
+    """By name, every row's class from three models and from the mean of their probabilities."""
+    models = {
+        "logistic": LogisticRegression(max_iter=1000),
+        "forest": RandomForestClassifier(random_state=0),
+        "LightGBM": LGBMClassifier(min_child_samples=3, num_leaves=15, n_jobs=1, verbose=-1),
+    }
+    found = {
+        name: model.set_params(class_weight=class_weight)
+        .fit(features[rows], given)
+        .predict_proba(features)
+        for name, model in models.items()
+    }
+    found["their mean"] = sum(found.values())
+    return {name: np.unique(given)[each.argmax(axis=1)] for name, each in found.items()}
+
+
+def on_numbers(features):
     """By name, functions from the labelled rows and their classes, 0 to c - 1, to every class."""
-    warnings.simplefilter("ignore")  # they warn of slow convergence and of empty rows
-    scaled = StandardScaler().fit_transform(features)
-    distances, indices = NearestNeighbors().fit(scaled).kneighbors(scaled, NEIGHBOURS + 1)
+    distances, indices = NearestNeighbors().fit(features).kneighbors(features, NEIGHBOURS + 1)
     # Its weights are NaN for a row with ten copies, unless the distances are kept above zero.
     weights = graphlearning.weightmatrix.knn(None, NEIGHBOURS, knn_data=(indices, distances + 1e-9))
 
-    def supervised(model):
-        return lambda rows, given: model.fit(scaled[rows], given).predict(scaled)
+    def trained(model):
+        return lambda rows, given: model.fit(features[rows], given).predict(features)
 
-    def spreading(model):
-        def predict(rows, given):
-            marked = np.full(len(scaled), -1)
-            marked[rows] = given
-            return model.fit(scaled, marked).transduction_
-
-        return predict
-
-    found = {
+    return {
         "randomwalk": graphlearning.ssl.randomwalk(weights).fit_predict,
         "laplace": graphlearning.ssl.laplace(weights).fit_predict,
         "wnll": graphlearning.ssl.laplace(weights, reweighting="wnll").fit_predict,
         "poisson": graphlearning.ssl.poisson(weights).fit_predict,
-        "logistic": supervised(LogisticRegression(max_iter=1000)),
-        "1-NN": supervised(KNeighborsClassifier(1)),
+        "logistic": trained(LogisticRegression(max_iter=1000)),
+        "1-NN": trained(KNeighborsClassifier(1)),
     }
-    if len(scaled) <= MOST_SPREADING_ROWS:
-        found["spread-knn"] = spreading(LabelSpreading("knn", n_neighbors=NEIGHBOURS))
-        found["spread-rbf"] = spreading(LabelSpreading("rbf"))
-    return found

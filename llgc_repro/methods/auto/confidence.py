@@ -35,17 +35,16 @@ class Calibration:
         count = scores.shape[1]
         self.means = scores.mean(axis=0)
         # Unlike the labels' own shares, these hold however the labelled rows were chosen.
-        shares = np.maximum(self.means + 1 / count, recipe.LEAST_CLASS_LABELS / len(classes))
-        shares -= recipe.DISCOUNTED_LABELS / len(classes)
+        sizes = len(classes) * (self.means + 1 / count) - recipe.DISCOUNTED_LABELS
+        shares = np.maximum(sizes, recipe.LEAST_CLASS_LABELS)
         self.shares = shares / shares.sum()
         variances = np.maximum(self.shares * (1 - self.shares), 1e-9)
-        usual = self.shares @ variances
-        self.slopes = recipe.SLOPE * (count / 2) ** recipe.SLOPE_CLASS_POWER / usual
-        self.slopes *= (usual / variances) ** recipe.RARITY_POWER
+        self.slopes = recipe.SLOPE * (count / 2) ** recipe.SLOPE_CLASS_POWER / variances
 
         rises = self._bent(scores - self.means)
         log_sharpness = self._log_sharpness(rises, self._bent(left_out), classes)
-        self.sharpness = np.exp(log_sharpness - recipe.OPTIMISM * gain)
+        optimism = recipe.OPTIMISM * np.tanh(gain / recipe.OVERFITTED_GAIN)
+        self.sharpness = np.exp(log_sharpness - optimism)
         logits = self.sharpness * rises
         soft_labels = softmax(recipe.SOFT_LABEL_SHARPNESS * logits + np.log(self.shares))
         self.discriminant = Discriminant(points, soft_labels)
@@ -59,7 +58,7 @@ class Calibration:
         return softmax(logits + self.discriminant_weight * self.discriminant(points) + self.offsets)
 
     def _bent(self, rises: Floats) -> Floats:
-        return recipe.LOGIT_BEND * np.arcsinh(rises * (self.slopes / recipe.LOGIT_BEND))
+        return np.arcsinh(rises * self.slopes)
 
     def _log_sharpness(self, rises: Floats, left_out: Floats, classes: Integers) -> float:
         """Its posterior mean, by how well each label is predicted from the others."""

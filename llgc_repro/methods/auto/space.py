@@ -21,16 +21,18 @@ class Space:
     def __init__(self, sample: Floats, chances_of_tie: Floats) -> None:
         centre = sample.mean(axis=0)
         sample = sample - centre
-        self.wideness = min(1, sample.shape[1] / recipe.WIDE_COLUMNS) ** 2
-        axes, variances = principal_axes(sample, recipe.AXES)
         column_variances = np.einsum("ij,ij->j", sample, sample) / len(sample)
-        noise = self.wideness * _noise(variances, column_variances.sum(), *sample.shape)
+        # A column has a variance of about 1, so many faint coordinates do not make a table wide.
+        width = column_variances.sum()
+        self.wideness = min(1, width / recipe.WIDE_COLUMNS) ** 2
+        axes, variances = principal_axes(sample, recipe.AXES)
+        noise = self.wideness * _noise(variances, width, *sample.shape)
         self.projection = axes * np.maximum(1 - noise / variances, recipe.LEAST_GAIN)
 
         # Neighbours agree on a yes/no column whether or not it bears on the class, and it would cut
         # the graph in two. So such a column is given the steps that a continuous one would have.
         allowances = recipe.DISCRETENESS * chances_of_tie**2 * column_variances
-        allowance = (axes.T * allowances) @ axes / column_variances.sum()
+        allowance = (axes.T * allowances) @ axes / width
         points = sample[sample_rows(len(sample), recipe.WHITENING_ROWS)] @ self.projection
         self.projection = self.projection @ _whitening(points[distinct_points(points)], allowance)
 
