@@ -6,25 +6,28 @@ from sklearn import datasets
 
 from llgc_repro.experiment.splits import draw_split
 from llgc_repro.features import Features
-from llgc_repro.methods.auto import Auto
-from llgc_repro.methods.auto import prepared as prepared_module
+from llgc_repro.methods.auto import recipe
+from llgc_repro.methods.auto.kernels import NOISE, Kernels
+from llgc_repro.methods.auto.prepared import PreparedAuto
+from llgc_repro.methods.auto.weighing import prior_weights
 from llgc_repro.methods.labels import Labels
-from llgc_repro.methods.problem import Problem
+from llgc_repro.tables.load import load_dataset
+from llgc_repro.tables.source import Source
 
 NONE = np.array([], dtype=int)
 
 
 def prepare(features):
-    return Auto().prepare(Problem(Features.of(features), "none", class_count=0))
+    return PreparedAuto(Features.of(features))
 
 
 def test_each_row_leaves_the_least_variance_of_any_choice():
     prepared = prepare(np.random.default_rng(0).normal(size=(40, 3)))
-    model = prepared.models[0]
-    covariance = model.among(np.arange(40))
+    weights, points = prior_weights(prepared.embedding), prepared.rows
+    covariance = Kernels(prepared.embedding, prepared.graph, points, weights).covariance(points)
 
     def variance_left(rows):
-        known = covariance[np.ix_(rows, rows)] + model.noise * np.eye(len(rows))
+        known = covariance[np.ix_(rows, rows)] + weights.variances[NOISE] * np.eye(len(rows))
         return np.trace(covariance - covariance[:, rows] @ np.linalg.inv(known) @ covariance[rows])
 
     chosen = [5, 17]
@@ -47,7 +50,7 @@ def test_it_turns_to_the_cluster_that_has_no_label():
 
 @pytest.mark.parametrize("candidates", [1000, 8])
 def test_a_longer_list_extends_a_shorter_until_no_row_is_left(candidates, monkeypatch):
-    monkeypatch.setattr(prepared_module, "MOST_CANDIDATES", candidates)
+    monkeypatch.setattr(recipe, "CANDIDATES", candidates)
     prepared = prepare(np.random.default_rng(0).integers(5, size=(50, 2)).astype(float))
     labelled = np.array([4, 9, 30])
     everything = prepared.suggest(99, labelled)
@@ -72,3 +75,21 @@ def test_fifteen_suggested_labels_beat_twenty_five_random_ones():
 
     at_random = [draw_split(classes, "random", 25, repeat, 0).rows for repeat in range(10)]
     assert accuracy(prepared.suggest(15, NONE)) > np.mean([*map(accuracy, at_random)])
+
+
+def test_with_labels_it_asks_about_rows_near_the_boundary():
+    features = np.random.default_rng(0).uniform(-1, 1, (800, 2))
+    prepared, rows = prepare(features), np.arange(60)
+    fitted = prepared.fit(Labels.of(rows, (features[rows, 0] > 0).astype(int)))
+    assert np.abs(features[fitted.suggest(10), 0]).mean() < 0.25
+
+
+def test_a_hunt_from_one_example_finds_five_times_as_many_as_chance():
+    data = load_dataset(Source(name="ecoli"))
+    prepared, is_wanted = PreparedAuto(data.encoded), data.classes == data.class_names.index("om")
+    rows = np.flatnonzero(is_wanted)[:1]
+    for _ in range(4):
+        labels = Labels.of(rows, data.classes[rows])
+        wanted = labels.classes[is_wanted[labels.rows]][0]
+        rows = np.append(rows, prepared.fit(labels).suggest(5, find=wanted))
+    assert is_wanted[rows[1:]].mean() > 5 * is_wanted.mean()

@@ -11,6 +11,7 @@ import numpy as np
 from scipy.linalg import lapack
 
 from llgc_repro.arrays import Floats, Integers, Matrix, dense
+from llgc_repro.numerics.cholesky import cholesky, inverse
 from llgc_repro.numerics.structure import components
 
 # Past this many rows, inverting costs more than a protocol's 120 solves without the inverse.
@@ -40,12 +41,7 @@ def solver_for(coupling: Matrix, root_degrees: Floats, *, reused: bool = True) -
 
 class Cholesky:
     def __init__(self, coupling: Floats) -> None:
-        system = np.negative(coupling, out=coupling)
-        np.fill_diagonal(system, 1)
-        # The transpose is the same matrix in Fortran order, which LAPACK factorises in place.
-        self.factor, failed_row = lapack.dpotrf(system.T, lower=True, overwrite_a=True)
-        if failed_row:
-            raise np.linalg.LinAlgError("the graph's linear system is singular")
+        self.factor = cholesky(_from_identity(coupling))
 
     def solve(self, rows: Integers, values: Floats, to_scores: ToScores | None = None) -> Floats:
         sources = np.zeros((len(self.factor), values.shape[1]), order="F")
@@ -63,13 +59,17 @@ class Inverse:
         for component in np.flatnonzero(sizes > 1):
             members = np.flatnonzero(component_of == component)
             block = np.ix_(members, members) if len(sizes) > 1 else ...
-            lower, _ = lapack.dpotri(Cholesky(self.inverse[block]).factor, lower=1, overwrite_c=1)
-            whole = lower.T + lower
-            np.fill_diagonal(whole, lower.diagonal())
-            self.inverse[block] = whole
+            self.inverse[block] = inverse(_from_identity(self.inverse[block]))
         alone = np.flatnonzero(sizes[component_of] == 1)
         self.inverse[alone, alone] = 1
 
     def solve(self, rows: Integers, values: Floats, to_scores: ToScores | None = None) -> Floats:
         # Class by class in memory: maxima and sums over a row's few scores are then far quicker.
         return (values.T @ self.inverse[rows]).T
+
+
+def _from_identity(coupling: Floats) -> Floats:
+    """I - T, in the place of T."""
+    system = np.negative(coupling, out=coupling)
+    np.fill_diagonal(system, 1)
+    return system

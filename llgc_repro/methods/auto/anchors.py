@@ -4,12 +4,14 @@ import numpy as np
 from scipy import sparse
 
 import llgc_repro.methods.auto.recipe as recipe
-from llgc_repro.arrays import Floats, Integers, dense
+from llgc_repro.arrays import Floats, Integers
 from llgc_repro.methods.auto.space import neighbour_count
+from llgc_repro.numerics.cholesky import inverse
 from llgc_repro.numerics.nearest_few import nearest_few
 from llgc_repro.numerics.samples import distinct_points, sample_rows
-from llgc_repro.numerics.solvers import Inverse
 from llgc_repro.numerics.structure import components, normalise
+
+_ROUND_OFF = 1e-12
 
 
 class Anchors:
@@ -54,14 +56,17 @@ class Graph:
 
 def diffusion_kernel(coupling: sparse.csr_array, masses: Floats) -> Floats:
     """(I - αS)⁻² as a centred correlation: the covariance of noise that LLGC has spread."""
-    spread = Inverse(dense(coupling)).inverse
-    spread /= np.sqrt(np.einsum("ij,ij->i", spread, spread))[:, None]
-    spread -= masses @ spread
-    kernel = spread @ spread.T
-    kernel /= kernel.diagonal().mean() or 1
+    system = sparse.eye_array(len(masses), format="csr") - coupling
+    kernel = inverse((system @ system).toarray())
+    scales = kernel.diagonal() ** -0.5
+    kernel *= scales
+    kernel *= scales[:, None]
+    kernel -= masses @ kernel
+    kernel -= (kernel @ masses)[:, None]
+    kernel /= max(kernel.diagonal().mean(), _ROUND_OFF)
     return kernel
 
 
 def _gaussian(squares: Floats, decay: float) -> Floats:
     """Relative to the farthest, so that no weight underflows."""
-    return np.exp(-decay * squares / np.maximum(squares[:, -1:], 1e-12))
+    return np.exp(-decay * squares / np.maximum(squares[:, -1:], _ROUND_OFF))

@@ -55,7 +55,8 @@ class Classifier:
         basis, regressed = rows[labels.rows[self.basis]], rows[labels.rows[self.regressed]]
         self.kernels = kernels = Kernels(embedding, graph, basis, self.weights)
         self.among_basis = kernels.covariance(basis)
-        to_basis = self.among_basis if len(basis) == len(order) else kernels.covariance(regressed)
+        is_whole = np.array_equal(self.basis, self.regressed)
+        to_basis = self.among_basis if is_whole else kernels.covariance(regressed)
         noise = self.weights.variances[NOISE]
         self.regression = Regression(
             self.among_basis, to_basis, self._targets(self.regressed), noise

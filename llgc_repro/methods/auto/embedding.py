@@ -12,13 +12,13 @@ from llgc_repro.features import ColumnGroup, Features
 from llgc_repro.methods.auto.anchors import Anchors, Graph
 from llgc_repro.methods.auto.columns import Columns
 from llgc_repro.methods.auto.levels import Levels
+from llgc_repro.methods.auto.raw_rows import odds_from_sizes, odds_from_sparsity, raw_rows
 from llgc_repro.methods.auto.space import Space
 from llgc_repro.methods.auto.topics import Topics
 from llgc_repro.numerics.blocks import in_blocks
-from llgc_repro.numerics.matrices import unit_rows
 from llgc_repro.numerics.samples import sample_rows
 
-_BLOCK_ROWS, _BLOCK_CELLS, _FEWEST_SAMPLED_ROWS = 4096, 2**21, 500
+_BLOCK_ROWS, _BLOCK_CELLS = 4096, 2**21
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,9 +52,8 @@ class Embedding:
     def fit_transform(self, features: Features) -> tuple[Rows, Graph]:
         self.sparse_columns = _fullest_columns(features)
         self.width = sum(_dense_width(group) for group in features.groups)
-        count = max(
-            min(recipe.SAMPLED_ROWS, recipe.SAMPLED_CELLS // self.width), _FEWEST_SAMPLED_ROWS
-        )
+        affordable = max(recipe.SAMPLED_CELLS // self.width, recipe.FEWEST_SAMPLED_ROWS)
+        count = min(recipe.SAMPLED_ROWS, affordable)
         sample = self._table(features, sample_rows(len(features), count))
         self.columns = Columns(sample)
         values = self.columns.values(sample)
@@ -63,10 +62,14 @@ class Embedding:
         varies = (coordinates != coordinates[0]).any()
         self.space = Space(coordinates, self.columns.chances_of_tie) if varies else None
 
-        self.text_odds = recipe.TEXT_ALONE_ODDS
-        if self.space:
-            self.text_odds = _text_odds(features, self.sparse_columns)
-
+        raw_odds = [odds_from_sizes(sample)] + [
+            odds_from_sparsity(features.groups[place].values, columns)
+            for place, columns in self.sparse_columns.items()
+        ]
+        self.raw_odds = max(raw_odds)
+        self.text_odds = (
+            _text_odds(features, self.raw_odds) if self.space else recipe.TEXT_ALONE_ODDS
+        )
         texts = self._texts(features)
         self.texts = [replace(text, values=None) for text in texts]
         self.topics = [Topics() for _ in texts]
@@ -139,14 +142,9 @@ class Embedding:
         return Features(tuple(groups))
 
     def _texts(self, features: Features) -> list[ColumnGroup]:
-        """The text columns, and any wide sparse matrix, which may well be word counts."""
         texts = [group for group in features.groups if group.kind == "text"]
-        for place, columns in self.sparse_columns.items():
-            group = features.groups[place]
-            if len(columns) < group.width:
-                texts.append(
-                    ColumnGroup(group.name, "text", unit_rows(sparse.csr_array(group.values)))
-                )
+        if self.raw_odds:
+            texts.append(raw_rows(features))
         return sorted(texts, key=lambda text: text.optional)
 
 
@@ -171,16 +169,11 @@ def _fullest_columns(features: Features) -> dict[int, Integers]:
     return fullest
 
 
-def _text_odds(features: Features, sparse_columns: dict[int, Integers]) -> float:
+def _text_odds(features: Features, raw_odds: float) -> float:
     """The odds, before any label, that the classes follow the text and not the other columns."""
     odds = [
         recipe.OPTIONAL_TEXT_ODDS if group.optional else recipe.TEXT_ODDS
         for group in features.groups
         if group.kind == "text"
     ]
-    for place, columns in sparse_columns.items():
-        # The less of a sparse matrix its fullest columns hold, the more it is like text.
-        matrix = features.groups[place].values
-        held = (matrix[:, columns].nnz + 1) / (matrix.nnz + 1)
-        odds.append(held**-recipe.SPARSENESS_POWER - 1)
-    return max(odds, default=0)
+    return max([raw_odds, *odds])

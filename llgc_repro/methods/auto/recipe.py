@@ -2,7 +2,7 @@
 
 # Sizes that bound each dense matrix, so that time and memory grow in step with the rows.
 SAMPLED_ROWS = 4000  # for the columns' curves and the principal axes
-SAMPLED_CELLS = 2**24
+SAMPLED_CELLS, FEWEST_SAMPLED_ROWS = 2**24, 500  # so a very wide table gives fewer
 AXES = 100
 WHITENING_ROWS = 2000
 ANCHORS = 1000
@@ -56,9 +56,17 @@ TEXT = {"offset": 0.3, "noise": 0.5}
 EACH_TEXT = {"topics": 1.0, "words": 2.5}
 MANIFOLD_ODDS = 0.06
 TEXT_ODDS, OPTIONAL_TEXT_ODDS, TEXT_ALONE_ODDS = 2.0, 0.1, 100.0
-SPARSENESS_POWER = 8
 OPTIONAL_TEXT_SHARE = 0.5
 INTERACTION_RANGE = 0.33
+
+# The odds of the raw rows. Each pair is a span over which they rise or fall.
+RAW_ODDS = 5.0
+RAW_COLUMNS = 50, 120
+RAW_EFFECTIVE_COLUMNS = 3, 7
+RAW_EVENNESS = 0.7, 0.9
+RAW_SQUARED_CORRELATION = 0.001, 0.004  # beyond chance
+NEGLIGIBLE_VARIANCE = 1e-24
+SPARSITY_POWER = 8
 
 # 5. Weighing
 STEPS = 12

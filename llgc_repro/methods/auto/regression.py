@@ -3,7 +3,7 @@
 import numpy as np
 
 from llgc_repro.arrays import Floats
-from llgc_repro.methods.auto.weighing import inverse_root
+from llgc_repro.numerics.cholesky import inverse_root
 
 # Equal rows make a covariance singular. This much more on its diagonal changes no class.
 _JITTER = 1e-7

@@ -1,9 +1,10 @@
 """The space in which `auto` judges what is near. No label has a part in it."""
 
 import numpy as np
+from scipy import sparse
 
 import llgc_repro.methods.auto.recipe as recipe
-from llgc_repro.arrays import Floats
+from llgc_repro.arrays import Floats, Integers
 from llgc_repro.numerics.nearest_few import nearest_few
 from llgc_repro.numerics.principal_axes import principal_axes
 from llgc_repro.numerics.samples import distinct_points, sample_rows
@@ -71,9 +72,17 @@ def _whitening(points: Floats, allowance: Floats) -> Floats:
     for _ in range(recipe.WHITENING_ROUNDS):  # a better space finds better neighbours
         whitened = points @ whitening
         neighbours, _ = nearest_few(whitened, whitened, neighbour_count(len(points)) + 1)
-        steps = (points[neighbours[:, 1:]] - points[:, None]).reshape(-1, width)
-        covariance = steps.T @ steps
+        covariance = _step_covariance(points, neighbours[:, 1:])
         spreads, axes = np.linalg.eigh(covariance + allowance * covariance.trace())
         spreads = spreads / (spreads.mean() or 1) + recipe.SHRINKAGE_PER_AXIS * width
         whitening = axes / np.sqrt(spreads) @ axes.T
     return whitening
+
+
+def _step_covariance(points: Floats, neighbours: Integers) -> Floats:
+    """Σ (x - y)(x - y)ᵀ over each point x and its neighbours y, without forming every step."""
+    size, count = neighbours.shape
+    edges = np.ones(neighbours.size), neighbours.ravel(), np.arange(size + 1) * count
+    adjacency = sparse.csr_array(edges, shape=(size, size))
+    adjacency = adjacency + adjacency.T
+    return points.T @ (adjacency.sum(axis=1)[:, None] * points - adjacency @ points)

@@ -6,7 +6,7 @@ import numpy as np
 
 import llgc_repro.methods.auto.recipe as recipe
 from llgc_repro.arrays import Floats, Integers
-from llgc_repro.methods.auto.weighing import inverse_root
+from llgc_repro.numerics.cholesky import inverse_root
 from llgc_repro.numerics.samples import sample_rows
 from llgc_repro.ties import first_largest
 

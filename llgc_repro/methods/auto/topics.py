@@ -57,7 +57,8 @@ class Topics:
         axes, variances = leading_eigenvectors(
             among_anchors.__matmul__, len(among_anchors), recipe.AXES
         )
-        axes = axes / np.sqrt(variances)
+        # Texts that share nothing have no axis, and all lie at one point.
+        axes = axes / np.sqrt(variances) if len(variances) else np.zeros((len(axes), 1))
 
         def place(rows: slice) -> tuple[sparse.csr_array, Floats]:
             are_anchors = size == len(among_anchors)

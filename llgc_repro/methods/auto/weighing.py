@@ -1,7 +1,6 @@
 """The labels weigh the kernels and the columns, by how likely each choice makes those labels."""
 
 import numpy as np
-from scipy.linalg import lapack
 
 import llgc_repro.methods.auto.recipe as recipe
 from llgc_repro.arrays import Floats
@@ -9,6 +8,7 @@ from llgc_repro.methods.auto.anchors import Graph
 from llgc_repro.methods.auto.confidence import softmax
 from llgc_repro.methods.auto.embedding import Embedding, Rows
 from llgc_repro.methods.auto.kernels import ADDITIVE, INTERACTIONS, NOISE, Kernels, Key, Weights
+from llgc_repro.numerics.cholesky import inverse_root
 
 
 def prior_weights(embedding: Embedding) -> Weights:
@@ -91,14 +91,6 @@ class Likelihood:
         by_level = np.einsum("ij,ij->i", by_distance, self.level_distances)
         by_level += by_remoteness * self.levels.remoteness
         return np.bincount(self.levels.column_of, by_level, len(self.levels.columns)).astype(float)
-
-
-def inverse_root(matrix: Floats) -> Floats:
-    """The triangular R with RᵀR = matrix⁻¹. It may overwrite `matrix`."""
-    factor, failed_row = lapack.dpotrf(matrix.T, lower=True, overwrite_a=True)
-    if failed_row:
-        raise np.linalg.LinAlgError("the covariance of the labels is singular")
-    return lapack.dtrtri(factor, lower=True, overwrite_c=True)[0]
 
 
 def _equal(embedding: Embedding) -> Floats:
