@@ -143,7 +143,14 @@ def test_a_look_alike_next_month_is_not_taken_for_the_same_record(cli):
     assert "label" not in pd.read_csv("new-labelled.csv")
 
 
-@pytest.mark.parametrize("change", [{"b": lambda frame: frame["b"] * 100}, {"site": "West"}])
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"b": lambda frame: frame["b"] * 100},
+        {"b": lambda frame: "about " + frame["b"].astype(str) + " maybe"},
+        {"site": "West"},
+    ],
+)
 def test_it_says_when_the_new_rows_are_unlike_the_old(january, cli, change):
     month(1)[0].assign(**change).to_csv("feb.csv", index=False)
     printed = cli("label", "feb.csv", "--label", "kind", "--from", "jan.csv")

@@ -27,7 +27,11 @@ def describe_drift(inputs: Inputs, points: Matrix) -> str:
     new, old = (rows[sample_rows(len(rows), _MOST_ROWS)] for rows in (new, old))
     error = np.sqrt(1 / len(new) + 1 / len(old))
     # Dates are optional, and always differ from last month's.
-    groups = [group for group in inputs.features.groups if group.name and not group.optional]
+    groups = [
+        group
+        for group in inputs.features.groups
+        if group.name and (group.kind == "text" or not group.optional)
+    ]
     differences = {group.name: _difference(group, new, old) for group in groups}
     least = _LEAST_DIFFERENCE + _CHANCE * error
     columns = [name for name, difference in differences.items() if difference > least]
