@@ -213,3 +213,9 @@ def test_day_and_month_are_never_guessed():
     assert "'01/02/2024' on row 0 could have its day or its month first" in notes[-1]
     for settled, expected in (("13/01/1970", 31), ("01/13/1970", 1)):
         assert fit({"day": ["01/02/1970", settled]})[1].groups[0].values[0, 0] == expected
+
+
+@pytest.mark.parametrize("codes", [(-999, -888), (999, 998), (9999, 999)])
+def test_two_codes_for_no_value(codes):
+    features = fit({"x": [*codes, *codes, *SIZES]})[1]
+    assert np.flatnonzero(np.isnan(features.groups[0].values)).tolist() == [0, 1, 2, 3]

@@ -23,6 +23,7 @@ from llgc_repro.tables.frames import as_table
 from llgc_repro.tables.load import load_dataset
 from llgc_repro.tables.reading import delimited, read_table
 from llgc_repro.tables.source import Source
+from llgc_repro.threads import limit_threads
 
 FEATURES = np.random.default_rng(0).integers(1, 900, (30, 3)) / 100
 CLASSES = [0, 1, -1] * 10
@@ -245,14 +246,14 @@ def test_totals_and_notes_are_skipped(load, footer, marks):
 @pytest.mark.parametrize(
     ("rows", "note"),
     [
-        ("average,1,8,2,\n", "Kept row 32 as data"),
+        ("average,1,8,2,\n", "like a total"),
         ("#,1,8,2,\n#,2,3,4,cat\n", ""),
         ("p 30,,,,\np 31,,,,\n", "any class is a guess: row 32, row 33."),
-        ("Max,1,8,2,\n", "Kept row 32 as data"),
-        (f"Max,{FEATURES[:, 0].max()},{FEATURES[:, 1].max()},2,\n", "Kept row 32 as data"),
-        (summary_row("Max", np.max, "cat"), "Kept row 32 as data"),
-        ("Total,900,900,900,\n", "Kept row 32 as data"),
-        ("\nMin,,,,\n", "Kept row 33 as data"),
+        ("Max,1,8,2,\n", "like a total"),
+        (f"Max,{FEATURES[:, 0].max()},{FEATURES[:, 1].max()},2,\n", "like a total"),
+        (summary_row("Max", np.max, "cat"), "like a total"),
+        ("Total,900,900,900,\n", "like a total"),
+        ("\nMin,,,,\n", "like a total: 'Min' on row 33"),
         (",,,,cat\n", "row 32."),
     ],
 )
@@ -654,3 +655,60 @@ def test_a_stray_cell_in_the_far_corner_is_refused(load):
     book.save(data)
     with pytest.raises(InputError, match="stray cells"):
         load(data.getvalue(), "a.xlsx")
+
+
+@pytest.mark.parametrize(
+    "footer",
+    [
+        summary_row("Moyenne", np.mean),
+        summary_row("Mean", np.mean) + summary_row("Variance", np.var) + "N,30,30,30,\n",
+        summary_row("Total", lambda values, axis: values.sum(axis) + 0.03),  # of unrounded cells
+        "(30 rows),,,,\n",
+    ],
+)
+def test_other_footers(load, footer):
+    assert_clean(load(NAMED + footer))
+
+
+def test_the_centre_point_of_a_design_is_data(load):
+    corners = "".join(f"{x},{y},a\n" for x in (10, 20) for y in (100, 200)) * 3
+    assert len(load(f"x,y,kind\n{corners}15,150,\n").table) == 13
+
+
+def test_a_subtotal_is_pointed_out(load):
+    summary = load(NAMED.replace("p 7,", "Subtotal,")).summary
+    assert "named like a total: 'Subtotal' on row 9." in summary
+
+
+@pytest.mark.parametrize("last", ["red,big\n", "red,big,old,a,b\n", ",,,,late\n"])
+def test_a_last_row_of_another_width_is_no_note(load, last):
+    with pytest.raises(InputError, match="row 10 has"):
+        load("cap,size,age,kind\n" + "red,big,old,a\ntan,small,new,b\n" * 4 + last)
+
+
+@pytest.mark.parametrize("below", ["Which cap?,Is it odd?,Your verdict\n", ""])
+def test_questions_above_answers_in_words(load, below):
+    assert len(load("cap,odd,kind\n" + below + "red,yes,a\ntan,no,b\n" * 5).table) == 10
+    pairs = "".join(f"Why {at}?,How {at}?,{at or ''}\n" for at in range(5))
+    assert len(load("first,second,kind\n" + pairs).table) == 5
+
+
+def test_the_three_header_rows_of_orange(load):
+    assert_clean(load(HEADER + "continuous,continuous,continuous,discrete\n,,,class\n" + BODY))
+
+
+def test_joined_files_have_a_byte_order_mark_each(load):
+    assert len(load(CLEAN.encode("utf-8-sig") * 2).table) == 60
+
+
+def test_thousands_in_text_beside_stored_numbers(load):
+    rows = [["x", "y", "kind"], ["2.101", "0,5", "a"], [950, "1,5", "b"]]
+    assert load(workbook(data=rows), "a.xlsx").features[:, 0].tolist() == [2101, 950]
+
+
+def test_threads_read_the_same(load):
+    text = HEADER + BODY * 5_000
+    with limit_threads(1):
+        alone = load(text)
+    with limit_threads(2):
+        assert load(text).checksum == alone.checksum

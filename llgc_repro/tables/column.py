@@ -5,7 +5,7 @@ table, so data passes to and from Arrow through `to_arrow` and `to_numpy`.
 """
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import chain
 from typing import Any, Self
@@ -29,6 +29,7 @@ class Column:
     objects: Sequence[Any] | None = None  # from a format in which each cell has its own type
     categorical: bool = False  # as the file or frame itself declares
     is_untyped: bool = False  # text from a format that has no other type
+    _parsed: dict[str, Floats | None] = field(default_factory=dict, init=False)  # by decimal mark
 
     @classmethod
     def of(cls, values: Sequence[Any] | NDArray[Any]) -> Self:
@@ -92,34 +93,32 @@ class Column:
     @cached_property
     def head(self) -> "Column":
         """The first cells, which often spare a look at the others."""
-        return Column(self.stored[:_FIRST_CELLS])
+        return self.take(np.arange(min(len(self), _FIRST_CELLS)))
 
-    @cached_property
+    @property
     def numbers(self) -> Floats | None:
+        return self.plain_numbers(".")
+
+    def plain_numbers(self, mark: str) -> Floats | None:
         """The values, with NaN for a gap, if every cell is a gap or is written like -1.5e3."""
-        if self.is_numeric:
-            return _floats(self.stored)
-        if len(self) > _FIRST_CELLS and self.head.numbers is None:  # Arrow is slow to fail
-            return None
+        if mark not in self._parsed:
+            self._parsed[mark] = _floats(self.stored) if self.is_numeric else self._parse(mark)
+        return self._parsed[mark]
+
+    def _parse(self, mark: str) -> Floats | None:
+        if len(self) > _FIRST_CELLS and self.head.plain_numbers(mark) is None:
+            return None  # Arrow is slow to fail
         cells = self.texts
-        if self.holds("?") or self.holds("N") or not to_numpy(pc.binary_length(cells)).all():
+        if mark == ",":
+            if self.holds("."):
+                return None
+            cells = _with_points(cells)
+        if np.any(to_numpy(pc.binary_length(cells)) <= _LONGEST_GAP):
             cells = pc.if_else(pc.is_in(cells, _USUAL_GAPS), _NULL, cells)
         try:
             return _floats(cells)
         except pa.ArrowInvalid:
             return None
-
-    def plain_numbers(self, mark: str) -> Floats | None:
-        """`numbers`, where `mark` is the decimal mark."""
-        return self.numbers if mark == "." or self.is_numeric else self._comma_numbers
-
-    @cached_property
-    def _comma_numbers(self) -> Floats | None:
-        if self.holds("."):
-            return None
-        texts = self.texts
-        buffers = [*texts.buffers()[:2], pa.py_buffer(self._bytes().replace(b",", b"."))]
-        return Column(pa.Array.from_buffers(TEXT, len(self), buffers, offset=texts.offset)).numbers
 
     @property
     def is_blank(self) -> Flags:
@@ -127,13 +126,24 @@ class Column:
 
     def holds(self, character: str) -> bool:
         """Whether any cell may have this character: a quick look at all their bytes."""
-        return not self.is_numeric and character.encode() in self._bytes()
-
-    def _bytes(self) -> bytes:
-        return bytes(self.texts.buffers()[2] or b"")
+        return not self.is_numeric and character.encode()[0] in _bytes(self.texts)
 
     def starting_with(self, prefix: str) -> list[int]:
+        if not self.holds(prefix[0]):
+            return []
         return to_numpy(pc.indices_nonzero(pc.starts_with(self.texts, prefix))).tolist()
+
+
+def _bytes(texts: pa.Array) -> NDArray[np.uint8]:
+    return np.frombuffer(texts.buffers()[2] or b"", np.uint8)
+
+
+def _with_points(texts: pa.Array) -> pa.Array:
+    """Each comma as a point, many times as fast as by `replace_substring`."""
+    data = _bytes(texts)
+    data = data + (data == ord(",")) * np.uint8(ord(".") - ord(","))
+    buffers = [*texts.buffers()[:2], pa.py_buffer(data)]
+    return pa.Array.from_buffers(TEXT, len(texts), buffers, offset=texts.offset)
 
 
 def _floats(array: pa.Array) -> Floats:
@@ -178,4 +188,4 @@ def to_numpy(array: pa.Array) -> NDArray[Any]:
 
 
 _NULL = pa.nulls(1, TEXT)[0]
-_USUAL_GAPS = to_arrow(["", "?", "NA"])
+_USUAL_GAPS, _LONGEST_GAP = to_arrow(["", "?", "NA"]), 2

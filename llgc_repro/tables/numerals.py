@@ -22,6 +22,7 @@ _NUMERAL = re.compile(
     rf"'?(?P<before>\(|{_SIGN})\s*{_CURRENCY}?\s*(?P<sign>{_SIGN})(?P<digits>{_DIGITS})"
     rf"\s*(?P<per_cent>%?){_CURRENCY}?(?P<after>[-)]?)\s*(?P<unit>[^\W\d_]\D{{0,7}}|°[CF]?|)"
 )
+_PLAIN = re.compile(r"-?[0-9]{1,30}([.,][0-9]{1,30})?")
 _NARROW = {wide: wide - 0xFEE0 for wide in range(0xFF01, 0xFF5F)}  # full-width forms to ASCII
 _LONGEST = 64
 _OTHER_MARK = {".": ",", ",": "."}
@@ -75,13 +76,15 @@ class NumberFormat:
         """Each row's number or NaN, and the count of each text that is no number and no gap."""
         values = column.plain_numbers(self.mark)
         if values is not None and not (np.abs(values) > LARGEST).any():
-            return values.copy(), {}
+            return values.copy() if column.is_numeric else values, {}  # not the user's own array
         values = column.map(self.read)
         values[np.abs(values) > LARGEST] = nan
         return values, column.take(np.flatnonzero(np.isnan(values))).known
 
 
 def is_number(cell: str) -> bool:
+    if _PLAIN.fullmatch(cell):  # most are, and this is quick
+        return True
     value = NumberFormat().read(cell)
     return value == value or cell.strip(" +-").lower() in ("inf", "infinity")
 

@@ -2,9 +2,9 @@
 
 import codecs
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from llgc_repro.errors import InputError
 from llgc_repro.settings import Settings, choose, known_keys
@@ -28,7 +28,18 @@ _SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semic
 
 STANDARD_STREAM = Path("-")
 
-Columns = tuple[str, ...]
+
+def _as_text(value: Any) -> Any:
+    return str(value) if isinstance(value, int | float | Path) else value
+
+
+def _as_texts(value: Any) -> tuple[Any, ...]:
+    values = value if isinstance(value, list | tuple) else [] if value is None else [value]
+    return tuple(map(_as_text, values))
+
+
+Name = Annotated[str | None, BeforeValidator(_as_text)]
+Columns = Annotated[tuple[str, ...], BeforeValidator(_as_texts)]
 
 
 class ColumnOptions(Settings):
@@ -38,22 +49,17 @@ class ColumnOptions(Settings):
     keep: Columns = Field((), description="Columns to use as they are, though a rule would not.")
     categorical: Columns = Field((), description="Columns whose values are categories, not sizes.")
     text: Columns = Field((), description="Columns of free text.")
-    text_model: str | None = Field(
+    text_model: Name = Field(
         None, description="A sentence encoder for free text: a Hugging Face name, or a folder."
     )
-
-    @field_validator("drop", "keep", "categorical", "text", mode="before")
-    @classmethod
-    def _list_columns(cls, value: Any) -> Any:
-        return _as_texts(value)
 
 
 class Source(ColumnOptions):
     """A bundled data set, or a file and how to read it."""
 
     name: str = Field("", description="A bundled data set, or what to call the file in results.")
-    path: str | None = Field(None, description="A table or array file.")
-    label: str | None = Field(
+    path: Name = Field(None, description="A table or array file.")
+    label: Name = Field(
         None, description="The column of labels: its name, or its number (1 is first, -1 last)."
     )
     unlabelled: Columns = Field((), description="Labels that mean 'no label', like a blank or '?'.")
@@ -65,7 +71,7 @@ class Source(ColumnOptions):
         None, description="The decimal mark in a number like 1,234: '.' or ','."
     )
     encoding: str | None = Field(None, description="The text encoding, such as cp1252 or gb18030.")
-    sheet: str | None = Field(
+    sheet: Name = Field(
         None, description="The sheet of a workbook, or the features' array in a .npz or .mat file."
     )
 
@@ -81,7 +87,7 @@ class Source(ColumnOptions):
         values = known_keys(given, cls.model_fields)
         name, path = values.get("name"), values.get("path")
         if path:
-            return values | {"name": name or Path(str(path).removesuffix(".gz")).stem}
+            return values | {"name": _as_text(name) or Path(str(path).removesuffix(".gz")).stem}
         if not name:
             raise InputError("give the 'name' of a bundled data set, or the 'path' of a file.")
         return values | {"name": choose("data set", name, _TITLES)}
@@ -94,16 +100,6 @@ class Source(ColumnOptions):
         if self.drop and not self.path and self.name in BENCHMARKS:
             raise InputError(f"the columns of '{self.name}' have no names. Remove 'drop'.")
         return self
-
-    @field_validator("name", "path", "label", "sheet", "text_model", mode="before")
-    @classmethod
-    def _spell_out(cls, value: Any) -> Any:
-        return _as_text(value)
-
-    @field_validator("unlabelled", mode="before")
-    @classmethod
-    def _list_labels(cls, value: Any) -> Any:
-        return _as_texts(value)
 
     @field_validator("header", mode="before")
     @classmethod
@@ -128,15 +124,6 @@ class Source(ColumnOptions):
         except (LookupError, ValueError):
             raise InputError(f"unknown encoding {value!r}. Try utf-8, cp1252 or gb18030.") from None
         return value and codecs.lookup(value).name
-
-
-def _as_text(value: Any) -> Any:
-    return str(value) if isinstance(value, int | float | Path) else value
-
-
-def _as_texts(value: Any) -> tuple[Any, ...]:
-    values = value if isinstance(value, list | tuple) else [] if value is None else [value]
-    return tuple(map(_as_text, values))
 
 
 def option(key: str, value: object) -> str:

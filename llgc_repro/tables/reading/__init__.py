@@ -1,23 +1,20 @@
 """A file of any supported format as a `Table`."""
 
 from pathlib import Path
+from pkgutil import resolve_name
 
 from llgc_repro.errors import InputError, at
-from llgc_repro.tables.reading.arff import read_arff
-from llgc_repro.tables.reading.delimited import read_delimited
-from llgc_repro.tables.reading.matrices import read_arrays
-from llgc_repro.tables.reading.records import read_json_lines, read_parquet
 from llgc_repro.tables.reading.unpack import read_bytes
-from llgc_repro.tables.reading.workbook import read_workbook
 from llgc_repro.tables.source import STANDARD_STREAM, Source
 from llgc_repro.tables.table import Table
 
+# By name, so that only the reader that is needed is imported.
 _READERS = {
-    **dict.fromkeys((".xlsx", ".xlsm", ".xls", ".ods"), read_workbook),
-    **dict.fromkeys((".npy", ".npz", ".mat"), read_arrays),
-    **dict.fromkeys((".jsonl", ".ndjson"), read_json_lines),
-    ".parquet": read_parquet,
-    ".arff": read_arff,
+    **dict.fromkeys((".xlsx", ".xlsm", ".xls", ".ods"), "workbook:read_workbook"),
+    **dict.fromkeys((".npy", ".npz", ".mat"), "matrices:read_arrays"),
+    **dict.fromkeys((".jsonl", ".ndjson"), "records:read_json_lines"),
+    ".parquet": "records:read_parquet",
+    ".arff": "arff:read_arff",
 }
 _UNSUPPORTED = {".xlsb", ".feather", ".json", ".h5", ".pkl", ".pickle", ".rds", ".sav", ".dta"}
 _UNSUPPORTED |= {".zip", ".bz2", ".xz", ".zst"}
@@ -38,11 +35,11 @@ def read_table(source: Source) -> Table:
         if suffix in _UNSUPPORTED:
             raise InputError(f"{suffix} files are not read. Save the table as .csv or .xlsx.")
         data = read_bytes(path)
-        if not is_file:
-            suffix = next(
-                (kind for start, kind in _SIGNATURES.items() if data.startswith(start)), ""
-            )
-        table = _READERS.get(suffix, read_delimited)(data, source)
+        for start, kind in _SIGNATURES.items():
+            if not is_file and data.startswith(start):
+                suffix = kind
+        reader = _READERS.get(suffix, "delimited:read_delimited")
+        table = resolve_name(f"{__name__}.{reader}")(data, source)
     table.path, table.name = (path, path.name) if is_file else (None, "standard input")
     table.format = suffix
     return table

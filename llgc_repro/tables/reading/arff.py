@@ -4,9 +4,9 @@ import re
 from dataclasses import replace
 
 from llgc_repro.errors import InputError
-from llgc_repro.tables.reading.delimited import LINE, tabulate
+from llgc_repro.tables.reading.delimited import tabulate
 from llgc_repro.tables.reading.header import Record
-from llgc_repro.tables.reading.unpack import check_cells, decode
+from llgc_repro.tables.reading.unpack import as_utf8, check_cells, lines_of
 from llgc_repro.tables.source import Source
 from llgc_repro.tables.table import Table
 
@@ -16,8 +16,8 @@ _NUMERIC = ("numeric", "real", "integer")
 
 
 def read_arff(data: bytes, source: Source) -> Table:
-    text, notes = decode(data, source.encoding)
-    lines = enumerate(map(_tokens, LINE.findall(text)), 1)
+    utf8, notes = as_utf8(data, source.encoding)
+    lines = enumerate(map(_tokens, lines_of(utf8)), 1)
     names: list[str] = []
     nominal: dict[int, set[str]] = {}
     zeros: list[str] = []  # what a sparse row leaves out
@@ -33,7 +33,7 @@ def read_arff(data: bytes, source: Source) -> Table:
                 nominal[len(names)] = {"?", *map(_unquoted, tokens[3:-1])}
             zeros.append(_unquoted(tokens[3]) if kind == "{" else "0" if kind in _NUMERIC else "")
             names.append(_unquoted(tokens[1]))
-    check_cells(text.count("\n"), len(names))
+    check_cells(utf8.count(b"\n"), len(names))
     records = [Record(line, line, _row(tokens, zeros, line)) for line, tokens in lines if tokens]
     if not records:
         raise InputError("it has no rows under an @data line. Check the path.")

@@ -5,8 +5,6 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
-import numpy as np
-
 from llgc_repro.errors import InputError
 from llgc_repro.tables.numerals import NumberFormat, is_number, marks_of
 from llgc_repro.tables.source import LABEL_NAMES, Source, option
@@ -17,152 +15,192 @@ COLUMNS_CONSULTED = 40
 ENOUGH_ROWS = 10  # to judge another row by
 _MOST_SUBHEADINGS = 3
 _MOST_WORDS_IN_NAME = 3  # where no column of numbers and no label column shows the header
+_FEWEST_NUMBERED = 4
+_ORANGE_FLAGS = {"class", "meta"}  # the third row of a .tab file
 _RESULT = re.compile(r"[<>≤≥~] ?[\d.].*|n\.?d\.?|unknown", re.IGNORECASE)  # in place of a number
+
+Cells = list[str]
 
 
 class Record(NamedTuple):
     row: int  # as a spreadsheet numbers it
     line: int
-    cells: list[str]
+    cells: Cells
 
 
-def filled(cells: Sequence[str]) -> list[str]:
+def filled(cells: Sequence[str]) -> Cells:
     return [cell.strip() for cell in cells if cell.strip()]
+
+
+def words(cells: Sequence[str]) -> Cells:
+    return [cell for cell in cells if not is_missing(cell) and not is_number(cell)]
 
 
 def locate(sample: list[Record], source: Source) -> tuple[Record | None, list[int], list[Record]]:
     """The header if there is one, the numbers of the other rows above the data, and the data."""
-    at, first = _positions(sample, source)
-    skipped = [record.row for place, record in enumerate(sample[:first]) if place != at]
-    return None if at is None else sample[at], skipped, sample[first:]
-
-
-def _positions(sample: list[Record], source: Source) -> tuple[int | None, int]:
-    rows = [record.cells for record in sample]
-    if not rows:
+    if not sample:
         raise InputError("it holds no rows. Check the path.")
-    if source.header:
-        lines = [record.line for record in sample]
-        if source.header not in lines:
-            raise InputError(f"`header` is {source.header}, but that line holds no names.")
-        header = lines.index(source.header)
-        return header, _first_data(rows, header, [])
+    top = _Top(sample)
+    if source.header is None:
+        header = top.find_header(source.label)
+        first = top.below_titles() if header is None else top.below_subheadings(header)
+    elif source.header == 0:
+        header, first = None, top.below_titles()
+    elif source.header in top.lines:
+        header = top.lines.index(source.header)
+        first = top.below_subheadings(header, guess=False)
+    else:
+        raise InputError(f"`header` is {source.header}, but that line holds no names.")
+    skipped = [record.row for at, record in enumerate(sample[:first]) if at != header]
+    return None if header is None else sample[header], skipped, sample[first:]
 
-    width = Counter(map(len, rows[len(rows) // 2 :])).most_common(1)[0][0]
-    usual = sorted(len(filled(cells)) for cells in rows)[len(rows) // 2]
-    numeric = _numeric_columns(rows[len(rows) // 2 :][-20:], width)
 
-    def words(at: int) -> list[str]:
-        """The text in a row where the rows below have numbers."""
-        cells = [rows[at][column] for column in numeric if column < len(rows[at])]
-        return [cell for cell in cells if not is_missing(cell) and not is_number(cell)]
+class _Top:
+    """The first rows of a table. Their later half shows what a row of data looks like."""
 
-    def numbers(at: int) -> int:
-        return sum(is_number(rows[at][column]) for column in numeric if column < len(rows[at]))
+    def __init__(self, sample: list[Record]) -> None:
+        self.rows = [record.cells for record in sample]
+        self.lines = [record.line for record in sample]
+        later = self.rows[len(sample) // 2 :]
+        self.width = Counter(map(len, later)).most_common(1)[0][0]
+        self.usually_filled = sorted(len(filled(cells)) for cells in self.rows)[len(sample) // 2]
+        data, consulted = later[-2 * ENOUGH_ROWS :], range(min(self.width, COLUMNS_CONSULTED))
+        self.numeric = [at for at in consulted if _is_numeric(_column(data, at))]
+        self.start = next((at for at, row in enumerate(self.rows) if not self._is_title(row)), 0)
 
-    def is_title(at: int) -> bool:
-        cells = filled(rows[at])
-        sparse = len(cells) * 2 <= usual or len(rows[at]) < width - 1 or cells[0] == "#"
-        return sparse and not is_number(cells[0]) and not is_missing(cells[0])
+    def find_header(self, label: str | None) -> int | None:
+        """The row that names the label column, or else has words where the data has numbers."""
+        rows = self.rows
+        candidates = [at for at in range(self._first_plain_data() + 1) if self._is_full(rows[at])]
+        found = [at for at in candidates if self._names_label(at, label)]
+        found = found or [at for at in candidates if self._is_wordy(rows[at])]
+        if found:  # of several, the first with the most names
+            return max(found, key=lambda at: min(len(set(filled(rows[at]))), self.width))
+        first = rows[self.start]
+        if _counts_columns(first):
+            return self.start
+        if self.numeric:
+            doubtful = words(self._measures(first)) or self._words_beside_outliers()
+        elif self._is_unique(self.start):
+            doubtful = [cell for cell in first if len(cell.split()) > _MOST_WORDS_IN_NAME]
+            if not doubtful:
+                return self.start
+        else:
+            return None
+        if doubtful:
+            line = self.lines[self.start]
+            raise InputError(
+                f"line {line} has {doubtful[0]!r:.60}, so it could be names or data. "
+                f"Say which with {option('header', line)}, or 0 for data."
+            )
+        return None
 
-    start = next((at for at in range(len(rows)) if not is_title(at)), 0)
-    # With no header, a row that has only its name looks like a title.
-    has_only_names = (at for at in range(start) if len(rows[at]) == width and not words(at))
-    start_of_data = next(has_only_names, start) if numeric else start
-    if source.header == 0:
-        return None, start_of_data
-    # Above the first row that is plainly data are titles, the names, and perhaps their units.
-    body = start
-    while body < len(rows) - 1 and (is_title(body) or len(words(body)) > numbers(body)):
-        body += 1
-    candidates = [at for at in range(len(rows)) if _could_name(rows[at], width, usual)]
-    wordy = [at for at in candidates if len(words(at)) > numbers(at)]
-    named = [at for at in candidates if at <= body and _names_label(rows, at, source.label)]
-    # The names may also follow pairs like `Year,2024`, which look like data.
-    after_pairs = [at for at in wordy if all(len(filled(cells)) <= 2 for cells in rows[:at])]
-    named = named or [at for at in after_pairs if _names_label(rows, at, source.label)]
-    wordy = [at for at in wordy if at <= body]
-    if named or wordy:
-        header = max(named or wordy, key=lambda at: (min(len(set(filled(rows[at]))), width), -at))
-        return header, _first_data(rows, header, numeric)
-    could_be_names = not numeric and _is_unique(rows, start)
-    sentences = [cell for cell in rows[start] if len(cell.split()) > _MOST_WORDS_IN_NAME]
-    if _counts_columns(rows[start]) or (could_be_names and not sentences):
-        return start, _first_data(rows, start, [])
-    doubtful = words(start) or _words_beside_outliers(rows[start:], numeric)
-    if doubtful := sentences if could_be_names else doubtful:
-        line = sample[start].line
-        raise InputError(
-            f"line {line} has {doubtful[0]!r:.60}, so it could be names or data. "
-            f"Say which with {option('header', line)}, or 0 for data."
+    def below_titles(self) -> int:
+        """Where data with no header starts. A row that has only its name looks like a title."""
+        for at, cells in enumerate(self.rows[: self.start]):
+            if self.numeric and len(cells) == self.width and not words(self._measures(cells)):
+                return at
+        return self.start
+
+    def below_subheadings(self, header: int, *, guess: bool = True) -> int:
+        """Where the data starts, after any units, types or a survey's questions."""
+        first = header + 1
+        for at in range(first, min(first + _MOST_SUBHEADINGS, len(self.rows) - 1)):
+            if any(cell.startswith('{"ImportId":') for cell in self.rows[at]):
+                return at + 1  # the last of Qualtrics' three
+            if guess and at == first and self._is_subheading(at):
+                first += 1
+        return first
+
+    def _first_plain_data(self) -> int:
+        """Pairs like `Year,2024` look like data, but may stand above the names."""
+        rows, at = self.rows, self.start
+        while at < len(rows) - 1 and (self._is_title(rows[at]) or self._is_wordy(rows[at])):
+            at += 1
+        after_pairs = next((row for row, cells in enumerate(rows) if len(filled(cells)) > 2), 0)
+        return max(at, after_pairs) if self._is_wordy(rows[after_pairs]) else at
+
+    def _measures(self, cells: Cells) -> Cells:
+        """A row's cells in the columns of numbers."""
+        return [cells[at].strip() for at in self.numeric if at < len(cells)]
+
+    def _is_wordy(self, cells: Cells) -> bool:
+        measures = self._measures(cells)
+        return len(words(measures)) > sum(map(is_number, measures))
+
+    def _is_title(self, cells: Cells) -> bool:
+        given = filled(cells)
+        is_sparse = 2 * len(given) <= self.usually_filled or len(cells) < self.width - 1
+        return given[0] == "#" or (is_sparse and bool(words(given[:1])))
+
+    def _is_full(self, cells: Cells) -> bool:
+        """Whether a row has about one cell for each column. A comment must fit closely."""
+        if cells[0][:2].strip() == "#":
+            names = len(cells) - (cells[0] == "#")
+            if names not in (self.width, self.width - 1):
+                return False
+        given = len(filled(cells))
+        return len(cells) >= self.width - 1 and self.usually_filled / 2 <= given <= self.width + 1
+
+    def _is_subheading(self, at: int) -> bool:
+        """Whether a row has units where the data has numbers, or is the only one to ask."""
+        row, measures = self.rows[at], self._measures(self.rows[at])
+        if any(map(is_number, row)):
+            return False
+        if set(filled(row)) <= _ORANGE_FLAGS and self._is_unique(at):
+            return True
+        units = words(measures)
+        are_results = any(marks_of(unit) or _RESULT.fullmatch(unit) for unit in units)
+        has_units = units and len(units) + measures.count("-") > 1 and not are_results
+        asks = _questions(row) > 1 and not any(map(_questions, self.rows[at + 1 :]))
+        return bool(has_units or asks) and self._is_unique(at)
+
+    def _is_unique(self, at: int) -> bool:
+        """Whether no cell of a row comes again in its column, as a category or a label would."""
+        row = self.rows[at]
+        below = [cells for cells in self.rows[at + 1 :] if cells != row]
+        return all(
+            is_missing(cell) or cell not in _column(below, column)
+            for column, cell in enumerate(row)
         )
-    return None, start_of_data
+
+    def _names_label(self, at: int, label: str | None) -> bool:
+        """A class that is called like the label column would come again below."""
+        names = LABEL_NAMES if label is None or is_number(label) else {name_key(label)}
+        row = self.rows[at]
+        below = [cells for cells in self.rows[at + 2 :] if cells != row]  # a name may span two rows
+        return any(
+            name_key(cell) in names and cell not in _column(below, column)
+            for column, cell in enumerate(row)
+        )
+
+    def _words_beside_outliers(self) -> Cells:
+        """The words of a first row like `2019,2020,species`, if its numbers are all far out."""
+        first, *below = self.rows[self.start :]
+        if len(below) < ENOUGH_ROWS or not self._is_unique(self.start):
+            return []
+        read = NumberFormat().read
+        for at, name in zip(self.numeric, self._measures(first), strict=False):
+            values = [read(cell) for cell in _column(below, at) if is_number(cell)]
+            low, high = min(values, default=0), max(values, default=0)
+            if is_missing(name) or 2 * low - high <= read(name) <= 2 * high - low:
+                return []
+        return words(first)
 
 
-def _could_name(cells: list[str], width: int, usual: int) -> bool:
-    if cells[0][:2].strip() == "#" and len(cells) - (cells[0] == "#") not in (width, width - 1):
-        return False
-    return len(cells) >= width - 1 and usual / 2 <= len(filled(cells)) <= width + 1
+def _column(rows: list[Cells], at: int) -> Cells:
+    return [cells[at] for cells in rows if at < len(cells)]
 
 
-def _first_data(rows: list[list[str]], header: int, numeric: list[int]) -> int:
-    """The first row below the header and its subheadings: units, or a survey's questions."""
-    first = header + 1
-    for at in range(first, min(first + _MOST_SUBHEADINGS, len(rows) - 1)):
-        cells = rows[at]
-        if any(cell.startswith('{"ImportId":') for cell in cells):  # the last of Qualtrics' three
-            return at + 1
-        units = [cell.strip() for column, cell in enumerate(cells) if column in numeric]
-        words = [unit for unit in units if not is_missing(unit)]
-        in_words = words and len(words) + units.count("-") > 1 and not any(map(is_number, cells))
-        are_results = any(marks_of(word) or _RESULT.fullmatch(word) for word in words)
-        if at == first and in_words and not are_results and _is_unique(rows, at):
-            first += 1
-    return first
+def _is_numeric(cells: Cells) -> bool:
+    return sum(map(is_number, cells)) > len(words(cells))
 
 
-def _numeric_columns(rows: list[list[str]], width: int) -> list[int]:
-    def is_numeric(column: int) -> bool:
-        cells = [row[column] for row in rows if column < len(row) and not is_missing(row[column])]
-        return sum(map(is_number, cells)) * 2 > len(cells)
-
-    return [column for column in range(min(width, COLUMNS_CONSULTED)) if is_numeric(column)]
+def _questions(cells: Cells) -> int:
+    return sum(cell.endswith("?") and not is_missing(cell) for cell in cells)
 
 
-def _names_label(rows: list[list[str]], at: int, label: str | None) -> bool:
-    """Whether a row names the label column. A class of that name would occur again below."""
-    names = LABEL_NAMES if label is None or is_number(label) else {name_key(label)}
-    others = [cells for cells in rows[at + 2 :] if cells != rows[at]]  # a name may span two rows
-    return any(
-        name_key(cell) in names
-        and not any(cells[column : column + 1] == [cell] for cells in others)
-        for column, cell in enumerate(rows[at])
-    )
-
-
-def _counts_columns(cells: list[str]) -> bool:
+def _counts_columns(cells: Cells) -> bool:
     """Whether a row is 0, 1, 2, ..., as pandas names the columns of an array."""
     names = filled(cells)
-    return len(names) >= 4 and names == [str(number) for number in range(len(names))]
-
-
-def _words_beside_outliers(rows: list[list[str]], numeric: list[int]) -> list[str]:
-    """The words of a first row like `2019,2020,species`, if no row has them or such numbers."""
-    first, *below = rows
-    words = [cell for cell in first if not is_missing(cell) and not is_number(cell)]
-    if len(below) < ENOUGH_ROWS or any(word in cells for cells in below for word in words):
-        return []
-    read = NumberFormat().read
-    for at in numeric:
-        name, *values = (read(cells[at] if at < len(cells) else "") for cells in rows)
-        low, high = np.fmin.reduce(values).item(), np.fmax.reduce(values).item()
-        if not (name < 2 * low - high or name > 2 * high - low):
-            return []
-    return words if numeric else []
-
-
-def _is_unique(rows: list[list[str]], at: int) -> bool:
-    """Whether no cell of a row comes again in its column, as a category or a label would."""
-    below = [cells for cells in rows[at + 1 :] if cells != rows[at]]
-    pairs = (pair for cells in below for pair in zip(rows[at], cells, strict=False))
-    return not any(name == cell and not is_missing(cell) for name, cell in pairs)
+    return len(names) >= _FEWEST_NUMBERED and names == list(map(str, range(len(names))))

@@ -7,7 +7,7 @@ import pyarrow as pa
 
 from llgc_repro.errors import InputError
 from llgc_repro.tables.frames import as_table
-from llgc_repro.tables.reading.unpack import check_cells, decode, reading
+from llgc_repro.tables.reading.unpack import as_utf8, check_cells, reading
 from llgc_repro.tables.source import Source
 from llgc_repro.tables.table import Table
 
@@ -24,9 +24,9 @@ def read_parquet(data: bytes, source: Source) -> Table:
 
 
 def read_json_lines(data: bytes, source: Source) -> Table:
-    text, _ = decode(data, source.encoding or "utf-8")
+    utf8, _ = as_utf8(data, source.encoding or "utf-8")
     records = {}
-    for number, line in enumerate(text.split("\n"), 1):
+    for number, line in enumerate(utf8.split(b"\n"), 1):
         if line.strip():
             with reading(f"JSON on line {number}"):
                 records[number] = json.loads(line)

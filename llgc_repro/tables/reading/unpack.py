@@ -5,6 +5,7 @@ import io
 import math
 import sys
 import zipfile
+from codecs import BOM_UTF8
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -79,26 +80,41 @@ def check_cells(rows: int, columns: int) -> None:
     limits.require_memory(_BYTES_PER_CELL * rows * columns, "reading it", _SMALLER)
 
 
-def decode(data: bytes, encoding: str | None) -> tuple[str, list[str]]:
-    """A file's text, and a note if its encoding is a guess."""
-    guessed = encoding or _guess_encoding(data)
+def as_utf8(data: bytes, encoding: str | None) -> tuple[bytes, list[str]]:
+    """A file's text in UTF-8, which Arrow reads, and a note if its encoding is a guess."""
+    chosen = encoding or _likeliest_encoding(data)
     try:
-        text = data.decode(guessed)
+        utf8 = data if chosen == "utf_8" else data.decode(chosen).encode()
     except UnicodeError as error:
-        raise _not_text(f"this is not {guessed} text ({error})") from None
-    if "\0" in text:
-        raise _not_text(f"it holds a zero byte, so this is not {guessed} text")
-    note = f"Decoded as {guessed}; if names look wrong, set `encoding`."
-    return text.lstrip("\ufeff"), [] if encoding or guessed.startswith("utf") else [note]
+        raise _not_text(f"this is not {chosen} text ({error})") from None
+    if b"\0" in utf8:
+        line = utf8.count(b"\n", 0, utf8.index(b"\0")) + 1
+        raise _not_text(f"line {line} holds a zero byte, so this is not {chosen} text")
+    if utf8.startswith(BOM_UTF8):  # files that were joined have one each
+        utf8 = utf8.removeprefix(BOM_UTF8).replace(b"\n" + BOM_UTF8, b"\n")
+    note = f"Decoded as {chosen}; if names look wrong, set `encoding`."
+    return utf8, [] if encoding or chosen.startswith("utf") else [note]
 
 
-def _guess_encoding(data: bytes) -> str:
+def lines_of(utf8: bytes) -> Iterator[str]:
+    for number, line in enumerate(io.TextIOWrapper(io.BytesIO(utf8), "utf-8", newline=""), 1):
+        if len(line) > limits.MAX_LINE_CHARACTERS:
+            raise InputError(
+                f"line {number} is over the limit of {limits.MAX_LINE_CHARACTERS:,} characters. "
+                "Put each row on its own line."
+            )
+        yield line
+
+
+def _likeliest_encoding(data: bytes) -> str:
     matches = from_bytes(
         data, cp_isolation=_ENCODINGS, threshold=math.inf, preemptive_behaviour=False
     )
-    ranked = [match.encoding for match in matches]
-    # The library alone ranks Chinese above valid UTF-8 for a word like Łódź.
-    return ranked[0] if ranked and "utf_8" not in ranked else "utf_8"
+    possible = [match.encoding for match in matches]
+    if not possible:
+        raise _not_text("this is not text in a common encoding")
+    # The ranking alone puts Chinese above valid UTF-8 for a word like Łódź.
+    return "utf_8" if "utf_8" in possible else possible[0]
 
 
 def _not_text(cause: str) -> InputError:

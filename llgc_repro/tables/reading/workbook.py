@@ -76,7 +76,7 @@ def read_workbook(data: bytes, source: Source) -> Table:
     table.origin = Origin(data, sheet=sheet.name, header_row=header_row, skipped=skipped)
     if len(book.sheet_names) > 1:
         table.notes.append(f"Used the sheet {sheet.name!r}.")
-    table = tidy(table, {})
+    table = tidy(table)
     for _, (bottom, right) in sheet.merged:
         if bottom + 1 >= header_row:  # even a blank range would hide added cells
             table.origin.width = max(table.origin.width, right + 1)

@@ -12,7 +12,9 @@ from llgc_repro.tables.roles.use import Candidate, Use, varies
 from llgc_repro.tables.source import ColumnOptions
 from llgc_repro.tables.spelling import spelling_key
 from llgc_repro.tables.table import Table
+from llgc_repro.threads import in_threads
 
+_ROWS_FOR_THREADS = 20_000
 _FEW_CATEGORIES = 20  # so few are categories however short the table is
 _MOST_CATEGORIES = 60  # more would drown the other columns, in a method that cannot weigh them
 
@@ -27,6 +29,9 @@ def choose_uses(table: Table, options: ColumnOptions, label: int | None) -> dict
     if both := categorical & text:
         raise InputError(f"{names[min(both)]!r} is under both `categorical` and `text`. Keep one.")
     marks = DecimalMarks(table, getattr(options, "decimal", None))
+
+    if len(table) >= _ROWS_FOR_THREADS:  # the columns keep their numbers
+        in_threads(lambda column: column.numbers, table.columns)
 
     def use_of(index: int, *, kept: bool) -> Use:
         candidate = Candidate(table, index, names[index], kept)

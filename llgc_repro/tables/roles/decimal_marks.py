@@ -8,6 +8,7 @@ from llgc_repro.errors import InputError
 from llgc_repro.tables.column import Column
 from llgc_repro.tables.numerals import marks_of
 from llgc_repro.tables.source import option
+from llgc_repro.tables.spelling import as_text
 from llgc_repro.tables.table import Table
 
 _CHOICES = re.compile(r"(1?[1-9]|[12]0)(, ?(1?[1-9]|[12]0))*")  # among 1 to 20
@@ -23,13 +24,13 @@ class DecimalMarks:
     def of(self, index: int) -> str | None:
         """The decimal mark of a column, or None if it holds lists of choices like 1,3."""
         column = self.table.columns[index]
-        if column.is_numeric:
+        if column.is_numeric or not self._has_commas:
             return "."
         if lists := _choices(column):
             return None if self._are_choices(index, lists) else ","
         mark, doubtful = _evidence(column)
-        if "." in doubtful and float in map(type, column.objects or ()):
-            return "."  # a workbook's 1.234 is known not to be 1234
+        if doubtful in (as_text(cell) for cell in column.objects or () if isinstance(cell, float)):
+            return "."  # a number that a workbook stores as 1.234 is not 1234
         if mark or not doubtful:
             return mark or self.given or "."
         if len(self._shown) == 1:
@@ -55,6 +56,11 @@ class DecimalMarks:
             f"number or two choices. Give {option('decimal', ',')} for numbers, or "
             f"{option('categorical', name)} for choices."
         )
+
+    @cached_property
+    def _has_commas(self) -> bool:
+        columns = self.table.columns
+        return bool(self.given or self.semicolons or any(each.holds(",") for each in columns))
 
     @cached_property
     def _shown(self) -> set[str]:

@@ -38,7 +38,7 @@ class Numbers:
 
     def groups(self, name: str, values: Floats) -> list[ColumnGroup]:
         for code in self.no_values:
-            values[values == code] = np.nan
+            values = np.where(values == code, np.nan, values)
         return [ColumnGroup(name, "numbers", values[:, None], self.usual)]
 
 
@@ -46,7 +46,8 @@ def as_numbers(candidate: Candidate, mark: str) -> Use | None:
     name, column = candidate.name, candidate.column
     form = NumberFormat.fit(column, mark)
     values, typos = form.parse(column)
-    known, unread = values[~np.isnan(values)], sum(typos.values())
+    gaps = np.isnan(values)
+    known, unread = values[~gaps] if gaps.any() else values, sum(typos.values())
     if unread >= len(known):
         return None
     if not candidate.keep and numbers_identify(candidate.heading, known, len(values)):
@@ -72,21 +73,31 @@ def as_numbers(candidate: Candidate, mark: str) -> Use | None:
 
 
 def _without_codes(known: Floats) -> tuple[tuple[float, ...], Floats]:
-    """The lowest or highest value if it repeats and is far outside the rest; and that rest."""
+    """The lowest and highest values that repeat and are far outside the rest; and that rest."""
     codes: list[float] = []
     for end in (np.min, np.max):
-        code = float(end(known))
-        is_code = known == code
-        if code and 1 < np.count_nonzero(is_code) < len(known) and _is_far(code, known[~is_code]):
-            codes.append(code)
-            known = known[~is_code]
+        rest, suspects = known, []
+        while True:
+            code = float(end(rest))
+            if not code or not 1 < np.count_nonzero(rest == code) < len(rest):
+                break
+            rest = rest[rest != code]
+            suspects.append(code)
+            if _is_far(code, rest):
+                codes, known, suspects = codes + suspects, rest, []
+            if not _is_usual_code(code):  # another may hide behind a usual one: 998 behind 999
+                break
     return tuple(codes), known
+
+
+def _is_usual_code(value: float) -> bool:
+    return bool(_USUAL_CODE.fullmatch(f"{value:.12g}"))
 
 
 def _is_far(code: float, others: Floats) -> bool:
     low, high = others.min(), others.max()
     distance = max(low - code, code - high)
-    if not _USUAL_CODE.fullmatch(f"{code:.12g}"):
+    if not _is_usual_code(code):
         far = distance > _FAR_FOR_ANY_VALUE * (high - low)
         return bool(far and len(np.unique(others)) >= _FEWEST_MEASURED)
     wrong_sign = code <= -99 and low >= 0

@@ -20,7 +20,6 @@ from llgc_repro.tables.source import STANDARD_STREAM
 from llgc_repro.tables.spelling import as_text
 from llgc_repro.tables.table import Table, counted
 from llgc_repro.tables.writing.csv_file import csv_blocks, csv_line
-from llgc_repro.tables.writing.own_workbook import amend_workbook
 from llgc_repro.tables.writing.typed_files import typed_values, write_json_lines, write_parquet
 
 _SUFFIXES = (".csv", ".xlsx", ".parquet", ".jsonl")
@@ -76,6 +75,8 @@ def write_table(
         raise ValueError("an added column needs one value for each row")
 
     if rows is None and _amends(table, path):
+        from llgc_repro.tables.writing.own_workbook import amend_workbook  # slow to import
+
         values = {name: _cell_values(column) for name, column in new.items()}
         with at(path), atomic(path, like=table.path) as scratch:
             amend_workbook(table, scratch, values, stale, label, _typed_answers(answers))

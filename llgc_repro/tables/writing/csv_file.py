@@ -34,6 +34,10 @@ def csv_blocks(table: Table) -> Iterator[bytes]:
 def _csv_cells(column: Column) -> pa.Array:
     if column.numbers is not None:
         return column.texts
+    if column.plain_numbers(",") is not None:
+        quote, nothing = to_arrow(['"', ""])
+        quoted = pc.binary_join_element_wise(quote, column.texts, quote, nothing)
+        return pc.if_else(pc.match_substring(column.texts, ","), quoted, column.texts)
     texts, codes = column.levels
     return to_arrow(map(_csv_cell, texts)).take(to_arrow(codes))
 

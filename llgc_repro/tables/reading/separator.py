@@ -1,0 +1,82 @@
+"""Split lines of text into cells, and find the separator that does so."""
+
+import csv
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from itertools import chain
+
+from llgc_repro import limits
+from llgc_repro.errors import InputError
+from llgc_repro.tables.numerals import is_number
+from llgc_repro.tables.reading.header import COLUMNS_CONSULTED, Cells, Record
+
+_SEPARATORS = "\t;|,"  # a comma comes last, since it is also a decimal mark
+_END = "\ufdd0"  # read after the last line: it is a row of its own unless a quote was left open
+# Shares of the cells that are numbers, which show that spaces separate them.
+_MANY_NUMBERS, _MANY_MORE_NUMBERS = 0.25, 0.4
+
+
+def split(lines: Iterable[str], separator: str, *, padded: bool) -> Iterator[Record]:
+    """The rows that are not blank. If `padded`, spaces after a separator are no part of a cell."""
+    if separator == " ":
+        lines = (line.replace("\t", " ").strip() for line in lines)
+    taken: list[str] = []
+
+    def noted() -> Iterator[str]:
+        for line in chain(lines, [_END]):
+            taken.append(line)
+            yield line
+
+    csv.field_size_limit(max(csv.field_size_limit(), limits.MAX_LINE_CHARACTERS))
+    line = 1
+    with suppress(csv.Error):
+        reader = csv.reader(noted(), delimiter=separator, skipinitialspace=padded)
+        for row, cells in enumerate(reader, 1):
+            if taken == [_END]:
+                return
+            if len(taken) > 1:  # a stray quotation mark would swallow rows up to the next one
+                list(csv.reader(taken, reader.dialect, strict=True))
+            if any(map(str.strip, cells)):
+                yield Record(row, line, cells)
+            line += len(taken)
+            taken.clear()
+    raise InputError(f"line {line} has a quotation mark that is not closed. Correct that line.")
+
+
+def find_separator(lines: list[str]) -> str:
+    """The separator that gives the most rows one width. Spaces also occur within cells."""
+    text = "".join(lines)
+    rows = {each: _try_split(lines, each) if each in text else [] for each in _SEPARATORS}
+    best = max(rows, key=lambda each: _even_rows(rows[each]))
+    spaced = _try_split(lines, " ")
+    if not _even_rows(rows[best]):
+        # Lines of words that are not equally many are one column of text.
+        is_table = _even_rows(spaced) == len(spaced) or _share_of_numbers(spaced) > _MANY_NUMBERS
+        return " " if _even_rows(spaced) and is_table else ","
+    if best == "\t" and _even_rows(spaced) > _even_rows(rows[best]):  # aligned with extra tabs
+        return " "
+    if best == "," and ", " not in lines[-1]:  # perhaps decimal commas, as in `1,5 2,5`
+        gain = _share_of_numbers(spaced) - _share_of_numbers(rows[best])
+        return " " if gain > _MANY_MORE_NUMBERS else best
+    return best
+
+
+def _try_split(lines: list[str], separator: str) -> list[Cells]:
+    rows = []
+    with suppress(InputError):  # the lines may end within a quoted cell
+        for record in split(lines, separator, padded=True):
+            rows.append(record.cells)
+    return rows
+
+
+def _even_rows(rows: list[Cells]) -> int:
+    """How many rows have the most common width, unless most are not split at all."""
+    widths = Counter(len(cells) for cells in rows if len(cells) > 1 or cells[0][:1] != "#")
+    unsplit = widths.pop(1, 0)
+    return max(widths.values(), default=0) if widths.total() >= unsplit else 0
+
+
+def _share_of_numbers(rows: list[Cells]) -> float:
+    cells = [cell for row in rows[-5:] for cell in row[:COLUMNS_CONSULTED]]
+    return sum(map(is_number, cells)) / max(len(cells), 1)
