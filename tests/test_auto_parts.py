@@ -5,6 +5,8 @@ import pytest
 from scipy import optimize, sparse, stats
 from scipy.spatial.distance import cdist
 from sklearn.decomposition import PCA
+from sklearn.gaussian_process import GaussianProcessRegressor
+from sklearn.gaussian_process.kernels import DotProduct
 from sklearn.kernel_ridge import KernelRidge
 from sklearn.preprocessing import normalize
 
@@ -85,6 +87,20 @@ def test_the_regression_is_kernel_ridge_with_its_leave_one_out():
         ridge.fit(POINTS[np.delete(ROWS, out)], np.delete(TARGETS, out, axis=0))
         scores = ridge.predict(POINTS)
         np.testing.assert_allclose(found, scores[ROWS[out]] - scores.mean(axis=0), atol=1e-6)
+
+
+def test_the_upper_bounds_are_those_of_bayesian_linear_regression():
+    kernel, basis = POINTS @ POINTS[:3].T, POINTS[:3] @ POINTS[:3].T
+    regression = Regression(basis, kernel[ROWS], TARGETS, noise=0.3)
+    covariance = POINTS[ROWS] @ POINTS[ROWS].T + 0.3 * np.eye(len(ROWS))
+    size = TARGETS[:, 0] @ np.linalg.solve(covariance, TARGETS[:, 0]) / len(ROWS)
+    process = GaussianProcessRegressor(
+        size * DotProduct(0, "fixed"), alpha=0.3 * size, optimizer=None
+    )
+    means, deviations = process.fit(POINTS[ROWS], TARGETS).predict(POINTS, return_std=True)
+    np.testing.assert_allclose(
+        regression.upper_bounds(kernel, 2), means + 2 * deviations, atol=1e-5
+    )
 
 
 def test_with_a_smaller_basis_the_regression_is_nystroms():

@@ -77,7 +77,10 @@ def test_fifteen_suggested_labels_beat_twenty_five_random_ones():
     assert accuracy(prepared.suggest(15, NONE)) > np.mean([*map(accuracy, at_random)])
 
 
-def test_with_labels_it_asks_about_rows_near_the_boundary():
+@pytest.mark.parametrize(("doubted", "candidates"), [(5000, 1000), (5000, 200), (300, 200)])
+def test_with_labels_it_asks_about_rows_near_the_boundary(doubted, candidates, monkeypatch):
+    monkeypatch.setattr(recipe, "DOUBTED_ROWS", doubted)
+    monkeypatch.setattr(recipe, "CANDIDATES", candidates)
     features = np.random.default_rng(0).uniform(-1, 1, (800, 2))
     prepared, rows = prepare(features), np.arange(60)
     fitted = prepared.fit(Labels.of(rows, (features[rows, 0] > 0).astype(int)))

@@ -42,7 +42,7 @@ class Anchors:
         return one_way + one_way.T
 
 
-class Graph:
+class AnchorGraph:
     """What the regression needs of the graph: its kernels, and which anchors it joins."""
 
     def __init__(self, weights: sparse.csr_array, masses: Floats) -> None:

@@ -9,7 +9,7 @@ import numpy as np
 import llgc_repro.methods.auto.recipe as recipe
 from llgc_repro.arrays import Floats, Integers
 from llgc_repro.features import Features
-from llgc_repro.methods.auto.anchors import Graph
+from llgc_repro.methods.auto.anchors import AnchorGraph
 from llgc_repro.methods.auto.confidence import Calibration
 from llgc_repro.methods.auto.embedding import Embedding, Rows
 from llgc_repro.methods.auto.kernels import ADDITIVE, INTERACTIONS, NOISE, Kernels, Key
@@ -44,11 +44,20 @@ class Predictor:
 
 
 class Classifier:
-    def __init__(self, embedding: Embedding, graph: Graph, rows: Rows, labels: Labels) -> None:
+    def __init__(
+        self,
+        embedding: Embedding,
+        graph: AnchorGraph,
+        rows: Rows,
+        labels: Labels,
+        table: dict[str, float],
+    ) -> None:
+        """`table` is the prior variance of each kernel, under the usual hypothesis."""
         self.embedding, self.rows, self.labels = embedding, rows, labels
         order = _by_turns(labels.classes)
         weighing = order[: recipe.WEIGHING_LABELS]
-        self.weights = weigh(embedding, graph, rows[labels.rows[weighing]], self._targets(weighing))
+        weighed = rows[labels.rows[weighing]]
+        self.weights = weigh(embedding, graph, weighed, self._targets(weighing), table)
 
         self.basis = np.sort(order[: recipe.BASIS_LABELS])
         self.regressed = sample_rows(len(order), recipe.REGRESSED_LABELS)

@@ -9,7 +9,7 @@ from scipy import sparse
 import llgc_repro.methods.auto.recipe as recipe
 from llgc_repro.arrays import Floats, Integers, Matrix, dense
 from llgc_repro.features import ColumnGroup, Features
-from llgc_repro.methods.auto.anchors import Anchors, Graph
+from llgc_repro.methods.auto.anchors import AnchorGraph, Anchors
 from llgc_repro.methods.auto.columns import Columns
 from llgc_repro.methods.auto.levels import Levels
 from llgc_repro.methods.auto.raw_rows import odds_from_sizes, odds_from_sparsity, raw_rows
@@ -49,7 +49,7 @@ class Rows:
 class Embedding:
     """Its size does not grow with the rows, so a new row costs the same in any table."""
 
-    def fit_transform(self, features: Features) -> tuple[Rows, Graph]:
+    def fit_transform(self, features: Features) -> tuple[Rows, AnchorGraph]:
         self.sparse_columns = _fullest_columns(features)
         self.width = sum(_dense_width(group) for group in features.groups)
         affordable = max(recipe.SAMPLED_CELLS // self.width, recipe.FEWEST_SAMPLED_ROWS)
@@ -84,7 +84,7 @@ class Embedding:
         self.usual_reach = reach.mean() or 1
         self.usual_sparseness = np.log(reach / self.usual_reach + recipe.LEAST_REACH).mean()
         rows = self._rows(points, nearest, squares, levels, texts, topics)
-        return rows, Graph(self.anchors.graph(nearest, squares), rows.shares.mean(axis=0))
+        return rows, AnchorGraph(self.anchors.graph(nearest, squares), rows.shares.mean(axis=0))
 
     def transform(self, features: Features) -> Rows:
         texts = self._texts(features)

@@ -7,7 +7,7 @@ import numpy as np
 
 import llgc_repro.methods.auto.recipe as recipe
 from llgc_repro.arrays import Floats
-from llgc_repro.methods.auto.anchors import Graph
+from llgc_repro.methods.auto.anchors import AnchorGraph
 from llgc_repro.methods.auto.embedding import Embedding, Rows
 from llgc_repro.methods.auto.topics import Cosines
 from llgc_repro.numerics.blocks import CACHED_CELLS, FULL_SPEED_ROWS, in_blocks
@@ -29,7 +29,9 @@ class Weights:
 class Kernels:
     """Between any rows and the fixed rows `basis`. Most have a mean variance of about 1."""
 
-    def __init__(self, embedding: Embedding, graph: Graph, basis: Rows, weights: Weights) -> None:
+    def __init__(
+        self, embedding: Embedding, graph: AnchorGraph, basis: Rows, weights: Weights
+    ) -> None:
         self.basis, self.levels, self.variances = basis, embedding.levels, weights.variances
         self.along_graph = {
             name: np.ascontiguousarray((basis.shares @ kernel).T)

@@ -70,7 +70,7 @@ class PreparedAuto(Prepared):
 
 class FittedAuto(Classifier):
     def __init__(self, prepared: PreparedAuto, labels: Labels) -> None:
-        super().__init__(prepared.embedding, prepared.graph, prepared.rows, labels)
+        super().__init__(prepared.embedding, prepared.graph, prepared.rows, labels, recipe.TABLE)
         self.prepared = prepared
 
     @cached_property
@@ -82,18 +82,30 @@ class FittedAuto(Classifier):
     def suggest(self, count: int, find: int | None = None, skip: RowList = ()) -> Integers:
         """The rows most worth labelling, given the classes so far; or likeliest to be `find`."""
         prepared, labelled = self.prepared, self.labels.rows
-        if find is None:
-            stakes = doubts(self.probabilities)
-            return prepared.informative_rows(count, labelled, skip, self.weights, stakes)
         rows = np.flatnonzero(prepared.open_rows(labelled, skip))
-        chances = self._against_the_rest(find)[rows].round(12)
-        return rows[np.argsort(-chances, kind="stable")[:count]]
+        if not len(rows):
+            return rows
+        if find is None:
+            pool = rows[sample_rows(len(rows), recipe.DOUBTED_ROWS)]
+            stakes = np.zeros(len(self.rows))
+            stakes[pool] = doubts(self.predictor.probabilities(self.rows[pool]))
+            return prepared.informative_rows(count, labelled, skip, self.weights, stakes)
+        scores = self._against_the_rest(find)[rows].round(9)
+        return rows[np.argsort(-scores, kind="stable")[:count]]
 
     def _against_the_rest(self, wanted: int) -> Floats:
-        """A hunt labels only rows like the rare class, so some random ones stand for the others."""
+        """Each row's optimistic score, so that a hunt leaves a place where it finds nothing.
+
+        It labels only rows like the rare class, so some random ones stand for the others.
+        """
         labels = self.labels
         unlabelled = np.flatnonzero(self.prepared.open_rows(labels.rows, ()))
         stand_ins = unlabelled[sample_rows(len(unlabelled), recipe.STAND_IN_LABELS)]
         is_wanted = np.append(labels.classes == wanted, np.zeros(len(stand_ins), dtype=bool))
         two = Labels.of(np.append(labels.rows, stand_ins), is_wanted.astype(int))
-        return self.prepared.fit(two).probabilities[:, two.originals.argmax()]
+        hunter = Classifier(self.embedding, self.prepared.graph, self.rows, two, recipe.HUNT)
+        bounds = hunter.kernels.covariance(
+            self.rows,
+            lambda block, _: hunter.regression.upper_bounds(block, recipe.HUNT_DEVIATIONS),
+        )
+        return bounds[:, two.originals.argmax()]

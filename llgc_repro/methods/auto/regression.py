@@ -4,6 +4,7 @@ import numpy as np
 
 from llgc_repro.arrays import Floats
 from llgc_repro.numerics.cholesky import inverse_root
+from llgc_repro.numerics.matrices import squared_lengths
 
 # Equal rows make a covariance singular. This much more on its diagonal changes no class.
 _JITTER = 1e-7
@@ -28,8 +29,15 @@ class Regression:
         summed = self.influence.T @ targets
         self.coefficients = self.projection @ summed
         leverages = np.einsum("ij,ij->i", self.influence, self.influence)[:, None]
-        self.left_out_errors = (targets - self.influence @ summed) / (1 - leverages)
+        residuals = targets - self.influence @ summed
+        self.left_out_errors = residuals / (1 - leverages)
+        self.noise_variances = (residuals * targets).mean(axis=0)  # at the likeliest overall scale
         self.targets = targets
+
+    def upper_bounds(self, to_basis: Floats, deviations: float) -> Floats:
+        """The scores, plus so many of their posterior standard deviations."""
+        variances = squared_lengths(to_basis @ self.projection)[:, None] * self.noise_variances
+        return to_basis @ self.coefficients + deviations * np.sqrt(variances)
 
     def left_out(self, mean_to_basis: Floats) -> Floats:
         """Each label's scores from the others alone, less the mean that all rows then have."""

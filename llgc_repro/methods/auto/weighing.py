@@ -4,7 +4,7 @@ import numpy as np
 
 import llgc_repro.methods.auto.recipe as recipe
 from llgc_repro.arrays import Floats
-from llgc_repro.methods.auto.anchors import Graph
+from llgc_repro.methods.auto.anchors import AnchorGraph
 from llgc_repro.methods.auto.confidence import softmax
 from llgc_repro.methods.auto.embedding import Embedding, Rows
 from llgc_repro.methods.auto.kernels import ADDITIVE, INTERACTIONS, NOISE, Kernels, Key, Weights
@@ -12,13 +12,19 @@ from llgc_repro.numerics.cholesky import inverse_root
 
 
 def prior_weights(embedding: Embedding) -> Weights:
-    keys, variances, odds = _hypotheses(embedding)
+    keys, variances, odds = _hypotheses(embedding, recipe.TABLE)
     return Weights(dict(zip(keys, odds @ variances / odds.sum(), strict=True)), _equal(embedding))
 
 
-def weigh(embedding: Embedding, graph: Graph, labelled: Rows, targets: Floats) -> Weights:
+def weigh(
+    embedding: Embedding,
+    graph: AnchorGraph,
+    labelled: Rows,
+    targets: Floats,
+    table: dict[str, float],
+) -> Weights:
     """Blend the hypotheses by their posterior, and then climb the likelihood for a few steps."""
-    keys, hypotheses, odds = _hypotheses(embedding)
+    keys, hypotheses, odds = _hypotheses(embedding, table)
     likelihood = Likelihood(embedding, graph, labelled, targets, keys)
     columns = _equal(embedding)
     evidence = np.array([likelihood(variances, columns)[0] for variances in hypotheses])
@@ -51,7 +57,12 @@ class Likelihood:
     """The log marginal likelihood at the best overall scale: -n/2 log tr(YᵀG⁻¹Y) - ½ log det G."""
 
     def __init__(
-        self, embedding: Embedding, graph: Graph, labelled: Rows, targets: Floats, keys: list[Key]
+        self,
+        embedding: Embedding,
+        graph: AnchorGraph,
+        labelled: Rows,
+        targets: Floats,
+        keys: list[Key],
     ) -> None:
         self.labelled, self.targets, self.keys = labelled, targets, keys
         self.kernels = Kernels(embedding, graph, labelled, prior_weights(embedding))
@@ -97,10 +108,12 @@ def _equal(embedding: Embedding) -> Floats:
     return softmax(np.zeros(len(embedding.levels.columns)))
 
 
-def _hypotheses(embedding: Embedding) -> tuple[list[Key], Floats, Floats]:
+def _hypotheses(
+    embedding: Embedding, table_variances: dict[str, float]
+) -> tuple[list[Key], Floats, Floats]:
     """The kernels' keys, and each hypothesis's variances and odds. The manifold comes first."""
     manifold = {(name, 0): variance for name, variance in recipe.MANIFOLD.items()}
-    table = {(name, 0): variance for name, variance in recipe.TABLE.items()}
+    table = {(name, 0): variance for name, variance in table_variances.items()}
     hypotheses = [(manifold, recipe.MANIFOLD_ODDS), (table, 1.0)]
     if embedding.texts:
         shares = np.array([recipe.OPTIONAL_TEXT_SHARE**text.optional for text in embedding.texts])
