@@ -14,8 +14,8 @@ from scipy import linalg, sparse
 
 from llgc_repro.arrays import Floats, Integers
 from llgc_repro.numerics.conjugate_gradient import in_fours, residual_of, solve_block
+from llgc_repro.numerics.direct import ToScores
 from llgc_repro.numerics.groups import group_basis, group_rows
-from llgc_repro.numerics.solvers import ToScores
 from llgc_repro.threads import in_threads, limit_threads
 from llgc_repro.ties import SMALLEST_SCORE
 
