@@ -41,15 +41,19 @@ def compare(job, folder):
 
     reader = partial(pd.read_csv, **form) if is_csv else partial(pd.read_excel, engine="calamine")
 
+    def encoded():
+        dataset = load_dataset(Source(path=path))
+        return dataset, dataset.features
+
     def theirs():
         read = reader(path)
         return read, pd.get_dummies(read.drop(columns="class"), dtype=float).to_numpy()
 
     ours, peer = measure(lambda: read_table(Source(path=path))), measure(lambda: reader(path))
     print_row(f"Read: {job}", "pandas", ours, peer, "1×", "ours keeps cells as text")
-    ours, peer = measure(lambda: load_dataset(Source(path=path))), measure(theirs)
-    dataset, (read, matrix) = ours[2], peer[2]
-    same = "same features" if np.allclose(dataset.features, matrix) else "DIFFERENT"
+    ours, peer = measure(encoded), measure(theirs)
+    (dataset, features), (read, matrix) = ours[2], peer[2]
+    same = "same features" if np.allclose(features, matrix) else "DIFFERENT"
     print_row(f"Read and encode: {job}", "pandas", ours, peer, "1×", same)
     added = {"predicted": frame["class"].to_numpy(object)}
     ours = measure(lambda: write_table(dataset.table, out, added), repeats=1)

@@ -712,3 +712,10 @@ def test_threads_read_the_same(load):
         alone = load(text)
     with limit_threads(2):
         assert load(text).checksum == alone.checksum
+
+
+def test_words_far_down_a_narrow_table_are_no_header(load):
+    text = labelled("ab" * 10)
+    assert len(load("Year,2024\n" + text).table) == 20
+    with pytest.raises(InputError, match="row 21 has 3 cells"):
+        load(text.partition("\n")[2] + "one,too,many\n", label=2)

@@ -66,6 +66,8 @@ class Column:
             texts = self.stored.cast(TEXT)
         elif pa.types.is_floating(kind):
             texts = _float_texts(self.stored)
+        elif pa.types.is_boolean(kind):
+            texts = pc.if_else(self.stored, *to_arrow(["True", "False"]))
         else:
             texts = to_arrow(map(as_text, self.stored.to_pylist()))
         return texts.fill_null(to_arrow([""])[0]) if texts.null_count else texts

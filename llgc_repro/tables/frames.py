@@ -23,9 +23,7 @@ def as_table(data: Any) -> Table:
         return as_table(data.to_frame())
     elif hasattr(data, "get_columns"):  # polars
         named = [(series.name, series) for series in data.get_columns()]
-    elif hasattr(data, "iloc"):
-        named = list(zip(data.columns.tolist(), _pandas_columns(data), strict=True))
-    elif isinstance(data, Mapping):
+    elif isinstance(data, Mapping) or hasattr(data, "iloc"):
         named = list(data.items())
     else:
         return _from_array(data)
@@ -34,17 +32,6 @@ def as_table(data: Any) -> Table:
     if len(lengths) != 1 or 0 in lengths:
         raise InputError("a table needs one or more rows, and columns that are equally long.")
     return Table([str(name) for name, _ in named], columns, np.arange(lengths.pop()))
-
-
-def _pandas_columns(frame: Any) -> list[Any]:
-    """Numbers are taken out a type at a time, since pandas is slow to make each Series."""
-    kinds = frame.dtypes.to_numpy()
-    numbers: dict[int, np.ndarray] = {}
-    for kind in set(kinds):
-        if isinstance(kind, np.dtype) and kind.kind in "iuf":
-            places = [at for at, each in enumerate(kinds) if each == kind]
-            numbers.update(zip(places, frame.iloc[:, places].to_numpy().T, strict=True))
-    return [numbers[at] if at in numbers else frame.iloc[:, at] for at in range(len(kinds))]
 
 
 def _from_array(data: Any) -> Table:
@@ -61,14 +48,18 @@ def _from_array(data: Any) -> Table:
         )
     array = array.reshape(len(array), -1)
     if array.dtype == object and not any(isinstance(cell, str | bytes) for cell in array.flat):
-        with suppress(TypeError):
-            try:
-                array = array.astype(np.float64)
-            except ValueError:
-                raise InputError("the rows must be equally long.") from None
+        if isinstance(array.flat[0], list | tuple | np.ndarray):
+            raise InputError("the rows must be equally long.")
+        with suppress(TypeError, ValueError):  # as for dates
+            array = array.astype(np.float64)
     if array.dtype.kind in "biuf":
         return Table([], [], np.arange(len(array)), matrix=array.astype(np.float64, copy=False))
-    return Table([""] * array.shape[1], list(map(Column.of, array.T)), np.arange(len(array)))
+    return nameless_columns(array)
+
+
+def nameless_columns(array: np.ndarray) -> Table:
+    columns = list(map(Column.of, array.reshape(len(array), -1).T))
+    return Table([""] * len(columns), columns, np.arange(len(array)))
 
 
 def _fields_of(array: np.ndarray) -> dict[str, np.ndarray]:
@@ -83,6 +74,8 @@ def _fields_of(array: np.ndarray) -> dict[str, np.ndarray]:
 
 def _column(values: Any) -> Column:
     if hasattr(values, "iloc"):
+        if isinstance(values.dtype, np.dtype) and values.dtype.kind in "iuf":
+            return Column.of(values.to_numpy())
         with suppress(pa.ArrowException, TypeError, OverflowError):  # as for words among numbers
             array = pa.array(values, from_pandas=True)
             if not isinstance(getattr(array.type, "value_type", array.type), pa.BaseExtensionType):

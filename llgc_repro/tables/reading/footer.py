@@ -48,7 +48,7 @@ def find_footer(table: Table, short: Collection[int]) -> int:
     def is_aside(row: int, start: int) -> bool:
         if table.rows[row] in short:  # but data that was cut off is an error
             text, *others = filled(cells[row])
-            is_remark = not others or (" " in text and others == words(others))
+            is_remark = not others or (" " in text and not any(map(is_number, others)))
             return bool(words([text])) and (is_remark or row > start)
         return _is_note(table, cells[row], start) or _is_total(cells[row], numbers, row, start)
 

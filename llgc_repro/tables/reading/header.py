@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from itertools import takewhile
 from typing import NamedTuple
 
 from llgc_repro.errors import InputError
@@ -70,10 +71,17 @@ class _Top:
 
     def find_header(self, label: str | None) -> int | None:
         """The row that names the label column, or else has words where the data has numbers."""
-        rows = self.rows
-        candidates = [at for at in range(self._first_plain_data() + 1) if self._is_full(rows[at])]
-        found = [at for at in candidates if self._names_label(at, label)]
-        found = found or [at for at in candidates if self._is_wordy(rows[at])]
+        rows, first_data = self.rows, self._first_plain_data()
+        full = [at for at, cells in enumerate(rows) if self._is_full(cells)]
+        above_data = [at for at in full if at <= first_data]
+        # Pairs like `Year,2024` look like data, but may stand above the names.
+        pairs = len(list(takewhile(lambda cells: len(filled(cells)) <= 2, rows)))
+        after_pairs = [at for at in full if at <= pairs and self._is_wordy(rows[at])]
+        found = (
+            [at for at in above_data if self._names_label(at, label)]
+            or [at for at in after_pairs if self._names_label(at, label)]
+            or [at for at in above_data if self._is_wordy(rows[at])]
+        )
         if found:  # of several, the first with the most names
             return max(found, key=lambda at: min(len(set(filled(rows[at]))), self.width))
         first = rows[self.start]
@@ -113,12 +121,10 @@ class _Top:
         return first
 
     def _first_plain_data(self) -> int:
-        """Pairs like `Year,2024` look like data, but may stand above the names."""
         rows, at = self.rows, self.start
         while at < len(rows) - 1 and (self._is_title(rows[at]) or self._is_wordy(rows[at])):
             at += 1
-        after_pairs = next((row for row, cells in enumerate(rows) if len(filled(cells)) > 2), 0)
-        return max(at, after_pairs) if self._is_wordy(rows[after_pairs]) else at
+        return at
 
     def _measures(self, cells: Cells) -> Cells:
         """A row's cells in the columns of numbers."""

@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from llgc_repro.errors import InputError, unknown
+from llgc_repro.errors import InputError, at, unknown
 from llgc_repro.settings import choose, normalise_name
 from llgc_repro.tables.column import Column
-from llgc_repro.tables.frames import as_table
+from llgc_repro.tables.frames import as_table, nameless_columns
 from llgc_repro.tables.reading.unpack import check_shape, check_unpacked, read_bytes, reading
 from llgc_repro.tables.source import LABEL_NAMES, Source, option
 from llgc_repro.tables.table import Table
@@ -34,27 +34,23 @@ def read_arrays(data: bytes, source: Source) -> Table:
             )
         features = features.T  # MATLAB code often keeps one sample in each column
     check_shape(features.shape[0], math.prod(features.shape[1:]), sparse=sparse.issparse(features))
-    if not sparse.issparse(features):
-        table = as_table(features) if features.dtype.names else _in_columns(features)
-    elif labels is None and source.label:
-        raise InputError(
-            unknown("array of labels", source.label, arrays)
-            + " A sparse matrix takes its labels from an array or a .npy file."
-        )
-    else:
+    if sparse.issparse(features):
+        if labels is None and source.label:
+            raise InputError(
+                unknown("array of labels", source.label, arrays)
+                + " A sparse matrix takes its labels from an array or a .npy file."
+            )
         table = as_table(_checked(features))
+    elif features.dtype.names:
+        table = as_table(features)
+    else:
+        table = nameless_columns(features.view(np.uint8) if features.dtype == bool else features)
     if labels is not None:
         table.header.append(label_name)
         table.columns.append(Column.of(labels))
         table.label = label_name
     table.rows = table.rows + 1
     return table
-
-
-def _in_columns(features: np.ndarray) -> Table:
-    features = features.view(np.uint8) if features.dtype == bool else features
-    columns = list(map(Column.of, features.reshape(len(features), -1).T))
-    return Table([""] * len(columns), columns, np.arange(len(features)))
 
 
 def _load(data: bytes, path: Path) -> dict[str, Any]:
@@ -101,26 +97,20 @@ def _without_cells(values: Any) -> Any:
 
 
 def _take_labels(arrays: dict[str, Any], path: Path, label: str | None) -> tuple[str, Any]:
+    """The labels' name and values, or None if they are a column of the features."""
     if label and label.lower().endswith(".npy"):
-        try:
-            beside = path.parent / label
+        beside = path.parent / label
+        with at(f"its labels, {beside}"):
             name, labels = "label", next(iter(_load(read_bytes(beside), beside).values()))
-        except InputError as error:
-            raise InputError(f"its labels, {path.parent / label}: {error}") from None
+    elif label in arrays and len(arrays) > 1:
+        name, labels = label, arrays.pop(label)
+    elif len(arrays) == 1 or (label and label.removeprefix("-").isdecimal()):
+        return "", None
     else:
-        wanted = {normalise_name(label)} if label else _LABEL_ARRAYS
-        names = (
-            [label]
-            if label in arrays
-            else [name for name in arrays if normalise_name(name) in wanted]
-        )
-        if len(arrays) == 1:
+        usual = (name for name in arrays if normalise_name(name) in _LABEL_ARRAYS)
+        name = choose("array", label, arrays) if label else next(usual, "")
+        if not name:
             return "", None
-        if not names:
-            if label and not label.removeprefix("-").isdecimal():
-                raise InputError(unknown("array", label, arrays))
-            return "", None
-        name = str(names[0])
         labels = arrays.pop(name)
     if math.prod(labels.shape) != max(labels.shape, default=0):
         raise InputError(f"the labels have the shape {labels.shape}. Give one label a row.")

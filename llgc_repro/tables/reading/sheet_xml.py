@@ -49,16 +49,15 @@ class SheetXml:
 
     def uncalculated_cells(self) -> list[tuple[int, int]]:
         """The formulas with no saved value. Some programs save 0 for all, and ask for a redo."""
-        if "</f>" not in self.text and ":f>" not in self.text:
+        if "</f" not in self.text and ":f" not in self.text:
             return []
-        values = {}
-        for row, (start, end) in self.rows().items():
-            if FORMULA.search(self.text, start, end):
-                for column, cell in cells_of(self.text[start:end]).items():
-                    if FORMULA.search(cell[0]):
-                        value = _VALUE.search(cell[0])
-                        is_text = attribute(cell[1], "t") == "str"  # whose value may be ""
-                        values[row, column] = value[1] if value else "" if is_text else None
+        values = {
+            (row, column): _saved_value(cell)
+            for row, (start, end) in self.rows().items()
+            if FORMULA.search(self.text, start, end)
+            for column, cell in cells_of(self.text[start:end]).items()
+            if FORMULA.search(cell[0])
+        }
         placeholders = self.recalculates and set(values.values()) - {"", None} == {"0"}
         return [place for place, value in values.items() if value is None or placeholders]
 
@@ -71,6 +70,12 @@ class SheetXml:
             end = found.end() if found[2] else self.text.index(closing, found.end()) + len(closing)
             spans[row] = found.start(), end
         return spans
+
+
+def _saved_value(cell: re.Match[str]) -> str | None:
+    if value := _VALUE.search(cell[0]):
+        return value[1]
+    return "" if attribute(cell[1], "t") == "str" else None
 
 
 def reference(row: int, column: int) -> str:

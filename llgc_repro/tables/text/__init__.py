@@ -10,14 +10,13 @@ array([1., 1., 0.])
 import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import TypeAlias
+from typing import Protocol
 
 import numpy as np
 from scipy import sparse
 
 from llgc_repro.arrays import Flags, Floats, Integers, Matrix
 from llgc_repro.limits import require_memory
-from llgc_repro.tables.text.sentence_model import SentenceEncoder
 
 MOST_CHARACTERS = 5_000
 BYTES_PER_CHARACTER = 35  # measured, at the peak of a fit
@@ -57,7 +56,8 @@ class NgramEncoder:
         return sparse.csr_array((weights, columns, starts), shape=(counts.shape[0], len(self.idf)))
 
 
-TextEncoder: TypeAlias = NgramEncoder | SentenceEncoder
+class TextEncoder(Protocol):
+    def transform(self, texts: Sequence[str]) -> Matrix: ...
 
 
 def fit_text(texts: Sequence[str], model: str | None = None) -> tuple[TextEncoder, Matrix]:
@@ -66,6 +66,8 @@ def fit_text(texts: Sequence[str], model: str | None = None) -> tuple[TextEncode
     A blank text is zero, and without a model so is one that shares no n-gram with another.
     """
     if model is not None:
+        from llgc_repro.tables.text.sentence_model import SentenceEncoder  # slow to import
+
         sentences = SentenceEncoder.named(model)
         return sentences, sentences.transform(texts)
     characters = sum(min(len(text), MOST_CHARACTERS) for text in texts)

@@ -120,9 +120,9 @@ def _losses(table: Table, path: Path) -> list[str]:
         return ["a valid digital signature"] if signed else []
     if origin.sheet:
         return ["the workbook's formats, formulas, titles and other sheets"]
-    return (
-        [f"the {counted(len(origin.skipped), 'row')} skipped as not data"] if origin.skipped else []
-    )
+    if origin.skipped:
+        return [f"the {counted(len(origin.skipped), 'row')} skipped as not data"]
+    return []
 
 
 def _added_column(values: ArrayLike) -> Column:

@@ -81,9 +81,11 @@ def _edit_row(xml: str, row: int, values: Mapping[int, Any], width: int, is_head
     prefix = xml[1 : xml.index("row")]
     # Most rows only gain cells after their last, and need not be taken apart.
     last = re.match(r' r="([A-Z]+)', xml[xml.rfind(' r="') :])
-    appends = last and position(last[1]) < min(values) and not is_header
-    old = {} if appends else cells_of(xml)
-    cells = {-1: xml[opening.end() : xml.rindex("</")]} if appends else {c: old[c][0] for c in old}
+    if last and position(last[1]) < min(values) and not is_header:
+        old, cells = {}, {-1: xml[opening.end() : xml.rindex("</")]}
+    else:
+        old = cells_of(xml)
+        cells = {column: found[0] for column, found in old.items()}
     for column, value in values.items():
         if column in old and FORMULA.search(old[column][0]):
             raise InputError(
