@@ -121,8 +121,11 @@ def summarise(records):
         "The same, beside 5% planted errors": records["flagged_beside"],
         "Planted errors found": records["found"],
     }
-    groups = [records["sampling"], records["labels"]]
-    return (100 * pd.DataFrame(shares).astype(float).groupby(groups).mean()).round(1).T
+    percents = 100 * pd.DataFrame(shares).astype(float)
+    table = percents.groupby([records["sampling"], records["labels"]]).mean().T
+    table["all", ""] = percents.mean()
+    table["trials", ""] = percents.count()
+    return table.round(1)
 
 
 def main():
@@ -131,7 +134,7 @@ def main():
     parser.add_argument("--names", nargs="*", help="only these tables")
     parser.add_argument("--method", default="auto")
     parser.add_argument("--rows", type=int, default=3000, help="longer tables are sampled")
-    parser.add_argument("--repeats", type=int, default=3, help="of the random labels")
+    parser.add_argument("--repeats", type=int, default=5, help="of the random labels")
     parser.add_argument("--save", type=Path, help="a CSV for every trial")
     options = parser.parse_args()
     paths = sorted(options.folder.glob("*.csv*"))

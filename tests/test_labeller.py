@@ -184,6 +184,12 @@ def test_it_says_so_when_the_columns_tell_nothing(method):
     assert len(check.suspects) <= 2
 
 
+def test_a_lead_within_the_estimates_own_error_is_not_claimed():
+    check = labelled(*overlapping(1.2, rows=3000, rare=0.2), 2000).check()
+    assert 0.01 < check.accuracy - check.guessing < 0.035
+    assert not check.beats_guessing
+
+
 def test_another_methods_accuracy_is_that_of_leaving_each_label_out():
     frame, classes = overlapping(1.5, rows=200)
     check = labelled(frame, classes, 40, method="1nn", scale="none").check()

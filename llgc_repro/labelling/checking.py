@@ -19,7 +19,7 @@ from llgc_repro.progress import stage
 _SCORES_FOR_FOLDS = 1_000_000
 _MOST_FOLDS, _FEWEST_FOLDS, _FOLDS_FOR_MANY_LABELS = 100, 3, 10
 _STANDARD_ERRORS = 1.64  # for an interval of 90%
-_CALIBRATION_ERROR = 0.02  # which does not shrink as labels are added
+_CALIBRATION_ERROR = 0.03  # which does not shrink as labels are added
 
 SUSPECT_ODDS = 12  # another class is this many times as probable as the given one
 LEAST_CHANGE = 0.05  # of the rows, from half of the labels to all, while more still help
@@ -71,7 +71,7 @@ def check(inputs: Inputs, result: Result, prepared: Prepared, auto: FittedAuto) 
         interval=_interval(tally.accuracy, len(checkable)),
         guessing=guessing,
         commonest=result.names[tally.actual.argmax()],
-        beats_guessing=bool(tally.accuracy - guessing > standard_error),
+        beats_guessing=bool(tally.accuracy - guessing > standard_error + _CALIBRATION_ERROR),
         is_calibrated=is_auto,
         is_weighted=result.decision.weights is not None,
         held_out=held_out,
