@@ -136,10 +136,14 @@ def test_that_a_value_is_missing_is_evidence():
     assert accuracy(table, classes, 40) > 0.95
 
 
-def test_confidence_holds_with_hundreds_of_classes():
+@pytest.mark.parametrize("anchors", [1000, 200])
+def test_hundreds_of_classes_get_the_nearest_labels_accuracy_and_a_true_confidence(
+    anchors, monkeypatch
+):
+    monkeypatch.setattr(recipe, "ANCHORS", anchors)
     features, classes = datasets.make_blobs(2000, 12, centers=200, cluster_std=2, random_state=0)
     found = results(features, classes, 500, repeats=1)
-    assert found["right"].mean() > 0.8
+    assert found["right"].mean() > accuracy(features, classes, 500, repeats=1, method="1nn") - 0.01
     assert abs(found["confidence"].mean() - found["right"].mean()) < 0.08
 
 

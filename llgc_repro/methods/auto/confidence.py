@@ -62,9 +62,12 @@ class Calibration:
 
     def _log_sharpness(self, rises: Floats, left_out: Floats, classes: Integers) -> float:
         """Its posterior mean, by how well each label is predicted from the others."""
+        # A few labels of a rare class are the likeliest to look alike by chance.
+        evenness = -(self.shares @ np.log(self.shares)) / np.log(max(len(self.shares), 2))
+        expected = recipe.UNEVEN_BLUNTNESS * (evenness - 1) / np.sqrt(len(classes))
+        log_chances = -np.square((_LOG_SHARPNESSES - expected) / recipe.SHARPNESS_WIDTH) / 2
         testable = np.flatnonzero(np.bincount(classes)[classes] > 1)
         left_out, classes = left_out[testable], classes[testable]
-        log_chances = -np.square(_LOG_SHARPNESSES / recipe.SHARPNESS_WIDTH) / 2
         for place, sharpness in enumerate(np.exp(_LOG_SHARPNESSES)):
             probabilities = softmax(sharpness * left_out + self._offsets(sharpness * rises))
             own = probabilities[np.arange(len(classes)), classes] + _WRONG_LABELS / len(self.shares)

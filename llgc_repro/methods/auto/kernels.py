@@ -33,6 +33,7 @@ class Kernels:
         self, embedding: Embedding, graph: AnchorGraph, basis: Rows, weights: Weights
     ) -> None:
         self.basis, self.levels, self.variances = basis, embedding.levels, weights.variances
+        self.local_decay = recipe.LOCAL_DECAY / embedding.usual_reach**2
         self.along_graph = {
             name: np.ascontiguousarray((basis.shares @ kernel).T)
             for name, kernel in graph.kernels.items()
@@ -61,6 +62,7 @@ class Kernels:
         )
         yield ("linear", 0), products
         yield ("gaussian", 0), np.exp(-squares)
+        yield ("local", 0), np.exp(squares * -self.local_decay)
         yield ("sparseness", 0), np.outer(rows.sparseness, basis.sparseness)
         for text, cosines in enumerate(self.cosines):
             yield ("topics", text), rows.topics[text] @ basis.topics[text].T

@@ -20,7 +20,7 @@ KNOTS = 64
 TAMED_BEYOND = 3.0  # standard deviations
 NUMBER_LEVELS = 64
 CATEGORY_LEVELS = 255
-UNDAMPED_LEVELS = 4
+UNDAMPED_LEVELS = 4  # a category with more counts for less in the space
 
 # 2. Space
 WIDE_COLUMNS = 95  # noise is damped in full from here on, and gradually before
@@ -53,12 +53,16 @@ TABLE = {
     "noise": 0.9,
 }
 MANIFOLD = {"manifold": 1.8, "noise": 0.25}
+LOCAL = {"local": 1.5, "clusters": 0.3, "noise": 0.2}
 TEXT = {"offset": 0.3, "noise": 0.5}
 EACH_TEXT = {"topics": 1.0, "words": 2.5}
-MANIFOLD_ODDS = 0.06
-TEXT_ODDS, OPTIONAL_TEXT_ODDS, TEXT_ALONE_ODDS = 2.0, 0.1, 100.0
 OPTIONAL_TEXT_SHARE = 0.5
+LOCAL_DECAY = 1.3  # over the usual distance to a neighbour
 INTERACTION_RANGE = 0.33
+
+# Their odds against TABLE, before any label
+MANIFOLD_ODDS, LOCAL_ODDS = 0.06, 0.02
+TEXT_ODDS, OPTIONAL_TEXT_ODDS, TEXT_ALONE_ODDS = 2.0, 0.1, 100.0
 
 # The odds of the raw rows. Each pair is a span over which they rise or fall.
 RAW_ODDS = 5.0
@@ -79,13 +83,13 @@ CLASS_POWER = 1.2
 COLUMN_POWER, USUAL_COLUMNS = 0.25, 20
 
 # 6. Probabilities
-DISCOUNTED_LABELS, LEAST_CLASS_LABELS = 0.35, 0.05
-SLOPE, SLOPE_CLASS_POWER = 0.4, 0.25
-SHARPNESS_WIDTH = 1.2
-LEFT_OUT_POWER = 0.33
-OPTIMISM, OVERFITTED_GAIN = 0.28, 0.17
-SOFT_LABEL_SHARPNESS = 3.5
-DISCRIMINANT_WEIGHT, DISCRIMINANT_LABEL_POWER = 4.1, -0.8
+DISCOUNTED_LABELS, LEAST_CLASS_LABELS = 0.33, 0.3  # a class's size, in labels
+SLOPE, SLOPE_CLASS_POWER = 0.32, 0.4
+SHARPNESS_WIDTH, UNEVEN_BLUNTNESS = 1.45, 12.0  # the prior of the log of the sharpness
+LEFT_OUT_POWER = 0.37  # the left-out labels are not independent, so each counts for less
+OPTIMISM, OVERFITTED_GAIN = 0.3, 0.07  # weighing saw those labels, which flatters them
+SOFT_LABEL_SHARPNESS = 3.7
+DISCRIMINANT_WEIGHT, DISCRIMINANT_LABEL_POWER = 3.2, -0.6
 DISCRIMINANT_SHRINKAGE, DISCRIMINANT_SHRINKAGE_PER_AXIS = 0.05, 0.002
 
 # Suggestions

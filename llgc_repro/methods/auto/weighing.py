@@ -112,9 +112,12 @@ def _hypotheses(
     embedding: Embedding, table_variances: dict[str, float]
 ) -> tuple[list[Key], Floats, Floats]:
     """The kernels' keys, and each hypothesis's variances and odds. The manifold comes first."""
-    manifold = {(name, 0): variance for name, variance in recipe.MANIFOLD.items()}
-    table = {(name, 0): variance for name, variance in table_variances.items()}
-    hypotheses = [(manifold, recipe.MANIFOLD_ODDS), (table, 1.0)]
+    table = _keyed(table_variances)
+    hypotheses = [
+        (_keyed(recipe.MANIFOLD), recipe.MANIFOLD_ODDS),
+        (_keyed(recipe.LOCAL), recipe.LOCAL_ODDS),
+        (table, 1.0),
+    ]
     if embedding.texts:
         shares = np.array([recipe.OPTIONAL_TEXT_SHARE**text.optional for text in embedding.texts])
         words = {
@@ -122,9 +125,13 @@ def _hypotheses(
             for name, variance in recipe.EACH_TEXT.items()
             for text, share in enumerate(shares / shares.sum())
         }
-        text = words | {(name, 0): variance for name, variance in recipe.TEXT.items()}
+        text = words | _keyed(recipe.TEXT)
         odds = max(embedding.text_odds, 1e-9)
         hypotheses += [(text, odds), (table | words, min(odds, 1))]
     keys = list({key: None for variances, _ in hypotheses for key in variances})
     variances = [[each.get(key, 0) for key in keys] for each, _ in hypotheses]
     return keys, np.array(variances), np.array([odds for _, odds in hypotheses])
+
+
+def _keyed(variances: dict[str, float]) -> dict[Key, float]:
+    return {(name, 0): variance for name, variance in variances.items()}
