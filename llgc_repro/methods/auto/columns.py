@@ -1,5 +1,6 @@
 """A table's numbers and categories, on one scale. No label has a part in it."""
 
+from collections import Counter
 from dataclasses import dataclass
 from typing import Self
 
@@ -90,6 +91,9 @@ class Columns:
 
         groups = [*(owners[place] for place in (*self.curves, *self.gapped)), *categories]
         self.names = [group.name for group in groups]
+        # A date is several optional columns, which would otherwise outweigh the others.
+        siblings = Counter(group.name for group in groups if group.optional)
+        self.prior_weights = 1 / np.sqrt([siblings.get(group.name, 1) for group in groups])
         self.level_counts = np.array(
             [0] * len(self.curves)
             + [2] * len(self.gapped)

@@ -13,7 +13,9 @@ from llgc_repro.numerics.cholesky import inverse_root
 
 def prior_weights(embedding: Embedding) -> Weights:
     keys, variances, odds = _hypotheses(embedding, recipe.TABLE)
-    return Weights(dict(zip(keys, odds @ variances / odds.sum(), strict=True)), _equal(embedding))
+    return Weights(
+        dict(zip(keys, odds @ variances / odds.sum(), strict=True)), _prior_columns(embedding)
+    )
 
 
 def weigh(
@@ -26,12 +28,12 @@ def weigh(
     """Blend the hypotheses by their posterior, and then climb the likelihood for a few steps."""
     keys, hypotheses, odds = _hypotheses(embedding, table)
     likelihood = Likelihood(embedding, graph, labelled, targets, keys)
-    columns = _equal(embedding)
+    columns = _prior_columns(embedding)
     evidence = np.array([likelihood(variances, columns)[0] for variances in hypotheses])
     chances = softmax(evidence + np.log(odds))
     blend = chances @ hypotheses
 
-    # One vector holds the log of each variance over its blend, and then of each column's weight.
+    # One vector holds the log of each variance, and then of each column's weight, over its start.
     sizes = len(keys), len(columns)
     widths = np.full(sum(sizes), recipe.PRIOR_WIDTH)
     widths[keys.index(NOISE)] = recipe.NOISE_PRIOR_WIDTH
@@ -42,13 +44,14 @@ def weigh(
     emphasis = emphasis * (targets.shape[1] - 1) ** recipe.CLASS_POWER
 
     logs = np.zeros(sum(sizes))
-    variances, found = blend, []
+    variances, prior_logs, found = blend, np.log(columns), []
     for share in np.geomspace(1, recipe.LAST_STEP_SHARE, recipe.STEPS):
         value, gradient = likelihood(variances, columns, with_gradient=True)
         found.append(value)
         gradient = emphasis * gradient - logs / widths**2
         logs += share * first_steps * gradient / np.hypot(gradient, slopes)
-        variances, columns = blend * np.exp(logs[: len(keys)]), softmax(logs[len(keys) :])
+        variances = blend * np.exp(logs[: len(keys)])
+        columns = softmax(prior_logs + logs[len(keys) :])
     gain = (found[-1] - found[0]) / len(targets)
     return Weights(dict(zip(keys, variances, strict=True)), columns, chances[0], gain)
 
@@ -104,8 +107,9 @@ class Likelihood:
         return np.bincount(self.levels.column_of, by_level, len(self.levels.columns)).astype(float)
 
 
-def _equal(embedding: Embedding) -> Floats:
-    return softmax(np.zeros(len(embedding.levels.columns)))
+def _prior_columns(embedding: Embedding) -> Floats:
+    weights = embedding.columns.prior_weights[embedding.levels.columns]
+    return weights / (weights.sum() or 1)
 
 
 def _hypotheses(
