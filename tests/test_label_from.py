@@ -93,6 +93,8 @@ def test_they_are_found_though_the_table_was_sorted_meanwhile(filled, cli):
 def test_their_numbers_are_not_trusted_in_another_table(filled, cli):
     filled[0].to_csv("todo.csv", index=False)
     frame, truth = month(1)
+    alike = filled[0].iloc[0]  # by chance, the row in that place resembles it
+    frame.loc[alike["suggested_row"] - 2, [*"abc"]] = alike[[*"abc"]].to_numpy(float) + 0.1
     frame.to_csv("feb.csv", index=False)
     assert "to learn from" in cli("label", "feb.csv", "--from", "todo.csv")
     result = pd.read_csv("feb-labelled.csv")

@@ -89,10 +89,15 @@ def match_rows(table: Table, other: Table, label: int | None, decimal: str | Non
     matches = _only_copies(our_rows, their_rows)
     if _may_be_chance(int(np.sum(matches != NO_MATCH)), our_rows, their_rows):
         matches[:] = NO_MATCH
-    for row in np.flatnonzero(claimed != NO_MATCH).tolist():
-        is_copy = contents[claimed[row]] == contents[len(table) + row]
-        if is_copy or _is_nearest(columns, len(table), claimed[row], row):
-            matches[row] = claimed[row]
+    claims = np.flatnonzero(claimed != NO_MATCH)
+    is_copy = our_rows[claimed[claims]] == their_rows[claims]
+    holds = is_copy.copy()
+    holds[~is_copy] = [
+        _is_nearest(columns, len(table), claimed[row], row) for row in claims[~is_copy]
+    ]
+    # If most places are wrong they are another table's, and a likeness is chance.
+    trusted = claims[holds if 2 * holds.sum() > len(claims) else is_copy]
+    matches[trusted] = claimed[trusted]
     return matches
 
 
