@@ -18,6 +18,11 @@ def bundled(folder: str) -> Path:
     return inside if inside.is_dir() else package.parent / folder
 
 
+def cache_folder() -> Path:
+    """It may not exist yet. With no home folder, this raises `RuntimeError`."""
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "llgc-repro"
+
+
 def flush(path: Path) -> None:
     """Get a file onto the disk, so that a full disk or a power cut cannot leave it half there."""
     with path.open("rb+") as written:

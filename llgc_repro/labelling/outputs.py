@@ -5,7 +5,6 @@ and notes into a result. A CSV has no place for a signature, so the user's cache
 """
 
 import hashlib
-import os
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,7 +13,7 @@ import numpy as np
 
 from llgc_repro.arrays import Integers
 from llgc_repro.errors import InputError
-from llgc_repro.files import check_writable
+from llgc_repro.files import cache_folder, check_writable
 from llgc_repro.labelling.inputs import Inputs
 from llgc_repro.labelling.labeller import Labeller
 from llgc_repro.tables.added import SUGGESTED
@@ -124,6 +123,5 @@ def _is_among(path: Path, others: list[Path]) -> bool:
 
 
 def _receipt(path: Path) -> Path:
-    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
     with path.open("rb") as file:
-        return cache / "llgc-repro" / hashlib.file_digest(file, "sha256").hexdigest()
+        return cache_folder() / hashlib.file_digest(file, "sha256").hexdigest()

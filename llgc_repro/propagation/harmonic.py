@@ -12,6 +12,7 @@ from scipy.linalg import lapack
 
 from llgc_repro.arrays import Floats, Integers, Matrix
 from llgc_repro.numerics import solvers
+from llgc_repro.numerics.direct import Inverse
 from llgc_repro.numerics.structure import (
     best_joined_rows,
     components,
@@ -82,7 +83,7 @@ class Superposition:
         self.anchors = best_joined_rows(elimination.components, elimination.root_degrees)
         earthing = np.ones(len(elimination.components))
         earthing[self.anchors] = np.sqrt(2)  # an anchor's degree doubles
-        inverse = solvers.Inverse(scale_both_sides(elimination.coupling, 1 / earthing)).inverse
+        inverse = Inverse(scale_both_sides(elimination.coupling, 1 / earthing)).inverse
         root_degrees, diagonal = elimination.root_degrees * earthing, inverse.diagonal().copy()
         inverse *= (root_degrees / diagonal)[:, None]
         inverse /= root_degrees

@@ -78,8 +78,9 @@ def read_classes(
     fractions = any(isinstance(key, Decimal) and key != int(key) for key in groups)
     if len(names) > _FEW_CLASSES and (fractions or len(names) * 2 > len(table)) and not exact:
         raise InputError(
-            f"column {heading!r} has {len(names):,} different values, such as {names[0]!r}, so it "
-            f"does not look like classes. Check `label`, or insist with {option('keep', heading)}."
+            f"column {heading!r} has {len(names):,} different values, such as {names[0]!r:.40}, "
+            "so it does not look like classes. "
+            f"Check `label`, or insist with {option('keep', heading)}."
         )
     notes = []
     if merged := [" = ".join(map(repr, each)) for each in groups.values() if len(each) > 1]:

@@ -127,5 +127,5 @@ class Source(ColumnOptions):
 
 
 def option(key: str, value: object) -> str:
-    """Word a remedy for both the command line and a config."""
-    return f"`--{key} {value}` (in a config, `{key}: {value}`)"
+    """Word a remedy for the command line, a config and Python."""
+    return f"`--{key} {value}` (in a config or Python, `{key}: {value}`)"

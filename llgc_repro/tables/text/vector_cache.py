@@ -1,15 +1,14 @@
 """Sentence vectors kept between runs. The cache only saves time, so no fault of it is an error."""
 
 import hashlib
-import os
 import sqlite3
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
-from pathlib import Path
 
 import numpy as np
 
 from llgc_repro.arrays import Floats
+from llgc_repro.files import cache_folder
 
 STORED_TYPE = np.dtype("<f4")
 LOCK_WAIT_SECONDS = 1
@@ -42,9 +41,8 @@ class VectorCache:
 
     @contextmanager
     def _opened(self) -> Iterator[sqlite3.Connection]:
-        """One transaction. `Path.home` raises `RuntimeError` where there is no home folder."""
-        caches = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
-        path = caches / "llgc-repro" / self.file_name
+        """One transaction."""
+        path = cache_folder() / self.file_name
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         path.touch(mode=0o600)
         try:
