@@ -61,7 +61,8 @@ LOCAL_DECAY = 1.3  # over the usual distance to a neighbour
 INTERACTION_RANGE = 0.33
 
 # Their odds against TABLE, before any label
-MANIFOLD_ODDS, LOCAL_ODDS = 0.06, 0.02
+MANIFOLD_ODDS = 0.06
+LOCAL_ODDS = 1e-8  # it leaves no columns to weigh, so it must win by far
 TEXT_ODDS, OPTIONAL_TEXT_ODDS, TEXT_ALONE_ODDS = 2.0, 0.1, 100.0
 
 # The odds of the raw rows. Each pair is a span over which they rise or fall.
