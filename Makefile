@@ -36,7 +36,7 @@ bench-large: .venv/with-bench
 	$(BIN)/python benchmarks/speed.py --large
 
 bench-accuracy: .venv/with-bench
-	$(BIN)/python benchmarks/accuracy.py
+	$(BIN)/python benchmarks/accuracy_public.py paper chapelle
 
 .venv/with-core: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv

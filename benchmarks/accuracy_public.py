@@ -24,7 +24,7 @@ from llgc_repro.tables.source import BUNDLED, Source
 CHAPELLE = ("g241c", "g241d", "digit1", "usps", "coil", "bci", "text")
 
 
-def contenders(features):
+def contenders(features, without=()):
     prepared = PreparedAuto(features)
 
     def auto(rows, given):
@@ -36,6 +36,7 @@ def contenders(features):
         f"{name}, {form}": predict
         for form, matrix in (("raw", raw), ("z", scale(raw)))
         for name, predict in on_numbers(matrix).items()
+        if name not in without
     }
 
 
@@ -78,7 +79,7 @@ def chapelle():
 
 def fashion():
     pixels, classes = fashion_mnist()
-    methods = contenders(Features.of(pixels))
+    methods = contenders(Features.of(pixels), without=("laplace", "wnll"))  # too slow at this size
     rows = {
         f"{count} a class": accuracies(methods, classes, drawn(classes, "per-class", [count], 5))
         for count in (1, 3, 10, 100)

@@ -63,7 +63,7 @@ def test_balancing_finds_most_of_a_rare_class(debts):
         ("SAMPLED_ROWS", 100),
         ("AXES", 6),
         ("WHITENING_ROWS", 100),
-        ("ANCHORS", 80),
+        ("ANCHORS", (80, 160)),
         ("WEIGHED_COLUMNS", 6),
         ("WEIGHING_LABELS", 30),
         ("BASIS_LABELS", 40),
@@ -140,7 +140,7 @@ def test_that_a_value_is_missing_is_evidence():
 def test_hundreds_of_classes_get_the_nearest_labels_accuracy_and_a_true_confidence(
     anchors, monkeypatch
 ):
-    monkeypatch.setattr(recipe, "ANCHORS", anchors)
+    monkeypatch.setattr(recipe, "ANCHORS", (anchors, anchors))
     features, classes = datasets.make_blobs(2000, 12, centers=200, cluster_std=2, random_state=0)
     found = results(features, classes, 500, repeats=1)
     assert found["right"].mean() > accuracy(features, classes, 500, repeats=1, method="1nn") - 0.01

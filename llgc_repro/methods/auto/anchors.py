@@ -17,7 +17,8 @@ _ROUND_OFF = 1e-12
 class Anchors:
     def __init__(self, points: Floats) -> None:
         self.distinct = distinct_points(points)
-        self.points = points[self.distinct[sample_rows(len(self.distinct), recipe.ANCHORS)]]
+        count = np.clip(len(self.distinct) // recipe.ROWS_PER_ANCHOR, *recipe.ANCHORS)
+        self.points = points[self.distinct[sample_rows(len(self.distinct), count)]]
 
     def nearest(self, points: Floats) -> tuple[Integers, Floats]:
         """Each point's nearest anchors, and their squared distances."""
