@@ -14,7 +14,7 @@ from threadpoolctl import ThreadpoolController
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-# Our own limit, for a BLAS that threadpoolctl cannot see, such as Apple's Accelerate.
+# Our own limit. It also serves a BLAS that threadpoolctl cannot see, such as Apple's Accelerate.
 _limit: ContextVar[int | None] = ContextVar("limit", default=None)
 
 
@@ -24,9 +24,9 @@ def _blas() -> ThreadpoolController:
 
 
 def thread_count() -> int:
-    """BLAS's current limit, which `OMP_NUM_THREADS`, joblib and threadpoolctl all set."""
-    limits = [library.num_threads for library in _blas().lib_controllers]
-    return min(limits) if limits else _limit.get() or _cores()
+    """Our limit, or else BLAS's, which `OMP_NUM_THREADS`, joblib and threadpoolctl all set."""
+    limits = (library.num_threads for library in _blas().lib_controllers)
+    return _limit.get() or min(limits, default=0) or _cores()
 
 
 def _cores() -> int:
@@ -44,6 +44,16 @@ def limit_threads(count: int) -> Iterator[None]:
             yield
     finally:
         _limit.reset(token)
+
+
+@contextmanager
+def without_blas_threads() -> Iterator[None]:
+    """For many small steps, between which NumPy's and SciPy's BLAS spin on each other's cores.
+
+    `in_threads` still has every core.
+    """
+    with limit_threads(thread_count()), _blas().limit(limits=1):
+        yield
 
 
 def in_threads(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:

@@ -10,6 +10,7 @@ from llgc_repro.numerics.cholesky import inverse
 from llgc_repro.numerics.nearest_few import nearest_few
 from llgc_repro.numerics.samples import distinct_points, sample_rows
 from llgc_repro.numerics.structure import components, normalise
+from llgc_repro.threads import in_threads
 
 _ROUND_OFF = 1e-12
 
@@ -49,10 +50,9 @@ class AnchorGraph:
     def __init__(self, weights: sparse.csr_array, masses: Floats) -> None:
         self.components = components(weights)
         coupling = normalise(weights)[0]
-        self.kernels = {
-            "clusters": diffusion_kernel(recipe.CLUSTER_ALPHA * coupling, masses),
-            "manifold": diffusion_kernel(recipe.MANIFOLD_ALPHA * coupling, masses),
-        }
+        alphas = recipe.CLUSTER_ALPHA, recipe.MANIFOLD_ALPHA
+        kernels = in_threads(lambda alpha: diffusion_kernel(alpha * coupling, masses), alphas)
+        self.kernels = dict(zip(("clusters", "manifold"), kernels, strict=True))
 
 
 def diffusion_kernel(coupling: sparse.csr_array, masses: Floats) -> Floats:

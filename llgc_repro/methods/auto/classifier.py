@@ -17,6 +17,7 @@ from llgc_repro.methods.auto.regression import Regression
 from llgc_repro.methods.auto.weighing import weigh
 from llgc_repro.methods.labels import Labels
 from llgc_repro.numerics.samples import sample_rows
+from llgc_repro.threads import without_blas_threads
 from llgc_repro.ties import first_largest
 
 # A sample of many labels takes so many of each class in turn.
@@ -44,6 +45,7 @@ class Predictor:
 
 
 class Classifier:
+    @without_blas_threads()
     def __init__(
         self,
         embedding: Embedding,

@@ -17,6 +17,7 @@ from llgc_repro.methods.auto.space import Space
 from llgc_repro.methods.auto.topics import Topics
 from llgc_repro.numerics.blocks import in_blocks
 from llgc_repro.numerics.samples import sample_rows
+from llgc_repro.threads import without_blas_threads
 
 _BLOCK_ROWS, _BLOCK_CELLS = 4096, 2**21
 
@@ -49,6 +50,7 @@ class Rows:
 class Embedding:
     """Its size does not grow with the rows, so a new row costs the same in any table."""
 
+    @without_blas_threads()
     def fit_transform(self, features: Features) -> tuple[Rows, AnchorGraph]:
         self.sparse_columns = _fullest_columns(features)
         self.width = sum(_dense_width(group) for group in features.groups)
