@@ -120,6 +120,14 @@ def test_an_irrelevant_category_does_not_drown_the_measurements(levels, encode):
     assert accuracy(encode(table), classes, 30) > 0.92
 
 
+def test_labels_from_one_site_serve_the_other_sites():
+    table, classes = real("iris")
+    table = table.iloc[:, 1:].assign(site=np.tile(["north", "east", "west"], 50))
+    labeller, rows = Labeller(table), np.arange(0, 150, 12)
+    labeller.add(rows, classes[rows])
+    assert np.mean(labeller.predict()["predicted"] == classes) > 0.93
+
+
 def test_the_labels_show_which_of_many_columns_matters():
     table = pd.DataFrame(np.random.default_rng(0).normal(size=(600, 30))).add_prefix("x")
     classes = (table["x7"].abs() < 0.7).to_numpy(int)

@@ -45,7 +45,10 @@ def test_what_holds_by_default():
         if finding.claim not in ACCURACY_CLAIMS:
             counts = "|"
         assert f"| {finding.claim.statement} | {finding.verdict} | {counts} |" in README
-    assert "{:.0%}, {:.0%} and {:.0%} of the trials".format(*paper.collapsed.values()) in README
+    assert (
+        "{:.0%}, {:.0%}, {:.0%} and {:.0%} of the trials".format(*paper.collapsed.values())
+        in README
+    )
     gains = committed("sensitivity").summary.gains.head(2).set_index("rival")["mean"] * 100
     assert f"K-means adds {gains['l0']:.1f} points" in README
     assert f"l0 code adds {gains[VOTE]:.1f}" in README

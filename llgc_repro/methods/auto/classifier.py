@@ -12,7 +12,7 @@ from llgc_repro.features import Features
 from llgc_repro.methods.auto.anchors import AnchorGraph
 from llgc_repro.methods.auto.confidence import Calibration
 from llgc_repro.methods.auto.embedding import Embedding, Rows
-from llgc_repro.methods.auto.kernels import ADDITIVE, INTERACTIONS, NOISE, Kernels, Key
+from llgc_repro.methods.auto.kernels import NOISE, Kernels, Key
 from llgc_repro.methods.auto.regression import Regression
 from llgc_repro.methods.auto.weighing import weigh
 from llgc_repro.methods.labels import Labels
@@ -102,10 +102,12 @@ class Classifier:
 
     @property
     def importances(self) -> dict[str, float]:
-        """Each column's share of the variance that the labels gave to single columns."""
+        """Each column's share of the variance: a text's own, or by the columns' weights."""
         variances, embedding = self.weights.variances, self.embedding
         distances = self.weights.columns * embedding.levels.spreads
-        of_columns = (variances[ADDITIVE] + variances[INTERACTIONS]) / (distances.sum() or 1)
+        others = {"noise", "offset", *recipe.EACH_TEXT}
+        of_columns = sum(each for (name, _), each in variances.items() if name not in others)
+        of_columns /= distances.sum() or 1
         found: defaultdict[str, float] = defaultdict(float)
         for column, distance in zip(embedding.levels.columns, distances, strict=True):
             found[embedding.columns.names[column]] += of_columns * distance

@@ -135,12 +135,15 @@ class Columns:
         return (np.vstack([numbers, *one_hots]) if one_hots else numbers).T
 
     @property
-    def chances_of_tie(self) -> Floats:
-        """For each coordinate, how often two rows agree in its column."""
-        chances = [curve.chance_of_tie for curve in self.placed_numbers.values()]
+    def discreteness(self) -> Floats:
+        """For each coordinate, how far neighbours would agree in it whatever their classes."""
+        found = [
+            recipe.TIED_DISCRETENESS * curve.chance_of_tie**2
+            for curve in self.placed_numbers.values()
+        ]
         for category in self.placed_categories.values():
-            chances += [category.chance_of_tie] * len(category.shares)
-        return np.array(chances)
+            found += [recipe.CATEGORY_DISCRETENESS] * len(category.shares)
+        return np.array(found)
 
 
 def _of_kind(features: Features, kind: str) -> list[ColumnGroup]:

@@ -62,7 +62,7 @@ class Embedding:
         self.levels = Levels(values, self.columns.level_counts)
         coordinates = self.columns.coordinates(values)
         varies = (coordinates != coordinates[0]).any()
-        self.space = Space(coordinates, self.columns.chances_of_tie) if varies else None
+        self.space = Space(coordinates, self.columns.discreteness) if varies else None
 
         raw_odds = [odds_from_sizes(sample)] + [
             odds_from_sparsity(features.groups[place].values, columns)

@@ -19,7 +19,7 @@ class Space:
     shrinks the directions in which a class varies, and leaves those that part one from another.
     """
 
-    def __init__(self, sample: Floats, chances_of_tie: Floats) -> None:
+    def __init__(self, sample: Floats, discreteness: Floats) -> None:
         centre = sample.mean(axis=0)
         sample = sample - centre
         column_variances = np.einsum("ij,ij->j", sample, sample) / len(sample)
@@ -30,9 +30,9 @@ class Space:
         noise = self.wideness * _noise(variances, width, *sample.shape)
         self.projection = axes * np.maximum(1 - noise / variances, recipe.LEAST_GAIN)
 
-        # Neighbours agree on a yes/no column whether or not it bears on the class, and it would cut
-        # the graph in two. So such a column is given the steps that a continuous one would have.
-        allowances = recipe.DISCRETENESS * chances_of_tie**2 * column_variances
+        # Neighbours agree on a category whether or not it bears on the class, and it would cut the
+        # graph in parts. So a discrete column is given the steps that a continuous one would have.
+        allowances = discreteness * column_variances
         allowance = (axes.T * allowances) @ axes / width
         points = sample[sample_rows(len(sample), recipe.WHITENING_ROWS)] @ self.projection
         self.projection = self.projection @ _whitening(points[distinct_points(points)], allowance)
