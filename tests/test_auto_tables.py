@@ -120,12 +120,11 @@ def test_an_irrelevant_category_does_not_drown_the_measurements(levels, encode):
     assert accuracy(encode(table), classes, 30) > 0.92
 
 
-def test_labels_from_one_site_serve_the_other_sites():
-    table, classes = real("iris")
-    table = table.iloc[:, 1:].assign(site=np.tile(["north", "east", "west"], 50))
-    labeller, rows = Labeller(table), np.arange(0, 150, 12)
-    labeller.add(rows, classes[rows])
-    assert np.mean(labeller.predict()["predicted"] == classes) > 0.93
+def test_a_site_does_not_cut_a_narrow_tables_graph_in_parts():
+    classes = np.arange(90) % 3
+    table = pd.DataFrame(3.5 * np.eye(3)[classes] + np.random.default_rng(0).normal(size=(90, 3)))
+    with_sites = table.assign(site=np.repeat(["north", "east", "west"], 30))
+    assert accuracy(with_sites, classes, 12, 20) > accuracy(table, classes, 12, 20) - 0.01
 
 
 def test_the_labels_show_which_of_many_columns_matters():

@@ -25,14 +25,14 @@ def run(
 ) -> None:
     """Run an experiment, and write its tables, figures and report."""
     with plain_errors():
+        from llgc_repro.memory import require_room_for_libraries
+
+        require_room_for_libraries()
+
         from llgc_repro.experiment.config import find_config, read_config
 
         path = find_config(config)
         settings = read_config(path)
-
-        from llgc_repro.memory import require_room_for_libraries
-
-        require_room_for_libraries()
 
         from llgc_repro.experiment.plan import make_plan
 
