@@ -60,9 +60,8 @@ def paired_table(
 
 
 def _pair(row: dict) -> tuple[MethodAtScale, MethodAtScale]:
-    return MethodAtScale(row["method"], row["scale"]), MethodAtScale(
-        row["rival"], row["rival_scale"]
-    )
+    rival = MethodAtScale(row["rival"], row["rival_scale"])
+    return MethodAtScale(row["method"], row["scale"]), rival
 
 
 def _intervals(focus: MethodAtScale, comparisons: pd.DataFrame) -> dict[tuple, Interval]:

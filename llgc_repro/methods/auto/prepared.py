@@ -18,7 +18,7 @@ from llgc_repro.methods.base import Prepared
 from llgc_repro.methods.labels import Labels, Prediction
 from llgc_repro.numerics.samples import sample_rows
 from llgc_repro.numerics.structure import reached_from
-from llgc_repro.ties import first_largest
+from llgc_repro.ties import DECIMALS_COMPARED, first_largest
 
 RowList = Integers | Sequence[int]
 
@@ -90,7 +90,7 @@ class FittedAuto(Classifier):
             stakes = np.zeros(len(self.rows))
             stakes[pool] = doubts(self.predictor.probabilities(self.rows[pool]))
             return prepared.informative_rows(count, labelled, skip, self.weights, stakes)
-        scores = self._against_the_rest(find)[rows].round(9)
+        scores = self._against_the_rest(find)[rows].round(DECIMALS_COMPARED)
         return rows[np.argsort(-scores, kind="stable")[:count]]
 
     def _against_the_rest(self, wanted: int) -> Floats:

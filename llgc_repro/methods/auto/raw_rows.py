@@ -22,9 +22,10 @@ def raw_rows(features: Features) -> ColumnGroup:
 
 def odds_from_sizes(sample: Features) -> float:
     """High for many columns that differ in size, of which none dominates, and hardly correlate."""
-    if sum(block.shape[1] for block in _numbers(sample)) <= recipe.RAW_COLUMNS[0]:
+    blocks = _numbers(sample)
+    if sum(block.shape[1] for block in blocks) <= recipe.RAW_COLUMNS[0]:
         return 0
-    numbers = np.hstack(_numbers(sample))
+    numbers = np.hstack(blocks)
     numbers /= np.abs(numbers).max() or 1
     variances = numbers.var(axis=0)
     varying = np.flatnonzero(variances > recipe.NEGLIGIBLE_VARIANCE)

@@ -28,7 +28,7 @@ class Regression:
         self.influence = features @ posterior_root.T
         summed = self.influence.T @ targets
         self.coefficients = self.projection @ summed
-        leverages = np.einsum("ij,ij->i", self.influence, self.influence)[:, None]
+        leverages = squared_lengths(self.influence)[:, None]
         residuals = targets - self.influence @ summed
         self.left_out_errors = residuals / (1 - leverages)
         self.noise_variances = (residuals * targets).mean(axis=0)  # at the likeliest overall scale

@@ -1,10 +1,10 @@
 """The space in which `auto` judges what is near. No label has a part in it."""
 
 import numpy as np
-from scipy import sparse
 
 import llgc_repro.methods.auto.recipe as recipe
 from llgc_repro.arrays import Floats, Integers
+from llgc_repro.numerics.edges import directed
 from llgc_repro.numerics.nearest_few import nearest_few
 from llgc_repro.numerics.principal_axes import principal_axes
 from llgc_repro.numerics.samples import distinct_points, sample_rows
@@ -81,8 +81,6 @@ def _whitening(points: Floats, allowance: Floats) -> Floats:
 
 def _step_covariance(points: Floats, neighbours: Integers) -> Floats:
     """Σ (x - y)(x - y)ᵀ over each point x and its neighbours y, without forming every step."""
-    size, count = neighbours.shape
-    edges = np.ones(neighbours.size), neighbours.ravel(), np.arange(size + 1) * count
-    adjacency = sparse.csr_array(edges, shape=(size, size))
+    adjacency = directed(neighbours, np.ones(neighbours.shape))
     adjacency = adjacency + adjacency.T
     return points.T @ (adjacency.sum(axis=1)[:, None] * points - adjacency @ points)
