@@ -90,7 +90,7 @@ def test_overlapping_classes_are_parted_nearly_as_well_as_by_the_true_boundary()
     classes = np.arange(400) % 2
     features = np.random.default_rng(0).normal(size=(400, 2)) + 0.7 * classes[:, None]
     best = np.mean((features.sum(axis=1) > 0.7) == classes)
-    assert accuracy(prepare(features), classes, 80, repeats=20) > best - 0.04
+    assert accuracy(prepare(features), classes, 80, repeats=20) > best - 0.03
 
 
 @pytest.mark.parametrize("separation", [0.5, 1.0, 3.0, 8.0])
@@ -176,9 +176,10 @@ def test_pixels_and_principal_components_do_about_as_well_as_on_their_raw_neighb
     pixels, classes = digits
     noise = np.random.default_rng(0).normal(size=(len(pixels), 256))
     large = np.kron(pixels, np.ones(4)) + noise
-    for features in (pixels, large, PCA(90, random_state=0).fit_transform(large)):
+    components = PCA(90, random_state=0).fit_transform(large)
+    for features, allowed in ((pixels, 0.01), (large, 0.01), (components, 0.05)):
         theirs = accuracy(on_raw_neighbours(features), classes, 30)
-        assert accuracy(prepare(features), classes, 30) > theirs - 0.05
+        assert accuracy(prepare(features), classes, 30) > theirs - allowed
 
 
 def test_one_huge_column_does_not_drown_a_wide_table(digits):
