@@ -12,13 +12,13 @@ from harness import fashion_mnist
 from real_tables import scores, show, with_mean
 from sklearn.preprocessing import scale
 
-from llgc_repro.arrays import dense
+from llgc_repro.auto.prepared import PreparedAuto
+from llgc_repro.experiment.datasets import load_dataset
 from llgc_repro.experiment.splits import draw_split
-from llgc_repro.features import Features
-from llgc_repro.methods.auto.prepared import PreparedAuto
-from llgc_repro.methods.labels import Labels
+from llgc_repro.methods.base import Labels
+from llgc_repro.support.arrays import dense
+from llgc_repro.support.features import Features
 from llgc_repro.tables.benchmarks import BENCHMARKS, load_benchmark, published_rows
-from llgc_repro.tables.load import load_dataset
 from llgc_repro.tables.source import BUNDLED, Source
 
 CHAPELLE = ("g241c", "g241d", "digit1", "usps", "coil", "bci", "text")

@@ -11,16 +11,16 @@ from scipy.spatial.distance import cdist
 from sklearn.datasets import make_blobs
 from sklearn.linear_model import orthogonal_mp
 
+from llgc_repro.experiment.datasets import load_dataset
 from llgc_repro.graphs import build_graph
 from llgc_repro.numerics.basis_pursuit import basis_pursuit
-from llgc_repro.numerics.edges import directed
 from llgc_repro.numerics.kmeans import kmeans
 from llgc_repro.numerics.matrices import unit_rows
 from llgc_repro.numerics.neighbours import nearest_among, nearest_neighbours
-from llgc_repro.tables.load import load_dataset
-from llgc_repro.tables.scaling import Scaler
+from llgc_repro.numerics.scaling import Scaler
+from llgc_repro.numerics.structure import directed
+from llgc_repro.support.threads import limit_threads, thread_count
 from llgc_repro.tables.source import BUNDLED, Source
-from llgc_repro.threads import limit_threads, thread_count
 
 # SPAMS solves a lasso. Of the powers of ten, this penalty's mean objective is the closest.
 SPAMS_PENALTY = 1e-7

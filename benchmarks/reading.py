@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from harness import measure, print_header, print_row
 
-from llgc_repro.tables.load import load_dataset
+from llgc_repro.experiment.datasets import load_dataset
 from llgc_repro.tables.reading import read_table
 from llgc_repro.tables.source import Source
 from llgc_repro.tables.writing import write_table

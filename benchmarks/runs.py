@@ -10,10 +10,9 @@ from harness import COMMAND, measure, measure_process, print_row, scratch, shrun
 
 from llgc_repro.experiment.config import bundled_configs, read_config
 from llgc_repro.experiment.plan import make_plan
-from llgc_repro.files import bundled
-from llgc_repro.methods.labels import Labels
-from llgc_repro.methods.problem import Problem
-from llgc_repro.threads import limit_threads
+from llgc_repro.methods.base import Labels, Problem
+from llgc_repro.support.files import bundled
+from llgc_repro.support.threads import limit_threads
 
 BARE_TYPER = "import typer\ndef main(name: str): print(name)\ntyper.run(main)"
 PEER = "The plain script"

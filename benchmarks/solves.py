@@ -13,12 +13,11 @@ from llgc_repro import build_graph
 from llgc_repro.experiment.config import bundled_configs, read_config
 from llgc_repro.experiment.plan import make_plan
 from llgc_repro.experiment.splits import draw_split
-from llgc_repro.features import Features
 from llgc_repro.methods import parse_method
-from llgc_repro.methods.labels import Labels
-from llgc_repro.methods.problem import Problem
+from llgc_repro.methods.base import Labels, Problem
 from llgc_repro.numerics.structure import components
-from llgc_repro.threads import limit_threads
+from llgc_repro.support.features import Features
+from llgc_repro.support.threads import limit_threads
 
 PEERS = {
     "llgc": ("randomwalk", lambda weights: gl.ssl.randomwalk(weights, alpha=0.99)),

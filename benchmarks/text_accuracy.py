@@ -17,11 +17,10 @@ from scipy import sparse
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 
-from llgc_repro.features import ColumnGroup, Features
-from llgc_repro.methods.auto import Auto
-from llgc_repro.methods.labels import Labels
-from llgc_repro.methods.problem import Problem
-from llgc_repro.tables.text import fit_text
+from llgc_repro.auto import Auto
+from llgc_repro.columns.text import fit_text
+from llgc_repro.methods.base import Labels, Problem
+from llgc_repro.support.features import ColumnGroup, Features
 
 SET_ASIDE = {"banking77", "emotion", "subj"}
 LABEL_COUNTS = (30, 100, 300)

@@ -14,7 +14,7 @@ from harness import measure, print_header, print_row
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.pipeline import make_union
 
-from llgc_repro.tables.text import MOST_CHARACTERS, fit_text
+from llgc_repro.columns.text import MOST_CHARACTERS, fit_text
 
 
 def main(file, rows=None):

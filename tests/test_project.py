@@ -16,20 +16,26 @@ FILES = {
     ".".join(path.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__"): path
     for path in (ROOT / "llgc_repro").rglob("*.py")
 }
-# Above them all are the package's single files. Those in one line do not import each other.
+# Those in one line do not import each other.
 LAYERS = [
+    {"support"},
     {"numerics"},
     {"tables", "graphs", "propagation"},
-    {"methods"},
+    {"columns", "methods"},
+    {"auto"},
     {"experiment", "labelling"},
     {"report", "estimator"},
     {"paper"},
-    {"workflow"},
-    {"cli"},
+    {"cli", "notebook"},
     {"llgc_repro", "__main__"},  # the package's two doors
 ]
-# A config can name the paper's row-by-row graphs, so the registry of graphs says where they are.
-EXCEPTIONS = {("llgc_repro.graphs", "llgc_repro.paper.literal")}
+# A registry says where each thing is that a config can name.
+EXCEPTIONS = {
+    ("llgc_repro.graphs", "llgc_repro.paper.literal"),
+    ("llgc_repro.methods", "llgc_repro.auto"),
+}
+# These write a whole folder, with its report and the verdict.
+WRITERS = ("running", "verifying", "pages", "summaries")
 
 
 def blocks(page, language):
@@ -59,7 +65,7 @@ def imports(source, package):
             base = resolve_name("." * node.level + (node.module or ""), package)
             names = [f"{base}.{alias.name}" for alias in node.names]
             found |= {name if name in FILES else base for name in names}
-        elif isinstance(node, ast.Constant) and "." in str(node.value):
+        elif isinstance(node, ast.Constant) and {".", ":"} & set(str(node.value)):
             name = str(node.value).partition(":")[0].removeprefix("llgc_repro.")
             found.add(f"llgc_repro.{name}")
     return found & FILES.keys()
@@ -99,6 +105,7 @@ def test_a_layer_imports_only_from_those_above_it():
         return own == theirs or theirs not in depths or depths[theirs] < depths.get(own, 0)
 
     pairs = [(module, other) for module, others in IMPORTS.items() for other in others]
+    pairs = [pair for pair in pairs if not pair[0].endswith(WRITERS)]
     assert {pair for pair in pairs if not is_allowed(*pair)} == EXCEPTIONS
 
 

@@ -9,8 +9,8 @@ from typing import Any
 
 import typer
 
-from llgc_repro import progress
 from llgc_repro.cli import label, listing, report, run, suggest, verify
+from llgc_repro.support import progress
 
 OBJECTS_BETWEEN_COLLECTIONS = 100_000
 SECONDS_TO_LEAVE_A_CALLBACK = 0.05

@@ -12,7 +12,7 @@ from llgc_repro.cli.terminal import say
 from llgc_repro.labelling.answers import AnswerFile
 from llgc_repro.labelling.inputs import known_class
 from llgc_repro.labelling.labeller import Labeller
-from llgc_repro.plain_text import aligned, shortened
+from llgc_repro.support.plain_text import aligned, shortened
 from llgc_repro.tables.classes import class_key
 from llgc_repro.tables.spelling import as_text
 from llgc_repro.tables.table import counted

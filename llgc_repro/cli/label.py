@@ -11,7 +11,7 @@ from typer import Option
 from llgc_repro.cli.label_sources import Find, From, read_inputs
 from llgc_repro.cli.reading import reads_table
 from llgc_repro.cli.terminal import plain_errors, progress_bars, say_wrapped
-from llgc_repro.errors import InputError, at
+from llgc_repro.support.errors import InputError, at
 
 if TYPE_CHECKING:
     from llgc_repro.methods.base import Method

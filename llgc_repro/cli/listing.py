@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, Literal, get_args, get_origin
 from llgc_repro.cli.terminal import say
 
 if TYPE_CHECKING:
-    from llgc_repro.settings import Settings
+    from llgc_repro.support.settings import Settings
 
 _KEYS_OF_ANY_METHOD = {
     "name": "What to call it in the results",

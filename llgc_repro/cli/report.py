@@ -28,7 +28,7 @@ def report(
 ) -> None:
     """Redraw the tables, figures and report from stored results, or merge several runs."""
     with plain_errors():
-        from llgc_repro.workflow import reporting
+        from llgc_repro.report import reporting
 
         # An option takes one value, so of `--methods a b` the `b` arrives as a folder.
         while methods and len(folders) > 1 and not folders[-1].exists():

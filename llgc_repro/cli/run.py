@@ -8,7 +8,7 @@ from typer import Argument, Option
 from llgc_repro.cli.options import Force, Jobs, Scheduler
 from llgc_repro.cli.show_results import show_results
 from llgc_repro.cli.terminal import DIFFERENT, fail, plain_errors, progress_bars, say
-from llgc_repro.errors import at
+from llgc_repro.support.errors import at
 
 
 def run(
@@ -25,7 +25,7 @@ def run(
 ) -> None:
     """Run an experiment, and write its tables, figures and report."""
     with plain_errors():
-        from llgc_repro.memory import require_room_for_libraries
+        from llgc_repro.support.memory import require_room_for_libraries
 
         require_room_for_libraries()
 
@@ -42,8 +42,8 @@ def run(
             if source.path:
                 say(dataset.summary)
 
+        from llgc_repro.experiment import running
         from llgc_repro.experiment.workers import Workers
-        from llgc_repro.workflow import running
 
         folder, workers = out or Path("results", path.stem), Workers(jobs, scheduler)
         with progress_bars():

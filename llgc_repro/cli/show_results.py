@@ -7,15 +7,15 @@ from typing import TYPE_CHECKING
 from llgc_repro.cli.terminal import say, show
 
 if TYPE_CHECKING:
-    from llgc_repro.workflow.running import Finished
+    from llgc_repro.experiment.running import Finished
 
 
 def show_results(finished: Finished) -> None:
     # Imported here, so that `--help` is quick.
     from llgc_repro.report.names import MOST_CURVES
+    from llgc_repro.report.pages import names_of
     from llgc_repro.report.ranking import ranking_table
     from llgc_repro.report.run_tables import accuracy_tables
-    from llgc_repro.workflow.pages import names_of
 
     if finished.summary is None:
         return

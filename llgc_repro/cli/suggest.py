@@ -13,12 +13,12 @@ from typer import Option, echo
 from llgc_repro.cli.label_sources import Find, From, read_inputs
 from llgc_repro.cli.reading import reads_table
 from llgc_repro.cli.terminal import plain_errors, progress_bars, say, say_wrapped
-from llgc_repro.errors import InputError
-from llgc_repro.plain_text import aligned, shortened
+from llgc_repro.support.errors import InputError
+from llgc_repro.support.plain_text import aligned, shortened
 
 if TYPE_CHECKING:
-    from llgc_repro.arrays import Integers
     from llgc_repro.labelling.inputs import Inputs
+    from llgc_repro.support.arrays import Integers
     from llgc_repro.tables.source import Source
 
 _WIDEST_CELL, _GAP = 24, 2

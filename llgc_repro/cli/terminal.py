@@ -12,9 +12,9 @@ from typing import TYPE_CHECKING, NoReturn
 
 import typer
 
-from llgc_repro.errors import InputError
-from llgc_repro.plain_text import aligned
-from llgc_repro.progress import display
+from llgc_repro.support.errors import InputError
+from llgc_repro.support.plain_text import aligned
+from llgc_repro.support.progress import display
 
 if TYPE_CHECKING:
     from llgc_repro.report.document import TextTable

@@ -31,12 +31,12 @@ def verify(
 
 def _verify_one(folder: Path, jobs: int, scheduler: str | None, allow_imports: bool) -> None:
     with plain_errors():
-        from llgc_repro.memory import require_room_for_libraries
+        from llgc_repro.support.memory import require_room_for_libraries
 
         require_room_for_libraries()
 
+        from llgc_repro.experiment import verifying
         from llgc_repro.experiment.workers import Workers
-        from llgc_repro.workflow import verifying
 
         with progress_bars():
             found = verifying.verify(folder, Workers(jobs, scheduler), allow_imports=allow_imports)

@@ -9,16 +9,16 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_consistent_length, check_is_fitted, validate_data
 
-from llgc_repro.arrays import Floats, Integers, dense
-from llgc_repro.errors import InputError, at
+from llgc_repro.auto import Auto
 from llgc_repro.estimator.inputs import is_table, known_labels
 from llgc_repro.estimator.method import chosen_method, is_precomputed
 from llgc_repro.labelling.inputs import without_labels
 from llgc_repro.labelling.labeller import Labeller
 from llgc_repro.labelling.result import ClassWeight, weights_of
-from llgc_repro.methods.auto import Auto
-from llgc_repro.methods.labels import ABSTAIN, Prediction
+from llgc_repro.methods.base import ABSTAIN, Prediction
 from llgc_repro.numerics.matrices import checked_matrix
+from llgc_repro.support.arrays import Floats, Integers, dense
+from llgc_repro.support.errors import InputError, at
 from llgc_repro.tables.frames import as_table
 from llgc_repro.tables.source import ColumnOptions
 from llgc_repro.tables.table import Table

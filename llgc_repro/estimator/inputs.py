@@ -7,8 +7,8 @@ import pandas as pd
 from sklearn.utils.multiclass import type_of_target
 from sklearn.utils.validation import column_or_1d
 
-from llgc_repro.arrays import Integers
-from llgc_repro.errors import InputError
+from llgc_repro.support.arrays import Integers
+from llgc_repro.support.errors import InputError
 
 
 def known_labels(y: Any, unlabelled: Any) -> tuple[Integers, np.ndarray]:

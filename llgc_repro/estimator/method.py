@@ -3,13 +3,13 @@
 from collections.abc import Mapping
 from typing import Any
 
-from llgc_repro.errors import InputError, at
 from llgc_repro.estimator.precomputed import Precomputed
 from llgc_repro.methods import parse_method
 from llgc_repro.methods.base import Method
 from llgc_repro.methods.graph_method import GraphMethod, keys_of_propagation
 from llgc_repro.methods.user_code import names_code
-from llgc_repro.settings import normalise_name, split_keys
+from llgc_repro.support.errors import InputError, at
+from llgc_repro.support.settings import normalise_name, split_keys
 
 
 def is_precomputed(graph: str | None) -> bool:

@@ -2,15 +2,12 @@
 
 from dataclasses import dataclass
 
-from llgc_repro.arrays import Floats
-from llgc_repro.features import Features
 from llgc_repro.graphs.given_weights import checked_weights
-from llgc_repro.methods.base import Method, Prepared
-from llgc_repro.methods.fitted import Fitted, FittedOnPoints
-from llgc_repro.methods.labels import Labels
+from llgc_repro.methods.base import Fitted, FittedOnPoints, Labels, Method, Prepared, Problem
 from llgc_repro.methods.on_graph import OnGraph
-from llgc_repro.methods.problem import Problem
 from llgc_repro.propagation import Propagation
+from llgc_repro.support.arrays import Floats
+from llgc_repro.support.features import Features
 
 
 class Precomputed(Method):

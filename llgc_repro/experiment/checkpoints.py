@@ -12,12 +12,12 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from llgc_repro.arrays import Integers
 from llgc_repro.experiment.environment import code_checksum, library_versions
 from llgc_repro.experiment.jobs import Task
-from llgc_repro.features import Features
 from llgc_repro.methods import as_entry
 from llgc_repro.methods.imported import Imported, imported_parts
+from llgc_repro.support.arrays import Integers
+from llgc_repro.support.features import Features
 
 
 @dataclass

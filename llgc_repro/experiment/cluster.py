@@ -22,11 +22,11 @@ import cloudpickle
 import distributed
 from distributed import Client, Future, KilledWorker
 
-from llgc_repro.errors import InputError
 from llgc_repro.experiment.jobs import Job, Outcome
 from llgc_repro.methods.imported import holding_its_code, imported_parts
 from llgc_repro.methods.user_code import modules_beside, running
-from llgc_repro.progress import notify_once
+from llgc_repro.support.errors import InputError
+from llgc_repro.support.progress import notify_once
 
 SECONDS_TO_CONNECT = 5
 SECONDS_FOR_A_WORKER = 30

@@ -7,17 +7,17 @@ from typing import Any, Self
 
 from pydantic import Field, InstanceOf, field_validator, model_validator
 
-from llgc_repro.errors import InputError, at, unknown
-from llgc_repro.files import bundled
-from llgc_repro.limits import MAX_TRIALS
 from llgc_repro.methods.graph_method import NAMED_GRAPHS, GraphMethod
 from llgc_repro.methods.imported import Imported, imported_parts
 from llgc_repro.methods.variants import Selection, Variant, expand_methods
+from llgc_repro.numerics.scaling import SCALES
 from llgc_repro.propagation import PROPAGATIONS
-from llgc_repro.settings import Settings, choose, normalise_name, split_keys
-from llgc_repro.tables import SCALES
+from llgc_repro.support.errors import InputError, at, unknown
+from llgc_repro.support.files import bundled
+from llgc_repro.support.limits import MAX_TRIALS
+from llgc_repro.support.settings import Settings, choose, normalise_name, split_keys
+from llgc_repro.support.yaml_file import read_yaml
 from llgc_repro.tables.source import Source
-from llgc_repro.yaml_file import read_yaml
 
 PAPER_METHODS = ("rbf", "l1", "l0", "l0-kmeans")
 DRAWN_SAMPLINGS = ("stratified", "random", "per-class", "suggested", "active")

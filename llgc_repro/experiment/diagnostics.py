@@ -3,8 +3,8 @@
 import numpy as np
 from scipy import sparse
 
-from llgc_repro.arrays import Integers, Matrix, dense
 from llgc_repro.numerics.structure import components
+from llgc_repro.support.arrays import Integers, Matrix, dense
 from llgc_repro.tables.classes import UNLABELLED
 
 MOST_ROWS_DRAWN = 5000

@@ -8,13 +8,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from llgc_repro.errors import InputError, at
 from llgc_repro.experiment.config import FIXED, PUBLISHED, SAMPLINGS, Config
+from llgc_repro.experiment.datasets import Dataset
 from llgc_repro.experiment.splits import Split
-from llgc_repro.settings import choose, normalise_name
+from llgc_repro.support.errors import InputError, at
+from llgc_repro.support.settings import choose, normalise_name
 from llgc_repro.tables.benchmarks import WITH_PUBLISHED_SPLITS, published_rows
 from llgc_repro.tables.classes import UNLABELLED
-from llgc_repro.tables.load import Dataset
 from llgc_repro.tables.reading import read_table
 from llgc_repro.tables.source import Source
 from llgc_repro.tables.spelling import name_key, trimmed

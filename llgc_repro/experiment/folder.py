@@ -16,9 +16,9 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
-from llgc_repro.errors import InputError
 from llgc_repro.experiment.record import FORMAT_VERSION, RunRecord
-from llgc_repro.files import flush
+from llgc_repro.support.errors import InputError
+from llgc_repro.support.files import flush
 
 RECORD = "run.json"
 WORK = ".llgc-repro"

@@ -7,7 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from llgc_repro.auto import Auto
 from llgc_repro.experiment.checkpoints import imported_versions
+from llgc_repro.experiment.datasets import Dataset
 from llgc_repro.experiment.environment import library_versions
 from llgc_repro.experiment.jobs import Outcome
 from llgc_repro.experiment.picture_data import project, two_moons
@@ -15,12 +17,10 @@ from llgc_repro.experiment.plan import Plan
 from llgc_repro.experiment.record import DatasetRecord, Execution, Mark, Remark, RunRecord
 from llgc_repro.experiment.results import OPTIONAL_COLUMNS, TABLES, Results, rounded
 from llgc_repro.experiment.splits import Split, shortfall
-from llgc_repro.methods.auto import Auto
 from llgc_repro.methods.imported import Imported
 from llgc_repro.methods.variants import Curve
+from llgc_repro.numerics.scaling import Scaler
 from llgc_repro.tables.classes import UNLABELLED
-from llgc_repro.tables.load import Dataset
-from llgc_repro.tables.scaling import Scaler
 
 MOST_DATASETS_DRAWN = 8
 MOST_GRAPHS_DRAWN = 6

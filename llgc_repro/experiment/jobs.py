@@ -7,23 +7,21 @@ from typing import Any
 
 import numpy as np
 
-from llgc_repro.arrays import Floats, Integers
-from llgc_repro.errors import InputError, collecting_warnings
 from llgc_repro.experiment.diagnostics import describe_graph, drawn_edges
 from llgc_repro.experiment.environment import code_checksum, hardware
 from llgc_repro.experiment.splits import Split
 from llgc_repro.experiment.timing import timed, warm_up
-from llgc_repro.features import Features
 from llgc_repro.graphs.base import Graph
-from llgc_repro.methods.base import Method, Prepared
+from llgc_repro.methods.base import ABSTAIN, Labels, Method, Prepared, Problem
 from llgc_repro.methods.graph_method import takes_true_shares
-from llgc_repro.methods.labels import ABSTAIN, Labels
 from llgc_repro.methods.leave_one_out import left_out
-from llgc_repro.methods.problem import Problem
 from llgc_repro.methods.true_shares import GivenTrueShares
-from llgc_repro.progress import stage
+from llgc_repro.support.arrays import Floats, Integers
+from llgc_repro.support.errors import InputError, collecting_warnings
+from llgc_repro.support.features import Features
+from llgc_repro.support.progress import stage
+from llgc_repro.support.threads import limit_threads, thread_count
 from llgc_repro.tables.classes import UNLABELLED
-from llgc_repro.threads import limit_threads, thread_count
 
 TRIAL_COLUMNS = ("accuracy", "balanced_accuracy", "unreached", "top_class_share", "solve_seconds")
 # Below this size a second thread only adds noise to the timings.

@@ -4,11 +4,11 @@ from itertools import islice
 
 import numpy as np
 
-from llgc_repro.arrays import Floats, Matrix
 from llgc_repro.graphs import build_graph
 from llgc_repro.numerics.principal_axes import principal_axes
 from llgc_repro.numerics.samples import sample_rows
 from llgc_repro.propagation.llgc import Iteration
+from llgc_repro.support.arrays import Floats, Matrix
 
 _ROWS_FOR_AXES = 300
 _AXES_SOUGHT = 10  # the first two of several are found more exactly than two alone

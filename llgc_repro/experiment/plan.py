@@ -7,9 +7,11 @@ from pathlib import Path
 
 import numpy as np
 
-from llgc_repro.errors import InputError, at
+from llgc_repro.auto import Auto
+from llgc_repro.experiment.active_learning import active_rows
 from llgc_repro.experiment.checkpoints import Checkpoints, data_digest, key_of
 from llgc_repro.experiment.config import PUBLISHED, Config
+from llgc_repro.experiment.datasets import Dataset, interpret, load_dataset
 from llgc_repro.experiment.fixed_splits import chosen_splits, published_splits, read_splits
 from llgc_repro.experiment.splits import (
     Split,
@@ -18,15 +20,12 @@ from llgc_repro.experiment.splits import (
     suggested_splits,
     with_noise,
 )
-from llgc_repro.methods.active_learning import active_rows
-from llgc_repro.methods.auto import Auto
-from llgc_repro.methods.base import Method
+from llgc_repro.methods.base import Method, Problem
 from llgc_repro.methods.graph_method import GraphMethod
 from llgc_repro.methods.imported import find_modules
-from llgc_repro.methods.problem import Problem
-from llgc_repro.progress import stage
+from llgc_repro.support.errors import InputError, at
+from llgc_repro.support.progress import stage
 from llgc_repro.tables.classes import UNLABELLED
-from llgc_repro.tables.load import Dataset, interpret, load_dataset
 from llgc_repro.tables.source import Source
 from llgc_repro.tables.table import Table
 

@@ -7,9 +7,9 @@ from typing import Any, Literal, Self
 
 from pydantic import BaseModel, Field, PositiveInt, ValidationError
 
-from llgc_repro.errors import InputError
 from llgc_repro.experiment.config import Config
 from llgc_repro.methods.variants import expand_methods
+from llgc_repro.support.errors import InputError
 
 FORMAT_VERSION = 2
 

@@ -7,12 +7,12 @@ may always be run again, though its data or the code have changed.
 from collections.abc import Iterator
 from typing import Any
 
-from llgc_repro.errors import InputError
 from llgc_repro.experiment.config import IN_MEMORY
 from llgc_repro.experiment.folder import Folder
 from llgc_repro.experiment.record import RunRecord
 from llgc_repro.experiment.results import read_record
 from llgc_repro.methods.variants import setting_text
+from llgc_repro.support.errors import InputError
 
 _KEYS_OF_EVERY_TRIAL = ("seed", "label_noise", "splits")
 

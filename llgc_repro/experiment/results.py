@@ -9,10 +9,10 @@ from zipfile import BadZipFile
 import numpy as np
 import pandas as pd
 
-from llgc_repro.errors import InputError
 from llgc_repro.experiment.folder import RECORD, locate
 from llgc_repro.experiment.jobs import TRIAL_COLUMNS
 from llgc_repro.experiment.record import RunRecord, damaged, parse_record
+from llgc_repro.support.errors import InputError
 from llgc_repro.tables.spelling import disarmed, trimmed
 
 METHOD_KEYS = ["dataset", "method", "scale"]

@@ -3,6 +3,7 @@
 from collections import defaultdict
 
 from llgc_repro.experiment.checkpoints import data_digest, digest, task_key
+from llgc_repro.experiment.datasets import Dataset
 from llgc_repro.experiment.gathering import Measured, gather
 from llgc_repro.experiment.jobs import Job, Outcome, Task
 from llgc_repro.experiment.plan import Plan
@@ -11,8 +12,7 @@ from llgc_repro.experiment.results import Results
 from llgc_repro.experiment.selection import select
 from llgc_repro.experiment.workers import Workers
 from llgc_repro.methods.variants import LEAVE_ONE_OUT, Curve, Selection
-from llgc_repro.progress import stage
-from llgc_repro.tables.load import Dataset
+from llgc_repro.support.progress import stage
 
 
 def run_plan(plan: Plan, name: str, workers: Workers, *, predictions: bool = False) -> Results:

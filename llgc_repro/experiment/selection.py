@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 from llgc_repro.experiment.jobs import Outcome, Task
 from llgc_repro.methods.variants import ORACLE
-from llgc_repro.ties import DECIMALS_COMPARED
+from llgc_repro.support.arrays import DECIMALS_COMPARED
 
 
 def select(rule: str, outcomes: Mapping[Task, Outcome]) -> Outcome:

@@ -11,7 +11,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from llgc_repro.arrays import Floats, Integers
+from llgc_repro.support.arrays import Floats, Integers
 from llgc_repro.tables.classes import UNLABELLED
 
 

@@ -7,10 +7,8 @@ from pathlib import Path
 
 import numpy as np
 
-from llgc_repro.methods.base import Method
-from llgc_repro.methods.labels import Labels
-from llgc_repro.methods.problem import Problem
-from llgc_repro.threads import Result
+from llgc_repro.methods.base import Labels, Method, Problem
+from llgc_repro.support.threads import Result
 
 _SHORTEST_TIMED_ONCE = 0.03
 _MOST_TIMINGS = 3

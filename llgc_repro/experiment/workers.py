@@ -9,9 +9,9 @@ from threading import Thread
 
 import psutil
 
-from llgc_repro import progress
-from llgc_repro.errors import InputError
 from llgc_repro.experiment.jobs import Job, Outcome
+from llgc_repro.support import progress
+from llgc_repro.support.errors import InputError
 
 Finished = tuple[str, list[Outcome]]
 

@@ -2,11 +2,10 @@
 
 from typing import Any
 
-from llgc_repro.arrays import Matrix
 from llgc_repro.graphs.base import Graph
 from llgc_repro.numerics.matrices import checked_matrix
-from llgc_repro.registry import Registry
-from llgc_repro.settings import choose
+from llgc_repro.support.arrays import Matrix
+from llgc_repro.support.settings import Registry, choose
 
 GRAPHS: Registry[Graph] = Registry(
     {

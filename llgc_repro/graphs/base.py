@@ -5,9 +5,9 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field
 
-from llgc_repro.arrays import Matrix
-from llgc_repro.limits import require_memory
-from llgc_repro.settings import Settings
+from llgc_repro.support.arrays import Matrix
+from llgc_repro.support.limits import require_memory
+from llgc_repro.support.settings import Settings
 
 # An edge's weight and two ends, in both directions, and the copy made while they are merged.
 BYTES_PER_EDGE = 64

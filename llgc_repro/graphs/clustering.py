@@ -2,7 +2,7 @@
 
 from pydantic import Field
 
-from llgc_repro.settings import Settings
+from llgc_repro.support.settings import Settings
 
 
 class Clustering(Settings):

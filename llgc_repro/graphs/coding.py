@@ -2,9 +2,9 @@
 
 from abc import abstractmethod
 
-from llgc_repro.arrays import Floats, Integers, Matrix
 from llgc_repro.graphs.base import Graph, Symmetrise
-from llgc_repro.numerics.edges import code_weights
+from llgc_repro.numerics.structure import code_weights
+from llgc_repro.support.arrays import Floats, Integers, Matrix
 
 
 class CodingGraph(Graph):

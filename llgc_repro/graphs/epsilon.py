@@ -10,16 +10,15 @@ import numpy as np
 from pydantic import Field
 from scipy import sparse
 
-from llgc_repro.arrays import Matrix
-from llgc_repro.errors import InputError
 from llgc_repro.graphs.base import Graph, require_edges
 from llgc_repro.numerics.blocks import block_size, in_blocks, threads_for
 from llgc_repro.numerics.distances import Distances
-from llgc_repro.numerics.edges import symmetric
 from llgc_repro.numerics.matrices import LARGEST_SQUARED, in_units, safe_unit
 from llgc_repro.numerics.neighbours import nearest_among
 from llgc_repro.numerics.samples import sample_rows
-from llgc_repro.ties import TIE
+from llgc_repro.numerics.structure import symmetric
+from llgc_repro.support.arrays import TIE, Matrix
+from llgc_repro.support.errors import InputError
 
 NEIGHBOURS, SAMPLED_ROWS = 10, 5_000
 # The edges of a table ten times as long are counted on so many rows, before any is stored.

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from llgc_repro.arrays import Floats
-from llgc_repro.errors import InputError
 from llgc_repro.numerics.matrices import LARGEST_SQUARED
+from llgc_repro.support.arrays import Floats
+from llgc_repro.support.errors import InputError
 
 
 def gaussian(squares: Floats, sigma: float) -> Floats:

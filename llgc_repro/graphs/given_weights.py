@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from llgc_repro.arrays import Matrix
-from llgc_repro.errors import InputError
-from llgc_repro.numerics.edges import symmetric
 from llgc_repro.numerics.matrices import checked_matrix
+from llgc_repro.numerics.structure import symmetric
+from llgc_repro.support.arrays import Matrix
+from llgc_repro.support.errors import InputError
 
 
 def checked_weights(matrix: Any, what: str = "the precomputed graph") -> Matrix:

@@ -11,11 +11,11 @@ from typing import Literal
 
 from pydantic import Field
 
-from llgc_repro.arrays import Matrix
 from llgc_repro.graphs.base import Graph, require_edges
-from llgc_repro.numerics.edges import neighbour_weights
 from llgc_repro.numerics.matrices import directions
 from llgc_repro.numerics.neighbours import is_approximate, nearest_neighbours
+from llgc_repro.numerics.structure import neighbour_weights
+from llgc_repro.support.arrays import Matrix
 
 
 class KnnGraph(Graph):

@@ -14,11 +14,11 @@ from typing import Literal
 
 from pydantic import Field
 
-from llgc_repro.arrays import Floats, Integers, Matrix
 from llgc_repro.graphs.base import require_edges
 from llgc_repro.graphs.coding import CodingGraph
 from llgc_repro.numerics.matrices import unit_rows
 from llgc_repro.numerics.pursuit import matching_pursuit
+from llgc_repro.support.arrays import Floats, Integers, Matrix
 
 
 class L0Graph(CodingGraph):

@@ -11,11 +11,11 @@ from typing import Self
 
 import numpy as np
 
-from llgc_repro.arrays import Floats, Integers, Matrix
-from llgc_repro.errors import InputError
 from llgc_repro.graphs.clustering import Clustering
 from llgc_repro.graphs.l0 import L0Graph
 from llgc_repro.numerics.kmeans import kmeans
+from llgc_repro.support.arrays import Floats, Integers, Matrix
+from llgc_repro.support.errors import InputError
 
 
 class L0KMeansGraph(Clustering, L0Graph):

@@ -12,9 +12,9 @@ array([[0., 1., 0.],
 import numpy as np
 from pydantic import Field
 
-from llgc_repro.arrays import Floats
 from llgc_repro.graphs.local import Coder, LocalGraph
 from llgc_repro.numerics.nonnegative import nonnegative_minima
+from llgc_repro.support.arrays import Floats
 
 
 class LleGraph(LocalGraph):

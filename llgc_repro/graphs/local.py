@@ -10,15 +10,15 @@ from collections.abc import Callable
 import numpy as np
 from pydantic import Field
 
-from llgc_repro.arrays import Floats, Integers, Matrix
 from llgc_repro.graphs.base import Graph, Symmetrise, require_edges
-from llgc_repro.limits import require_memory
 from llgc_repro.numerics.blocks import CACHED_CELLS, in_blocks
 from llgc_repro.numerics.distances import squares_among
-from llgc_repro.numerics.edges import directed, symmetric
 from llgc_repro.numerics.matrices import for_jit, in_units, safe_unit
 from llgc_repro.numerics.neighbours import is_approximate, nearest_neighbours
 from llgc_repro.numerics.samples import distinct_rows
+from llgc_repro.numerics.structure import directed, symmetric
+from llgc_repro.support.arrays import Floats, Integers, Matrix
+from llgc_repro.support.limits import require_memory
 
 # From the squared distances to some rows' neighbours (rows × k), and among those neighbours
 # (rows × k × k), to the neighbours' coefficients (rows × k).

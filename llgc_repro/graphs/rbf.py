@@ -9,13 +9,13 @@ array([[0.  , 0.61, 0.01],
 import numpy as np
 from pydantic import Field
 
-from llgc_repro.arrays import Floats, Matrix
 from llgc_repro.graphs.base import Graph
 from llgc_repro.graphs.gaussian import gaussian, too_narrow
-from llgc_repro.limits import require_memory
 from llgc_repro.numerics.blocks import CACHED_CELLS
 from llgc_repro.numerics.distances import squared_distances
 from llgc_repro.numerics.matrices import in_units, safe_unit
+from llgc_repro.support.arrays import Floats, Matrix
+from llgc_repro.support.limits import require_memory
 
 # The weights and a propagation's working copies, at 8 bytes each.
 BYTES_PER_PAIR = 32

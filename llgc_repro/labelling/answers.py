@@ -7,10 +7,10 @@ the same as `--from`.
 
 from pathlib import Path
 
-from llgc_repro.errors import InputError
-from llgc_repro.files import atomic, check_writable
 from llgc_repro.labelling.inputs import Inputs
 from llgc_repro.labelling.matching import pair_columns
+from llgc_repro.support.errors import InputError
+from llgc_repro.support.files import atomic, check_writable
 from llgc_repro.tables.added import SUGGESTED
 from llgc_repro.tables.reading import read_table
 from llgc_repro.tables.source import STANDARD_STREAM, Source

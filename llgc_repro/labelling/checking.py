@@ -5,15 +5,14 @@ from typing import Self
 
 import numpy as np
 
-from llgc_repro.arrays import Floats, Integers
+from llgc_repro.auto.prepared import FittedAuto
 from llgc_repro.labelling.drift import describe_drift
 from llgc_repro.labelling.inputs import Inputs
 from llgc_repro.labelling.result import Result
 from llgc_repro.labelling.summary import FEW_LABELS, Check, ClassCheck, Suspect
-from llgc_repro.methods.auto.prepared import FittedAuto
-from llgc_repro.methods.base import Prepared
-from llgc_repro.methods.labels import ABSTAIN, Labels
-from llgc_repro.progress import stage
+from llgc_repro.methods.base import ABSTAIN, Labels, Prepared
+from llgc_repro.support.arrays import Floats, Integers
+from llgc_repro.support.progress import stage
 
 # Each label is left out in turn if that means solving for no more scores than this in all.
 _SCORES_FOR_FOLDS = 1_000_000

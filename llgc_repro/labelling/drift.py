@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from llgc_repro.arrays import Floats, Integers, Matrix
-from llgc_repro.features import ColumnGroup
 from llgc_repro.labelling.inputs import Inputs
 from llgc_repro.numerics.neighbours import nearest_among
 from llgc_repro.numerics.samples import sample_rows
+from llgc_repro.support.arrays import Floats, Integers, Matrix
+from llgc_repro.support.features import ColumnGroup
 from llgc_repro.tables.table import listed
 
 _MOST_ROWS = 1_000  # of each side

@@ -7,9 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from llgc_repro.arrays import Integers
-from llgc_repro.errors import InputError
-from llgc_repro.features import Features
+from llgc_repro.columns.encoder import Encoder, fit_encoder
 from llgc_repro.labelling.label_column import NEW_LABEL_COLUMN, find_labels
 from llgc_repro.labelling.matching import (
     NO_MATCH,
@@ -19,9 +17,11 @@ from llgc_repro.labelling.matching import (
     place_columns,
 )
 from llgc_repro.labelling.other_tables import ExtraRows, in_file, stack, where
+from llgc_repro.support.arrays import Integers
+from llgc_repro.support.errors import InputError
+from llgc_repro.support.features import Features
 from llgc_repro.tables.added import SUGGESTED, earlier_results
 from llgc_repro.tables.classes import UNLABELLED, class_key, read_classes
-from llgc_repro.tables.encoder import Encoder, fit_encoder
 from llgc_repro.tables.source import ColumnOptions, Source, option
 from llgc_repro.tables.spelling import as_text, name_key
 from llgc_repro.tables.table import Table, counted, listed, uneven

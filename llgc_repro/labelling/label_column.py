@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from difflib import get_close_matches
 
-from llgc_repro.errors import InputError
 from llgc_repro.labelling.matching import column_named, place_columns
 from llgc_repro.labelling.other_tables import in_file
+from llgc_repro.support.errors import InputError
 from llgc_repro.tables.added import EXPLANATIONS, RESULTS, SUGGESTED
 from llgc_repro.tables.classes import find_label
 from llgc_repro.tables.source import Source

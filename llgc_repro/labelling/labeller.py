@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from llgc_repro.arrays import Integers
-from llgc_repro.errors import InputError, at, unknown
+from llgc_repro.auto import Auto
+from llgc_repro.auto.prepared import FittedAuto, PreparedAuto
 from llgc_repro.labelling.checking import Check, check
 from llgc_repro.labelling.inputs import Inputs, gather, known_class
 from llgc_repro.labelling.other_tables import read_other
@@ -23,20 +23,17 @@ from llgc_repro.labelling.result import (
     check_class_weight,
 )
 from llgc_repro.methods import parse_method
-from llgc_repro.methods.auto import Auto
-from llgc_repro.methods.auto.prepared import FittedAuto, PreparedAuto
-from llgc_repro.methods.base import Method, Prepared
-from llgc_repro.methods.labels import ABSTAIN, Labels
-from llgc_repro.methods.problem import Problem
-from llgc_repro.progress import stage
-from llgc_repro.settings import choose
-from llgc_repro.tables import SCALES
+from llgc_repro.methods.base import ABSTAIN, Labels, Method, Prepared, Problem
+from llgc_repro.numerics.scaling import SCALES
+from llgc_repro.support.arrays import Integers, first_largest
+from llgc_repro.support.errors import InputError, at, unknown
+from llgc_repro.support.progress import stage
+from llgc_repro.support.settings import choose
 from llgc_repro.tables.added import EXPLANATIONS, RESULTS
 from llgc_repro.tables.frames import as_table
 from llgc_repro.tables.reading import read_table
 from llgc_repro.tables.source import Source
 from llgc_repro.tables.spelling import as_text
-from llgc_repro.ties import first_largest
 
 if TYPE_CHECKING:
     import pandas as pd

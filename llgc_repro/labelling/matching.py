@@ -7,11 +7,11 @@ from typing import Self
 
 import numpy as np
 
-from llgc_repro.arrays import Floats, Integers
-from llgc_repro.errors import InputError
+from llgc_repro.columns.decimal_marks import DecimalMarks
+from llgc_repro.support.arrays import Floats, Integers
+from llgc_repro.support.errors import InputError
 from llgc_repro.tables.added import SUGGESTED, earlier_results
 from llgc_repro.tables.numerals import NumberFormat
-from llgc_repro.tables.roles.decimal_marks import DecimalMarks
 from llgc_repro.tables.spelling import name_key, spelling_key
 from llgc_repro.tables.table import Table
 

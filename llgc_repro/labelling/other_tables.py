@@ -7,13 +7,13 @@ from pathlib import Path
 
 import numpy as np
 
-from llgc_repro.arrays import Integers
-from llgc_repro.errors import InputError, at
+from llgc_repro.columns.identifiers import numbers_identify
 from llgc_repro.labelling.matching import NumberReader, pair_columns
+from llgc_repro.support.arrays import Integers
+from llgc_repro.support.errors import InputError, at
 from llgc_repro.tables.added import SUGGESTED
 from llgc_repro.tables.column import Column, to_arrow
 from llgc_repro.tables.reading import read_table
-from llgc_repro.tables.roles.identifiers import numbers_identify
 from llgc_repro.tables.source import Source
 from llgc_repro.tables.table import Table
 

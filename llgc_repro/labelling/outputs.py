@@ -11,11 +11,11 @@ from pathlib import Path
 
 import numpy as np
 
-from llgc_repro.arrays import Integers
-from llgc_repro.errors import InputError
-from llgc_repro.files import cache_folder, check_writable
 from llgc_repro.labelling.inputs import Inputs
 from llgc_repro.labelling.labeller import Labeller
+from llgc_repro.support.arrays import Integers
+from llgc_repro.support.errors import InputError
+from llgc_repro.support.files import cache_folder, check_writable
 from llgc_repro.tables.added import SUGGESTED
 from llgc_repro.tables.source import STANDARD_STREAM, Source
 from llgc_repro.tables.spelling import as_text

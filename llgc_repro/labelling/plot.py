@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 from matplotlib.lines import Line2D
 
-from llgc_repro.arrays import Flags, Floats, Integers, Matrix
-from llgc_repro.drawing import class_style, draw_classes, figure_at, figure_text
-from llgc_repro.files import atomic
+from llgc_repro.auto.prepared import FittedAuto
 from llgc_repro.labelling.labeller import Labeller
-from llgc_repro.methods.auto.prepared import FittedAuto
 from llgc_repro.numerics.principal_axes import principal_axes
 from llgc_repro.numerics.samples import sample_rows
+from llgc_repro.support.arrays import Flags, Floats, Integers, Matrix
+from llgc_repro.support.drawing import class_style, draw_classes, figure_at, figure_text
+from llgc_repro.support.files import atomic
 from llgc_repro.tables.spelling import as_text
 
 _MOST_ROWS_DRAWN = 20_000

@@ -9,17 +9,15 @@ from typing import Any, Literal, Self
 import numpy as np
 from scipy import sparse
 
-from llgc_repro.arrays import Flags, Floats, Integers
-from llgc_repro.errors import InputError, unknown
-from llgc_repro.features import UNSEEN, ColumnGroup, Features
+from llgc_repro.columns.categorical import Categories
+from llgc_repro.columns.encoder import Encoder
 from llgc_repro.methods.balance import balancing_weights
-from llgc_repro.methods.fitted import Fitted, Predictor
-from llgc_repro.methods.labels import ABSTAIN, Labels, Prediction
-from llgc_repro.tables.encoder import Encoder
+from llgc_repro.methods.base import ABSTAIN, Fitted, Labels, Prediction, Predictor
+from llgc_repro.support.arrays import Flags, Floats, Integers, first_largest
+from llgc_repro.support.errors import InputError, unknown
+from llgc_repro.support.features import UNSEEN, ColumnGroup, Features
 from llgc_repro.tables.frames import as_table
-from llgc_repro.tables.roles.categorical import Categories
 from llgc_repro.tables.spelling import as_text
-from llgc_repro.ties import first_largest
 
 ClassWeight = Literal["balanced"] | Mapping[Any, float] | None
 

@@ -4,7 +4,7 @@ from collections.abc import Hashable
 from dataclasses import dataclass
 from math import isnan
 
-from llgc_repro.plain_text import aligned, shortened
+from llgc_repro.support.plain_text import aligned, shortened
 from llgc_repro.tables.spelling import as_text
 from llgc_repro.tables.table import counted, listed
 

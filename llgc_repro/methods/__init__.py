@@ -3,19 +3,18 @@
 from collections.abc import Mapping
 from typing import Any
 
-from llgc_repro.errors import InputError
 from llgc_repro.methods.base import Method
 from llgc_repro.methods.graph_method import NAMED_GRAPHS, GraphMethod
 from llgc_repro.methods.imported import ImportedClassifier
 from llgc_repro.methods.user_code import names_code
 from llgc_repro.propagation import PROPAGATIONS
-from llgc_repro.registry import Registry
-from llgc_repro.settings import choose, normalise_name
+from llgc_repro.support.errors import InputError
+from llgc_repro.support.settings import Registry, choose, normalise_name
 
 # Besides these, each graph's name is a method: LLGC on that graph.
 METHODS: Registry[Method] = Registry(
     {
-        "auto": "methods.auto:Auto",
+        "auto": "auto:Auto",
         "majority": "methods.controls:Majority",
         "1nn": "methods.controls:NearestLabel",
         "logistic": "methods.controls:Logistic",

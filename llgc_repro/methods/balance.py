@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from llgc_repro.arrays import Floats
+from llgc_repro.support.arrays import Floats
 
 
 def balancing_weights(probabilities: Floats) -> Floats:

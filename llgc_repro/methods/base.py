@@ -1,14 +1,150 @@
 """The seam that all work goes through: prepare once a data set, then solve for many label sets."""
 
 from abc import ABC, abstractmethod
-from typing import Any, ClassVar
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, ClassVar, Protocol, Self
 
-from llgc_repro.arrays import Matrix
+import numpy as np
+from scipy import sparse
+
 from llgc_repro.graphs.base import Graph
-from llgc_repro.methods.fitted import Fitted, FittedOnPoints, NearestRows
-from llgc_repro.methods.labels import Labels, Prediction
-from llgc_repro.methods.problem import Problem
-from llgc_repro.settings import Settings
+from llgc_repro.numerics.neighbours import nearest_among
+from llgc_repro.numerics.scaling import Scaler
+from llgc_repro.support.arrays import Flags, Floats, Integers, Matrix, dense
+from llgc_repro.support.features import Features
+from llgc_repro.support.settings import Settings
+
+ABSTAIN = -1
+
+
+@dataclass(frozen=True)
+class Labels:
+    """The labelled rows, in order, with classes numbered by their first labelled row.
+
+    So the earliest class is the one that wins a tie, and class names can change nothing.
+    """
+
+    rows: Integers
+    classes: Integers
+    originals: Integers  # the caller's number for each class
+
+    @classmethod
+    def of(cls, rows: Integers, classes: Integers) -> Self:
+        order = np.argsort(rows)
+        numbers: dict[int, int] = {}
+        renumbered = [numbers.setdefault(each, len(numbers)) for each in classes[order].tolist()]
+        return cls(rows[order], np.array(renumbered, int), np.array(list(numbers), int))
+
+    @property
+    def class_count(self) -> int:
+        return len(self.originals)
+
+    @cached_property
+    def one_hot(self) -> Floats:
+        """A row for each labelled row, a column for each class."""
+        return np.eye(self.class_count)[self.classes]
+
+    def restore(self, classes: Integers) -> Integers:
+        """`classes` in the caller's numbering. `ABSTAIN` stays."""
+        return np.append(self.originals, ABSTAIN)[classes]
+
+
+@dataclass(frozen=True)
+class Prediction:
+    """A method's answer for every row, labelled ones too, in the numbering of its `Labels`."""
+
+    classes: Integers
+    scores: Floats  # rows × classes, non-negative, in proportion to a row's probabilities
+    unreached: Flags  # rows that no label is connected to
+
+    @property
+    def probabilities(self) -> Floats:
+        return self.scores / self.scores.sum(axis=1, keepdims=True)
+
+    @property
+    def votes(self) -> Floats:
+        """What each row passes on to new rows near it: nothing, if it has no class."""
+        return self.probabilities * (self.classes != ABSTAIN)[:, None]
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    table: Features
+    scale: str
+    class_count: int
+    graphs: dict[Graph, Matrix] = field(default_factory=dict)
+
+    @cached_property
+    def scaler(self) -> Scaler:
+        return Scaler.fit(self.table.matrix, self.scale)
+
+    @cached_property
+    def features(self) -> Matrix:
+        return self.scaler.transform(self.table.matrix)
+
+    def weights(self, graph: Graph) -> Matrix:
+        """The graph of the scaled features, built once for all the methods that use it."""
+        if graph not in self.graphs:
+            self.graphs[graph] = graph.for_classes(self.class_count).build(self.features)
+        return self.graphs[graph]
+
+
+NEIGHBOURS_OF_A_NEW_ROW = 7
+
+# New rows to their scores, which are in proportion to their probabilities, or all zero for a row
+# that gets no class. The estimator pickles it, so it holds no graph or factorisation.
+Predictor = Callable[[Features], Floats]
+
+
+class Fitted(Protocol):
+    @property
+    def prediction(self) -> Prediction: ...
+
+    @property
+    def predictor(self) -> Predictor: ...
+
+    def weightiest_labels(self, classes: Integers) -> Integers:
+        """For each row, the labelled row that did most to give it its class in `classes`."""
+
+
+@dataclass(frozen=True, eq=False)
+class FittedOnPoints:
+    """For a method that does not say how much each label weighed, so the nearest is taken."""
+
+    prediction: Prediction
+    predictor: Predictor
+    points: Matrix
+    labels: Labels
+
+    def weightiest_labels(self, classes: Integers) -> Integers:
+        found = np.zeros(len(classes), dtype=int)
+        for each in np.unique(classes):
+            rows = np.flatnonzero(classes == each)
+            labelled = self.labels.rows[self.labels.classes == each]
+            nearest, _ = nearest_among(self.points[rows], self.points[labelled], 1)
+            found[rows] = labelled[nearest[:, 0]]
+        return found
+
+
+@dataclass(frozen=True, eq=False)
+class NearestRows:
+    """A new row takes the scores of its nearest `points`, weighted by 1 / distance²."""
+
+    scaler: Scaler
+    points: Matrix
+    scores: Floats
+    neighbours: int = NEIGHBOURS_OF_A_NEW_ROW
+
+    def __call__(self, new: Features) -> Floats:
+        rows = self.scaler.transform(new.matrix)
+        rows = sparse.csr_array(rows) if sparse.issparse(self.points) else dense(rows)
+        nearest, distances = nearest_among(rows, self.points, self.neighbours)
+        # Relative to the nearest row's, so that they are finite however near or far that is.
+        least = distances[:, :1]
+        ratios = np.divide(least, distances, out=np.ones_like(distances), where=distances > least)
+        return np.einsum("rn,rnc->rc", ratios**2, self.scores[nearest])
 
 
 class Prepared(ABC):

@@ -5,9 +5,8 @@ from dataclasses import replace
 from pydantic import Field
 
 from llgc_repro.graphs.clustering import Clustering
-from llgc_repro.methods.base import Method, Prepared
+from llgc_repro.methods.base import Method, Prepared, Problem
 from llgc_repro.methods.graph_method import WithUnreachedRows
-from llgc_repro.methods.problem import Problem
 from llgc_repro.methods.voting import ClusterVote, NearestVote
 
 

@@ -5,18 +5,23 @@ from typing import Any, Literal, Self
 
 from pydantic import Field
 
-from llgc_repro.arrays import Matrix
-from llgc_repro.errors import InputError
 from llgc_repro.graphs import GRAPHS, LITERAL_GRAPHS
 from llgc_repro.graphs.base import Graph
-from llgc_repro.methods.base import Method, Prepared
+from llgc_repro.methods.base import Method, Prepared, Problem
 from llgc_repro.methods.imported import Imported, ImportedGraph, ImportedPropagation
 from llgc_repro.methods.on_graph import OnGraph
-from llgc_repro.methods.problem import Problem
 from llgc_repro.methods.user_code import names_code
 from llgc_repro.propagation import PROPAGATIONS, Propagation
-from llgc_repro.registry import Kind, Registry
-from llgc_repro.settings import choose, known_keys, normalise_name, split_keys
+from llgc_repro.support.arrays import Matrix
+from llgc_repro.support.errors import InputError
+from llgc_repro.support.settings import (
+    Kind,
+    Registry,
+    choose,
+    known_keys,
+    normalise_name,
+    split_keys,
+)
 
 NAMED_GRAPHS = GRAPHS | LITERAL_GRAPHS
 _OWN_KEYS = ("unreached", "class_mass")

@@ -9,17 +9,16 @@ from typing import Any, Self, TypeVar
 
 from pydantic import Field, JsonValue
 
-from llgc_repro.arrays import Matrix
-from llgc_repro.errors import InputError, unknown, warn
 from llgc_repro.graphs.base import Graph
 from llgc_repro.graphs.given_weights import checked_weights
-from llgc_repro.methods.base import Method, Prepared
+from llgc_repro.methods.base import Method, Prepared, Problem
 from llgc_repro.methods.imported_solvers import FunctionSolver, GraphLearningSolver
-from llgc_repro.methods.problem import Problem
 from llgc_repro.methods.user_code import import_name, load, look_in, names_code, running, top_module
 from llgc_repro.numerics.matrices import checked_matrix
 from llgc_repro.propagation import PreparedPropagation, Propagation
-from llgc_repro.settings import Settings, split_keys
+from llgc_repro.support.arrays import Matrix
+from llgc_repro.support.errors import InputError, unknown, warn
+from llgc_repro.support.settings import Settings, split_keys
 
 Part = TypeVar("Part", bound=Settings)
 

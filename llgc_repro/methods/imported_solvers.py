@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from llgc_repro.arrays import Floats, Integers, Matrix
-from llgc_repro.errors import InputError, warn
 from llgc_repro.methods.user_code import load, running
 from llgc_repro.numerics.structure import components, reached_from
+from llgc_repro.support.arrays import Floats, Integers, Matrix
+from llgc_repro.support.errors import InputError, warn
 
 
 class _ImportedSolver(ABC):

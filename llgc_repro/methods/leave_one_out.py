@@ -2,13 +2,11 @@
 
 import numpy as np
 
-from llgc_repro.arrays import Floats, Integers
-from llgc_repro.methods.base import Method, Prepared
+from llgc_repro.methods.base import Labels, Method, Prepared
 from llgc_repro.methods.graph_method import GraphMethod
-from llgc_repro.methods.labels import Labels
 from llgc_repro.methods.on_graph import OnGraph
 from llgc_repro.propagation import PROPAGATIONS
-from llgc_repro.ties import first_largest
+from llgc_repro.support.arrays import Floats, Integers, first_largest
 
 # Labels spread together, each as a class of its own. This bounds the memory.
 _LABELS_A_SOLVE = 128

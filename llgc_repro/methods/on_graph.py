@@ -2,15 +2,12 @@
 
 import numpy as np
 
-from llgc_repro.arrays import Flags, Floats, Matrix
-from llgc_repro.methods.base import OnFeatures
-from llgc_repro.methods.labels import ABSTAIN, Labels, Prediction
-from llgc_repro.methods.problem import Problem
+from llgc_repro.methods.base import ABSTAIN, Labels, OnFeatures, Prediction, Problem
 from llgc_repro.numerics.neighbours import nearest_among
 from llgc_repro.numerics.structure import components, hops_from, reached_from
 from llgc_repro.propagation import Propagation
-from llgc_repro.propagation.class_mass import normalise_class_mass
-from llgc_repro.ties import SMALLEST_SCORE, first_largest
+from llgc_repro.propagation.base import normalise_class_mass
+from llgc_repro.support.arrays import SMALLEST_SCORE, Flags, Floats, Matrix, first_largest
 
 
 class OnGraph(OnFeatures):

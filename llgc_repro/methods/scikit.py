@@ -6,15 +6,20 @@ from typing import Any
 import numpy as np
 from sklearn.base import clone
 
-from llgc_repro.arrays import Floats, Matrix
-from llgc_repro.errors import InputError
-from llgc_repro.features import Features
-from llgc_repro.methods.base import OnFeatures
-from llgc_repro.methods.fitted import Fitted, FittedOnPoints
-from llgc_repro.methods.labels import ABSTAIN, Labels, Prediction
-from llgc_repro.methods.problem import Problem
+from llgc_repro.methods.base import (
+    ABSTAIN,
+    Fitted,
+    FittedOnPoints,
+    Labels,
+    OnFeatures,
+    Prediction,
+    Problem,
+)
 from llgc_repro.methods.user_code import running
-from llgc_repro.tables.scaling import Scaler
+from llgc_repro.numerics.scaling import Scaler
+from llgc_repro.support.arrays import Floats, Matrix
+from llgc_repro.support.errors import InputError
+from llgc_repro.support.features import Features
 
 
 class ScikitClassifier(OnFeatures):

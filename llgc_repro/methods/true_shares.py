@@ -1,10 +1,9 @@
 """The one way in which a method learns the true size of each class."""
 
-from llgc_repro.arrays import Integers
-from llgc_repro.methods.base import Prepared
+from llgc_repro.methods.base import Labels, Prediction, Prepared
 from llgc_repro.methods.imported_solvers import GraphLearningSolver
-from llgc_repro.methods.labels import Labels, Prediction
 from llgc_repro.methods.on_graph import OnGraph
+from llgc_repro.support.arrays import Integers
 
 
 class GivenTrueShares(Prepared):

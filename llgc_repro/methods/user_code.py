@@ -13,7 +13,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from llgc_repro.errors import InputError
+from llgc_repro.support.errors import InputError
 
 _NOT_THE_USERS = (
     f"{Path(__file__).parents[1]}{os.sep}",

@@ -6,15 +6,15 @@ from dataclasses import dataclass, replace
 from itertools import product
 from typing import Any, Self
 
-from llgc_repro.errors import InputError, at
-from llgc_repro.limits import MAX_VARIANTS
 from llgc_repro.methods import NAMING_KEYS, as_entry, parse_method
 from llgc_repro.methods.base import Method
 from llgc_repro.methods.graph_method import keys_of_propagation, own_arguments, takes_true_shares
 from llgc_repro.methods.user_code import names_code
-from llgc_repro.settings import choose, normalise_name, split_keys
-from llgc_repro.tables import SCALES
-from llgc_repro.yaml_file import parse_yaml
+from llgc_repro.numerics.scaling import SCALES
+from llgc_repro.support.errors import InputError, at
+from llgc_repro.support.limits import MAX_VARIANTS
+from llgc_repro.support.settings import choose, normalise_name, split_keys
+from llgc_repro.support.yaml_file import parse_yaml
 
 LEAVE_ONE_OUT, ORACLE = "leave-one-out", "oracle"
 # Whatever a user calls it, a method that sees hidden labels has this in its name.

@@ -2,11 +2,16 @@
 
 import numpy as np
 
-from llgc_repro.methods.base import OnFeatures
-from llgc_repro.methods.fitted import Fitted, FittedOnPoints, NearestRows
-from llgc_repro.methods.labels import Labels, Prediction
+from llgc_repro.methods.base import (
+    Fitted,
+    FittedOnPoints,
+    Labels,
+    NearestRows,
+    OnFeatures,
+    Prediction,
+    Problem,
+)
 from llgc_repro.methods.on_graph import decide
-from llgc_repro.methods.problem import Problem
 from llgc_repro.numerics.kmeans import kmeans
 from llgc_repro.numerics.neighbours import nearest_among
 

@@ -12,13 +12,13 @@ import faiss
 import numpy as np
 from faiss.contrib.ivf_tools import add_preassigned, search_preassigned
 
-from llgc_repro.arrays import Floats, Integers
 from llgc_repro.numerics.blocks import in_blocks
 from llgc_repro.numerics.distances import nearest_listed, squared_distances
 from llgc_repro.numerics.matrices import squared_lengths
 from llgc_repro.numerics.principal_axes import leading_eigenvectors
 from llgc_repro.numerics.samples import sample_rows
-from llgc_repro.threads import limit_threads
+from llgc_repro.support.arrays import Floats, Integers
+from llgc_repro.support.threads import limit_threads
 
 ROWS_PER_CELL, CELLS_SEARCHED = 512, 10
 BLOCK, CELLS_CONVERTED_AT_ONCE = 2_048, 2**18

@@ -3,10 +3,10 @@
 import numpy as np
 from scipy import sparse
 
-from llgc_repro.arrays import Floats, Integers, Matrix, dense
-from llgc_repro.limits import require_memory
 from llgc_repro.numerics.blocks import in_blocks
 from llgc_repro.numerics.simplex import Programme, solve_rows
+from llgc_repro.support.arrays import Floats, Integers, Matrix, dense
+from llgc_repro.support.limits import require_memory
 
 # Rows as wide and as empty as those of text suit a sparse solver better than a dense tableau.
 TEXT_COLUMNS, TEXT_DENSITY = 500, 0.05

@@ -4,9 +4,9 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
-from llgc_repro.arrays import Matrix
-from llgc_repro.progress import stage
-from llgc_repro.threads import Result, in_threads, limit_threads, thread_count
+from llgc_repro.support.arrays import Matrix
+from llgc_repro.support.progress import stage
+from llgc_repro.support.threads import Result, in_threads, limit_threads, thread_count
 
 CACHED_CELLS = 2**16
 MOST_CELLS = 2**23

@@ -13,8 +13,8 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from llgc_repro.arrays import Floats
-from llgc_repro.compiled import jit, jit_inline, jit_inner
+from llgc_repro.support.arrays import Floats
+from llgc_repro.support.compiled import jit, jit_inline, jit_inner
 
 Sparse = tuple[Any, Any, Any]
 Lanes = tuple[int, ...]

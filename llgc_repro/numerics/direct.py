@@ -1,17 +1,34 @@
-"""Solving (I - T) F = B by factorising it, for a symmetric, non-negative T with norm under 1.
-
-Eliminating in such a system adds only terms of one sign, so each entry of the inverse is right
-relative to its own size, be that 1e-200.
-"""
+"""Solving by factorisation. Each function may overwrite the matrix that it is given."""
 
 from collections.abc import Callable
 
 import numpy as np
 from scipy.linalg import lapack
 
-from llgc_repro.arrays import Floats, Integers, Matrix, dense
-from llgc_repro.numerics.cholesky import cholesky, inverse
 from llgc_repro.numerics.structure import components
+from llgc_repro.support.arrays import Floats, Integers, Matrix, dense
+
+
+def cholesky(matrix: Floats) -> Floats:
+    """The lower triangular L with LLᵀ = matrix."""
+    # The transpose is the same matrix in Fortran order, which LAPACK factorises in place.
+    factor, failed_row = lapack.dpotrf(matrix.T, lower=True, overwrite_a=True)
+    if failed_row:
+        raise np.linalg.LinAlgError("the linear system is singular")
+    return factor
+
+
+def inverse(matrix: Floats) -> Floats:
+    lower, _ = lapack.dpotri(cholesky(matrix), lower=True, overwrite_c=True)
+    whole = lower.T + lower
+    np.fill_diagonal(whole, lower.diagonal())
+    return np.ascontiguousarray(whole)
+
+
+def inverse_root(matrix: Floats) -> Floats:
+    """The triangular R with RᵀR = matrix⁻¹."""
+    return lapack.dtrtri(cholesky(matrix), lower=True, overwrite_c=True)[0]
+
 
 ToScores = Callable[[Floats], Floats]
 

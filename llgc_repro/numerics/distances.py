@@ -7,11 +7,10 @@ it only screens: a pair that it cannot settle is measured again as Σ(a - b)².
 import numpy as np
 from scipy.sparse import csr_array
 
-from llgc_repro.arrays import Floats, Integers, Matrix, dense
-from llgc_repro.compiled import jit, jit_inner
 from llgc_repro.numerics.blocks import threads_for
 from llgc_repro.numerics.matrices import Rows, for_jit, squared_lengths
-from llgc_repro.ties import TIE
+from llgc_repro.support.arrays import TIE, Floats, Integers, Matrix, dense
+from llgc_repro.support.compiled import jit, jit_inner
 
 # Below this share of ‖a‖² + ‖b‖², the product has lost more than three digits.
 CANCELLED = 1e-3

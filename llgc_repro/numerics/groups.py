@@ -4,8 +4,8 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse import csgraph
 
-from llgc_repro.arrays import Floats, Integers
-from llgc_repro.compiled import jit
+from llgc_repro.support.arrays import Floats, Integers
+from llgc_repro.support.compiled import jit
 
 _TIDYING_PASSES = 3
 

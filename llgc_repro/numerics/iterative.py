@@ -12,12 +12,11 @@ from functools import partial
 import numpy as np
 from scipy import linalg, sparse
 
-from llgc_repro.arrays import Floats, Integers
 from llgc_repro.numerics.conjugate_gradient import in_fours, residual_of, solve_block
 from llgc_repro.numerics.direct import ToScores
 from llgc_repro.numerics.groups import group_basis, group_rows
-from llgc_repro.threads import in_threads, limit_threads
-from llgc_repro.ties import SMALLEST_SCORE
+from llgc_repro.support.arrays import SMALLEST_SCORE, Floats, Integers
+from llgc_repro.support.threads import in_threads, limit_threads
 
 # A row's residual, relative to its scores. The closer the closest call, the tighter it must be.
 LOOSEST, TIGHTEST = 1e-5, 1e-12

@@ -6,12 +6,11 @@ moves. Hamerly's (2010) bounds skip the rows that cannot move, and change no res
 
 import numpy as np
 
-from llgc_repro.arrays import Floats, Integers, Matrix
-from llgc_repro.compiled import jit, jit_inner
-from llgc_repro.limits import require_memory
 from llgc_repro.numerics.blocks import in_blocks
 from llgc_repro.numerics.matrices import Rows, for_jit, in_units, safe_unit
-from llgc_repro.ties import TIE, first_largest
+from llgc_repro.support.arrays import TIE, Floats, Integers, Matrix, first_largest
+from llgc_repro.support.compiled import jit, jit_inner
+from llgc_repro.support.limits import require_memory
 
 MOST_ITERATIONS = 1_000
 CELLS_WORTH_A_THREAD = 50_000

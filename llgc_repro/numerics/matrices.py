@@ -5,8 +5,8 @@ from typing import Any, TypeAlias
 import numpy as np
 from scipy import sparse
 
-from llgc_repro.arrays import Floats, Integers, Matrix, dense
-from llgc_repro.errors import InputError
+from llgc_repro.support.arrays import Floats, Integers, Matrix, dense
+from llgc_repro.support.errors import InputError
 
 # What compiled code is given: an array, or a CSR matrix's row starts, columns and values.
 Rows: TypeAlias = Floats | tuple[Integers, Integers, Floats]

@@ -6,9 +6,9 @@ longer than labelling a small table does.
 
 import numpy as np
 
-from llgc_repro.arrays import Floats, Integers
 from llgc_repro.numerics.blocks import FULL_SPEED_ROWS, in_blocks
 from llgc_repro.numerics.matrices import squared_lengths
+from llgc_repro.support.arrays import Floats, Integers
 
 # Far above round-off and below any real difference, so the earlier of two equal values wins.
 _HANDICAP = 1e-12

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from llgc_repro.arrays import Floats, Integers, Matrix
 from llgc_repro.numerics.blocks import block_size, comparison_work, in_blocks, threads_for
 from llgc_repro.numerics.matrices import in_units, safe_unit
+from llgc_repro.support.arrays import Floats, Integers, Matrix
 
 # The search is exact up to so many rows, and beyond that while it takes about a second.
 EXACT_ROWS, EXACT_WORK = 10_000, 4e10

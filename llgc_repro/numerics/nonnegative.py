@@ -6,9 +6,9 @@ positive are the *support*. A Cholesky factor of G on the support gains a line a
 
 import numpy as np
 
-from llgc_repro.arrays import Floats, Integers
-from llgc_repro.compiled import jit, jit_inner
-from llgc_repro.numerics.edges import NEGLIGIBLE
+from llgc_repro.numerics.structure import NEGLIGIBLE
+from llgc_repro.support.arrays import Floats, Integers
+from llgc_repro.support.compiled import jit, jit_inner
 
 # A slope or a pivot that is this small a share of its terms is round-off.
 ROUND_OFF = 1e-13

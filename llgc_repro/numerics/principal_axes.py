@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 from scipy import linalg
 
-from llgc_repro.arrays import Floats, Matrix
+from llgc_repro.support.arrays import Floats, Matrix
 
 STEPS = 3
 # An axis with less than this share of the first one's variance is round-off.

@@ -6,11 +6,10 @@ correlations of r with the atoms are kept, so a step needs only the products of 
 
 import numpy as np
 
-from llgc_repro.arrays import Floats, Integers, Matrix, dense
-from llgc_repro.compiled import jit
 from llgc_repro.numerics.blocks import block_size, in_blocks, threads_for
-from llgc_repro.numerics.edges import NEGLIGIBLE
-from llgc_repro.ties import TIE
+from llgc_repro.numerics.structure import NEGLIGIBLE
+from llgc_repro.support.arrays import TIE, Floats, Integers, Matrix, dense
+from llgc_repro.support.compiled import jit
 
 # The products of all pairs are kept only if they are small, in themselves and beside the table.
 MOST_GRAM_CELLS = 160_000_000

@@ -4,7 +4,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from llgc_repro.arrays import Floats, Integers, Matrix
+from llgc_repro.support.arrays import Floats, Integers, Matrix
 
 _ROUND_OFF = 1e-12
 

@@ -12,8 +12,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from llgc_repro.arrays import Flags, Floats, Integers
-from llgc_repro.compiled import jit, jit_inline, jit_inner
+from llgc_repro.support.arrays import Flags, Floats, Integers
+from llgc_repro.support.compiled import jit, jit_inline, jit_inner
 
 LEAST_GAIN = 1e-11  # a smaller one is round-off
 MOST_GAP = 1e-10  # between a code's objective and the dual bound, relatively, for a proof

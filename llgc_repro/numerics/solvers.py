@@ -7,8 +7,8 @@ from typing import Protocol
 
 import numpy as np
 
-from llgc_repro.arrays import Floats, Integers, Matrix, dense
 from llgc_repro.numerics.direct import Cholesky, Inverse, ToScores
+from llgc_repro.support.arrays import Floats, Integers, Matrix, dense
 
 # Past this many rows, inverting costs more than a protocol's 120 solves without the inverse.
 MOST_ROWS_INVERTED = 2000

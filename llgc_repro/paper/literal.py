@@ -7,13 +7,12 @@ from typing import Literal
 
 import numpy as np
 
-from llgc_repro.arrays import Floats, Integers, Matrix, dense
 from llgc_repro.graphs.l0 import L0Graph
 from llgc_repro.graphs.l0_kmeans import L0KMeansGraph
 from llgc_repro.graphs.l1 import L1Graph
 from llgc_repro.graphs.rbf import RbfGraph
 from llgc_repro.numerics.matrices import unit_rows
-from llgc_repro.ties import first_largest
+from llgc_repro.support.arrays import Floats, Integers, Matrix, dense, first_largest
 
 
 class LiteralRbf(RbfGraph):

@@ -2,13 +2,13 @@
 
 import re
 
-from llgc_repro.drawing import BLUE, GREEN, VERMILION
 from llgc_repro.experiment.config import bundled_configs
 from llgc_repro.experiment.record import RunRecord
 from llgc_repro.paper.claims import NAMED_DATASETS, STAND_IN
 from llgc_repro.paper.readings import PROPOSED, ROLES, VOTE, paper_role, variants_by_role
 from llgc_repro.report.names import Presentation, Stroke
 from llgc_repro.report.strokes import DASH_DOTTED, DASHED, DOTTED, SOLID
+from llgc_repro.support.drawing import BLUE, GREEN, VERMILION
 
 TITLES = {"rbf": "LLGC", "l1": "LLGC(l1)", "l0": "LLGC(l0)", PROPOSED: "LLGC(l0,K)"}
 # Where the search of configs/sensitivity.yaml came nearest to the paper: configs/searched.yaml.

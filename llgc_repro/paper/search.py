@@ -14,7 +14,7 @@ from llgc_repro.paper.verdict import TONES
 from llgc_repro.report.cells import difference_tone, interval_of, percent, plus_or_minus, points
 from llgc_repro.report.document import Cell, Section, TextTable
 from llgc_repro.report.names import Names
-from llgc_repro.ties import DECIMALS_COMPARED
+from llgc_repro.support.arrays import DECIMALS_COMPARED
 
 _SIGNS = {Verdict.SUPPORTED: "●", Verdict.PARTLY: "◐", Verdict.NOT_SUPPORTED: "○"}
 _NEAREST_SHOWN = 20

@@ -10,7 +10,6 @@ array([1.  , 0.75, 0.5 , 0.25, 0.  ])
 import numpy as np
 from scipy.linalg import lapack
 
-from llgc_repro.arrays import Floats, Integers, Matrix
 from llgc_repro.numerics import solvers
 from llgc_repro.numerics.direct import Inverse
 from llgc_repro.numerics.structure import (
@@ -21,6 +20,7 @@ from llgc_repro.numerics.structure import (
     scale_both_sides,
 )
 from llgc_repro.propagation.base import PreparedPropagation, Propagation
+from llgc_repro.support.arrays import Floats, Integers, Matrix
 
 # A group tied to the rest by weights below round-off would make the system singular. This leak
 # shrinks all of that group's scores alike, and so changes no class.

@@ -14,11 +14,11 @@ from typing import Literal, Self
 import numpy as np
 from pydantic import Field, model_validator
 
-from llgc_repro.arrays import Floats, Integers, Matrix
-from llgc_repro.errors import InputError
 from llgc_repro.numerics.solvers import solver_for
 from llgc_repro.numerics.structure import normalise
 from llgc_repro.propagation.base import PreparedPropagation, Propagation
+from llgc_repro.support.arrays import Floats, Integers, Matrix
+from llgc_repro.support.errors import InputError
 
 # The iteration needs about 25 / (1 - alpha) steps a split.
 LARGEST_ITERATED_ALPHA = 0.9999

@@ -11,10 +11,10 @@ array([0.02, 0.14, 1.  , 1.  , 1.  ])
 import numpy as np
 from scipy import sparse
 
-from llgc_repro.arrays import Floats, Integers, Matrix
 from llgc_repro.numerics.solvers import solver_for
 from llgc_repro.numerics.structure import best_joined_rows, components, normalise, scale_both_sides
 from llgc_repro.propagation.base import PreparedPropagation, Propagation
+from llgc_repro.support.arrays import Floats, Integers, Matrix
 
 # Potentials grow as 1 / weight across a bridge, and would drown each side's own differences in
 # round-off. An edge that is this small a share of both its ends' degrees is cut.

@@ -14,11 +14,11 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator, NullLocator
 
-from llgc_repro.drawing import figure_at, figure_text
 from llgc_repro.report.names import CurveKey, Names, split_qualifiers
 from llgc_repro.report.statistics import half_width
 from llgc_repro.report.strokes import line_styles
 from llgc_repro.report.summary_tables import CURVE_KEYS
+from llgc_repro.support.drawing import figure_at, figure_text
 
 # In inches. Figures are laid out by hand, which takes half the time of an automatic layout.
 _LEFT, _RIGHT, _ABOVE, _BELOW, _EDGE = 0.5, 0.1, 0.26, 0.4, 0.06

@@ -7,9 +7,9 @@ from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.lines import Line2D
 
-from llgc_repro.drawing import BLUE, VERMILION, draw_classes, figure_at, figure_text
 from llgc_repro.report.document import Picture
 from llgc_repro.report.names import Names, split_qualifiers
+from llgc_repro.support.drawing import BLUE, VERMILION, draw_classes, figure_at, figure_text
 
 _WITHIN, _ACROSS = "0.78", "#5c1010"
 _PANEL_INCHES = 1.5

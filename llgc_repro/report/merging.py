@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from llgc_repro.errors import InputError
 from llgc_repro.experiment.record import Execution, RunRecord
 from llgc_repro.experiment.results import TRIAL_KEYS, Results
 from llgc_repro.methods.variants import setting_text
 from llgc_repro.report.graph_pictures import graph_places
+from llgc_repro.support.errors import InputError
 
 
 def picked(results: Results, methods: Collection[str]) -> Results:

@@ -9,8 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import chdtrc, stdtrit
 
-from llgc_repro.arrays import Floats
-from llgc_repro.ties import DECIMALS_COMPARED
+from llgc_repro.support.arrays import DECIMALS_COMPARED, Floats
 
 SIGNIFICANCE = 0.05
 

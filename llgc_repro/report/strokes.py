@@ -3,8 +3,8 @@
 from itertools import cycle
 from typing import Any
 
-from llgc_repro.drawing import BLUE, COLOURS, GREEN, ORANGE, VERMILION
 from llgc_repro.report.names import CurveKey, Names, Stroke
+from llgc_repro.support.drawing import BLUE, COLOURS, GREEN, ORANGE, VERMILION
 
 SOLID, DASHED, DOTTED, DASH_DOTTED = "-", (0, (4, 1.5)), (0, (1, 1.2)), (0, (5, 1.2, 1, 1.2))
 _COLOURS = (BLUE, ORANGE, GREEN, *COLOURS[3:], "#44AA99", "#AA4499", "#117733")

@@ -8,11 +8,10 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from llgc_repro.arrays import Floats
 from llgc_repro.experiment.results import METHOD_KEYS, rounded
 from llgc_repro.report.names import MOST_CURVES, MOST_CURVES_TABULATED, MethodAtScale, Names
 from llgc_repro.report.statistics import Interval, holm, paired_interval, wilcoxon_p
-from llgc_repro.ties import DECIMALS_COMPARED
+from llgc_repro.support.arrays import DECIMALS_COMPARED, Floats
 
 # A trial has collapsed if one class takes this share of the rows, and far more than is its due.
 COLLAPSED_SHARE = 0.95

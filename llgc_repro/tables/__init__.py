@@ -1,3 +1,1 @@
-"""From a file to features and classes, and back to a file."""
-
-SCALES = ("minmax", "zscore", "none")
+"""From a file to a table, and back."""

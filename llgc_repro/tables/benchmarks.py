@@ -4,10 +4,10 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from llgc_repro.errors import InputError
+from llgc_repro.support.errors import InputError
 
 if TYPE_CHECKING:
-    from llgc_repro.arrays import Integers, Matrix
+    from llgc_repro.support.arrays import Integers, Matrix
 
 # Each one's title in the book, and its number in the book's files.
 _CHAPELLE = {

@@ -5,8 +5,8 @@ from collections import Counter
 from decimal import Decimal
 from difflib import get_close_matches
 
-from llgc_repro.arrays import Integers
-from llgc_repro.errors import InputError
+from llgc_repro.support.arrays import Integers
+from llgc_repro.support.errors import InputError
 from llgc_repro.tables.source import LABEL_NAMES, Source, option
 from llgc_repro.tables.spelling import (
     MISSING,

@@ -15,7 +15,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from llgc_repro.arrays import Flags, Floats, Integers
+from llgc_repro.support.arrays import Flags, Floats, Integers
 from llgc_repro.tables.spelling import as_text, is_missing
 
 TEXT = pa.large_string()

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 from scipy import sparse
 
-from llgc_repro.errors import InputError
+from llgc_repro.support.errors import InputError
 from llgc_repro.tables.column import Column, joined
 from llgc_repro.tables.table import Table
 

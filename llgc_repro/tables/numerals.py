@@ -8,7 +8,7 @@ from typing import Self
 
 import numpy as np
 
-from llgc_repro.arrays import Floats
+from llgc_repro.support.arrays import Floats
 from llgc_repro.tables.column import Column
 
 LARGEST = 1e150  # so that a squared distance is finite

@@ -6,8 +6,8 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
-from llgc_repro.errors import InputError
-from llgc_repro.settings import Settings, choose, known_keys
+from llgc_repro.support.errors import InputError
+from llgc_repro.support.settings import Settings, choose, known_keys
 from llgc_repro.tables.benchmarks import BENCHMARKS
 
 # In the order of the paper's Figure 1, whose panel (g) has lost its caption.

@@ -7,8 +7,8 @@ from typing import Self
 
 import numpy as np
 
-from llgc_repro.arrays import Integers, Matrix, dense
-from llgc_repro.errors import InputError, unknown
+from llgc_repro.support.arrays import Integers, Matrix, dense
+from llgc_repro.support.errors import InputError, unknown
 from llgc_repro.tables.column import Column
 from llgc_repro.tables.source import option
 from llgc_repro.tables.spelling import name_key

@@ -3,7 +3,7 @@
 from pathlib import Path
 from pkgutil import resolve_name
 
-from llgc_repro.errors import InputError, at
+from llgc_repro.support.errors import InputError, at
 from llgc_repro.tables.reading.unpack import read_bytes
 from llgc_repro.tables.source import STANDARD_STREAM, Source
 from llgc_repro.tables.table import Table

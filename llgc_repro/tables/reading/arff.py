@@ -3,7 +3,7 @@
 import re
 from dataclasses import replace
 
-from llgc_repro.errors import InputError
+from llgc_repro.support.errors import InputError
 from llgc_repro.tables.reading.delimited import tabulate
 from llgc_repro.tables.reading.header import Record
 from llgc_repro.tables.reading.unpack import as_utf8, check_cells, lines_of

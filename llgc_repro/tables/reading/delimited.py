@@ -9,6 +9,7 @@ import numpy as np
 import pyarrow as pa
 from pyarrow import csv
 
+from llgc_repro.support.threads import thread_count
 from llgc_repro.tables.column import TEXT, Column, joined, to_arrow
 from llgc_repro.tables.numerals import is_number
 from llgc_repro.tables.reading.header import SAMPLE_ROWS, Cells, Record, filled, locate
@@ -17,7 +18,6 @@ from llgc_repro.tables.reading.separator import find_separator, split
 from llgc_repro.tables.reading.unpack import as_utf8, check_cells, check_shape, lines_of
 from llgc_repro.tables.source import Source
 from llgc_repro.tables.table import Origin, Table, uneven
-from llgc_repro.threads import thread_count
 
 _SAMPLE_CHARACTERS, _FEWEST_SAMPLE_LINES = 2**16, 10
 _SMALLEST_BLOCK, _LARGEST_BLOCK = 2**20, 2**26

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from llgc_repro.arrays import Floats
+from llgc_repro.support.arrays import Floats
 from llgc_repro.tables.numerals import NumberFormat, is_number
 from llgc_repro.tables.reading.header import COLUMNS_CONSULTED, ENOUGH_ROWS, Cells, filled, words
 from llgc_repro.tables.spelling import as_text

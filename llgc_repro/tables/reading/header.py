@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from itertools import takewhile
 from typing import NamedTuple
 
-from llgc_repro.errors import InputError
+from llgc_repro.support.errors import InputError
 from llgc_repro.tables.numerals import NumberFormat, is_number, marks_of
 from llgc_repro.tables.source import LABEL_NAMES, Source, option
 from llgc_repro.tables.spelling import is_missing, name_key

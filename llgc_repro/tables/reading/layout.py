@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 import numpy as np
 
-from llgc_repro.errors import InputError
+from llgc_repro.support.errors import InputError
 from llgc_repro.tables.numerals import is_number
 from llgc_repro.tables.reading.footer import find_footer, note_kept_totals
 from llgc_repro.tables.reading.header import filled

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from llgc_repro.errors import InputError, at, unknown
-from llgc_repro.settings import choose, normalise_name
+from llgc_repro.support.errors import InputError, at, unknown
+from llgc_repro.support.settings import choose, normalise_name
 from llgc_repro.tables.column import Column
 from llgc_repro.tables.frames import as_table, nameless_columns
 from llgc_repro.tables.reading.unpack import check_shape, check_unpacked, read_bytes, reading

@@ -5,7 +5,7 @@ import json
 import numpy as np
 import pyarrow as pa
 
-from llgc_repro.errors import InputError
+from llgc_repro.support.errors import InputError
 from llgc_repro.tables.frames import as_table
 from llgc_repro.tables.reading.unpack import as_utf8, check_cells, reading
 from llgc_repro.tables.source import Source

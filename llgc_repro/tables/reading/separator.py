@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import chain
 
-from llgc_repro import limits
-from llgc_repro.errors import InputError
+from llgc_repro.support import limits
+from llgc_repro.support.errors import InputError
 from llgc_repro.tables.numerals import is_number
 from llgc_repro.tables.reading.header import COLUMNS_CONSULTED, Cells, Record
 

@@ -8,7 +8,7 @@ from typing import Self
 from xml.etree import ElementTree
 from zipfile import ZipFile
 
-from llgc_repro import limits
+from llgc_repro.support import limits
 
 _BYTES_PER_CELL = 50
 ROW = re.compile(r"<(?:\w+:)?row\b([^>]*?)(/?)>")

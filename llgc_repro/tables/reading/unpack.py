@@ -12,8 +12,8 @@ from pathlib import Path
 
 from charset_normalizer import from_bytes
 
-from llgc_repro import limits
-from llgc_repro.errors import InputError
+from llgc_repro.support import limits
+from llgc_repro.support.errors import InputError
 from llgc_repro.tables.source import STANDARD_STREAM, option
 
 # Tables hold too few words to tell a hundred encodings apart, so only common ones compete.

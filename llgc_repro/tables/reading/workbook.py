@@ -11,8 +11,8 @@ from zipfile import ZipFile
 import numpy as np
 from python_calamine import CalamineWorkbook, CellError, SheetTypeEnum, SheetVisibleEnum
 
-from llgc_repro.errors import InputError
-from llgc_repro.settings import choose
+from llgc_repro.support.errors import InputError
+from llgc_repro.support.settings import choose
 from llgc_repro.tables.column import Column
 from llgc_repro.tables.reading.header import SAMPLE_ROWS, Record, filled, locate
 from llgc_repro.tables.reading.layout import tidy

@@ -11,9 +11,9 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import ArrayLike
 
-from llgc_repro.arrays import Integers
-from llgc_repro.errors import InputError, at
-from llgc_repro.files import atomic, check_writable
+from llgc_repro.support.arrays import Integers
+from llgc_repro.support.errors import InputError, at
+from llgc_repro.support.files import atomic, check_writable
 from llgc_repro.tables.added import EXPLANATIONS, RESULTS, earlier_results, free_names
 from llgc_repro.tables.column import Column, to_arrow
 from llgc_repro.tables.source import STANDARD_STREAM

@@ -10,7 +10,7 @@ from openpyxl import Workbook
 from openpyxl.cell import WriteOnlyCell
 from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
 
-from llgc_repro.errors import InputError
+from llgc_repro.support.errors import InputError
 from llgc_repro.tables.spelling import as_text
 from llgc_repro.tables.table import Table
 from llgc_repro.tables.writing.typed_files import typed_values

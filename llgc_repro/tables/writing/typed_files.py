@@ -7,7 +7,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from llgc_repro.errors import InputError
+from llgc_repro.support.errors import InputError
 from llgc_repro.tables.column import TEXT, Column
 from llgc_repro.tables.spelling import as_text
 from llgc_repro.tables.table import Table

@@ -1,0 +1,91 @@
+"""A text's vector as a few dense coordinates, shared with the texts most like it."""
+
+import numpy as np
+from scipy import sparse
+
+import llgc_repro.auto.recipe as recipe
+from llgc_repro.numerics.blocks import in_blocks
+from llgc_repro.numerics.matrices import squared_lengths, unit_rows
+from llgc_repro.numerics.nearest_few import smallest_few
+from llgc_repro.numerics.principal_axes import leading_eigenvectors
+from llgc_repro.numerics.samples import sample_rows
+from llgc_repro.support.arrays import Floats, Matrix, dense
+
+# A column that this share of the rows fill is multiplied faster as a dense one.
+_DENSE_SHARE = 1 / 16
+_BLOCK_ROWS = 512
+
+
+class Cosines:
+    """Centred cosines with some fixed vectors of length 1, scaled to about 1 for a text itself."""
+
+    def __init__(self, vectors: Matrix, mean: Floats) -> None:
+        self.mean = mean
+        self.variance = max(1 - float(mean @ mean), 1e-6)
+        self.shifts = vectors @ mean - mean @ mean
+        self.common: np.ndarray | slice = slice(None)
+        self.rare = None
+        if sparse.issparse(vectors):
+            is_common = (vectors != 0).sum(axis=0) > _DENSE_SHARE * max(vectors.shape[0], 500)
+            self.common = np.flatnonzero(is_common)
+            self.rare = sparse.csr_array(sparse.csr_array(vectors).multiply(~is_common).T)
+            self.rare.eliminate_zeros()
+        self.dense = dense(vectors[:, self.common]).T
+
+    def __call__(self, vectors: Matrix) -> Floats:
+        cosines = dense(vectors[:, self.common]) @ self.dense
+        if self.rare is not None:
+            cosines += (vectors @ self.rare).toarray()
+        cosines -= self.shifts
+        cosines -= (vectors @ self.mean)[:, None]
+        cosines /= self.variance
+        return cosines
+
+
+class Topics:
+    """Kernel principal components, each text taking the mean of the texts that share its anchors.
+
+    One short text says little, and its neighbours supply the words that it left out.
+    """
+
+    def fit_transform(self, vectors: Matrix) -> Floats:
+        size = vectors.shape[0]
+        self.mean = np.asarray(vectors.mean(axis=0))
+        anchors = vectors[sample_rows(size, recipe.TEXT_ANCHORS)]
+        self.cosines = Cosines(anchors, self.mean)
+        among_anchors = self.cosines(anchors)
+        axes, variances = leading_eigenvectors(
+            among_anchors.__matmul__, len(among_anchors), recipe.AXES
+        )
+        # Texts that share nothing have no axis, and all lie at one point.
+        axes = axes / np.sqrt(variances) if len(variances) else np.zeros((len(axes), 1))
+
+        def place(rows: slice) -> tuple[sparse.csr_array, Floats]:
+            are_anchors = size == len(among_anchors)
+            cosines = among_anchors[rows] if are_anchors else self.cosines(vectors[rows])
+            links = _links(cosines, vectors[rows])
+            return links, links.T @ unit_rows(cosines @ axes)
+
+        blocks = in_blocks("Comparing texts", place, size, max(_BLOCK_ROWS, size // 256))
+        links = sparse.vstack([each for each, _ in blocks], format="csr")
+        self.centres = (
+            sum(sums for _, sums in blocks) / np.maximum(links.sum(axis=0), 1e-9)[:, None]
+        )
+        self.centres -= links.sum(axis=0) @ self.centres / (links.sum() or 1)
+        return self._at(links)
+
+    def transform(self, vectors: Matrix) -> Floats:
+        return self._at(_links(self.cosines(vectors), vectors))
+
+    def _at(self, links: sparse.csr_array) -> Floats:
+        points = links @ self.centres
+        return points / np.sqrt(np.maximum(squared_lengths(points), 1e-12))[:, None]
+
+
+def _links(cosines: Floats, vectors: Matrix) -> sparse.csr_array:
+    """Each text's equal shares in the anchors most like it. A blank text has none."""
+    size, anchors = cosines.shape
+    count = max(1, min(recipe.TEXT_NEIGHBOURS, anchors // (2 * recipe.ROWS_PER_NEIGHBOUR)))
+    shares = np.repeat((squared_lengths(vectors) > 0) / count, count)
+    cells = shares, smallest_few(-cosines, count).ravel(), np.arange(size + 1) * count
+    return sparse.csr_array(cells, shape=cosines.shape)

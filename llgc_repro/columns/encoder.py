@@ -1,0 +1,133 @@
+"""Choose a table's feature columns, encode them, and say what was done."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from llgc_repro.columns import choose_uses
+from llgc_repro.columns.notes import describe_uses
+from llgc_repro.columns.numeric import Numbers
+from llgc_repro.columns.use import ColumnEncoder, medians
+from llgc_repro.support.arrays import Floats, Matrix
+from llgc_repro.support.errors import InputError
+from llgc_repro.support.features import ColumnGroup, Features
+from llgc_repro.tables.numerals import NumberFormat
+from llgc_repro.tables.source import ColumnOptions, option
+from llgc_repro.tables.spelling import name_key
+from llgc_repro.tables.table import Table, counted, uneven
+
+_ROWS_FOR_MEDIAN = 500  # of a matrix's column that has no gap yet
+_NO_OPTIONS = ColumnOptions()
+
+
+@dataclass(frozen=True, eq=False)
+class Encoder:
+    """What was learnt from one table's columns, to encode other rows in the same way."""
+
+    header: list[str]
+    label: int | None
+    parts: dict[int, tuple[str, ColumnEncoder]]  # the name and encoder of each column used
+    roles: dict[str, str]
+    matrix_medians: Floats | None = None  # in place of `parts`, for a bare matrix
+
+    def transform(self, table: Table) -> Features:
+        if self.matrix_medians is not None:
+            return _matrix_features(table, self.matrix_medians)
+        table = table.in_columns()
+        found = (
+            self._by_name(table) if any(self.header) and table.has_names else self._by_place(table)
+        )
+        groups = (
+            encoder.encode(name, table.columns[found[index]])
+            for index, (name, encoder) in self.parts.items()
+        )
+        return Features(tuple(group for each in groups for group in each))
+
+    def _by_name(self, table: Table) -> dict[int, int]:
+        if table.header == self.header:
+            return {index: index for index in self.parts}
+        given: dict[str, list[int]] = {}
+        for index, name in enumerate(table.names):
+            given.setdefault(name_key(name), []).append(index)
+        found, names = {}, table.names
+        for index, (name, _) in self.parts.items():
+            matches = given.get(name_key(name))
+            if not matches:
+                raise InputError(
+                    f"there is no column {name!r}, which is a feature. Add it, even if it is "
+                    f"blank, or leave it out with {option('drop', name)}."
+                )
+            found[index] = next((at for at in matches if names[at] == name), matches[0])
+            matches.remove(found[index])
+        return found
+
+    def _by_place(self, table: Table) -> dict[int, int]:
+        every = list(range(len(self.header)))
+        for places in (every, [index for index in every if index != self.label]):
+            if len(places) == len(table.columns):
+                return {index: at for at, index in enumerate(places)}
+        raise _other_width(len(table.columns), len(places))
+
+
+def fit_encoder(
+    table: Table, options: ColumnOptions = _NO_OPTIONS, label: int | None = None
+) -> tuple[Encoder, Features, list[str]]:
+    """The encoder, the table's own features, and notes on what was used as what."""
+    width = len(table.columns)
+    if table.short_row and label != width - 1:  # only a label is safe to take as left out
+        raise uneven(table.short_row, width - 1, width)
+    if table.matrix is not None:
+        if not (options.drop or options.categorical or options.text):
+            usual = _matrix_medians(table.matrix)
+            return Encoder([], label, {}, {}, usual), _matrix_features(table, usual), []
+        if sparse.issparse(table.matrix):
+            raise InputError("a sparse matrix is used as it is. Remove `drop` and `categorical`.")
+        table = table.in_columns()
+    uses, names = choose_uses(table, options, label), table.names
+    parts = {index: (names[index], use.encoder) for index, use in uses.items() if use.encoder}
+    notes = describe_uses(table, uses)
+    if not parts:
+        raise InputError(
+            f"no column is left to use as a feature. {' '.join(notes) or 'Check the separator.'} "
+            f"To use a dropped column, give {option('keep', 'COLUMN')}."
+        )
+    roles = {names[index]: uses[index].role for index in parts}
+    if options.text_model and "text" not in roles.values():
+        raise InputError(
+            f"the text model needs a column of free text. Give {option('text', 'COLUMN')}."
+        )
+    features = Features(tuple(group for use in uses.values() for group in use.groups))
+    return Encoder(table.header, label, parts, roles), features, notes
+
+
+def _matrix_medians(matrix: Matrix) -> Floats:
+    if not isinstance(matrix, np.ndarray):
+        return np.zeros(matrix.shape[1])
+    usual = np.median(matrix[:: len(matrix) // _ROWS_FOR_MEDIAN + 1], axis=0)
+    gapped = np.isnan(matrix.sum(axis=0))
+    usual[gapped] = medians(matrix[:, gapped])
+    return usual
+
+
+def _matrix_features(table: Table, usual: Floats) -> Features:
+    matrix = table.matrix
+    if matrix is None:
+        encoder = Numbers(NumberFormat(), usual)
+        columns = map(encoder.encode, table.names, table.columns)
+        matrix = np.hstack([group.values for (group,) in columns])
+    if matrix.shape[1] != len(usual):
+        raise _other_width(matrix.shape[1], len(usual))
+    values = matrix if isinstance(matrix, np.ndarray) else matrix.data
+    if np.isfinite(values.sum()):
+        return Features.of(matrix)
+    if np.isinf(values).any() or not isinstance(matrix, np.ndarray):
+        raise InputError(
+            "the matrix holds infinity, or NaN in a sparse matrix. Put a number there, or in a "
+            "dense matrix NaN for a missing value."
+        )
+    return Features((ColumnGroup("", "numbers", matrix, usual),))
+
+
+def _other_width(given: int, fitted: int) -> InputError:
+    return InputError(f"there are {counted(given, 'column')}. Give {fitted:,}, in the same order.")

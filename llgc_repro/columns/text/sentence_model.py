@@ -1,0 +1,209 @@
+"""A pretrained sentence encoder, run from its ONNX graph. None of a model's own code is run."""
+
+import hashlib
+import json
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+
+from llgc_repro.columns.text import model_files
+from llgc_repro.columns.text.vector_cache import VectorCache
+from llgc_repro.support.arrays import Floats
+from llgc_repro.support.errors import InputError, at
+from llgc_repro.support.progress import stage
+from llgc_repro.support.threads import thread_count
+
+EXTRA_MODULES = ("huggingface_hub", "onnxruntime", "tokenizers")
+USUAL_MOST_TOKENS = 512
+# No token is this long on average, so a longer cell can be cut before it is tokenised.
+CHARACTERS_PER_TOKEN = 20
+BATCH_TOKENS = 1024
+# An interrupted run loses the work on this many texts at most.
+TEXTS_PER_SAVE = 1024
+FATAL_ERRORS_ONLY = 4
+
+
+def _weighted_mean(tokens: Floats) -> Floats:
+    return np.average(tokens, axis=1, weights=np.arange(1, tokens.shape[1] + 1))
+
+
+# From texts × tokens × width to texts × width, by the names and in the order of
+# sentence-transformers, which joins the results if a model asks for several.
+POOLINGS: dict[str, Callable[[Floats], Floats]] = {
+    "cls": lambda tokens: tokens[:, 0],
+    "max": lambda tokens: tokens.max(axis=1),
+    "mean": lambda tokens: tokens.mean(axis=1),
+    "mean_sqrt_len_tokens": lambda tokens: tokens.sum(axis=1) / np.sqrt(tokens.shape[1]),
+    "weightedmean": _weighted_mean,
+    "lasttoken": lambda tokens: tokens[:, -1],
+}
+# Most models name their pooling by a flag.
+POOLING_FLAGS = {
+    "cls": "pooling_mode_cls_token",
+    "max": "pooling_mode_max_tokens",
+    "mean": "pooling_mode_mean_tokens",
+    "mean_sqrt_len_tokens": "pooling_mode_mean_sqrt_len_tokens",
+    "weightedmean": "pooling_mode_weightedmean_tokens",
+    "lasttoken": "pooling_mode_lasttoken",
+}
+
+
+@dataclass(frozen=True)
+class SentenceEncoder:
+    """It holds only the model's name and digest, so that its pickle is small."""
+
+    name: str
+    digest: str
+
+    @classmethod
+    def named(cls, name: str) -> Self:
+        with at(f"text model {name!r}"):
+            return cls(str(model_files.own_folder(name) or name), _load(name).digest)
+
+    def transform(self, texts: Sequence[str]) -> Floats:
+        with at(f"text model {self.name!r}"):
+            model = _load(self.name)
+            if model.digest != self.digest:
+                raise InputError("its files have changed since the table was fitted. Fit it again.")
+            return model.encode(texts)
+
+
+def _load(name: str) -> "_Model":
+    if not all(map(find_spec, EXTRA_MODULES)):
+        raise InputError("it needs the `text` extra. Run: pip install 'llgc-repro[text]'")
+    folder = model_files.find_folder(name)
+    files = [folder / file for file in model_files.FILES if (folder / file).is_file()]
+    with _explaining_faults():
+        return _model_in(folder, tuple((file, file.stat().st_mtime_ns) for file in files))
+
+
+@lru_cache(maxsize=1)
+def _model_in(folder: Path, files_and_times: tuple[tuple[Path, int], ...]) -> "_Model":
+    """The times are part of the key, so that a model which was replaced is loaded again."""
+    return _Model(folder, [file for file, _ in files_and_times])
+
+
+class _Model:
+    def __init__(self, folder: Path, files: list[Path]) -> None:
+        self.folder = folder
+        self.most_tokens = self._most_tokens()
+        self.poolings = self._poolings()
+        digest = hashlib.sha256()
+        for file in files:
+            with file.open("rb") as content:
+                digest.update(hashlib.file_digest(content, "sha256").digest())
+        self.digest = digest.hexdigest()
+
+    def encode(self, texts: Sequence[str]) -> Floats:
+        most_characters = CHARACTERS_PER_TOKEN * self.most_tokens
+        texts = [text[:most_characters].encode(errors="replace").decode().strip() for text in texts]
+        # Sorted, so that the order of the rows changes no batch, and a batch has like lengths.
+        distinct = sorted(set(texts), key=lambda text: (len(text), text)) or [""]
+        cache = VectorCache(self.digest)
+        vectors = cache.read(distinct)
+        missing = [text for text in distinct if text not in vectors]
+        with stage("Encoding text", sum(map(len, missing))) as advance:
+            for start in range(0, len(missing), TEXTS_PER_SAVE):
+                with _explaining_faults():
+                    fresh = self._encode_afresh(missing[start : start + TEXTS_PER_SAVE], advance)
+                cache.write(fresh)
+                vectors |= fresh
+        matrix = np.zeros((len(texts), len(vectors[distinct[0]])))
+        for row, text in enumerate(texts):
+            if text:
+                matrix[row] = vectors[text]
+        lengths = np.linalg.norm(matrix, axis=1, keepdims=True)
+        return np.divide(matrix, lengths, out=matrix, where=lengths > 0)
+
+    def _encode_afresh(self, texts: list[str], advance: Callable[[int], None]) -> dict[str, Floats]:
+        """Texts of one length in tokens share a batch, so no work goes into padding."""
+        # A tokenizer that adds no marks of its own can leave a text without a token.
+        tokens = {text: self._tokenizer.encode(text).ids or [0] for text in texts}
+        by_length = defaultdict(list)
+        for text in texts:
+            by_length[len(tokens[text])].append(text)
+        vectors: dict[str, Floats] = {}
+        for length, alike in by_length.items():
+            size = max(1, BATCH_TOKENS // length)
+            for start in range(0, len(alike), size):
+                batch = alike[start : start + size]
+                vectors.update(zip(batch, self._run([tokens[text] for text in batch]), strict=True))
+                advance(sum(map(len, batch)))
+        return vectors
+
+    def _run(self, tokens: list[list[int]]) -> Floats:
+        ids = np.array(tokens, np.int64)
+        offered = {
+            "input_ids": ids,
+            "attention_mask": np.ones_like(ids),
+            "token_type_ids": np.zeros_like(ids),
+            "position_ids": np.indices(ids.shape, np.int64)[1],
+        }
+        wanted = {each.name for each in self._session.get_inputs()}
+        outputs = [each.name for each in self._session.get_outputs()]
+        output = "sentence_embedding" if "sentence_embedding" in outputs else outputs[0]
+        if output == "logits":
+            raise ValueError("it gives scores, not vectors")
+        inputs = {name: offered[name] for name in offered.keys() & wanted}
+        [vectors] = self._session.run([output], inputs)
+        if vectors.ndim == 3:
+            vectors = np.hstack([pool(vectors) for pool in self.poolings])
+        if not np.isfinite(vectors).all():
+            raise ValueError("its vectors are not finite")
+        return vectors.astype(np.float32)
+
+    @cached_property
+    def _session(self) -> Any:
+        import onnxruntime
+
+        onnxruntime.disable_telemetry_events()
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = thread_count()
+        options.log_severity_level = FATAL_ERRORS_ONLY
+        graph = model_files.find_graph(self.folder)
+        return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
+
+    @cached_property
+    def _tokenizer(self) -> Any:
+        from tokenizers import Tokenizer, Truncation
+
+        tokenizer = Tokenizer.from_file(self.folder / model_files.TOKENIZER)
+        tokenizer.padding = None
+        tokenizer.truncation = Truncation(self.most_tokens)
+        return tokenizer.compile()
+
+    def _most_tokens(self) -> int:
+        """The limit that sentence-transformers would use."""
+        stated = self._config(model_files.SENTENCE_CONFIG).get("max_seq_length")
+        positions = self._config(model_files.MODEL_CONFIG).get("max_position_embeddings")
+        positions = positions or USUAL_MOST_TOKENS
+        tokens = self._config(model_files.TOKENIZER_CONFIG).get("model_max_length")
+        return int(stated or min(positions, tokens or positions))
+
+    def _poolings(self) -> list[Callable[[Floats], Floats]]:
+        config = self._config(model_files.POOLING)
+        flagged = [name for name in POOLINGS if config.get(POOLING_FLAGS[name])]
+        names = config.get("pooling_mode") or flagged or "mean"
+        return [POOLINGS[name] for name in ([names] if isinstance(names, str) else names)]
+
+    def _config(self, file: str) -> dict[str, Any]:
+        path = self.folder / file
+        return json.loads(path.read_bytes()) if path.is_file() else {}
+
+
+@contextmanager
+def _explaining_faults() -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:  # onnxruntime's errors share no narrower class
+        raise InputError(
+            f"it is damaged, or is no sentence encoder ({error}). Fetch it again, or choose "
+            f"another, such as {model_files.EXAMPLE}."
+        ) from error

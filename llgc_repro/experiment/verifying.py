@@ -1,0 +1,147 @@
+"""`verify`: recompute a results folder, and name each number that moved. It writes nothing."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from llgc_repro.auto import Auto
+from llgc_repro.experiment.config import IN_MEMORY, Config
+from llgc_repro.experiment.fixed_splits import stored_splits
+from llgc_repro.experiment.folder import locate
+from llgc_repro.experiment.gathering import revision_of
+from llgc_repro.experiment.plan import CHOSEN_BY_AUTO, Plan, make_plan
+from llgc_repro.experiment.record import RunRecord
+from llgc_repro.experiment.results import TABLES, TRIAL_KEYS, Results, read_results
+from llgc_repro.experiment.runner import run_plan
+from llgc_repro.experiment.workers import Workers
+from llgc_repro.methods.user_code import top_module
+from llgc_repro.report.summaries import comparable, read_summary, summarise
+from llgc_repro.support.errors import InputError
+
+# Far below one row of the largest table allowed, and above the rounding of the stored numbers.
+TOLERANCE = 1e-8
+_COMPARED_IN_TRIALS = ["accuracy", "balanced_accuracy", "unreached"]
+
+
+def verify(folder: Path, workers: Workers, *, allow_imports: bool = False) -> list[str]:
+    """A line for each difference between the stored results and fresh ones."""
+    stored = read_results(folder, whole=False)
+    plan = _plan_again(folder, stored.record, allow_imports)
+    other_data = [
+        f"the data of {then.name} is not what these results were made from"
+        for then, now in zip(stored.record.datasets, plan.datasets, strict=True)
+        if then.checksum != now.checksum
+    ]
+    if other_data:
+        return other_data
+    changes, plan = _without_changed_methods(plan, stored)
+    if not plan.config.methods:
+        return changes
+    fresh = run_plan(plan, stored.record.name, workers)
+    finished = stored.record.finished
+    now_failing = [
+        f"{failure.method} on {failure.dataset} now fails: {failure.message}"
+        for failure in fresh.record.failures
+        if (failure.dataset, failure.method, failure.scale) in finished
+    ]
+    differences = now_failing or list(_differences(folder, stored, fresh))
+    if changes and not differences:
+        names = ", ".join(curve.name for curve in plan.config.methods)
+        return [*changes, f"every accuracy is the same for {names}"]
+    return changes + differences
+
+
+def _plan_again(folder: Path, record: RunRecord, allow_imports: bool) -> Plan:
+    config = Config.parse(record.config)
+    if any(source.path == IN_MEMORY for source in config.dataset):
+        raise InputError(
+            f"{folder} was made from a DataFrame, which it does not hold. For results that can "
+            "be verified, save the table, and give its path."
+        )
+    imported = sorted({part.target for part in config.imports})
+    for name in imported:
+        if top_module(name) == "__main__":
+            raise InputError(
+                f"{folder} was made with {name}, from a notebook or a script. For results that "
+                "can be verified, put that code in a module."
+            )
+    if imported and not allow_imports:
+        raise InputError(
+            f"recomputing {folder} would import and run {', '.join(imported)}. "
+            "If you trust that code, add --allow-imports."
+        )
+
+    def count_found(place: Path) -> int:
+        files = sum((place / path).exists() for path in config.files)
+        return files + sum(any(place.glob(f"{top_module(name)}*")) for name in imported)
+
+    # The results may have moved with the config's files, or without them.
+    places = [(folder.resolve() / place).resolve() for place in record.config_folders]
+    return make_plan(config, max([*places, folder], key=count_found))
+
+
+def _without_changed_methods(plan: Plan, stored: Results) -> tuple[list[str], Plan]:
+    """A line for each method redesigned since the run, and a plan for what can still be checked."""
+    changes, unchanged = [], []
+    for curve in plan.config.methods:
+        then, now = stored.record.revisions.get(curve.name, 1), revision_of(curve)
+        if then == now:
+            unchanged.append(curve)
+        else:
+            changes.append(
+                f"the method {curve.name} has changed: these results are of its revision {then}, "
+                f"and this is revision {now}. They cannot be recomputed; run the config again."
+            )
+    if plan.asks_auto and stored.record.suggestions_revision != Auto.revision:
+        samplings = " and ".join(each for each in plan.samplings if each in CHOSEN_BY_AUTO)
+        changes.append(f"the method that picks the rows of the {samplings} splits has changed")
+        if stored.splits is None:
+            unchanged = []
+        else:
+            plan = replace(plan, fixed=stored_splits(stored.splits, plan.datasets))
+    config = plan.config.model_copy(update={"methods": tuple(unchanged)})
+    return changes, replace(plan, config=config)
+
+
+def _differences(folder: Path, stored: Results, fresh: Results) -> Iterator[str]:
+    assert fresh.trials is not None
+    assert fresh.splits is not None
+    recomputed = {entry["name"] for entry in fresh.record.config["methods"]}
+    changed = {entry["name"] for entry in stored.record.config["methods"]} - recomputed
+    if stored.splits is not None:
+        yield from _moved("splits", stored.splits, fresh.splits, TABLES["splits"], [])
+    if stored.trials is not None:
+        trials = stored.trials[~stored.trials["method"].isin(changed)]
+        yield from _moved("trials", trials, fresh.trials, TRIAL_KEYS, _COMPARED_IN_TRIALS)
+        if not locate(folder, "accuracy.csv").exists():
+            return  # the results were kept without their report
+    tables = comparable(read_summary(folder, stored), summarise(fresh))
+    for name, then, now, keys, measures in tables:
+        if "method" in then:
+            then = then[~then["method"].isin(changed)]
+        yield from _moved(name, then, now, keys, measures)
+
+
+def _moved(
+    name: str, stored: pd.DataFrame, fresh: pd.DataFrame, keys: list[str], measures: list[str]
+) -> Iterator[str]:
+    def rows(table: pd.DataFrame) -> Iterator[tuple[str, dict]]:
+        for row in table.to_dict("records"):
+            yield f"{name}.csv: " + ", ".join(f"{key} {row[key]}" for key in keys), row
+
+    if stored.empty and fresh.empty:
+        return
+    for place, _ in rows(stored[stored.duplicated(keys)]):
+        yield f"{place}: stored twice"
+    both = stored.merge(fresh, "outer", keys, suffixes=(" then", " now"), indicator="in")
+    for place, row in rows(both[both["in"] != "both"]):
+        yield f"{place}: {'not in the config' if row['in'] == 'left_only' else 'missing'}"
+    both = both[both["in"] == "both"]
+    for measure in measures:
+        then, now = both[f"{measure} then"].astype(float), both[f"{measure} now"].astype(float)
+        same = np.isclose(then, now, rtol=0, atol=TOLERANCE, equal_nan=True)
+        for place, row in rows(both[~same]):
+            yield f"{place}: {measure} was {row[f'{measure} then']}, and is {row[f'{measure} now']}"

@@ -1,0 +1,86 @@
+"""A table as methods see it: groups of features, each from one column."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Literal, Self
+
+import numpy as np
+from scipy import sparse
+
+from llgc_repro.support.arrays import Floats, Integers, Matrix, dense
+from llgc_repro.support.limits import require_memory
+
+UNSEEN = -1
+
+
+@dataclass(frozen=True, eq=False)
+class ColumnGroup:
+    """What one column of a table became. A date becomes several groups with one name.
+
+    | `kind`   | `values`                                              | `usual`                |
+    | numbers  | rows × k; NaN is a gap. A bare matrix is one group.   | each column's median   |
+    | category | a level for each row, or `UNSEEN`. A gap is a level.  | each level's share     |
+    | text     | rows × k, sparse or dense, each row of length 1 or 0  |                        |
+
+    An `optional` group is given only to a method that can weigh it by the labels.
+    """
+
+    name: str
+    kind: Literal["numbers", "category", "text"]
+    values: Any
+    usual: Floats | None = None
+    optional: bool = False
+
+    @property
+    def width(self) -> int:
+        if self.kind != "category":
+            return self.values.shape[1]
+        assert self.usual is not None
+        return 1 if len(self.usual) == 2 else len(self.usual)
+
+    def filled(self) -> Matrix:
+        """Finite numbers: a gap takes the median, and a category is 0/1 for each level."""
+        if self.usual is None:
+            return self.values
+        if self.kind == "numbers":
+            gaps = np.isnan(self.values)
+            return np.where(gaps, self.usual, self.values) if gaps.any() else self.values
+        patterns = np.vstack([np.eye(len(self.usual)), self.usual])  # the last is for `UNSEEN`
+        return patterns[:, -self.width :][self.values]
+
+
+@dataclass(frozen=True, eq=False)
+class Features:
+    groups: tuple[ColumnGroup, ...]
+
+    @classmethod
+    def of(cls, matrix: Matrix) -> Self:
+        """A finite matrix, of whose columns nothing is known."""
+        return cls((ColumnGroup("", "numbers", matrix),))
+
+    def __len__(self) -> int:
+        return self.groups[0].values.shape[0]
+
+    def __getitem__(self, rows: Integers | slice) -> Self:
+        return type(self)(tuple(replace(each, values=each.values[rows]) for each in self.groups))
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        """The shape of `matrix`, without making it."""
+        return len(self), sum(group.width for group in self._required)
+
+    @cached_property
+    def matrix(self) -> Matrix:
+        """One finite matrix, for the methods that cannot weigh columns."""
+        if len(self._required) == 1:
+            return self._required[0].filled()
+        if any(sparse.issparse(group.values) for group in self._required):
+            blocks = [sparse.csr_array(group.filled()) for group in self._required]
+            return sparse.hstack(blocks, format="csr")
+        rows, width = self.shape
+        require_memory(16 * rows * width, f"{rows:,} rows of {width:,} features", "Drop columns.")
+        return np.hstack([dense(group.filled()) for group in self._required])
+
+    @property
+    def _required(self) -> list[ColumnGroup]:
+        return [group for group in self.groups if not group.optional] or list(self.groups)

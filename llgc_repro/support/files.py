@@ -1,0 +1,65 @@
+"""Where bundled files are, and how ours are written."""
+
+import os
+import stat
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from llgc_repro.support.errors import InputError
+
+_OWNER, _READ_AND_WRITE, _ANYONE = 0o700, 0o666, 0o777
+
+
+def bundled(folder: str) -> Path:
+    """`configs` or `data`: inside the package in a wheel, beside it in a clone."""
+    package = Path(__file__).parents[1]
+    inside = package / "bundled" / folder
+    return inside if inside.is_dir() else package.parent / folder
+
+
+def cache_folder() -> Path:
+    """It may not exist yet. With no home folder, this raises `RuntimeError`."""
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "llgc-repro"
+
+
+def flush(path: Path) -> None:
+    """Get a file onto the disk, so that a full disk or a power cut cannot leave it half there."""
+    with path.open("rb+") as written:
+        os.fsync(written.fileno())
+
+
+def check_writable(path: Path) -> None:
+    """Refuse, before any work is done, a path that `atomic` could not write."""
+    target = Path(os.path.realpath(path))
+    if not target.parent.is_dir():
+        raise InputError(f"{path}: the folder {target.parent} does not exist. Create it first.")
+    replaceable = not target.exists() or (target.is_file() and os.access(target, os.W_OK))
+    if not replaceable or not os.access(target.parent, os.W_OK | os.X_OK):
+        raise InputError(f"{path}: a file cannot be written there. Choose another path.")
+
+
+@contextmanager
+def atomic(path: Path, like: Path | None = None) -> Iterator[Path]:
+    """Yield a scratch path with the same suffix, which replaces `path` if the block succeeds.
+
+    A link is written through. The file keeps its permissions, but from its first byte is open
+    to nobody who cannot read `like`.
+    """
+    target = Path(os.path.realpath(path))
+    scratch = target.with_name(f".{os.getpid()}.{path.name}")
+    allowed = (like.stat().st_mode if like and like.exists() else _ANYONE) | _OWNER
+    try:
+        scratch.unlink(missing_ok=True)
+        scratch.touch(allowed & _READ_AND_WRITE, exist_ok=False)
+        if target.exists():
+            scratch.chmod(target.stat().st_mode & allowed & _ANYONE | stat.S_IWUSR)
+        yield scratch
+        flush(scratch)
+        scratch.replace(target)
+    except OSError as error:
+        if error.filename in (None, str(scratch)):
+            error.filename = str(path)
+        raise
+    finally:
+        scratch.unlink(missing_ok=True)

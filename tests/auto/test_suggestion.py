@@ -1,0 +1,98 @@
+"""The choice of rows to label."""
+
+import numpy as np
+import pytest
+from sklearn import datasets
+
+from llgc_repro.auto import recipe
+from llgc_repro.auto.kernels import NOISE, Kernels
+from llgc_repro.auto.prepared import PreparedAuto
+from llgc_repro.auto.weighing import prior_weights
+from llgc_repro.experiment.datasets import load_dataset
+from llgc_repro.experiment.splits import draw_split
+from llgc_repro.methods.base import Labels
+from llgc_repro.support.features import Features
+from llgc_repro.tables.source import Source
+
+NONE = np.array([], dtype=int)
+
+
+def prepare(features):
+    return PreparedAuto(Features.of(features))
+
+
+def test_each_row_leaves_the_least_variance_of_any_choice():
+    prepared = prepare(np.random.default_rng(0).normal(size=(40, 3)))
+    weights, points = prior_weights(prepared.embedding), prepared.rows
+    covariance = Kernels(prepared.embedding, prepared.graph, points, weights).covariance(points)
+
+    def variance_left(rows):
+        known = covariance[np.ix_(rows, rows)] + weights.variances[NOISE] * np.eye(len(rows))
+        return np.trace(covariance - covariance[:, rows] @ np.linalg.inv(known) @ covariance[rows])
+
+    chosen = [5, 17]
+    for row in prepared.suggest(6, np.array(chosen)):
+        assert row == min({*range(40)} - {*chosen}, key=lambda each: variance_left([*chosen, each]))
+        chosen.append(row)
+
+
+@pytest.mark.parametrize("sizes", [[200, 60, 40, 30, 30], [3000, 900, 600, 500, 400]])
+def test_five_rows_find_five_clusters(sizes):
+    features, classes = datasets.make_blobs(sizes, 6, random_state=0)
+    assert len(set(classes[prepare(features).suggest(5, NONE)])) == 5
+
+
+def test_it_turns_to_the_cluster_that_has_no_label():
+    features, classes = datasets.make_blobs(150, 4, random_state=0)
+    labelled = np.flatnonzero(classes != 2)[:8]
+    assert classes[prepare(features).suggest(1, labelled)].tolist() == [2]
+
+
+@pytest.mark.parametrize("candidates", [1000, 8])
+def test_a_longer_list_extends_a_shorter_until_no_row_is_left(candidates, monkeypatch):
+    monkeypatch.setattr(recipe, "CANDIDATES", candidates)
+    prepared = prepare(np.random.default_rng(0).integers(5, size=(50, 2)).astype(float))
+    labelled = np.array([4, 9, 30])
+    everything = prepared.suggest(99, labelled)
+    assert sorted([*everything, *labelled]) == [*range(50)]
+    for count in (0, 1, 7, 20, 40):
+        assert prepared.suggest(count, labelled).tolist() == everything[:count].tolist()
+
+
+def test_copies_of_a_row_come_after_every_distinct_row():
+    features = np.repeat(np.random.default_rng(0).normal(size=(10, 2)), 5, axis=0)
+    assert sorted(prepare(features).suggest(9, np.array([2])) // 5) == [*range(1, 10)]
+
+
+def test_fifteen_suggested_labels_beat_twenty_five_random_ones():
+    features, classes = datasets.load_digits(return_X_y=True)
+    features, classes = features[:600], classes[:600]
+    prepared = prepare(features)
+
+    def accuracy(rows):
+        labels = Labels.of(rows, classes[rows])
+        return np.delete(labels.restore(prepared.solve(labels).classes) == classes, rows).mean()
+
+    at_random = [draw_split(classes, "random", 25, repeat, 0).rows for repeat in range(10)]
+    assert accuracy(prepared.suggest(15, NONE)) > np.mean([*map(accuracy, at_random)])
+
+
+@pytest.mark.parametrize(("doubted", "candidates"), [(5000, 1000), (5000, 200), (300, 200)])
+def test_with_labels_it_asks_about_rows_near_the_boundary(doubted, candidates, monkeypatch):
+    monkeypatch.setattr(recipe, "DOUBTED_ROWS", doubted)
+    monkeypatch.setattr(recipe, "CANDIDATES", candidates)
+    features = np.random.default_rng(0).uniform(-1, 1, (800, 2))
+    prepared, rows = prepare(features), np.arange(60)
+    fitted = prepared.fit(Labels.of(rows, (features[rows, 0] > 0).astype(int)))
+    assert np.abs(features[fitted.suggest(10), 0]).mean() < 0.25
+
+
+def test_a_hunt_from_one_example_finds_five_times_as_many_as_chance():
+    data = load_dataset(Source(name="ecoli"))
+    prepared, is_wanted = PreparedAuto(data.encoded), data.classes == data.class_names.index("om")
+    rows = np.flatnonzero(is_wanted)[:1]
+    for _ in range(4):
+        labels = Labels.of(rows, data.classes[rows])
+        wanted = labels.classes[is_wanted[labels.rows]][0]
+        rows = np.append(rows, prepared.fit(labels).suggest(5, find=wanted))
+    assert is_wanted[rows[1:]].mean() > 5 * is_wanted.mean()
