@@ -6,8 +6,9 @@ from pathlib import Path
 from typing import Self
 
 import numpy as np
+from scipy import sparse
 
-from llgc_repro.support.arrays import Integers, Matrix, dense
+from llgc_repro.support.arrays import Flags, Integers, Matrix, dense
 from llgc_repro.support.errors import InputError, unknown
 from llgc_repro.tables.column import Column
 from llgc_repro.tables.source import option
@@ -37,6 +38,8 @@ class Table:
     rows: Integers  # as a spreadsheet numbers them; in memory, positions from 0
     lines: Integers | None = None  # where each row starts in a text file
     matrix: Matrix | None = None  # features that are used as they are, and are not in `columns`
+    links: sparse.csr_array | None = None  # a graph of the rows that the file itself held
+    masks: dict[str, Flags] | None = None  # "train", "validation", "test": each splits × rows
     label: str | None = None  # where the format settles which column that is
     short_row: str = ""  # the place of the first row that lacks its last cell
     path: Path | None = None
@@ -106,6 +109,8 @@ class Table:
             rows=self.rows[rows],
             lines=None if self.lines is None else self.lines[rows],
             matrix=None if self.matrix is None else self.matrix[rows],
+            links=None if self.links is None else self.links[rows][:, rows],
+            masks=self.masks and {role: mask[:, rows] for role, mask in self.masks.items()},
         )
 
     def in_columns(self) -> Self:
