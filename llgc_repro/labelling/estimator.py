@@ -4,14 +4,20 @@ from collections.abc import Mapping
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags
-from sklearn.utils.validation import check_consistent_length, check_is_fitted, validate_data
+from sklearn.utils.multiclass import type_of_target
+from sklearn.utils.validation import (
+    check_consistent_length,
+    check_is_fitted,
+    column_or_1d,
+    validate_data,
+)
 
 from llgc_repro.auto import Auto
-from llgc_repro.estimator.inputs import is_table, known_labels
-from llgc_repro.estimator.method import chosen_method, is_precomputed
+from llgc_repro.labelling.estimator_method import chosen_method, is_precomputed
 from llgc_repro.labelling.inputs import without_labels
 from llgc_repro.labelling.labeller import Labeller
 from llgc_repro.labelling.result import ClassWeight, weights_of
@@ -98,7 +104,7 @@ class GraphClassifier(ClassifierMixin, BaseEstimator):
         )
         table = self._checked(X, reset=True)
         check_consistent_length(table.rows, y)
-        rows, known = known_labels(y, self.unlabelled)
+        rows, known = _known_labels(y, self.unlabelled)
         self.classes_, classes = np.unique(known, return_inverse=True)
         if not len(rows) or (len(self.classes_) == 1 and len(rows) < len(table)):
             raise InputError(
@@ -137,7 +143,7 @@ class GraphClassifier(ClassifierMixin, BaseEstimator):
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """Accuracy on the rows that y labels; NaN if it labels none."""
         check_consistent_length(X, y, sample_weight)
-        rows, known = known_labels(y, self.unlabelled)
+        rows, known = _known_labels(y, self.unlabelled)
         right = self.predict(X)[rows] == known
         weights = None if sample_weight is None else np.asarray(sample_weight)[rows]
         return float(np.average(right, weights=weights)) if len(rows) else np.nan
@@ -159,7 +165,7 @@ class GraphClassifier(ClassifierMixin, BaseEstimator):
         return dict(enumerate(weights_of(self.classes_.tolist(), self.class_weight)))
 
     def _checked(self, X: Any, *, reset: bool) -> Table:
-        if is_table(X) and not self._is_precomputed:
+        if _is_table(X) and not self._is_precomputed:
             table = as_table(X)
             if reset:
                 validate_data(self, X, skip_check_array=True)
@@ -193,3 +199,37 @@ class GraphClassifier(ClassifierMixin, BaseEstimator):
             both_numbers = names.dtype.kind in "iuf" and isinstance(self.unlabelled, int | float)
             names = np.array([*names.tolist(), self.unlabelled], None if both_numbers else object)
         return names[classes]
+
+
+def _known_labels(y: Any, unlabelled: Any) -> tuple[Integers, np.ndarray]:
+    """The labelled rows and their labels."""
+    # As objects, or NumPy would spell a list's -1 as text and make a column's integers floats.
+    mixed = isinstance(y, list | tuple) or hasattr(y, "to_list")
+    y = y.to_list() if hasattr(y, "to_list") else y
+    given = column_or_1d(np.asarray(y, object if mixed else None), warn=True)
+    rows = np.flatnonzero(~pd.isna(given))
+    chosen = () if unlabelled is None else (unlabelled, str(unlabelled))
+    for marker in (*chosen, "", "?"):
+        rows = rows[given[rows] != marker]
+    known = given[rows]
+    if known.dtype == object and not any(isinstance(label, str) for label in known):
+        known = np.array(known.tolist())
+    if known.dtype == object and not all(isinstance(label, str) for label in known):
+        raise InputError("y mixes text and numbers as classes. Use one kind, or `unlabelled=`.")
+    kind = type_of_target(known, input_name="y") if len(known) else "binary"
+    if kind not in ("binary", "multiclass"):
+        raise InputError(f"Unknown label type: {kind}. y must hold classes, not measurements.")
+    return rows, known
+
+
+def _is_table(X: Any) -> bool:
+    """Whether X has columns of their own kinds, and is not just a matrix of numbers."""
+    if hasattr(X, "columns") or hasattr(X, "to_frame"):
+        return True
+    if isinstance(X, list | tuple):
+        X = np.asarray(X, dtype=object)
+    if not isinstance(X, np.ndarray):
+        return False
+    if X.dtype == object:
+        return any(isinstance(cell, str) for cell in X.flat)
+    return X.dtype.kind in "USV"

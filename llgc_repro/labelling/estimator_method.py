@@ -1,14 +1,19 @@
 """From `GraphClassifier`'s parameters to the method that they name."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Any
 
-from llgc_repro.estimator.precomputed import Precomputed
+from llgc_repro.graphs.given_weights import checked_weights
 from llgc_repro.methods import parse_method
-from llgc_repro.methods.base import Method
+from llgc_repro.methods.base import Fitted, FittedOnPoints, Labels, Method, Prepared, Problem
 from llgc_repro.methods.graph_method import GraphMethod, keys_of_propagation
+from llgc_repro.methods.on_graph import OnGraph
 from llgc_repro.methods.user_code import names_code
+from llgc_repro.propagation import Propagation
+from llgc_repro.support.arrays import Floats
 from llgc_repro.support.errors import InputError, at
+from llgc_repro.support.features import Features
 from llgc_repro.support.settings import normalise_name, split_keys
 
 
@@ -66,3 +71,31 @@ def _refuse_misplaced(
         raise InputError(f"'{key}' is not a setting of the graph. Put it in propagation_params.")
     for key in split_keys(of_propagation, [*propagation_keys, "unreached"])[1]:
         raise InputError(f"'{key}' is not a setting of a propagation. Put it in graph_params.")
+
+
+class Precomputed(Method):
+    """A graph that is passed in place of the features."""
+
+    propagation: Propagation
+    class_mass: bool
+
+    def prepare(self, problem: Problem) -> Prepared:
+        weights = checked_weights(problem.table.matrix)
+        # With no features, a row that is cut off has no nearest label.
+        return _OnGivenGraph(problem, weights, self.propagation, self.class_mass, "abstain")
+
+
+class _OnGivenGraph(OnGraph):
+    def fit(self, labels: Labels) -> Fitted:
+        prediction = self.solve(labels)
+        return FittedOnPoints(prediction, _AlongEdges(prediction.votes), self.points, labels)
+
+
+@dataclass(frozen=True, eq=False)
+class _AlongEdges:
+    """A new row holds its weights to the fitted rows, of which the negative ones count as 0."""
+
+    votes: Floats
+
+    def __call__(self, new: Features) -> Floats:
+        return (abs(new.matrix) + new.matrix) @ self.votes

@@ -1,0 +1,1 @@
+from llgc_repro.labelling.estimator import GraphClassifier as GraphClassifier
