@@ -2,11 +2,12 @@
 
 from llgc_repro.columns.categorical import as_categories
 from llgc_repro.columns.decimal_marks import DecimalMarks
-from llgc_repro.columns.identifiers import AN_ID, NEARLY_ALL, texts_identify, words_of
+from llgc_repro.columns.identifiers import AN_ID, NEARLY_ALL, id_column, texts_identify, words_of
 from llgc_repro.columns.numeric import as_numbers
 from llgc_repro.columns.temporal import as_dates, as_durations
 from llgc_repro.columns.textual import as_text, is_prose
 from llgc_repro.columns.use import Candidate, Use, varies
+from llgc_repro.columns.vectors import as_vectors
 from llgc_repro.support.errors import InputError
 from llgc_repro.support.threads import in_threads
 from llgc_repro.tables.added import not_features
@@ -14,17 +15,23 @@ from llgc_repro.tables.source import ColumnOptions
 from llgc_repro.tables.spelling import spelling_key
 from llgc_repro.tables.table import Table
 
+__all__ = ["choose_uses", "id_column"]
+
 _ROWS_FOR_THREADS = 20_000
 _FEW_CATEGORIES = 20  # so few are categories however short the table is
 _MOST_CATEGORIES = 60  # more would drown the other columns, in a method that cannot weigh them
 
 
-def choose_uses(table: Table, options: ColumnOptions, label: int | None) -> dict[int, Use]:
+def choose_uses(
+    table: Table, options: ColumnOptions, label: int | None, may_be_empty: bool
+) -> dict[int, Use]:
     """The use of each column but the label: as the user says, or else as the rules find."""
-    drop, keep, categorical, text = (
+    only, drop, keep, categorical, text = (
         set(map(table.find, names))
-        for names in (options.drop, options.keep, options.categorical, options.text)
+        for names in (options.use, options.drop, options.keep, options.categorical, options.text)
     )
+    if only:
+        drop |= set(range(len(table.columns))) - only
     names, earlier = table.names, not_features(table, label) - keep - categorical - text
     if both := categorical & text:
         raise InputError(f"{names[min(both)]!r} is under both `categorical` and `text`. Keep one.")
@@ -46,7 +53,7 @@ def choose_uses(table: Table, options: ColumnOptions, label: int | None) -> dict
 
     uses = {at: use_of(at, kept=at in keep) for at in range(len(names)) if at != label}
     groups = (group for use in uses.values() for group in use.groups)
-    if not any(group.kind == "text" or varies(group.values) for group in groups):
+    if not (may_be_empty or any(each.kind == "text" or varies(each.values) for each in groups)):
         # Numbers that count 0, 1, 2, ... are positions, if nothing else tells the rows apart.
         for index, use in uses.items():
             if use.role == AN_ID and table.columns[index].numbers is not None:
@@ -57,6 +64,8 @@ def choose_uses(table: Table, options: ColumnOptions, label: int | None) -> dict
 def _by_rule(candidate: Candidate, mark: str | None, text_model: str | None) -> Use:
     """Each role accepts the column or declines it. With no decimal `mark`, it holds no numbers."""
     words, keep = words_of(candidate.name).split(), candidate.keep
+    if use := as_vectors(candidate):
+        return use
     if "date" in words and (use := as_dates(candidate)):  # 20240131 is a number too
         return use
     if mark and (use := as_numbers(candidate, mark)):

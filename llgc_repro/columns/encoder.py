@@ -42,7 +42,7 @@ class Encoder:
             encoder.encode(name, table.columns[found[index]])
             for index, (name, encoder) in self.parts.items()
         )
-        return Features(tuple(group for each in groups for group in each))
+        return Features(tuple(group for each in groups for group in each), len(table))
 
     def _by_name(self, table: Table) -> dict[int, int]:
         if table.header == self.header:
@@ -71,23 +71,30 @@ class Encoder:
 
 
 def fit_encoder(
-    table: Table, options: ColumnOptions = _NO_OPTIONS, label: int | None = None
+    table: Table,
+    options: ColumnOptions = _NO_OPTIONS,
+    label: int | None = None,
+    *,
+    may_be_empty: bool = False,
 ) -> tuple[Encoder, Features, list[str]]:
-    """The encoder, the table's own features, and notes on what was used as what."""
+    """The encoder, the table's own features, and notes on what was used as what.
+
+    A table with links `may_be_empty`: it needs no column that can be a feature.
+    """
     width = len(table.columns)
     if table.short_row and label != width - 1:  # only a label is safe to take as left out
         raise uneven(table.short_row, width - 1, width)
     if table.matrix is not None:
-        if not (options.drop or options.categorical or options.text):
+        if not (options.use or options.drop or options.categorical or options.text):
             usual = _matrix_medians(table.matrix)
             return Encoder([], label, {}, {}, usual), _matrix_features(table, usual), []
         if sparse.issparse(table.matrix):
-            raise InputError("a sparse matrix is used as it is. Remove `drop` and `categorical`.")
+            raise InputError("a sparse matrix is used as it is. Remove the options for columns.")
         table = table.in_columns()
-    uses, names = choose_uses(table, options, label), table.names
+    uses, names = choose_uses(table, options, label, may_be_empty), table.names
     parts = {index: (names[index], use.encoder) for index, use in uses.items() if use.encoder}
     notes = describe_uses(table, uses)
-    if not parts:
+    if not parts and not may_be_empty:
         raise InputError(
             f"no column is left to use as a feature. {' '.join(notes) or 'Check the separator.'} "
             f"To use a dropped column, give {option('keep', 'COLUMN')}."
@@ -97,7 +104,7 @@ def fit_encoder(
         raise InputError(
             f"the text model needs a column of free text. Give {option('text', 'COLUMN')}."
         )
-    features = Features(tuple(group for use in uses.values() for group in use.groups))
+    features = Features(tuple(group for use in uses.values() for group in use.groups), len(table))
     return Encoder(table.header, label, parts, roles), features, notes
 
 

@@ -5,14 +5,17 @@ from collections.abc import Collection
 
 import numpy as np
 
+from llgc_repro.columns.use import Candidate
 from llgc_repro.support.arrays import Floats
+from llgc_repro.tables.source import ColumnOptions
+from llgc_repro.tables.table import Table
 
 AN_ID = "an ID"
 _ID_NAME = re.compile(r"(.* )?(id|uuid|guid|identifier)|.*(编号|序号)")
 # These name an ID only where nearly every row has its own value.
 _KEY_NAME = re.compile(
     r"(.* )?(no|nr|num|number|code|key)|id .*|#|index|idx|row|row ?names?|unnamed 0|index level 0"
-    r"|sample|specimen|subject|patient|customer|user|account|record|case|serial|"
+    r"|sample|specimen|subject|patient|customer|user|account|record|case|serial|node|"
 )
 NEARLY_ALL = 0.9
 _FEWEST_COUNTED = 10  # for a run of numbers not to be chance
@@ -23,6 +26,22 @@ def words_of(name: str) -> str:
     """`PatientID` and `patient_id` are both `patient id`."""
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)
     return " ".join(re.findall(r"[^\W_]+|#", spaced.casefold()))
+
+
+def id_column(table: Table, options: ColumnOptions) -> int | None:
+    """The column of IDs in which every row has its own. One that is called an ID comes first."""
+    features = set(map(table.find, options.keep + options.categorical + options.text))
+    names, found = table.names, []
+    for index, column in enumerate(table.columns):
+        heading, numbers = Candidate(table, index, names[index], False).heading, column.numbers
+        is_named = bool(_ID_NAME.fullmatch(words_of(heading)))
+        if numbers is None:
+            is_id = texts_identify(heading, column.known, len(table))
+        else:
+            is_id = not np.isnan(numbers).any() and numbers_identify(heading, numbers, len(table))
+        if (is_named or (is_id and index not in features)) and len(column.known) == len(table):
+            found.append((not is_named, index))
+    return min(found)[1] if found else None
 
 
 def numbers_identify(name: str, known: Floats, rows: int) -> bool:

@@ -52,6 +52,7 @@ class ColumnGroup:
 @dataclass(frozen=True, eq=False)
 class Features:
     groups: tuple[ColumnGroup, ...]
+    size: int = 0  # the number of rows, where there is no group to show it
 
     @classmethod
     def of(cls, matrix: Matrix) -> Self:
@@ -59,9 +60,11 @@ class Features:
         return cls((ColumnGroup("", "numbers", matrix),))
 
     def __len__(self) -> int:
-        return self.groups[0].values.shape[0]
+        return self.groups[0].values.shape[0] if self.groups else self.size
 
     def __getitem__(self, rows: Integers | slice) -> Self:
+        if not self.groups:
+            return type(self)((), len(np.arange(self.size)[rows]))
         return type(self)(tuple(replace(each, values=each.values[rows]) for each in self.groups))
 
     @property
@@ -72,6 +75,8 @@ class Features:
     @cached_property
     def matrix(self) -> Matrix:
         """One finite matrix, for the methods that cannot weigh columns."""
+        if not self.groups:
+            return np.empty(self.shape)
         if len(self._required) == 1:
             return self._required[0].filled()
         if any(sparse.issparse(group.values) for group in self._required):

@@ -1,6 +1,9 @@
 """Which data set to load, and the overrides for a file that is ambiguous."""
 
 import codecs
+import json
+import re
+import shlex
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -45,12 +48,16 @@ Columns = Annotated[tuple[str, ...], BeforeValidator(_as_texts)]
 class ColumnOptions(Settings):
     """How to use some columns. Each is named in any letter case, or numbered from 1."""
 
+    use: Columns = Field((), description="The only columns to use as features.")
     drop: Columns = Field((), description="Columns not to use as features.")
     keep: Columns = Field((), description="Columns to use as they are, though a rule would not.")
     categorical: Columns = Field((), description="Columns whose values are categories, not sizes.")
     text: Columns = Field((), description="Columns of free text.")
     text_model: Name = Field(
         None, description="A sentence encoder for free text: a Hugging Face name, or a folder."
+    )
+    image_model: Name = Field(
+        None, description="An encoder for pictures: a Hugging Face name, or a folder."
     )
 
 
@@ -59,6 +66,7 @@ class Source(ColumnOptions):
 
     name: str = Field("", description="A bundled data set, or what to call the file in results.")
     path: Name = Field(None, description="A table or array file.")
+    links: Name = Field(None, description="A file of links between the rows, two columns a link.")
     label: Name = Field(
         None, description="The column of labels: its name, or its number (1 is first, -1 last)."
     )
@@ -94,11 +102,12 @@ class Source(ColumnOptions):
 
     @model_validator(mode="after")
     def _options_need_a_file(self) -> Self:
-        options = self.model_dump(exclude_defaults=True, exclude={"name", "drop"})
+        options = self.model_dump(exclude_defaults=True, exclude={"name", "use", "drop"})
         if options and not self.path:
             raise InputError(f"'{next(iter(options))}' describes a file. Add 'path', or remove it.")
-        if self.drop and not self.path and self.name in BENCHMARKS:
-            raise InputError(f"the columns of '{self.name}' have no names. Remove 'drop'.")
+        if (self.use or self.drop) and not self.path and self.name in BENCHMARKS:
+            key = "use" if self.use else "drop"
+            raise InputError(f"the columns of '{self.name}' have no names. Remove '{key}'.")
         return self
 
     @field_validator("header", mode="before")
@@ -128,4 +137,6 @@ class Source(ColumnOptions):
 
 def option(key: str, value: object) -> str:
     """Word a remedy for the command line, a config and Python."""
-    return f"`--{key} {value}` (in a config or Python, `{key}: {value}`)"
+    text = str(value)
+    in_yaml = text if re.fullmatch(r"\w[\w ./-]*", text) else json.dumps(text, ensure_ascii=False)
+    return f"`--{key} {shlex.quote(text)}` (in a config or Python, `{key}: {in_yaml}`)"
