@@ -13,8 +13,6 @@ WEIGHING_LABELS = 1000
 BASIS_LABELS = 2000
 REGRESSED_LABELS = 30_000
 CALIBRATION_ROWS = 2000
-DOUBTED_ROWS = 5000
-CANDIDATES = 600
 
 # 1. Columns
 KNOTS = 64
@@ -93,10 +91,3 @@ OPTIMISM, OVERFITTED_GAIN = 0.3, 0.07  # weighing saw those labels, which flatte
 SOFT_LABEL_SHARPNESS = 3.7
 DISCRIMINANT_WEIGHT, DISCRIMINANT_LABEL_POWER = 3.2, -0.6
 DISCRIMINANT_SHRINKAGE, DISCRIMINANT_SHRINKAGE_PER_AXIS = 0.05, 0.002
-
-# Suggestions
-DOUBT_FLOOR = 0.05
-STAND_IN_LABELS = 30
-# A hunt follows trends outwards, to the most extreme rows.
-HUNT = TABLE | {"clusters": 0.1, "linear": 8.0, "gaussian": 0.1, "additive": 4.0, "noise": 4.0}
-HUNT_DEVIATIONS = 1.2

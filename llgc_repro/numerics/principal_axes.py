@@ -34,8 +34,9 @@ def leading_eigenvectors(
     They are exact if `count` is its rank or more. Otherwise their span is near the true one and,
     unlike it, is well defined where eigenvalues tie.
     """
-    axes = np.eye(size)
-    if count < size:
+    if count >= size:
+        axes = np.eye(size)
+    else:
         axes = np.random.default_rng(0).standard_normal((size, count))
         for _ in range(STEPS):
             axes = linalg.qr(times_matrix(axes), mode="economic", check_finite=False)[0]

@@ -4,10 +4,8 @@ import numpy as np
 import pytest
 from sklearn import datasets
 
-from llgc_repro.auto import recipe
-from llgc_repro.auto.kernels import NOISE, Kernels
+from llgc_repro.auto import suggestion
 from llgc_repro.auto.prepared import PreparedAuto
-from llgc_repro.auto.weighing import prior_weights
 from llgc_repro.experiment.datasets import load_dataset
 from llgc_repro.experiment.splits import draw_split
 from llgc_repro.methods.base import Labels
@@ -23,11 +21,10 @@ def prepare(features):
 
 def test_each_row_leaves_the_least_variance_of_any_choice():
     prepared = prepare(np.random.default_rng(0).normal(size=(40, 3)))
-    weights, points = prior_weights(prepared.embedding), prepared.rows
-    covariance = Kernels(prepared.embedding, prepared.graph, points, weights).covariance(points)
+    covariance = prepared.covariance(np.arange(40), np.arange(40))
 
     def variance_left(rows):
-        known = covariance[np.ix_(rows, rows)] + weights.variances[NOISE] * np.eye(len(rows))
+        known = covariance[np.ix_(rows, rows)] + prepared.noise * np.eye(len(rows))
         return np.trace(covariance - covariance[:, rows] @ np.linalg.inv(known) @ covariance[rows])
 
     chosen = [5, 17]
@@ -50,7 +47,7 @@ def test_it_turns_to_the_cluster_that_has_no_label():
 
 @pytest.mark.parametrize("candidates", [1000, 8])
 def test_a_longer_list_extends_a_shorter_until_no_row_is_left(candidates, monkeypatch):
-    monkeypatch.setattr(recipe, "CANDIDATES", candidates)
+    monkeypatch.setattr(suggestion, "CANDIDATES", candidates)
     prepared = prepare(np.random.default_rng(0).integers(5, size=(50, 2)).astype(float))
     labelled = np.array([4, 9, 30])
     everything = prepared.suggest(99, labelled)
@@ -79,8 +76,8 @@ def test_fifteen_suggested_labels_beat_twenty_five_random_ones():
 
 @pytest.mark.parametrize(("doubted", "candidates"), [(5000, 1000), (5000, 200), (300, 200)])
 def test_with_labels_it_asks_about_rows_near_the_boundary(doubted, candidates, monkeypatch):
-    monkeypatch.setattr(recipe, "DOUBTED_ROWS", doubted)
-    monkeypatch.setattr(recipe, "CANDIDATES", candidates)
+    monkeypatch.setattr(suggestion, "DOUBTED_ROWS", doubted)
+    monkeypatch.setattr(suggestion, "CANDIDATES", candidates)
     features = np.random.default_rng(0).uniform(-1, 1, (800, 2))
     prepared, rows = prepare(features), np.arange(60)
     fitted = prepared.fit(Labels.of(rows, (features[rows, 0] > 0).astype(int)))
