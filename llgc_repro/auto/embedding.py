@@ -1,6 +1,6 @@
 """From a table's rows, fitted or new, to all that the kernels need of them."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 import numpy as np
@@ -31,6 +31,7 @@ class Rows:
     levels: Integers
     vectors: list[Matrix]  # for each text column
     topics: list[Floats]
+    factors: dict[str, Floats] = field(default_factory=dict)  # F, for each further kernel FFᵀ
 
     def __len__(self) -> int:
         return len(self.points)
@@ -44,6 +45,7 @@ class Rows:
             self.levels[rows],
             [each[rows] for each in self.vectors],
             [each[rows] for each in self.topics],
+            {name: each[rows] for name, each in self.factors.items()},
         )
 
 
@@ -52,8 +54,9 @@ class Embedding:
 
     @without_blas_threads()
     def fit_transform(self, features: Features) -> tuple[Rows, AnchorGraph]:
+        self.hypotheses: list[tuple[dict[str, float], float]] = []
         self.sparse_columns = _fullest_columns(features)
-        self.width = sum(_dense_width(group) for group in features.groups)
+        self.width = sum(_dense_width(group) for group in features.groups) or 1
         affordable = max(recipe.SAMPLED_CELLS // self.width, recipe.FEWEST_SAMPLED_ROWS)
         count = min(recipe.SAMPLED_ROWS, affordable)
         sample = self._table(features, sample_rows(len(features), count))

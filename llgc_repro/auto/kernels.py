@@ -64,6 +64,8 @@ class Kernels:
         yield ("gaussian", 0), np.exp(-squares)
         yield ("local", 0), np.exp(squares * -self.local_decay)
         yield ("sparseness", 0), np.outer(rows.sparseness, basis.sparseness)
+        for name, factor in rows.factors.items():
+            yield (name, 0), factor @ basis.factors[name].T
         for text, cosines in enumerate(self.cosines):
             yield ("topics", text), rows.topics[text] @ basis.topics[text].T
             yield ("words", text), np.expm1(cosines(rows.vectors[text]).clip(max=2)) / np.expm1(1)

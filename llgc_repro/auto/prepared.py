@@ -1,5 +1,6 @@
 """`auto` on one table: everything that needs no label, then a small regression for each solve."""
 
+from dataclasses import replace
 from functools import cached_property
 
 from scipy import sparse
@@ -24,6 +25,14 @@ class PreparedAuto(Prepared):
         self.points = self.rows.points
         self.weights = prior_weights(self.embedding)
         self.noise = self.weights.variances[NOISE]
+
+    def add_kernels(
+        self, factors: dict[str, Floats], hypotheses: list[tuple[dict[str, float], float]]
+    ) -> None:
+        """A kernel FFᵀ for each of `factors`, and the variances and odds of some hypotheses."""
+        self.rows = replace(self.rows, factors=factors)
+        self.embedding.hypotheses = hypotheses
+        self.weights = prior_weights(self.embedding)
 
     def fit(self, labels: Labels, variances: dict[str, float] = recipe.TABLE) -> "FittedAuto":
         """`variances` are the kernels' first weights in an ordinary table."""

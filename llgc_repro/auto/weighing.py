@@ -122,6 +122,7 @@ def _hypotheses(
         (_keyed(recipe.LOCAL), recipe.LOCAL_ODDS),
         (table, 1.0),
     ]
+    hypotheses += [(_keyed(variances), odds) for variances, odds in embedding.hypotheses]
     if embedding.texts:
         shares = np.array([recipe.OPTIONAL_TEXT_SHARE**text.optional for text in embedding.texts])
         words = {
