@@ -4,15 +4,15 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from llgc_repro.estimator import GraphClassifier
     from llgc_repro.graphs import build_graph
+    from llgc_repro.labelling.estimator import GraphClassifier
     from llgc_repro.labelling.labeller import Labeller
     from llgc_repro.notebook import run
     from llgc_repro.support.errors import InputError
 
 __all__ = ["GraphClassifier", "InputError", "Labeller", "build_graph", "run"]
 _MODULES = {
-    "GraphClassifier": "estimator",
+    "GraphClassifier": "labelling.estimator",
     "InputError": "support.errors",
     "Labeller": "labelling.labeller",
     "build_graph": "graphs",

@@ -24,7 +24,7 @@ LAYERS = [
     {"columns", "methods"},
     {"auto"},
     {"experiment", "labelling"},
-    {"report", "estimator"},
+    {"report"},
     {"paper"},
     {"cli", "notebook"},
     {"llgc_repro", "__main__"},  # the package's two doors

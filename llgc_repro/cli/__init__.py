@@ -4,8 +4,9 @@ import atexit
 import gc
 import sys
 from _thread import interrupt_main
+from importlib import metadata
 from threading import Timer
-from typing import Any
+from typing import Annotated, Any
 
 import typer
 
@@ -31,6 +32,20 @@ for command in (
 ):
     app.command()(command)
 app.command("list")(listing.list_choices)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        typer.echo(f"llgc-repro {metadata.version('llgc-repro')}")
+        raise typer.Exit
+
+
+_VERSION = typer.Option("--version", callback=_print_version, help="Print the version and exit.")
+
+
+@app.callback()
+def _common_options(version: Annotated[bool, _VERSION] = False) -> None:
+    pass
 
 
 def main() -> None:

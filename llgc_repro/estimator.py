@@ -1,1 +1,0 @@
-from llgc_repro.labelling.estimator import GraphClassifier as GraphClassifier
