@@ -44,7 +44,10 @@ class _Tally:
         return _ratio(self.right.sum(), self.actual.sum())
 
 
-def check(inputs: Inputs, result: Result, prepared: Prepared, auto: FittedAuto) -> Check:
+def check(
+    inputs: Inputs, result: Result, prepared: Prepared, auto: FittedAuto, find: int | None = None
+) -> Check:
+    """`find` is the class that a hunt seeks."""
     labels, prediction = result.labels, result.prediction
     rows = np.setdiff1d(np.arange(len(inputs.table)), labels.rows)
     sizes = np.bincount(labels.classes)

@@ -11,11 +11,13 @@ from scipy import sparse
 
 from llgc_repro.columns.categorical import Categories
 from llgc_repro.columns.encoder import Encoder
+from llgc_repro.labelling.inputs import Inputs
 from llgc_repro.methods.balance import balancing_weights
 from llgc_repro.methods.base import ABSTAIN, Fitted, Labels, Prediction, Predictor
 from llgc_repro.support.arrays import Flags, Floats, Integers, first_largest
 from llgc_repro.support.errors import InputError, unknown
 from llgc_repro.support.features import UNSEEN, ColumnGroup, Features
+from llgc_repro.tables.added import EXPLANATIONS, RESULTS
 from llgc_repro.tables.frames import as_table
 from llgc_repro.tables.spelling import as_text
 
@@ -106,6 +108,36 @@ class Result:
     def named(self, classes: Integers) -> np.ndarray:
         """The classes as they were given, with None for a row that has none."""
         return np.fromiter([*self.names, None], dtype=object)[classes]
+
+    def columns(self, inputs: Inputs, *, explain: bool, find: int | None) -> dict[str, np.ndarray]:
+        """What `label` adds to the table. With `find`, each row's chance of having that class."""
+        final = self.with_given_labels
+        confidence = final.scores[np.arange(len(final.classes)), final.classes]
+        values = self.named(final.classes), confidence, final.unreached
+        columns = dict(zip(RESULTS, values, strict=True))
+        if find is not None:
+            columns["chance"] = final.scores[:, find]
+        if explain:
+            columns |= zip(EXPLANATIONS, self._explanations(inputs), strict=True)
+        return {name: column[: len(inputs.table)] for name, column in columns.items()}
+
+    def _explanations(self, inputs: Inputs) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """They are blank for a row whose class was given, or that has none."""
+        classes, scores = self.prediction.classes, self.prediction.scores
+        is_explained = classes != ABSTAIN
+        is_explained[self.labels.rows] = False
+
+        is_chosen = classes[:, None] == np.arange(scores.shape[1])
+        others = np.where(is_chosen, -1, scores)
+        runner_up = np.where(is_explained, first_largest(others), ABSTAIN)
+        confidence = np.where(is_explained, others.max(axis=1), np.nan)
+
+        names = np.full(len(classes), None)
+        for row in self.labels.rows.tolist():
+            names[row] = inputs.row_name(row)
+        places = names[self.fitted.weightiest_labels(classes.clip(min=0))]
+        places[~is_explained] = None
+        return self.named(runner_up), confidence, places
 
 
 def check_class_weight(class_weight: Any) -> None:
