@@ -75,6 +75,7 @@ class Problem:
     scale: str
     class_count: int
     graphs: dict[Graph, Matrix] = field(default_factory=dict)
+    links: sparse.csr_array | None = None  # symmetric and non-negative, with a zero diagonal
 
     @cached_property
     def scaler(self) -> Scaler:
