@@ -9,6 +9,7 @@ from llgc_repro.tables.table import Table
 
 RESULTS = ("predicted", "confidence", "unreached")
 EXPLANATIONS = ("runner_up", "runner_up_confidence", "nearest_label")
+CHANCE = "chance"  # of the class that `--find` looks for
 SUGGESTED = "suggested_row"
 
 
@@ -17,7 +18,7 @@ def earlier_results(table: Table, label: int | None = None) -> list[int]:
     position = {name.strip().casefold(): index for index, name in enumerate(table.header)}
     found = []
     for match in filter(None, (re.fullmatch(rf"{RESULTS[0]}(_\d+|)", name) for name in position)):
-        run = [position.get(name + match[1]) for name in RESULTS + EXPLANATIONS]
+        run = [position.get(name + match[1]) for name in (*RESULTS, *EXPLANATIONS, CHANCE)]
         if None not in run[: len(RESULTS)] and (label is None or label not in run):
             found += [index for index in run if index is not None]
     return found

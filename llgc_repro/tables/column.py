@@ -1,13 +1,9 @@
-"""One column's cells as they were given, seen as text, as levels or as plain numbers.
-
-`pyarrow.array`, `scalar` and `to_numpy` import pandas, which takes longer than labelling a small
-table, so data passes to and from Arrow through `to_arrow` and `to_numpy`.
-"""
+"""One column's cells as they were given, seen as text, as levels or as plain numbers."""
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from datetime import date
 from functools import cached_property
-from itertools import chain
 from typing import Any, Self
 
 import numpy as np
@@ -21,6 +17,8 @@ from llgc_repro.tables.spelling import as_text, is_missing
 TEXT = pa.large_string()
 _LARGEST_EXACT = 2**53
 _FIRST_CELLS = 32
+_USUAL_GAPS = ["", "?", "NA"]
+_LISTS = pa.ListType, pa.LargeListType, pa.FixedSizeListType
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,50 +31,72 @@ class Column:
 
     @classmethod
     def of(cls, values: Sequence[Any] | NDArray[Any]) -> Self:
+        """A column of numbers, or of Python's objects."""
         if isinstance(values, np.ndarray):
-            if values.dtype.kind in "iuf":
-                return cls(to_arrow(values))
-            in_nanoseconds = values.dtype.str.endswith("[ns]")  # which `tolist` makes integers
-            values = (
-                values.astype(f"{values.dtype.kind}8[us]") if in_nanoseconds else values
-            ).tolist()
-        kinds = set(map(type, values))
-        if kinds <= {float, type(None)}:
-            return cls(to_arrow(np.array(values, dtype=np.float64)), values)
-        return cls(to_arrow(values if kinds == {str} else map(as_text, values)), values)
+            if values.ndim == 1 and values.dtype.kind in "iuf":
+                return cls(pa.array(values.astype(values.dtype.newbyteorder("="), copy=False)))
+            if values.dtype.str.endswith("[ns]"):  # which `tolist` would make integers
+                values = values.astype(f"{values.dtype.kind}8[us]")
+            values = values.tolist()
+        kinds = set(map(type, values)) - {type(None)}
+        if kinds <= {float}:
+            return cls(pa.array(values, pa.float64()), values)
+        if kinds <= {list, tuple, np.ndarray} and (lists := _lists_of_numbers(values)):
+            return cls(lists, values)
+        return cls(_text_array(values if kinds == {str} else list(map(as_text, values))), values)
+
+    @classmethod
+    def of_text(cls, texts: Iterable[str]) -> Self:
+        """A column as a CSV holds it."""
+        return cls(_text_array(list(texts)), is_untyped=True)
 
     def __len__(self) -> int:
         return len(self.stored)
 
     def take(self, rows: Integers) -> Self:
         objects = self.objects and [self.objects[row] for row in rows.tolist()]
-        return replace(self, stored=self.stored.take(to_arrow(rows)), objects=objects)
+        return replace(self, stored=self.stored.take(rows), objects=objects)
+
+    @cached_property
+    def _decoded(self) -> pa.Array:
+        is_coded = isinstance(self.stored, pa.DictionaryArray)
+        return self.stored.dictionary_decode() if is_coded else self.stored
 
     @property
     def is_numeric(self) -> bool:
-        return pa.types.is_floating(self.stored.type) or pa.types.is_integer(self.stored.type)
+        return _is_number_type(self._decoded.type)
+
+    @cached_property
+    def values(self) -> list[Any]:
+        """Each cell with its own type, and None for a null."""
+        if self.objects is not None:
+            return list(self.objects)
+        try:
+            return self._decoded.to_pylist()
+        except (OverflowError, ValueError):  # Python has no date past 9999, and no nanoseconds
+            return self._decoded.cast(TEXT).to_pylist()
 
     @cached_property
     def texts(self) -> pa.Array:
         """Each cell as a CSV would hold it, with "" for a gap."""
-        kind = self.stored.type
+        cells, kind = self._decoded, self._decoded.type
         if pa.types.is_timestamp(kind):
-            texts = pc.replace_substring_regex(self.stored.cast(TEXT), r"( 00:00:00)?(\.0+)?$", "")
-        elif kind in (TEXT, pa.string(), pa.string_view()) or pa.types.is_integer(kind):
-            texts = self.stored.cast(TEXT)
+            texts = pc.replace_substring_regex(cells.cast(TEXT), r"( 00:00:00)?(\.0+)?$", "")
+        elif kind in (TEXT, pa.string()) or pa.types.is_integer(kind) or pa.types.is_date(kind):
+            texts = cells
         elif pa.types.is_floating(kind):
-            texts = _float_texts(self.stored)
+            texts = _float_texts(cells)
         elif pa.types.is_boolean(kind):
-            texts = pc.if_else(self.stored, *to_arrow(["True", "False"]))
+            texts = pc.if_else(cells, "True", "False")
         else:
-            texts = to_arrow(map(as_text, self.stored.to_pylist()))
-        return texts.fill_null(to_arrow([""])[0]) if texts.null_count else texts
+            texts = _text_array(list(map(as_text, self.values)))
+        return texts.cast(TEXT).fill_null("") if texts.null_count else texts.cast(TEXT)
 
     @cached_property
     def levels(self) -> tuple[list[str], Integers]:
         """The different texts, and which of them each row has. Rules run once for each text."""
         encoded = self.texts.dictionary_encode()
-        return encoded.dictionary.to_pylist(), to_numpy(encoded.indices)
+        return encoded.dictionary.to_pylist(), encoded.indices.to_numpy()
 
     @cached_property
     def counts(self) -> dict[str, int]:
@@ -86,7 +106,11 @@ class Column:
     @cached_property
     def known(self) -> dict[str, int]:
         """`counts` without the gaps."""
-        return {text: count for text, count in self.counts.items() if not is_missing(text)}
+        return {text: count for text, count in self.counts.items() if not self.is_gap(text)}
+
+    def is_gap(self, text: str) -> bool:
+        """Whether a text means no value. A declared category, such as `none`, is a value."""
+        return text.strip() in ("", "?") if self.categorical else is_missing(text)
 
     def map(self, rule: Callable[[str], Any]) -> NDArray[Any]:
         texts, codes = self.levels
@@ -104,7 +128,7 @@ class Column:
     def plain_numbers(self, mark: str) -> Floats | None:
         """The values, with NaN for a gap, if every cell is a gap or is written like -1.5e3."""
         if mark not in self._parsed:
-            self._parsed[mark] = _floats(self.stored) if self.is_numeric else self._parse(mark)
+            self._parsed[mark] = _floats(self._decoded) if self.is_numeric else self._parse(mark)
         return self._parsed[mark]
 
     def _parse(self, mark: str) -> Floats | None:
@@ -114,70 +138,88 @@ class Column:
         if mark == ",":
             if self.holds("."):
                 return None
-            cells = _with_points(cells)
-        if np.any(to_numpy(pc.binary_length(cells)) <= _LONGEST_GAP):
-            cells = pc.if_else(pc.is_in(cells, _USUAL_GAPS), _NULL, cells)
+            cells = pc.replace_substring(cells, ",", ".")
+        if pc.min(pc.binary_length(cells)).as_py() in map(len, _USUAL_GAPS):
+            cells = pc.if_else(pc.is_in(cells, pa.array(_USUAL_GAPS, TEXT)), None, cells)
         try:
             return _floats(cells)
         except pa.ArrowInvalid:
             return None
 
+    @cached_property
+    def vectors(self) -> Floats | None:
+        """A row for each cell, if all are equally long lists of numbers. A gap is all NaN."""
+        kind = self.stored.type
+        if not isinstance(kind, _LISTS) or not _is_number_type(kind.value_type):
+            return None
+        lengths = pc.list_value_length(self.stored).fill_null(0).to_numpy()
+        given = lengths > 0
+        if len(np.unique(lengths[given])) != 1:
+            return None
+        vectors = np.full((len(self), lengths.max()), np.nan)
+        vectors[given] = _floats(self.stored.flatten()).reshape(-1, lengths.max())
+        return vectors
+
+    @property
+    def is_date(self) -> Flags:
+        """The cells that are stored as dates, and not as text that spells one."""
+        if self.objects is not None:
+            return np.array([isinstance(cell, date) for cell in self.objects], dtype=bool)
+        kind = self._decoded.type
+        return ~self.is_blank & (pa.types.is_date(kind) or pa.types.is_timestamp(kind))
+
     @property
     def is_blank(self) -> Flags:
-        return to_numpy(pc.binary_length(pc.utf8_trim_whitespace(self.texts))) == 0
+        if self.is_numeric:
+            return np.isnan(_floats(self._decoded))
+        if isinstance(self.stored.type, _LISTS):
+            return self.stored.is_null().to_numpy(zero_copy_only=False)
+        return pc.binary_length(pc.utf8_trim_whitespace(self.texts)).to_numpy() == 0
 
     def holds(self, character: str) -> bool:
         """Whether any cell may have this character: a quick look at all their bytes."""
-        return not self.is_numeric and character.encode()[0] in _bytes(self.texts)
+        if self.is_numeric or self.vectors is not None:
+            return False
+        return character.encode()[0] in np.frombuffer(self.texts.buffers()[2] or b"", np.uint8)
 
     def starting_with(self, prefix: str) -> list[int]:
-        if not self.holds(prefix[0]):
-            return []
-        return to_numpy(pc.indices_nonzero(pc.starts_with(self.texts, prefix))).tolist()
+        return pc.indices_nonzero(pc.starts_with(self.texts, prefix)).to_pylist()
 
 
-def _bytes(texts: pa.Array) -> NDArray[np.uint8]:
-    return np.frombuffer(texts.buffers()[2] or b"", np.uint8)
+def _is_number_type(kind: pa.DataType) -> bool:
+    return pa.types.is_floating(kind) or pa.types.is_integer(kind)
 
 
-def _with_points(texts: pa.Array) -> pa.Array:
-    """Each comma as a point, many times as fast as by `replace_substring`."""
-    data = _bytes(texts)
-    data = data + (data == ord(",")) * np.uint8(ord(".") - ord(","))
-    buffers = [*texts.buffers()[:2], pa.py_buffer(data)]
-    return pa.Array.from_buffers(TEXT, len(texts), buffers, offset=texts.offset)
+def _text_array(texts: Sequence[str | None]) -> pa.Array:
+    try:
+        return pa.array(texts, TEXT)
+    except UnicodeError:  # half an emoji, as in a JSON text that was cut short
+        return pa.array([text and text.encode(errors="replace") for text in texts], TEXT)
+
+
+def _lists_of_numbers(values: Sequence[Any]) -> pa.Array | None:
+    try:
+        lists = pa.array(values)
+    except (pa.ArrowException, OverflowError):
+        return None
+    return lists if _is_number_type(lists.type.value_type) else None
 
 
 def _floats(array: pa.Array) -> Floats:
-    values = array if array.type == pa.float64() else array.cast(pa.float64(), safe=False)
-    return to_numpy(
-        values.fill_null(to_arrow(np.full(1, np.nan))[0]) if values.null_count else values
-    )
+    return array.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
 
 
 def _float_texts(array: pa.Array) -> pa.Array:
     """Arrow alone would write a telephone number as 5.550000001e+10, and a gap as nan."""
     values = _floats(array)
     whole = (values == np.rint(values)) & (np.abs(values) < _LARGEST_EXACT)
-    integers = to_arrow(np.where(whole, values, 0).astype(np.int64))
-    texts = pc.if_else(to_arrow(whole), integers.cast(TEXT), array.cast(TEXT))
-    return pc.if_else(to_arrow(np.isnan(values)), to_arrow([""])[0], texts)
+    integers = pa.array(np.where(whole, values, 0).astype(np.int64))
+    texts = pc.if_else(whole, integers.cast(TEXT), array.cast(TEXT))
+    return pc.if_else(np.isnan(values), None, texts)
 
 
 def to_arrow(values: NDArray[Any] | Iterable[str]) -> pa.Array:
-    """Numbers, flags or texts as an Arrow array."""
-    if not isinstance(values, np.ndarray):
-        texts = list(values)
-        data = "".join(texts).encode(errors="replace")
-        sized = texts if data.isascii() else (text.encode(errors="replace") for text in texts)
-        offsets = np.cumsum(np.fromiter(chain([0], map(len, sized)), np.int64))
-        buffers = [None, pa.py_buffer(offsets), pa.py_buffer(data)]
-        return pa.Array.from_buffers(TEXT, len(texts), buffers)
-    if values.dtype == bool:
-        return to_arrow(values.view(np.uint8)).cast(pa.bool_())
-    native = np.ascontiguousarray(values, values.dtype.newbyteorder("="))
-    kind = pa.from_numpy_dtype(native.dtype)
-    return pa.Array.from_buffers(kind, len(native), [None, pa.py_buffer(native)])
+    return pa.array(values) if isinstance(values, np.ndarray) else _text_array(list(values))
 
 
 def joined(chunks: pa.ChunkedArray) -> pa.Array:
@@ -185,9 +227,4 @@ def joined(chunks: pa.ChunkedArray) -> pa.Array:
 
 
 def to_numpy(array: pa.Array) -> NDArray[Any]:
-    """A read-only view of numbers that have no nulls."""
-    return np.from_dlpack(array)
-
-
-_NULL = pa.nulls(1, TEXT)[0]
-_USUAL_GAPS, _LONGEST_GAP = to_arrow(["", "?", "NA"]), 2
+    return array.to_numpy()

@@ -12,7 +12,12 @@ import numpy as np
 # What programs write for a gap, and what people do.
 NULLS = frozenset({"na", "n/a", "n.a.", "n.a", "<na>", "nan", "nat", "null", "\\n", "#n/a"})
 MISSING = NULLS | {"", "?", "-", "--", "–", "—", ".", "none", "missing"}
-MISSING |= {"#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"}
+# A spreadsheet's error values, in English, German, French and Spanish, and LibreOffice's own.
+_ERRORS = {"#n/a", "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!", "#error!"}
+_ERRORS |= {"#spill!", "#calc!", "#field!", "#blocked!", "#connect!", "#busy!", "#unknown!"}
+_ERRORS |= {"#getting_data", "#nv", "#wert!", "#bezug!", "#zahl!", "#valeur!", "#nom?", "#nombre!"}
+_ERRORS |= {"#n/d", "#¡valor!", "#¡ref!", "#¡div/0!", *(f"err:{code}" for code in range(501, 541))}
+MISSING |= _ERRORS
 
 _FORMULA = re.compile(r"\s*[-+=@]")
 _HARMLESS = re.compile(r"[-+=@/\s]*|\s*[-+]([$€£¥]?[\d.,' ]+(e[-+]?\d+)?[%$€£¥]?|inf)\s*", re.I)
@@ -26,8 +31,9 @@ def as_text(value: object) -> str:
         return "" if value != value else str(value).removesuffix(".0")
     if isinstance(value, bytes):
         return value.decode(errors="backslashreplace")
-    if isinstance(value, list | dict):
-        return json.dumps(value, ensure_ascii=False, default=str)
+    if isinstance(value, list | dict | np.ndarray):
+        plain = value.tolist() if isinstance(value, np.ndarray) else value
+        return json.dumps(plain, ensure_ascii=False, default=str)
     if isinstance(value, datetime) and value.timetz() == time():
         return str(value.date())
     return "" if value is None else str(value)
@@ -35,6 +41,11 @@ def as_text(value: object) -> str:
 
 def is_missing(cell: str) -> bool:
     return cell.strip().casefold() in MISSING
+
+
+def is_error(cell: str) -> bool:
+    """Whether a cell is what a failed formula shows, such as #N/A."""
+    return cell.strip().casefold() in _ERRORS
 
 
 def disarmed(cell: str) -> str:

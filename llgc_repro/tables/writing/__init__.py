@@ -1,7 +1,7 @@
 """Write a user's table back, with added columns and new labels, and nothing else changed."""
 
 import sys
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -57,6 +57,7 @@ def write_table(
     label: int | None = None,
     answers: Mapping[int, str] | None = None,
     rows: Integers | None = None,
+    choices: Sequence[str] | None = None,
 ) -> list[str]:
     """Write the table, or some `rows` of it, with `answers` in the column `label`.
 
