@@ -3,7 +3,7 @@
 import json
 from collections import defaultdict
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Any, Literal, NamedTuple, Self
 
 from pydantic import BaseModel, Field, PositiveInt, ValidationError
 
@@ -12,6 +12,21 @@ from llgc_repro.methods.variants import expand_methods
 from llgc_repro.support.errors import InputError
 
 FORMAT_VERSION = 2
+
+
+class MethodAtScale(NamedTuple):
+    method: str
+    scale: str
+
+
+def role(entry: dict[str, Any]) -> str:
+    """What a method is, whatever its name and settings: `l0`, `knn+poisson`, `1nn`."""
+    if "variants" in entry:
+        return " or ".join(dict.fromkeys(map(role, entry["variants"])))
+    if "graph" not in entry:
+        return str(entry.get("method") or entry["classifier"])
+    graph, propagation = entry["graph"], entry["propagation"]
+    return graph if propagation == "llgc" else f"{graph}+{propagation}"
 
 
 class DatasetRecord(BaseModel):
