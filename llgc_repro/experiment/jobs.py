@@ -13,9 +13,8 @@ from llgc_repro.experiment.splits import Split
 from llgc_repro.experiment.timing import timed, warm_up
 from llgc_repro.graphs.base import Graph
 from llgc_repro.methods.base import ABSTAIN, Labels, Method, Prepared, Problem
-from llgc_repro.methods.graph_method import takes_true_shares
+from llgc_repro.methods.graph_method import GivenTrueShares, takes_true_shares
 from llgc_repro.methods.leave_one_out import left_out
-from llgc_repro.methods.true_shares import GivenTrueShares
 from llgc_repro.support.arrays import Floats, Integers
 from llgc_repro.support.errors import InputError, collecting_warnings
 from llgc_repro.support.features import Features

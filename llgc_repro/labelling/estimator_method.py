@@ -7,8 +7,7 @@ from typing import Any
 from llgc_repro.graphs.given_weights import checked_weights
 from llgc_repro.methods import parse_method
 from llgc_repro.methods.base import Fitted, FittedOnPoints, Labels, Method, Prepared, Problem
-from llgc_repro.methods.graph_method import GraphMethod, keys_of_propagation
-from llgc_repro.methods.on_graph import OnGraph
+from llgc_repro.methods.graph_method import GraphMethod, OnGraph, keys_of_propagation
 from llgc_repro.methods.user_code import names_code
 from llgc_repro.propagation import Propagation
 from llgc_repro.support.arrays import Floats

@@ -17,7 +17,7 @@ METHODS: Registry[Method] = Registry(
         "auto": "auto:Auto",
         "majority": "methods.controls:Majority",
         "1nn": "methods.controls:NearestLabel",
-        "logistic": "methods.controls:Logistic",
+        "logistic": "methods.scikit:Logistic",
         "kmeans-vote": "methods.controls:KMeansVote",
     }
 )

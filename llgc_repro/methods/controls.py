@@ -1,13 +1,22 @@
-"""The settings of the simple methods that show how much a graph adds."""
+"""Methods that count labels and learn nothing. They show how much a graph adds."""
 
-from dataclasses import replace
-
-from pydantic import Field
+import numpy as np
 
 from llgc_repro.graphs.clustering import Clustering
-from llgc_repro.methods.base import Method, Prepared, Problem
-from llgc_repro.methods.graph_method import WithUnreachedRows
-from llgc_repro.methods.voting import ClusterVote, NearestVote
+from llgc_repro.methods.base import (
+    Fitted,
+    FittedOnPoints,
+    Labels,
+    Method,
+    NearestRows,
+    OnFeatures,
+    Prediction,
+    Prepared,
+    Problem,
+)
+from llgc_repro.methods.graph_method import WithUnreachedRows, decide
+from llgc_repro.numerics.kmeans import kmeans
+from llgc_repro.numerics.neighbours import nearest_among
 
 
 class Majority(Method):
@@ -32,22 +41,29 @@ class KMeansVote(Clustering, WithUnreachedRows):
         return ClusterVote(problem, clusters, self.starts, self.seed, self.unreached)
 
 
-class Logistic(Method):
-    """Logistic regression on the labelled rows alone, with z-scores whatever `scale` is."""
+class ClusterVote(OnFeatures):
+    def __init__(
+        self, problem: Problem, clusters: int, starts: int = 1, seed: int = 0, rule: str = "nearest"
+    ) -> None:
+        super().__init__(problem)
+        self.cluster_of = kmeans(problem.features, clusters, starts, seed)
+        self.rule = rule
 
-    penalty: float = Field(1.0, gt=0, description="Strength of the ridge penalty: 1 / C")
+    def solve(self, labels: Labels) -> Prediction:
+        votes = np.zeros((self.cluster_of.max() + 1, labels.class_count))
+        np.add.at(votes, (self.cluster_of[labels.rows], labels.classes), 1)
+        scores = votes[self.cluster_of]
+        return decide(scores, scores.sum(axis=1) == 0, labels, self.problem.features, self.rule)
 
-    def prepare(self, problem: Problem) -> Prepared:
-        # scikit-learn takes a second to import, and the other controls need none of it.
-        from sklearn.linear_model import LogisticRegression
 
-        from llgc_repro.methods.scikit import ScikitClassifier
+class NearestVote(OnFeatures):
+    def solve(self, labels: Labels) -> Prediction:
+        features = self.problem.features
+        nearest = nearest_among(features, features[labels.rows], 1)[0][:, 0]
+        unreached = np.zeros(len(nearest), dtype=bool)
+        return Prediction(labels.classes[nearest], labels.one_hot[nearest], unreached)
 
-        # Solved tightly, so that the classes do not depend on where an optimiser happens to stop.
-        model = LogisticRegression(solver="newton-cg", tol=1e-8)
-        if "alpha" in model.get_params():  # which replaces C from scikit-learn 1.10 on
-            model.set_params(alpha=self.penalty)
-        else:
-            model.set_params(C=1 / self.penalty)
-        # One penalty suits features of one spread; on min-max features it would flatten the fit.
-        return ScikitClassifier(replace(problem, scale="zscore", graphs={}), model)
+    def fit(self, labels: Labels) -> Fitted:
+        labelled = self.points[labels.rows]
+        predictor = NearestRows(self.problem.scaler, labelled, labels.one_hot, neighbours=1)
+        return FittedOnPoints(self.solve(labels), predictor, self.points, labels)

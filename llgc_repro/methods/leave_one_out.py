@@ -3,8 +3,7 @@
 import numpy as np
 
 from llgc_repro.methods.base import Labels, Method, Prepared
-from llgc_repro.methods.graph_method import GraphMethod
-from llgc_repro.methods.on_graph import OnGraph
+from llgc_repro.methods.graph_method import GraphMethod, OnGraph
 from llgc_repro.propagation import PROPAGATIONS
 from llgc_repro.support.arrays import Floats, Integers, first_largest
 

@@ -1,18 +1,22 @@
-"""Any scikit-learn classifier as a prepared method."""
+"""scikit-learn's classifiers as methods. It takes a second to import, so they are kept apart."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+from pydantic import Field
 from sklearn.base import clone
+from sklearn.linear_model import LogisticRegression
 
 from llgc_repro.methods.base import (
     ABSTAIN,
     Fitted,
     FittedOnPoints,
     Labels,
+    Method,
     OnFeatures,
     Prediction,
+    Prepared,
     Problem,
 )
 from llgc_repro.methods.user_code import running
@@ -20,6 +24,22 @@ from llgc_repro.numerics.scaling import Scaler
 from llgc_repro.support.arrays import Floats, Matrix
 from llgc_repro.support.errors import InputError
 from llgc_repro.support.features import Features
+
+
+class Logistic(Method):
+    """Logistic regression on the labelled rows alone, with z-scores whatever `scale` is."""
+
+    penalty: float = Field(1.0, gt=0, description="Strength of the ridge penalty: 1 / C")
+
+    def prepare(self, problem: Problem) -> Prepared:
+        # Solved tightly, so that the classes do not depend on where an optimiser happens to stop.
+        model = LogisticRegression(solver="newton-cg", tol=1e-8)
+        if "alpha" in model.get_params():  # which replaces C from scikit-learn 1.10 on
+            model.set_params(alpha=self.penalty)
+        else:
+            model.set_params(C=1 / self.penalty)
+        # One penalty suits features of one spread; on min-max features it would flatten the fit.
+        return ScikitClassifier(replace(problem, scale="zscore", graphs={}), model)
 
 
 class ScikitClassifier(OnFeatures):
