@@ -11,7 +11,8 @@ from unittest.mock import Mock
 import numpy as np
 import pytest
 
-from llgc_repro.columns.text import fit_text, model_files, sentence_model
+from llgc_repro.columns.model_files import find_model
+from llgc_repro.columns.text import fit_text, sentence_model
 from llgc_repro.support import progress
 from llgc_repro.support.errors import InputError
 
@@ -26,7 +27,7 @@ TEXTS = ["The weather is lovely today.", "It's so sunny outside!", "He drove to 
 
 @pytest.fixture(scope="module")
 def downloaded():
-    return model_files.find_folder(MODEL)
+    return find_model(MODEL, sentence_model.FILES, MODEL)
 
 
 @pytest.fixture(autouse=True)
@@ -40,7 +41,7 @@ def copy_with(downloaded, tmp_path):
     """A folder with the model's files, but for those given new content, or None for no file."""
 
     def copy(changes):
-        for file in model_files.FILES:
+        for file in sentence_model.FILES:
             path = tmp_path / "model" / file
             path.parent.mkdir(parents=True, exist_ok=True)
             path.unlink(missing_ok=True)
@@ -79,7 +80,7 @@ def test_blank_odd_and_long_texts():
 
 
 def test_row_order_changes_nothing(tmp_path, monkeypatch):
-    monkeypatch.setattr(sentence_model, "TEXTS_PER_SAVE", 7)
+    monkeypatch.setattr(sentence_model, "TEXTS_TOKENISED_AT_ONCE", 7)
     texts = [f"order {number} is {'very ' * (number % 3)}late" for number in range(20)]
     forward = fit_text(texts, MODEL)[1]
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "another"))
@@ -95,7 +96,7 @@ def test_row_order_changes_nothing(tmp_path, monkeypatch):
     ],
 )
 def test_the_models_own_pooling_is_used(downloaded, copy_with, config, pool):
-    tokenizer = tokenizers.Tokenizer.from_file(downloaded / "tokenizer.json").compile()
+    tokenizer = tokenizers.Tokenizer.from_file(str(downloaded / "tokenizer.json"))
     ids = np.array([tokenizer.encode(TEXTS[0]).ids])  # padded, as that file asks
     inputs = {"input_ids": ids, "attention_mask": np.sign(ids), "token_type_ids": 0 * ids}
     tokens = onnxruntime.InferenceSession(downloaded / "onnx/model.onnx").run(None, inputs)[0]
@@ -115,6 +116,16 @@ def test_the_models_own_pooling_is_used(downloaded, copy_with, config, pool):
 def test_the_models_own_length_is_kept(copy_with, encoded, changes, length):
     fit_text(["word " * 600], copy_with(changes))
     assert [len(tokens) for tokens in encoded] == [length]
+
+
+@pytest.mark.parametrize("lowers_case", [True, False])
+def test_the_case_is_lowered_if_the_model_asks(downloaded, copy_with, lowers_case):
+    tokenizer = json.loads((downloaded / "tokenizer.json").read_bytes())
+    tokenizer["normalizer"]["lowercase"] = False
+    changes = {"tokenizer.json": tokenizer}
+    changes["sentence_bert_config.json"] = {"do_lower_case": lowers_case}
+    upper, lower = fit_text(["LOVELY WEATHER", "lovely weather"], copy_with(changes))[1]
+    assert np.allclose(upper, lower) == lowers_case
 
 
 def test_a_models_own_code_is_not_run(copy_with, tmp_path):
@@ -158,6 +169,22 @@ def test_a_text_is_encoded_once_and_cached_in_private(cache, encoded):
     assert b"weather" not in file.read_bytes()
 
 
+def test_an_interrupted_run_keeps_what_it_did(encoded, monkeypatch):
+    texts, run = ["one", "one two", "one two three"], sentence_model._Model._run
+
+    def interrupted(model, tokens):
+        if len(encoded) == 2:
+            raise KeyboardInterrupt
+        return run(model, tokens)
+
+    with monkeypatch.context() as patched, pytest.raises(KeyboardInterrupt):
+        patched.setattr(sentence_model._Model, "_run", interrupted)
+        fit_text(texts, MODEL)
+    assert len(encoded) == 2
+    fit_text(texts, MODEL)
+    assert len(encoded) == 3
+
+
 def zero_the_vectors(file):
     with closing(sqlite3.connect(file)) as database, database:
         database.execute("UPDATE vectors SET vector = zeroblob(length(vector))")
@@ -192,6 +219,21 @@ def test_a_downloaded_model_asks_nothing_of_the_hub(monkeypatch):
     monkeypatch.setattr(hub, "snapshot_download", download)
     fit_text(TEXTS, MODEL)
     assert {call.kwargs.get("local_files_only") for call in download.call_args_list} == {True}
+
+
+def test_some_files_in_the_hubs_cache_are_not_a_model(downloaded, tmp_path, monkeypatch):
+    """As `hf_hub_download` leaves it, with no list to show that the pooling's file is lacking."""
+    repository = tmp_path / "hub" / "models--someone--partial"
+    for file in ("onnx/model.onnx", "tokenizer.json"):
+        path = repository / "snapshots" / downloaded.name / file
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.symlink_to(downloaded / file)
+    (repository / "refs").mkdir()
+    (repository / "refs" / "main").write_text(downloaded.name)
+    monkeypatch.setattr(hub.constants, "HF_HUB_CACHE", str(tmp_path / "hub"))
+    monkeypatch.setattr(hub.constants, "HF_HUB_OFFLINE", True)
+    with pytest.raises(InputError, match="or complete download"):
+        fit_text(TEXTS, "someone/partial")
 
 
 @pytest.mark.parametrize("name", ["someone/other-model", "./no/such/folder", "~nobody-here/x", ""])
