@@ -6,28 +6,32 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Option
+from typer import Context, Option
 
-from llgc_repro.cli.label_sources import Find, From, read_inputs
-from llgc_repro.cli.reading import reads_table
+from llgc_repro.cli import reading
 from llgc_repro.cli.terminal import plain_errors, progress_bars, say_wrapped
 from llgc_repro.support.errors import InputError, at
 
 if TYPE_CHECKING:
     from llgc_repro.methods.base import Method
-    from llgc_repro.tables.source import Source
 
 _STREAM = Path("-")
 
 
-@reads_table
 def label(
-    source: Source,
-    others: From = None,
+    context: Context,
+    file: reading.File,
+    label: reading.Label = None,
+    others: reading.From = None,
     ask: Annotated[
         int | None, Option(metavar="N", min=1, help="First ask for the classes of N rows.")
     ] = None,
-    find: Find = None,
+    find: Annotated[
+        str | None,
+        Option(
+            metavar="CLASS", help="Hunt: ask about its likeliest rows, and add each row's chance."
+        ),
+    ] = None,
     out: Annotated[
         Path | None,
         Option(
@@ -46,6 +50,20 @@ def label(
     ] = "auto",
     scale: Annotated[str, Option(help="minmax, zscore or none. auto ignores it.")] = "minmax",
     force: Annotated[bool, Option("--force", help="Replace any file, even the input.")] = False,
+    links: reading.Links = None,
+    use: reading.Use = None,
+    drop: reading.Drop = None,
+    keep: reading.Keep = None,
+    categorical: reading.Categorical = None,
+    text: reading.FreeText = None,
+    text_model: reading.TextModel = None,
+    image_model: reading.ImageModel = None,
+    unlabelled: reading.Unlabelled = None,
+    header: reading.Header = None,
+    separator: reading.Separator = None,
+    decimal: reading.Decimal = None,
+    encoding: reading.Encoding = None,
+    sheet: reading.Sheet = None,
 ) -> None:
     """Label every row of a table from the few that have a label."""
     with plain_errors():
@@ -55,11 +73,12 @@ def label(
         from llgc_repro.labelling.other_tables import in_file
         from llgc_repro.labelling.outputs import LabelOutputs, default_output
 
-        others = others or []
-        read, chosen = [Path(source.path or ""), *others], _parse_method(method)
-        _check_asking(ask, find, [*read, out])
+        source, others = reading.source_of(file, context), others or []
+        read, chosen = [file, *others, *map(Path, filter(None, [links]))], _parse_method(method)
+        if ask and _STREAM in [*read, out]:
+            raise InputError("--ask needs the terminal for itself. Name files in place of -.")
         answers = answers_path(source, out)
-        inputs = read_inputs(source, others, answers, may_start=bool(ask))
+        inputs = reading.read_inputs(source, others, answers, may_start=bool(ask))
         out = out or default_output(source, inputs.table)
         tell = partial(say_wrapped, err=out == _STREAM)
         tell("\n".join(inputs.notes))
@@ -83,8 +102,8 @@ def label(
                 return
         with progress_bars():
             with in_file(inputs.table):
-                check = labeller.check()
-            done = outputs.write(labeller, explain=explain)
+                check = labeller.check(find=find)
+            done = outputs.write(labeller, explain=explain, find=find)
         tell(f"\n{check}\n\n{done}")
 
 
@@ -99,10 +118,3 @@ def _parse_method(text: str) -> Method | str:
         method = single_method(text)
         find_modules([method], Path.cwd())
     return method
-
-
-def _check_asking(ask: int | None, find: str | None, paths: list[Path | None]) -> None:
-    if find and not ask:
-        raise InputError("--find chooses the rows to ask about. Add --ask N, or use `suggest`.")
-    if ask and _STREAM in paths:
-        raise InputError("--ask needs the terminal for itself. Name files in place of -.")

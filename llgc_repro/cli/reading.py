@@ -1,67 +1,76 @@
-"""The file and the options for reading it, declared once for `label` and `suggest`."""
+"""What `label` and `suggest` share: the options that say what to read, and the reading of it."""
 
-from collections.abc import Callable
-from functools import wraps
-from inspect import Parameter, signature
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import Argument, Option
+from typer import Argument, Context, Option
 
-from llgc_repro.cli.terminal import plain_errors
+from llgc_repro.cli.terminal import progress_bars
 
-_FILE = Argument(help="CSV or other text, a workbook, Parquet, JSON Lines, ARFF, arrays, or -.")
-_LABEL = Option(metavar="COLUMN", help="The labels: a name, or a number from 1 (-1 is last).")
-# Each is a setting of `Source`: its type, the name of its value, and its help.
-_OPTIONS: dict[str, tuple[Any, str, str]] = {
-    "drop": (list[str], "COLUMN", "Not a feature. Repeat for more."),
-    "keep": (list[str], "COLUMN", "A feature as it is, though it looks like an ID."),
-    "categorical": (list[str], "COLUMN", "Holds categories, not sizes."),
-    "text": (list[str], "COLUMN", "Holds free text."),
-    "text_model": (str, "NAME", "A sentence encoder: a Hugging Face name, or a folder."),
-    "unlabelled": (list[str], "TEXT", "Means no label, like a blank or ?."),
-    "header": (int, "LINE", "The line of column names, or 0 for none."),
-    "separator": (str, "TEXT", "One character, tab or space."),
-    "decimal": (str, "MARK", "The decimal mark: . or ,"),
-    "encoding": (str, "NAME", "Such as cp1252 or gb18030."),
-    "sheet": (str, "NAME", "A workbook's sheet, or the features' array."),
-}
+if TYPE_CHECKING:
+    from llgc_repro.labelling.inputs import Inputs
+    from llgc_repro.tables.source import Source
 
 
-def reads_table(command: Callable[..., None]) -> Callable[..., None]:
-    """Give a command FILE and the reading options, which reach it as its first argument."""
-
-    @wraps(command)
-    def with_source(file: Path, **given: Any) -> None:
-        with plain_errors():
-            from llgc_repro.tables.source import Source
-
-            options = {name: given.pop(name) for name in ("label", *_OPTIONS)}
-            source = Source.parse(options | {"path": str(file)})
-        command(source, **given)
-
-    # The first parameter's annotation may name a class that is not imported yet.
-    first = next(iter(signature(command).parameters))
-    command.__annotations__.pop(first, None)
-    own = list(signature(command, eval_str=True).parameters.values())[1:]
-    parameters = [
-        Parameter("file", Parameter.POSITIONAL_OR_KEYWORD, annotation=Annotated[Path, _FILE]),
-        _option("label", str, _LABEL),
-        *(parameter.replace(kind=Parameter.KEYWORD_ONLY) for parameter in own),
-    ]
-    for name, (kind, value, text) in _OPTIONS.items():
-        option = Option(
-            f"--{name.replace('_', '-')}",
-            help=text,
-            metavar=value,
-            rich_help_panel="How to read the file",
-        )
-        parameters.append(_option(name, kind, option))
-    with_source.__signature__ = signature(command).replace(parameters=parameters)  # type: ignore[attr-defined]
-    with_source.__annotations__ = {each.name: each.annotation for each in parameters}
-    return with_source
+def _reading(value: str, text: str) -> Any:
+    return Option(metavar=value, help=text, rich_help_panel="How to read the file")
 
 
-def _option(name: str, kind: Any, option: Any) -> Parameter:
-    annotation = Annotated[kind | None, option]
-    return Parameter(name, Parameter.KEYWORD_ONLY, default=None, annotation=annotation)
+Text, Texts = str | None, list[str] | None
+File = Annotated[
+    Path, Argument(help="A table in any usual format, arrays, a folder of pictures, or -.")
+]
+Label = Annotated[
+    Text, Option(metavar="COLUMN", help="The labels: a name, or a number from 1 (-1 is last).")
+]
+From = Annotated[
+    list[Path] | None,
+    Option(
+        "--from",
+        metavar="OTHER",
+        help="Take labels from rows that you filled in, or from an earlier table. Repeat for more.",
+    ),
+]
+Links = Annotated[
+    Text, Option(metavar="EDGES", help="Links between rows: two columns of IDs, and any weight.")
+]
+Use = Annotated[Texts, _reading("COLUMN", "Use no feature but this. Repeat for more.")]
+Drop = Annotated[Texts, _reading("COLUMN", "Not a feature. Repeat for more.")]
+Keep = Annotated[Texts, _reading("COLUMN", "A feature as it is, though it looks like an ID.")]
+Categorical = Annotated[Texts, _reading("COLUMN", "Holds categories, not sizes.")]
+FreeText = Annotated[Texts, _reading("COLUMN", "Holds free text.")]
+TextModel = Annotated[
+    Text, _reading("NAME", "A sentence encoder: a Hugging Face name, or a folder.")
+]
+ImageModel = Annotated[
+    Text, _reading("NAME", "An encoder of pictures: a Hugging Face name, or a folder.")
+]
+Unlabelled = Annotated[Texts, _reading("TEXT", "Means no label, like a blank or ?.")]
+Header = Annotated[int | None, _reading("LINE", "The line of column names, or 0 for none.")]
+Separator = Annotated[Text, _reading("TEXT", "One character, tab or space.")]
+Decimal = Annotated[Text, _reading("MARK", "The decimal mark: . or ,")]
+Encoding = Annotated[Text, _reading("NAME", "Such as cp1252 or gb18030.")]
+Sheet = Annotated[Text, _reading("NAME", "A workbook's sheet, or the features' array.")]
+
+
+def source_of(file: Path, context: Context) -> "Source":
+    """The file, with each of the command's options that is a setting of `Source`."""
+    from llgc_repro.tables.source import Source
+
+    options = {name: value for name, value in context.params.items() if name in Source.model_fields}
+    return Source.parse(options | {"path": str(file)})
+
+
+def read_inputs(
+    source: "Source", others: list[Path], answers: Path | None, *, may_start: bool
+) -> "Inputs":
+    from llgc_repro.labelling.answers import read_answers
+    from llgc_repro.labelling.inputs import gather
+    from llgc_repro.labelling.other_tables import read_other
+    from llgc_repro.tables.reading import read_table
+
+    with progress_bars():
+        table, answered = read_table(source), read_answers(answers) if answers else None
+        others = [path for path in others if not answered or path != answers]
+        tables = [read_other(path, source) for path in others]
+        return gather(table, source, tables, answered, links=source.links, may_start=may_start)

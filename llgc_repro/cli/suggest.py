@@ -8,10 +8,9 @@ import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Option, echo
+from typer import Context, Option, echo
 
-from llgc_repro.cli.label_sources import Find, From, read_inputs
-from llgc_repro.cli.reading import reads_table
+from llgc_repro.cli import reading
 from llgc_repro.cli.terminal import plain_errors, progress_bars, say, say_wrapped
 from llgc_repro.support.errors import InputError
 from llgc_repro.support.plain_text import aligned, shortened
@@ -24,16 +23,33 @@ if TYPE_CHECKING:
 _WIDEST_CELL, _GAP = 24, 2
 
 
-@reads_table
 def suggest(
-    source: Source,
+    context: Context,
+    file: reading.File,
+    label: reading.Label = None,
     count: Annotated[int, Option("-n", "--count", min=1, help="How many rows to list.")] = 10,
-    find: Find = None,
+    find: Annotated[
+        str | None, Option(metavar="CLASS", help="Choose the rows likeliest to have this class.")
+    ] = None,
     out: Annotated[
         Path | None,
         Option(help="Write the rows to a .csv or .xlsx, to fill in for `label --from`."),
     ] = None,
-    others: From = None,
+    others: reading.From = None,
+    links: reading.Links = None,
+    use: reading.Use = None,
+    drop: reading.Drop = None,
+    keep: reading.Keep = None,
+    categorical: reading.Categorical = None,
+    text: reading.FreeText = None,
+    text_model: reading.TextModel = None,
+    image_model: reading.ImageModel = None,
+    unlabelled: reading.Unlabelled = None,
+    header: reading.Header = None,
+    separator: reading.Separator = None,
+    decimal: reading.Decimal = None,
+    encoding: reading.Encoding = None,
+    sheet: reading.Sheet = None,
 ) -> None:
     """List the rows most worth labelling next. Piped or redirected, the list is a CSV."""
     with plain_errors():
@@ -43,8 +59,8 @@ def suggest(
         from llgc_repro.labelling.other_tables import in_file
         from llgc_repro.labelling.outputs import write_rows_to_fill
 
-        others = others or []
-        inputs = read_inputs(source, others, answers_path(source, out), may_start=bool(out))
+        source, others = reading.source_of(file, context), others or []
+        inputs = reading.read_inputs(source, others, answers_path(source, out), may_start=bool(out))
         say_wrapped("\n".join(inputs.notes), err=True)
         with progress_bars(), in_file(inputs.table):
             if inputs.lacks_labels:
@@ -54,17 +70,17 @@ def suggest(
         if not out:
             _list(inputs, rows)
             return
-        write_rows_to_fill(inputs, rows, out, [Path(source.path or ""), *others])
+        write_rows_to_fill(inputs, rows, out, [file, *others])
         if out != Path("-"):
             say(f"Wrote {out}. Fill in its column {inputs.label_name!r}, and then run:", err=True)
-            say(f"  {_label_command(source, [*others, out])}", err=True)
+            say(f"  {_label_command(source, [*others, out], find)}", err=True)
 
 
-def _label_command(source: Source, others: list[Path]) -> str:
+def _label_command(source: Source, others: list[Path], find: str | None) -> str:
     """With the same options for reading."""
     words = ["llgc-repro", "label", str(source.path)]
     options = source.model_dump(exclude_defaults=True, exclude={"name", "path"})
-    for name, given in (options | {"from": tuple(others)}).items():
+    for name, given in (options | {"from": tuple(others), "find": (find,) if find else ()}).items():
         for value in given if isinstance(given, tuple) else [given]:
             words += [f"--{name.replace('_', '-')}", str(value)]
     return shlex.join(words)

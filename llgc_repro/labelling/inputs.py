@@ -6,7 +6,9 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 
+from llgc_repro.columns import id_column
 from llgc_repro.columns.encoder import Encoder, fit_encoder
 from llgc_repro.labelling.label_column import NEW_LABEL_COLUMN, find_labels
 from llgc_repro.labelling.matching import (
@@ -22,6 +24,7 @@ from llgc_repro.support.errors import InputError
 from llgc_repro.support.features import Features
 from llgc_repro.tables.added import SUGGESTED, earlier_results
 from llgc_repro.tables.classes import UNLABELLED, class_key, read_classes
+from llgc_repro.tables.links import read_links
 from llgc_repro.tables.source import ColumnOptions, Source, option
 from llgc_repro.tables.spelling import as_text, name_key
 from llgc_repro.tables.table import Table, counted, listed, uneven
@@ -39,6 +42,7 @@ class Inputs:
     label_column: int | None
     features: Features = field(init=False)
     encoder: Encoder = field(init=False)
+    links: sparse.csr_array | None = None
     given: dict[int, Hashable] = field(default_factory=dict)  # the class of each labelled row
     own_rows: frozenset[int] = frozenset()  # those whose label is in the table itself
     extras: list[ExtraRows] = field(default_factory=list)
@@ -73,6 +77,7 @@ def gather(
     others: Sequence[Table] = (),
     answers: Table | None = None,
     *,
+    links: Any = None,
     may_start: bool = False,
 ) -> Inputs:
     """With `may_start`, the column of labels need not exist yet."""
@@ -86,13 +91,14 @@ def gather(
     if answers and column_named(answers, name) is not None:
         taken.append(_take_answers(inputs, answers, source))
     taken += [_take_labels(inputs, other, source) for other in others]
+    link_notes = _link(inputs, links, source)
     with in_file(table):
         column_notes = _encode(inputs, source)
 
     width = counted(len(inputs.encoder.parts) or inputs.features.shape[1], "feature column")
     labels = "no column of labels" if column is None else f"{_count(own)} in {name!r}"
     read = f"Read {counted(len(table), 'row')} from {table.name}: {width}, {labels}."
-    paragraphs = [[read], table.notes + column_notes + label_notes, *taken]
+    paragraphs = [[read], table.notes + column_notes + label_notes, link_notes, *taken]
     inputs.notes = [" ".join(notes) for notes in paragraphs if notes]
     return inputs
 
@@ -216,6 +222,20 @@ def _respelt(
     return {row: respelt[each] for row, each in given.items()}
 
 
+def _link(inputs: Inputs, given: Any, source: Source) -> list[str]:
+    """Rows of other tables have no links. Returns notes."""
+    table = inputs.table
+    with in_file(table):
+        ids = None if given is None else id_column(table, source)
+    links, notes = read_links(table, given, ids)
+    if links is not None:
+        extra = sum(len(each.rows) for each in inputs.extras)
+        inputs.links = (
+            sparse.block_diag([links, sparse.csr_array((extra, extra))], "csr") if extra else links
+        )
+    return notes
+
+
 def _encode(inputs: Inputs, source: Source) -> list[str]:
     """Encode all rows as one table, so that a short one does not decide the columns' roles."""
     table, label = inputs.table, inputs.label_column
@@ -228,7 +248,9 @@ def _encode(inputs: Inputs, source: Source) -> list[str]:
     if label is None:  # `keep` may name the labels of another file
         keep = tuple(name for name in source.keep if name_key(name) != name_key(inputs.label_name))
         source = source.model_copy(update={"keep": keep})
-    inputs.encoder, inputs.features, notes = fit_encoder(table, source, label)
+    inputs.encoder, inputs.features, notes = fit_encoder(
+        table, source, label, may_be_empty=inputs.links is not None
+    )
     for extra in inputs.extras:
         pairs, names = pair_columns(table, extra.table), extra.table.names
         for index in sorted(inputs.encoder.parts.keys() - pairs.keys()):

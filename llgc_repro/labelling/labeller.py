@@ -23,14 +23,14 @@ from llgc_repro.labelling.result import (
     check_class_weight,
 )
 from llgc_repro.methods import parse_method
-from llgc_repro.methods.base import ABSTAIN, Labels, Method, Prepared, Problem
+from llgc_repro.methods.base import Labels, Method, Prepared, Problem
 from llgc_repro.numerics.scaling import SCALES
-from llgc_repro.support.arrays import Integers, first_largest
+from llgc_repro.support.arrays import Integers
 from llgc_repro.support.errors import InputError, at, unknown
 from llgc_repro.support.progress import stage
 from llgc_repro.support.settings import choose
-from llgc_repro.tables.added import EXPLANATIONS, RESULTS
 from llgc_repro.tables.frames import as_table
+from llgc_repro.tables.links import as_linked_table
 from llgc_repro.tables.reading import read_table
 from llgc_repro.tables.source import Source
 from llgc_repro.tables.spelling import as_text
@@ -51,6 +51,8 @@ class Labeller:
         The column of the labels so far. By default `class`, `label` or `target`, if there is one.
     labels_from : list of tables, default=()
         More labels, like `--from`: on rows of this table, or of an earlier one.
+    links : pairs of rows, sparse matrix, path or PyTorch Geometric `Data`, default=None
+        A pair names each row by its ID or, if the table has none, by its position.
     method : str or dict, default="auto"
         A name, or an entry as in a config: `{"graph": "knn", "k": 7}`.
     scale : {"minmax", "zscore", "none"}, default="minmax"
@@ -75,6 +77,7 @@ class Labeller:
         label: str | int | None = None,
         *,
         labels_from: Sequence[Any] = (),
+        links: Any = None,
         method: str | Mapping[str, Any] | Method = "auto",
         scale: str = "minmax",
         class_weight: ClassWeight = None,
@@ -84,11 +87,12 @@ class Labeller:
         self.method, self.class_weight = _as_method(method), class_weight
         self.scale = choose("scale", scale, SCALES)
         self.inputs = (
-            table if isinstance(table, Inputs) else _read(table, label, labels_from, options)
+            table if isinstance(table, Inputs) else _read(table, label, labels_from, links, options)
         )
         self._index = table.index if hasattr(table, "iloc") else None
         self._given = dict(self.inputs.given)
         self._result: Result | None = None
+        self._hunted: Hashable = None
         self._prepared: dict[int, Prepared] = {}  # by the count of classes, which K-means needs
         if isinstance(self.method, Auto):
             self._auto  # noqa: B018  (the slow part is done now, and once)
@@ -124,6 +128,8 @@ class Labeller:
         if len(self.inputs.features) - len(np.union1d(with_blanks, labels.rows)) >= count:
             barred = with_blanks
         wanted = None if find is None else _class_number(find, names)
+        if wanted is not None:
+            self._hunted = names[wanted]
         with stage("Choosing rows"):
             if len(names) > 1 or wanted is not None:
                 return self._auto_fit().suggest(count, find=wanted, skip=barred)
@@ -150,36 +156,31 @@ class Labeller:
                 self._given[row] = known.setdefault(as_text(value).strip(), value)
         self._result = None
 
-    def predict(self, *, explain: bool = False) -> "pd.DataFrame":
+    def predict(self, *, explain: bool = False, find: Hashable = None) -> "pd.DataFrame":
         """The columns that `label` adds, with a row for each of the table's."""
         import pandas as pd  # slow to import, and the command line does without it
 
-        frame = pd.DataFrame(self.columns(explain=explain))
+        frame = pd.DataFrame(self.columns(explain=explain, find=find))
         for name in frame.columns[frame.dtypes == "object"]:
             # Whole numbers with gaps would otherwise become fractions.
             has_gaps = frame[name].isna().any()
             frame[name] = frame[name].convert_dtypes() if has_gaps else frame[name].infer_objects()
         return frame if self._index is None else frame.set_axis(self._index)
 
-    def explain(self) -> "pd.DataFrame":
+    def explain(self, *, find: Hashable = None) -> "pd.DataFrame":
         """`predict`, with the runner-up class and the labelled row that weighed most."""
-        return self.predict(explain=True)
+        return self.predict(explain=True, find=find)
 
-    def check(self) -> Check:
+    def check(self, *, find: Hashable = None) -> Check:
         """How far the result can be trusted. Print it for the summary that `label` gives."""
         with stage("Checking the result"):
-            return check(self.inputs, self.result, self.prepared, self._auto_fit())
+            return check(
+                self.inputs, self.result, self.prepared, self._auto_fit(), find=self._sought(find)
+            )
 
-    def columns(self, *, explain: bool = False) -> dict[str, np.ndarray]:
+    def columns(self, *, explain: bool = False, find: Hashable = None) -> dict[str, np.ndarray]:
         """`predict` as plain arrays."""
-        result = self.result
-        final = result.with_given_labels
-        confidence = final.scores[np.arange(len(final.classes)), final.classes]
-        values = result.named(final.classes), confidence, final.unreached
-        columns = dict(zip(RESULTS, values, strict=True))
-        if explain:
-            columns |= zip(EXPLANATIONS, self._explanations(), strict=True)
-        return {name: column[: len(self)] for name, column in columns.items()}
+        return self.result.columns(self.inputs, explain=explain, find=self._sought(find))
 
     @property
     def result(self) -> Result:
@@ -218,7 +219,7 @@ class Labeller:
             return self._auto
         count = len(self.classes)
         if count not in self._prepared:
-            problem = Problem(self.inputs.features, self.scale, count)
+            problem = Problem(self.inputs.features, self.scale, count, links=self.inputs.links)
             self._prepared = {count: self.method.prepare(problem)}
         return self._prepared[count]
 
@@ -226,7 +227,7 @@ class Labeller:
     def _auto(self) -> PreparedAuto:
         """Whatever the method, `auto` chooses the rows and looks for wrong labels."""
         with stage("Studying the table"):
-            return Auto().prepare(Problem(self.inputs.features, "none", class_count=0))
+            return PreparedAuto(self.inputs.features, self.inputs.links)
 
     @cached_property
     def _blank_rows(self) -> Integers:
@@ -253,25 +254,12 @@ class Labeller:
             raise InputError(f"{rule}, and there is no row {position}.")
         return positions.astype(int)
 
-    def _explanations(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """They are blank for a row whose class was given, or that has none."""
-        result = self.result
-        classes, scores = result.prediction.classes, result.prediction.scores
-        is_explained = classes != ABSTAIN
-        is_explained[result.labels.rows] = False
-
-        is_chosen = classes[:, None] == np.arange(scores.shape[1])
-        others = np.where(is_chosen, -1, scores)
-        runner_up = np.where(is_explained, first_largest(others), ABSTAIN)
-        confidence = np.where(is_explained, others.max(axis=1), np.nan)
-
-        names = np.full(len(classes), None)
-        for row in self._given:
-            names[row] = self.inputs.row_name(row)
-        weightiest = result.fitted.weightiest_labels(classes.clip(min=0))
-        places = names[weightiest]
-        places[~is_explained] = None
-        return result.named(runner_up), confidence, places
+    def _sought(self, find: Hashable) -> int | None:
+        """The number of the class `find`, or else of the one that `suggest` last hunted."""
+        names = self.result.names
+        if find is not None:
+            return _class_number(find, names)
+        return names.index(self._hunted) if self._hunted in names else None
 
 
 def _as_method(method: str | Mapping[str, Any] | Method) -> Method:
@@ -281,7 +269,9 @@ def _as_method(method: str | Mapping[str, Any] | Method) -> Method:
         return parse_method(method if isinstance(method, Mapping) else {"method": method})[1]
 
 
-def _read(table: Any, label: str | int | None, others: Any, options: dict[str, Any]) -> Inputs:
+def _read(
+    table: Any, label: str | int | None, others: Any, links: Any, options: dict[str, Any]
+) -> Inputs:
     if not isinstance(label, str | int | None):
         raise InputError(
             "`label` is the name of a column. Give labels that are not in the table to `add`."
@@ -296,7 +286,8 @@ def _read(table: Any, label: str | int | None, others: Any, options: dict[str, A
         else replace(as_table(other), name=f"labels_from[{place}]")
         for place, other in enumerate(others)
     ]
-    return gather(read_table(source) if is_path else as_table(table), source, other_tables)
+    table = read_table(source) if is_path else as_linked_table(table)
+    return gather(table, source, other_tables, links=links)
 
 
 def _as_class(value: Any) -> Hashable:

@@ -57,10 +57,10 @@ class LabelOutputs:
             )
         return losses
 
-    def write(self, labeller: Labeller, *, explain: bool) -> str:
+    def write(self, labeller: Labeller, *, explain: bool, find: str | None) -> str:
         """Returns what was done, in words."""
         losses = self.check(labeller.inputs.table)  # again, as `--ask` may have taken hours
-        added = _write_labelled(labeller, self.out, explain=explain)
+        added = _write_labelled(labeller, self.out, explain=explain, find=find)
         _remember(self.out, self.read)
         place = "standard output" if self.out == STANDARD_STREAM else self.out
         done = [f"Wrote {place}, adding {', '.join(added)}."]
@@ -83,13 +83,15 @@ def write_rows_to_fill(inputs: Inputs, rows: Integers, path: Path, read: list[Pa
     _remember(path, read)
 
 
-def _write_labelled(labeller: Labeller, path: Path, *, explain: bool) -> list[str]:
+def _write_labelled(
+    labeller: Labeller, path: Path, *, explain: bool, find: str | None
+) -> list[str]:
     """The table, with every label that people gave it and the results. Returns the new columns."""
     inputs, given = labeller.inputs, labeller.labels
     answers = {row: as_text(given[row]) for row in given.keys() - inputs.own_rows}
     added = {
-        name: column.round(_DECIMALS) if column.dtype.kind == "f" else column
-        for name, column in labeller.columns(explain=explain).items()
+        name: column.round(_DECIMALS) if column.dtype.kind == "f" and name != "chance" else column
+        for name, column in labeller.columns(explain=explain, find=find).items()
     }
     if answers and inputs.label_column is None:
         labels = np.array([answers.get(row) for row in range(len(labeller))], dtype=object)

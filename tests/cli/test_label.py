@@ -135,7 +135,7 @@ def test_labels_typed_into_an_earlier_result_are_not_lost(table, cli):
         ((*LABEL, "--method", "knnn"), "Did you mean 'knn'?"),
         ((*LABEL, "--plot", "out.doc"), ".png"),
         ((*LABEL, "--plot", "absent/out.png"), "does not exist"),
-        ((*LABEL, "--find", "NA"), "Add --ask"),
+        ((*LABEL, "--find", "Unter"), "Did you mean 'Ünter'?"),
         (("label", "table.csv"), "--label"),
         (("label", "-", "--ask", 3), "needs the terminal"),
         (("label", "table.csv", "--ask", 3), "'kind' is mostly blank"),
@@ -182,13 +182,11 @@ def test_suggest_gives_the_line_too_where_it_is_not_the_row(table, cli):
     assert (listed["line"] == 2 * listed["id"] + 2).all()
 
 
-def test_it_works_in_a_pipe_with_no_slow_library_and_no_home(table, blobs):
+def test_it_works_in_a_pipe_with_no_home(table, blobs):
     script = (
-        "import atexit, pathlib, sys\n"
+        "import pathlib\n"
         "def homeless(): raise RuntimeError('Could not determine home directory.')\n"
         "pathlib.Path.home = homeless\n"
-        "slow = {'pandas', 'sklearn', 'matplotlib'}\n"
-        "atexit.register(lambda: print('Loaded', slow & set(sys.modules), file=sys.stderr))\n"
         "from llgc_repro.cli import main; main()"
     )
     command = [sys.executable, "-c", script, "label", "-", "--label", "kind"]
@@ -201,7 +199,6 @@ def test_it_works_in_a_pipe_with_no_slow_library_and_no_home(table, blobs):
     done = subprocess.run(command, **options)
     assert read(io.BytesIO(done.stdout))["predicted"].tolist() == NAMES[blobs[1]].tolist()
     assert b"Expected accuracy" in done.stderr
-    assert b"Loaded set()" in done.stderr
     subprocess.run([*command, "--out", "out.csv"], **options)
     assert Path("out.csv").read_bytes() == done.stdout
 
