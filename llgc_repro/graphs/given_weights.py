@@ -1,14 +1,22 @@
-"""A graph that the user has built."""
+"""Graphs that we do not build: the links that came with the data, and a user's own weights."""
 
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
+from llgc_repro.graphs.base import Graph
 from llgc_repro.numerics.matrices import checked_matrix
 from llgc_repro.numerics.structure import symmetric
 from llgc_repro.support.arrays import Matrix
 from llgc_repro.support.errors import InputError
+
+
+class LinksGraph(Graph):
+    """The links that came with the data. They need no features, and use none."""
+
+    def build(self, features: Matrix) -> Matrix:
+        raise InputError("links come with the data, and cannot be built from features.")
 
 
 def checked_weights(matrix: Any, what: str = "the precomputed graph") -> Matrix:

@@ -8,15 +8,22 @@ from typing import Any, ClassVar, Protocol, Self
 
 import numpy as np
 from scipy import sparse
+from scipy.sparse import csgraph
 
 from llgc_repro.graphs.base import Graph
+from llgc_repro.graphs.given_weights import LinksGraph
 from llgc_repro.numerics.neighbours import nearest_among
 from llgc_repro.numerics.scaling import Scaler
 from llgc_repro.support.arrays import Flags, Floats, Integers, Matrix, dense
+from llgc_repro.support.errors import InputError
 from llgc_repro.support.features import Features
 from llgc_repro.support.settings import Settings
 
 ABSTAIN = -1
+_NO_LINKS = (
+    "it needs links between the rows, and there are none. Give a file of them with `--links` "
+    "(in a config or Python, `links`), or choose another method."
+)
 
 
 @dataclass(frozen=True)
@@ -86,7 +93,11 @@ class Problem:
         return self.scaler.transform(self.table.matrix)
 
     def weights(self, graph: Graph) -> Matrix:
-        """The graph of the scaled features, built once for all the methods that use it."""
+        """The links, or a graph of the scaled features, built once for all the methods on it."""
+        if isinstance(graph, LinksGraph):
+            if self.links is None:
+                raise InputError(_NO_LINKS)
+            return self.links
         if graph not in self.graphs:
             self.graphs[graph] = graph.for_classes(self.class_count).build(self.features)
         return self.graphs[graph]
@@ -148,6 +159,38 @@ class NearestRows:
         return np.einsum("rn,rnc->rc", ratios**2, self.scores[nearest])
 
 
+@dataclass(frozen=True, eq=False)
+class FittedOnLinks:
+    """For a method that rests on the links, which a new row lacks."""
+
+    prediction: Prediction
+    links: Matrix
+    labels: Labels
+
+    @property
+    def predictor(self) -> Predictor:
+        return _refuse_new_rows
+
+    def weightiest_labels(self, classes: Integers) -> Integers:
+        """The label of each row's class that is the fewest links away, or else its first."""
+        found = np.zeros(len(classes), dtype=int)
+        for each in np.intersect1d(classes, self.labels.classes):
+            labelled = self.labels.rows[self.labels.classes == each]
+            *_, nearest = csgraph.dijkstra(
+                self.links,
+                indices=labelled,
+                unweighted=True,
+                min_only=True,
+                return_predecessors=True,
+            )
+            found[classes == each] = np.where(nearest < 0, labelled[0], nearest)[classes == each]
+        return found
+
+
+def _refuse_new_rows(new: Features) -> Floats:
+    raise InputError("new rows have no links. Add them to the table and the links, and fit again.")
+
+
 class Prepared(ABC):
     """A method with all the work done that needs no label."""
 
@@ -165,7 +208,11 @@ class OnFeatures(Prepared):
     """A prepared method that works on the features as the config scales them."""
 
     def __init__(self, problem: Problem) -> None:
-        self.problem, self.points = problem, problem.features
+        self.problem = problem
+
+    @property
+    def points(self) -> Matrix:  # type: ignore[override]
+        return self.problem.features
 
     def fit(self, labels: Labels) -> Fitted:
         prediction = self.solve(labels)
@@ -181,6 +228,21 @@ class Method(Settings):
 
     @abstractmethod
     def prepare(self, problem: Problem) -> Prepared: ...
+
+    @property
+    def needs_features(self) -> bool:
+        return True
+
+    @property
+    def needs_links(self) -> bool:
+        return False
+
+    def check_inputs(self, has_features: bool, has_links: bool) -> None:
+        """Raise `InputError` if the data lack what the method works on."""
+        if self.needs_links and not has_links:
+            raise InputError(_NO_LINKS)
+        if self.needs_features and not has_features:
+            raise InputError("it needs features, and the table has none. Use `auto` or `links`.")
 
     def check_size(self, rows: int, columns: int) -> None:
         """Raise `InputError` if the method cannot handle a table this size."""

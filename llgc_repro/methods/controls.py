@@ -17,13 +17,18 @@ from llgc_repro.methods.base import (
 from llgc_repro.methods.graph_method import WithUnreachedRows, decide
 from llgc_repro.numerics.kmeans import kmeans
 from llgc_repro.numerics.neighbours import nearest_among
+from llgc_repro.support.arrays import Integers
 
 
 class Majority(Method):
     """Gives every row the commonest class among the given labels."""
 
     def prepare(self, problem: Problem) -> Prepared:
-        return ClusterVote(problem, clusters=1)
+        return ClusterVote(problem, np.zeros(len(problem.table), dtype=int))
+
+    @property
+    def needs_features(self) -> bool:
+        return False
 
 
 class NearestLabel(Method):
@@ -38,22 +43,21 @@ class KMeansVote(Clustering, WithUnreachedRows):
 
     def prepare(self, problem: Problem) -> Prepared:
         clusters = self.clusters or problem.class_count
-        return ClusterVote(problem, clusters, self.starts, self.seed, self.unreached)
+        cluster_of = kmeans(problem.features, clusters, self.starts, self.seed)
+        return ClusterVote(problem, cluster_of, self.unreached)
 
 
 class ClusterVote(OnFeatures):
-    def __init__(
-        self, problem: Problem, clusters: int, starts: int = 1, seed: int = 0, rule: str = "nearest"
-    ) -> None:
+    def __init__(self, problem: Problem, cluster_of: Integers, rule: str = "abstain") -> None:
         super().__init__(problem)
-        self.cluster_of = kmeans(problem.features, clusters, starts, seed)
-        self.rule = rule
+        self.cluster_of, self.rule = cluster_of, rule
 
     def solve(self, labels: Labels) -> Prediction:
         votes = np.zeros((self.cluster_of.max() + 1, labels.class_count))
         np.add.at(votes, (self.cluster_of[labels.rows], labels.classes), 1)
         scores = votes[self.cluster_of]
-        return decide(scores, scores.sum(axis=1) == 0, labels, self.problem.features, self.rule)
+        features = self.points if self.rule == "nearest" else None
+        return decide(scores, scores.sum(axis=1) == 0, labels, features)
 
 
 class NearestVote(OnFeatures):

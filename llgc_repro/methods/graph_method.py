@@ -1,15 +1,18 @@
 """A graph with a propagation on it, and the rule for the rows that it leaves without a score."""
 
 from collections.abc import Mapping
-from typing import Any, Literal, Self
+from typing import Any, Literal, Self, TypeGuard
 
 import numpy as np
 from pydantic import Field
 
-from llgc_repro.graphs import GRAPHS, LITERAL_GRAPHS
+from llgc_repro.graphs import GIVEN_GRAPHS, GRAPHS, LITERAL_GRAPHS
 from llgc_repro.graphs.base import Graph
+from llgc_repro.graphs.given_weights import LinksGraph
 from llgc_repro.methods.base import (
     ABSTAIN,
+    Fitted,
+    FittedOnLinks,
     Labels,
     Method,
     OnFeatures,
@@ -35,7 +38,7 @@ from llgc_repro.support.settings import (
     split_keys,
 )
 
-NAMED_GRAPHS = GRAPHS | LITERAL_GRAPHS
+NAMED_GRAPHS = GRAPHS | GIVEN_GRAPHS | LITERAL_GRAPHS
 _OWN_KEYS = ("unreached", "class_mass")
 _OTHER_CODE = {
     "graph": "your own, as module:function",
@@ -78,6 +81,8 @@ class GraphMethod(WithUnreachedRows):
                 known_keys(rest, [*kind.model_fields, *propagation_keys, "propagation", *_OWN_KEYS])
             graph = kind.parse(of_graph)
         propagation = _parse_propagation(propagation_name, of_propagation | rest)
+        if isinstance(graph, LinksGraph):  # the nearest label would bring in the features
+            own.setdefault("unreached", "abstain")
         return cls.parse(own | {"graph": graph, "propagation": propagation})
 
     def with_arguments_dealt(self) -> Self:
@@ -126,6 +131,16 @@ class GraphMethod(WithUnreachedRows):
     def shared_graph(self) -> Graph:
         return self.graph
 
+    @property
+    def needs_features(self) -> bool:
+        return (
+            not self.needs_links or self.unreached == "nearest" or _uses_features(self.propagation)
+        )
+
+    @property
+    def needs_links(self) -> bool:
+        return isinstance(self.graph, LinksGraph)
+
     def check_size(self, rows: int, columns: int) -> None:
         self.graph.check_size(rows, columns)
         if isinstance(self.propagation, Imported):
@@ -163,17 +178,25 @@ class OnGraph(OnFeatures):
         super().__init__(problem)
         self.weights, self.class_mass, self.rule = weights, class_mass, rule
         self.components = components(weights)
-        self.propagation = propagation.prepare(weights)
+        if _uses_features(propagation):
+            self.propagation = propagation.prepare(weights, problem.features)
+        else:
+            self.propagation = propagation.prepare(weights)
 
     def solve(self, labels: Labels) -> Prediction:
         scores = self.propagation.scores(labels.rows, labels.one_hot)
         unscored = unreached = scores.max(axis=1) < SMALLEST_SCORE
         if unscored.any():
-            unreached = ~reached_from(self.components, labels.rows)
+            unreached = unscored & ~reached_from(self.components, labels.rows)
             self._take_nearest_along_graph(scores, unscored & ~unreached, labels)
         if self.class_mass:
             scores = normalise_class_mass(scores, labels.rows, labels.one_hot)
-        return decide(scores, unreached, labels, self.points, self.rule)
+        return decide(scores, unreached, labels, self.points if self.rule == "nearest" else None)
+
+    def fit(self, labels: Labels) -> Fitted:
+        if self.weights is self.problem.links:
+            return FittedOnLinks(self.solve(labels), self.weights, labels)
+        return super().fit(labels)
 
     def _take_nearest_along_graph(self, scores: Floats, rows: Flags, labels: Labels) -> None:
         if rows.any():
@@ -182,19 +205,17 @@ class OnGraph(OnFeatures):
             scores[rows] = np.eye(labels.class_count)[nearest]
 
 
-def decide(
-    scores: Floats, unreached: Flags, labels: Labels, features: Matrix | None, rule: str
-) -> Prediction:
+def decide(scores: Floats, unreached: Flags, labels: Labels, features: Matrix | None) -> Prediction:
     """Give each row its largest score's class, and each unreached row the nearest label's.
 
     That row's class is a guess, so its probabilities are halfway between that class and uniform.
-    With `rule` "abstain", or no `features`, it gets no class and uniform probabilities.
+    With no `features`, it gets no class and uniform probabilities.
     """
     classes = first_largest(scores)
     if unreached.any():
         scores[unreached] = 1 / labels.class_count
         classes[unreached] = ABSTAIN
-        if rule == "nearest" and features is not None:
+        if features is not None:
             nearest = nearest_among(features[unreached], features[labels.rows], 1)[0][:, 0]
             classes[unreached] = labels.classes[nearest]
             scores[unreached] += labels.one_hot[nearest]
@@ -213,6 +234,10 @@ class GivenTrueShares(Prepared):
     def solve(self, labels: Labels) -> Prediction:
         self.solver.class_sizes = self.class_sizes[labels.originals]
         return self.prepared.solve(labels)
+
+
+def _uses_features(propagation: Propagation) -> TypeGuard[ImportedPropagation]:
+    return isinstance(propagation, ImportedPropagation) and "features" in propagation.inputs
 
 
 def takes_true_shares(method: Method) -> bool:

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterable, Mapping
+from copy import deepcopy
 from inspect import signature
 from pathlib import Path
 from typing import Any, Self, TypeVar
@@ -16,7 +17,7 @@ from llgc_repro.methods.imported_solvers import FunctionSolver, GraphLearningSol
 from llgc_repro.methods.user_code import import_name, load, look_in, names_code, running, top_module
 from llgc_repro.numerics.matrices import checked_matrix
 from llgc_repro.propagation import PreparedPropagation, Propagation
-from llgc_repro.support.arrays import Matrix
+from llgc_repro.support.arrays import Floats, Matrix
 from llgc_repro.support.errors import InputError, unknown, warn
 from llgc_repro.support.settings import Settings, split_keys
 
@@ -49,8 +50,16 @@ class Imported(Settings):
 
     @property
     def inputs(self) -> tuple[str, ...]:
-        """What it is called with, before the config's keyword arguments."""
+        """What it is called with, besides the config's keyword arguments."""
         return ()
+
+    def arguments(self, inputs: Mapping[str, Any]) -> tuple[list[Any], dict[str, Any]]:
+        """Inputs go by position. Where the features are among several, all it names go by name."""
+        named = [key for key in self.inputs if self.names_argument(key)]
+        if "features" not in self.inputs[1:]:
+            named = []
+        by_position = [inputs[key] for key in self.inputs if key not in named]
+        return by_position, {key: inputs[key] for key in named} | self.params
 
     @property
     def code(self) -> Any:
@@ -76,8 +85,9 @@ class Imported(Settings):
     def check_size(self, rows: int, columns: int) -> None:
         """Nothing is known of its memory, but arguments that do not fit can be refused in time."""
         form = signature(self.code)
+        by_position, by_name = self.arguments(dict.fromkeys(self.inputs))
         try:
-            form.bind(*self.inputs, **self.params)
+            form.bind(*by_position, **by_name)
         except TypeError as error:
             strangers = [key for key in self.params if key not in form.parameters]
             if strangers and not self.takes_any_argument:
@@ -137,7 +147,14 @@ class ImportedPropagation(Imported, Propagation):
 
     @property
     def inputs(self) -> tuple[str, ...]:
-        return ("weights",) if self.is_graphlearning else ("weights", "labels")
+        if self.is_graphlearning:
+            return ("weights",)
+        if not self.names_argument("features") or "features" in self.params:
+            return ("weights", "labels")
+        # A function of the labels and the features alone is a rival that ignores the graph.
+        ignores_graph = set(list(signature(self.code).parameters)[:2]) == {"labels", "features"}
+        ignores_graph &= not self.names_argument("weights")
+        return ("labels", "features") if ignores_graph else ("weights", "labels", "features")
 
     @property
     def is_graphlearning(self) -> bool:
@@ -152,11 +169,19 @@ class ImportedPropagation(Imported, Propagation):
         # Its `poisson` is not ours.
         return f"gl-{super().short_name}" if self.is_graphlearning else super().short_name
 
-    def prepare(self, weights: Matrix) -> PreparedPropagation:
+    def prepare(self, weights: Matrix, features: Matrix | None = None) -> PreparedPropagation:
         if self.is_graphlearning:
             takes_shares = self.class_priors or self.needs_class_shares
             return GraphLearningSolver(self.target, self.code, self.params, weights, takes_shares)
-        return FunctionSolver(self.target, self.code, self.params, weights)
+
+        def call(labels: Floats) -> Any:
+            inputs = {"weights": weights, "labels": labels, "features": features}
+            # Copies, since other splits and methods share them.
+            copies = {key: deepcopy(inputs[key]) for key in self.inputs}
+            by_position, by_name = self.arguments(copies)
+            return self.code(*by_position, **by_name)
+
+        return FunctionSolver(self.target, call, weights, uses_features=features is not None)
 
 
 class ImportedClassifier(Imported, Method):

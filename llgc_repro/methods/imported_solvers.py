@@ -1,8 +1,7 @@
 """A user's function, or a solver from GraphLearning, as a propagation on one graph."""
 
 import io
-from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, redirect_stdout
 from typing import Any
 
@@ -14,33 +13,36 @@ from llgc_repro.numerics.structure import components, reached_from
 from llgc_repro.support.arrays import Floats, Integers, Matrix
 from llgc_repro.support.errors import InputError, warn
 
+# On a smaller component some GraphLearning solvers lack their 50 eigenvectors, and one crashes.
+_FEWEST_ROWS = 52
 
-class _ImportedSolver(ABC):
-    def __init__(self, name: str, code: Any, params: dict[str, Any], weights: Matrix) -> None:
-        self.name, self.code, self.params, self.weights = name, code, params, weights
+
+class FunctionSolver:
+    """`call(labels) -> scores`, where `labels` is rows × classes, one-hot or zero."""
+
+    def __init__(
+        self, name: str, call: Callable[[Floats], Any], weights: Matrix, *, uses_features: bool
+    ) -> None:
+        self.name, self.call, self.uses_features = name, call, uses_features
         self.components = components(weights)
 
-    @abstractmethod
-    def _call(self, rows: Integers, one_hot: Floats) -> Any: ...
-
     def scores(self, rows: Integers, one_hot: Floats) -> Floats:
-        """Its scores, shifted to be non-negative. Rows cut off from every label get none."""
+        """Its scores, made non-negative. Only features can score a row cut off from every label."""
+        labels = np.zeros((len(self.components), one_hot.shape[1]))
+        labels[rows] = one_hot
         with running(self.name):
-            returned = self._call(rows, one_hot)
+            returned = self.call(labels)
             scores = np.array(returned.toarray() if sparse.issparse(returned) else returned, float)
-        shape = len(self.components), one_hot.shape[1]
-        if scores.shape != shape:
+        if scores.shape != labels.shape:
             found = "nothing" if returned is None else f"the shape {scores.shape}"
             raise InputError(
                 f"'{self.name}' returned {found}. It must return a score for each row and class, "
-                f"in the shape of its labels: {shape}."
+                f"in the shape of its labels: {labels.shape}."
             )
-        scores[~reached_from(self.components, rows)] = 0
+        if not self.uses_features:
+            scores[~reached_from(self.components, rows)] = 0
         if not np.isfinite(scores).all():
-            raise InputError(
-                f"'{self.name}' returned scores that are NaN or infinite. Check its settings, and "
-                "whether it divides by the degree of a row that has no edge."
-            )
+            raise _not_finite(self.name)
         self._check_scored(scores, rows, one_hot)
         return scores - scores.min(axis=1, keepdims=True, initial=0)
 
@@ -61,44 +63,66 @@ class _ImportedSolver(ABC):
         )
 
 
-class FunctionSolver(_ImportedSolver):
-    """`function(weights, labels) -> scores`, where `labels` is rows × classes, one-hot or zero."""
+class GraphLearningSolver:
+    """A class from `graphlearning.ssl`. Its scores are of many kinds, so its classes are taken.
 
-    def _call(self, rows: Integers, one_hot: Floats) -> Any:
-        labels = np.zeros((len(self.components), one_hot.shape[1]))
-        labels[rows] = one_hot
-        # A copy, since other splits and methods share the graph.
-        return self.code(self.weights.copy(), labels, **self.params)
-
-
-class GraphLearningSolver(_ImportedSolver):
-    """A class from `graphlearning.ssl`. Its scores are of many kinds, so its classes are taken."""
+    Its solvers assume a connected graph: on another, a class may win where it has no label. So
+    each component is a problem of its own, among the classes labelled in it.
+    """
 
     def __init__(
         self, name: str, code: Any, params: dict[str, Any], weights: Matrix, takes_shares: bool
     ) -> None:
-        super().__init__(name, code, params, weights)
-        # This object keeps the eigenvectors, for the solvers that need them.
-        self.graph = load("graphlearning:graph")(sparse.csr_matrix(weights, copy=True))
-        self.takes_shares = takes_shares
+        self.name, self.code, self.params, self.takes_shares = name, code, params, takes_shares
+        self.weights, self.components = sparse.csr_matrix(weights), components(weights)
+        # For each component. These objects keep the eigenvectors, for the solvers that need them.
+        self.graphs: dict[int, Any] = {}
         # The true ones, which only the runner can set. Without them, the labels' own are taken.
         self.class_sizes: Integers | None = None
 
-    def _call(self, rows: Integers, one_hot: Floats) -> Floats:
-        class_count = one_hot.shape[1]
-        if class_count == 1:
-            return np.ones((len(self.components), 1))
-        params = dict(self.params)
-        if self.takes_shares:
-            sizes = one_hot.sum(axis=0) if self.class_sizes is None else self.class_sizes
-            params["class_priors"] = sizes / sizes.sum()
-        with _seeded(), redirect_stdout(io.StringIO()):
+    def scores(self, rows: Integers, one_hot: Floats) -> Floats:
+        scores = np.zeros((len(self.components), one_hot.shape[1]))
+        sizes = one_hot.sum(axis=0) if self.class_sizes is None else self.class_sizes
+        for component in np.unique(self.components[rows]):
+            members = np.flatnonzero(self.components == component)
+            inside = self.components[rows] == component
+            classes, given = np.unique(one_hot[inside].argmax(axis=1), return_inverse=True)
+            if len(classes) == 1:
+                scores[members, classes] = 1
+            elif len(members) >= min(_FEWEST_ROWS, len(self.components)):
+                labelled = members.searchsorted(rows[inside])
+                found = self._solve(
+                    self._graph(component, members), labelled, given, sizes[classes]
+                )
+                scores[members, classes[found]] = 1
+            else:
+                warn(
+                    f"'{self.name}' is not run on a component of under {_FEWEST_ROWS} rows. Its "
+                    "rows took the class of the label the fewest edges away."
+                )
+        return scores
+
+    def _graph(self, component: int, members: Integers) -> Any:
+        if component not in self.graphs:
+            self.graphs[component] = load("graphlearning:graph")(self.weights[members][:, members])
+        return self.graphs[component]
+
+    def _solve(self, graph: Any, rows: Integers, classes: Integers, sizes: Floats) -> Integers:
+        shares = {"class_priors": sizes / sizes.sum()} if self.takes_shares else {}
+        with running(self.name), _seeded(), redirect_stdout(io.StringIO()):
             # A new model, since one that is reused starts from its last class weights.
-            model = self.code(self.graph, **params)
-            classes = model.fit_predict(rows, one_hot.argmax(axis=1))
+            model = self.code(graph, **self.params, **shares)
+            found = model.fit_predict(rows, classes)
         if np.isnan(model.prob).any():  # which its `predict` turns into the first class
-            return np.full(model.prob.shape, np.nan)
-        return np.eye(class_count)[classes]
+            raise _not_finite(self.name)
+        return found
+
+
+def _not_finite(name: str) -> InputError:
+    return InputError(
+        f"'{name}' returned scores that are NaN or infinite. Check its settings, and "
+        "whether it divides by the degree of a row that has no edge."
+    )
 
 
 @contextmanager

@@ -32,14 +32,17 @@ class Logistic(Method):
     penalty: float = Field(1.0, gt=0, description="Strength of the ridge penalty: 1 / C")
 
     def prepare(self, problem: Problem) -> Prepared:
+        # One penalty suits features of one spread; on min-max features it would flatten the fit.
+        return ScikitClassifier(replace(problem, scale="zscore", graphs={}), self.model())
+
+    def model(self) -> LogisticRegression:
         # Solved tightly, so that the classes do not depend on where an optimiser happens to stop.
         model = LogisticRegression(solver="newton-cg", tol=1e-8)
         if "alpha" in model.get_params():  # which replaces C from scikit-learn 1.10 on
             model.set_params(alpha=self.penalty)
         else:
             model.set_params(C=1 / self.penalty)
-        # One penalty suits features of one spread; on min-max features it would flatten the fit.
-        return ScikitClassifier(replace(problem, scale="zscore", graphs={}), model)
+        return model
 
 
 class ScikitClassifier(OnFeatures):

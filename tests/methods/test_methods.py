@@ -9,50 +9,66 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.preprocessing import minmax_scale, scale
 
-from llgc_repro.graphs import GRAPHS, LITERAL_GRAPHS
+from llgc_repro import InputError, build_graph
+from llgc_repro.graphs import GIVEN_GRAPHS, GRAPHS, LITERAL_GRAPHS
 from llgc_repro.methods import METHODS, as_entry, parse_method
 from llgc_repro.methods.base import ABSTAIN, Labels, Problem
+from llgc_repro.propagation import PROPAGATIONS
 from llgc_repro.support.arrays import dense
 from llgc_repro.support.features import Features
 
-NAMES = [*GRAPHS, *METHODS]
+EVERY_METHOD = [{"method": name} for name in [*GRAPHS, *METHODS]] + [
+    {"graph": graph, "propagation": propagation}
+    for graph in ["knn", *GIVEN_GRAPHS]
+    for propagation in PROPAGATIONS
+]
 WINE, WINE_CLASSES = load_wine(return_X_y=True)
 ROWS = np.array([3, 20, 64, 70, 99, 120, 135, 160])
 
 
-def predict(entry, features, rows, classes, scaling="minmax"):
+def predict(entry, features, rows, classes, scaling="minmax", links=None):
     entry = entry if isinstance(entry, dict) else {"method": entry}
     labels = Labels.of(np.array(rows), np.array(classes))
-    problem = Problem(Features.of(features), scaling, labels.class_count)
+    problem = Problem(Features.of(features), scaling, labels.class_count, links=links)
     prediction = parse_method(entry)[1].prepare(problem).solve(labels)
     return labels.restore(prediction.classes), prediction
 
 
-@pytest.mark.parametrize("name", NAMES)
-def test_an_entry_with_every_setting_spelt_out_reads_back(name):
-    method = parse_method({"method": name})[1]
+@pytest.mark.parametrize("entry", EVERY_METHOD, ids=lambda entry: "+".join(entry.values()))
+def test_every_method_keeps_the_contract(entry, blobs):
+    method = parse_method(entry)[1]
     assert parse_method(as_entry(method))[1] == method
 
+    def links_for(features):
+        """A method that needs none gets none. With 15 neighbours, every row is reached."""
+        return build_graph(features, "knn", k=15) if method.needs_links else None
 
-@pytest.mark.parametrize("name", NAMES)
-def test_class_names_and_the_order_of_labels_change_nothing(name, blobs):
     features, classes = blobs
-    rows, renamed = np.arange(6), np.array([7, 2, 5])
-    found, prediction = predict(name, features, rows, classes[rows])
-    again, _ = predict(name, features, rows[::-1], renamed[classes[rows[::-1]]])
-    assert again.tolist() == renamed[found].tolist()
+    rows, renamed, links = np.arange(6), np.array([7, 2, 5]), links_for(features)
+    found, prediction = predict(entry, features, rows, classes[rows], links=links)
     np.testing.assert_allclose(prediction.probabilities.sum(axis=1), 1)
     chosen = prediction.probabilities[np.arange(90), prediction.classes]
     np.testing.assert_allclose(chosen, prediction.probabilities.max(axis=1))
 
+    again, _ = predict(entry, features, rows[::-1], renamed[classes[rows[::-1]]], links=links)
+    assert again.tolist() == renamed[found].tolist(), "class names or the labels' order counted"
 
-@pytest.mark.parametrize("name", NAMES)
-@pytest.mark.parametrize("kind", [np.asarray, sparse.csr_array])
-def test_zero_rows_duplicates_and_an_outlier_get_finite_probabilities(name, kind, blobs):
-    features = np.vstack([blobs[0][:12], np.zeros((3, 4)), np.ones((14, 4)), np.full((1, 4), 1e4)])
-    found, prediction = predict(name, kind(features), [0, 1], [0, 1], "none")
-    assert np.isfinite(prediction.probabilities).all()
-    assert set(found) <= {0, 1}
+    # Rows of zeros, duplicates and an outlier.
+    odd = np.vstack([features[:12], np.zeros((3, 4)), np.ones((14, 4)), np.full((1, 4), 1e4)])
+    for kind in (np.asarray, sparse.csr_array):
+        found, prediction = predict(entry, kind(odd), [0, 1], [0, 1], "none", links_for(odd))
+        assert np.isfinite(prediction.probabilities).all()
+        assert set(found) <= {0, 1}
+
+    if method.needs_links:
+        with pytest.raises(InputError, match="needs links"):
+            method.check_inputs(has_features=True, has_links=False)
+    if method.needs_features:
+        with pytest.raises(InputError, match="needs features"):
+            method.check_inputs(has_features=False, has_links=True)
+    else:
+        bare = Problem(Features((), 90), "minmax", 3, links=build_graph(features, "knn", k=15))
+        assert len(method.prepare(bare).solve(Labels.of(rows, classes[rows])).classes) == 90
 
 
 @pytest.mark.parametrize("name", ["rbf", "knn", "epsilon", "auto"])

@@ -9,7 +9,6 @@ import pandas as pd
 import pytest
 from sklearn.base import BaseEstimator
 from sklearn.datasets import load_wine
-from sklearn.preprocessing import minmax_scale
 
 from llgc_repro import InputError, build_graph, run
 
@@ -223,31 +222,6 @@ def test_in_a_sweep_alpha_goes_only_to_the_propagation_that_has_it(config):
     ]
     with pytest.raises(InputError, match="poisson has no 'alpha'"):
         run(SMALL | {"methods": [entry | {"propagation": "poisson"}]})
-
-
-@pytest.mark.parametrize(
-    ("solver", "settings", "name"),
-    [
-        ("plaplace", {"p": 5}, "theirs"),
-        ("laplace", {"reweighting": "wnll"}, "theirs"),
-        ("poisson_mbo", {}, "theirs (true class shares)"),
-        ("poisson", {"class_priors": True}, "theirs (true class shares)"),
-    ],
-)
-def test_graphlearnings_solvers_give_what_they_give_alone(solver, settings, name):
-    graphlearning = pytest.importorskip("graphlearning")
-    entry = {"name": "theirs", "graph": "knn", "propagation": f"graphlearning.ssl:{solver}"}
-    results = run(SMALL | {"methods": [entry | settings]})
-    assert set(results.trials["method"]) == {name}
-    features, classes = load_wine(return_X_y=True)
-    weights = build_graph(minmax_scale(features), "knn")
-    if "true" in name:
-        settings = {"class_priors": np.bincount(classes) / len(classes)}
-    for repeat, split in results.splits.groupby("repeat"):
-        rows = split["row"].to_numpy()
-        model = getattr(graphlearning.ssl, solver)(weights, **settings)
-        right = np.delete(model.fit_predict(rows, classes[rows]) == classes, rows)
-        assert results.trials["accuracy"][repeat] == pytest.approx(right.mean())
 
 
 def test_a_module_of_the_same_name_from_elsewhere_is_not_run_in_its_place(cli, config):
