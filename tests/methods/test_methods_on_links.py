@@ -72,21 +72,33 @@ def test_a_function_cannot_spoil_what_other_methods_share():
     assert (features == FEATURES).all()
 
 
-def test_correct_and_smooth_is_the_papers_closed_form():
-    """With alphas at which its iterations converge, and nothing is clipped."""
-
-    def spread(values, alpha):
-        return (1 - alpha) * np.linalg.solve(np.eye(120) - alpha * COUPLING, values)
-
-    base = LogisticRegression(tol=1e-10).fit(FEATURES[:9], CLASSES[:9]).predict_proba(FEATURES)
+def dense_correct_and_smooth(base):
+    """The correction in closed form. The smoothing is clipped, so it has none."""
     errors = (ONE_HOT - base) * ONE_HOT.sum(axis=1, keepdims=True)
-    corrections = spread(errors, 0.6)[:110]
+    corrections = 0.3 * np.linalg.solve(np.eye(120) - 0.7 * COUPLING, errors)[:110]
     corrections *= abs(errors).sum() / 9 / abs(corrections).sum(axis=1, keepdims=True)
     base[:110] += corrections
     base[:9] = ONE_HOT[:9]
-    expected = spread(base, 0.5)
-    found = fit({"method": "correct-and-smooth", "correction": 0.6, "smoothing": 0.5}).prediction
-    np.testing.assert_allclose(found.scores, expected, atol=1e-5)
+    smoothed = base
+    for _ in range(50):
+        smoothed = np.clip((COUPLING @ smoothed + base) / 2, 0, 1)
+    return smoothed
+
+
+def pytorch_geometrics(base):
+    geometric = pytest.importorskip("torch_geometric")
+    torch = pytest.importorskip("torch")
+    graph = geometric.utils.dense_to_sparse(torch.tensor(COUPLING))  # it takes weights as given
+    given = torch.tensor(CLASSES[:9]), torch.arange(9)
+    model = geometric.nn.CorrectAndSmooth(50, 0.7, 50, 0.5)
+    return model.smooth(model.correct(torch.tensor(base), *given, *graph), *given, *graph).numpy()
+
+
+@pytest.mark.parametrize("oracle", [dense_correct_and_smooth, pytorch_geometrics])
+def test_correct_and_smooth_equals_an_oracle(oracle):
+    base = LogisticRegression(tol=1e-10).fit(FEATURES[:9], CLASSES[:9]).predict_proba(FEATURES)
+    found = fit({"method": "correct-and-smooth", "correction": 0.7, "smoothing": 0.5}).prediction
+    np.testing.assert_allclose(found.scores, oracle(base), atol=1e-5)
 
 
 @pytest.mark.parametrize("name", ["links", "correct-and-smooth"])
