@@ -6,7 +6,7 @@ from typing import Any
 
 from llgc_repro.support.arrays import Matrix
 from llgc_repro.support.progress import stage
-from llgc_repro.support.threads import Result, in_threads, limit_threads, thread_count
+from llgc_repro.support.threads import Output, in_threads, limit_threads, thread_count
 
 CACHED_CELLS = 2**16
 MOST_CELLS = 2**23
@@ -34,12 +34,12 @@ def threads_for(queries: Matrix, candidates: Matrix) -> AbstractContextManager[A
     return limit_threads(1) if small and thread_count() > 1 else nullcontext()
 
 
-def in_blocks(title: str, work: Callable[[slice], Result], size: int, block: int) -> list[Result]:
+def in_blocks(title: str, work: Callable[[slice], Output], size: int, block: int) -> list[Output]:
     """Call `work` on each `block` of `range(size)`, in threads and with a progress bar."""
     if size <= block:
         return [work(slice(0, size))]
 
-    def run(start: int) -> Result:
+    def run(start: int) -> Output:
         rows = slice(start, min(start + block, size))
         result = work(rows)
         advance(rows.stop - rows.start)

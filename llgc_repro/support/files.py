@@ -3,12 +3,10 @@
 import os
 import stat
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from llgc_repro.support.errors import InputError
-
-_OWNER, _READ_AND_WRITE, _ANYONE = 0o700, 0o666, 0o777
 
 
 def bundled(folder: str) -> Path:
@@ -43,17 +41,14 @@ def check_writable(path: Path) -> None:
 def atomic(path: Path, like: Path | None = None) -> Iterator[Path]:
     """Yield a scratch path with the same suffix, which replaces `path` if the block succeeds.
 
-    A link is written through. The file keeps its permissions, but from its first byte is open
+    A link is written through. The file keeps its mode and group, but from its first byte is open
     to nobody who cannot read `like`.
     """
     target = Path(os.path.realpath(path))
     scratch = target.with_name(f".{os.getpid()}.{path.name}")
-    allowed = (like.stat().st_mode if like and like.exists() else _ANYONE) | _OWNER
     try:
         scratch.unlink(missing_ok=True)
-        scratch.touch(allowed & _READ_AND_WRITE, exist_ok=False)
-        if target.exists():
-            scratch.chmod(target.stat().st_mode & allowed & _ANYONE | stat.S_IWUSR)
+        _create(scratch, target, like)
         yield scratch
         flush(scratch)
         scratch.replace(target)
@@ -63,3 +58,21 @@ def atomic(path: Path, like: Path | None = None) -> Iterator[Path]:
         raise
     finally:
         scratch.unlink(missing_ok=True)
+
+
+def _create(scratch: Path, target: Path, like: Path | None) -> None:
+    """An empty file, open to nobody to whom `target` or `like` is closed."""
+    models = [each.stat() for each in (target, like) if each and each.exists()]
+    scratch.touch(exist_ok=False)
+    mode = (target if target.exists() else scratch).stat().st_mode
+    scratch.unlink()  # it only showed the usual mode, and someone may have opened it
+    scratch.touch(stat.S_IRUSR | stat.S_IWUSR, exist_ok=False)
+    if models and hasattr(os, "chown"):
+        with suppress(OSError):  # one can give only a group that one is in
+            os.chown(scratch, -1, models[0].st_gid)
+    for model in models:
+        mode &= model.st_mode | stat.S_IRWXU
+        if model.st_gid != scratch.stat().st_gid:  # then our group gets what its strangers get
+            mode &= ~stat.S_IRWXG | (model.st_mode & stat.S_IRWXO) << 3
+    with suppress(PermissionError):  # some file systems have no modes
+        scratch.chmod(mode & 0o777 | stat.S_IWUSR)

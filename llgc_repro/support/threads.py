@@ -3,19 +3,25 @@
 import os
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
 from functools import cache
+from threading import Lock
 from typing import TypeVar
 
 import scipy.linalg  # noqa: F401  (loads SciPy's own BLAS, so that the controller finds it)
 from threadpoolctl import ThreadpoolController
 
 Item = TypeVar("Item")
-Result = TypeVar("Result")
+Output = TypeVar("Output")
+Result = Output
 
 # Our own limit. It also serves a BLAS that threadpoolctl cannot see, such as Apple's Accelerate.
 _limit: ContextVar[int | None] = ContextVar("limit", default=None)
+# BLAS has one count for the whole process, and callers' threads may end their limits in any order.
+_blas_limits: list[int] = []
+_blas_restored = ExitStack()
+_changing_blas = Lock()
 
 
 @cache
@@ -40,10 +46,29 @@ def _cores() -> int:
 def limit_threads(count: int) -> Iterator[None]:
     token = _limit.set(count)
     try:
-        with _blas().limit(limits=count):
+        with _limit_blas(count):
             yield
     finally:
         _limit.reset(token)
+
+
+@contextmanager
+def _limit_blas(count: int) -> Iterator[None]:
+    """The latest limit that is still open holds, and the last to end restores the first count."""
+    with _changing_blas:
+        limiter = _blas().limit(limits=count)
+        if not _blas_limits:
+            _blas_restored.enter_context(limiter)
+        _blas_limits.insert(0, count)
+    try:
+        yield
+    finally:
+        with _changing_blas:
+            _blas_limits.remove(count)
+            if _blas_limits:
+                _blas().limit(limits=_blas_limits[0])
+            else:
+                _blas_restored.close()
 
 
 @contextmanager
@@ -52,11 +77,11 @@ def without_blas_threads() -> Iterator[None]:
 
     `in_threads` still has every core.
     """
-    with limit_threads(thread_count()), _blas().limit(limits=1):
+    with limit_threads(thread_count()), _limit_blas(1):
         yield
 
 
-def in_threads(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+def in_threads(work: Callable[[Item], Output], items: Sequence[Item]) -> list[Output]:
     """Call `work` on each item. Plain threads, unlike Numba's, survive a fork."""
     threads = min(len(items), thread_count())
     if threads <= 1:

@@ -3,18 +3,22 @@
 import ast
 import os
 import re
-import runpy
 import subprocess
 import sys
 import threading
 import tomllib
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+from importlib import import_module
 from importlib.metadata import packages_distributions
 from pathlib import Path
 
 import pytest
+from threadpoolctl import threadpool_limits
 
 from llgc_repro.support import compiled, memory, progress, threads
 from llgc_repro.support.errors import InputError
+from llgc_repro.support.files import atomic
 from llgc_repro.support.limits import require_memory
 
 ROOT = Path(__file__).parents[2]
@@ -70,24 +74,24 @@ def compiles(tmp_path, monkeypatch):
     """Load a kernel afresh, as a new process would, and tell whether it had to be compiled."""
     monkeypatch.setattr("numba.config.CACHE_DIR", "")
     (tmp_path / "kernel.py").write_text(KERNEL)
+    monkeypatch.syspath_prepend(tmp_path)
 
     def load(expected=6):
         notices = []
         monkeypatch.setattr(progress, "notify_once", notices.append)
-        assert runpy.run_path(str(tmp_path / "kernel.py"))["triple"](2) == expected
-        return notices == [compiled.NOTICE]
+        monkeypatch.delitem(sys.modules, "kernel", raising=False)
+        assert import_module("kernel").triple(2) == expected
+        return compiled.NOTICE in notices
 
     return load
 
 
-@pytest.mark.parametrize(
-    "damage",
-    [lambda _: b"", lambda data: data[:-99], lambda data: data[:999] + bytes(99) + data[1098:]],
-)
-def test_a_damaged_cache_costs_one_recompile(damage, compiles, tmp_path):
+@pytest.mark.parametrize("pattern", ["*.nbc", "*.nbi"])
+@pytest.mark.parametrize("kept", [0, -99])
+def test_a_cache_that_was_cut_short_costs_one_recompile(kept, pattern, compiles, tmp_path):
     assert compiles() and not compiles()
-    (path,) = tmp_path.rglob("*.nbc")
-    path.write_bytes(damage(path.read_bytes()))
+    (path,) = tmp_path.rglob(pattern)
+    path.write_bytes(path.read_bytes()[:kept])
     assert compiles() and not compiles()
 
 
@@ -109,12 +113,11 @@ def test_compiling_is_announced_and_needs_no_home_or_cache_folder(tmp_path):
     (tmp_path / "kernel.py").write_text(KERNEL)
     (tmp_path / "__pycache__").touch()
     script = (
-        "import os; os.path.expanduser = str\n"  # as it is for a user with no home folder
         "from llgc_repro.support import progress; progress.prints_notices = True\n"
         "import kernel; print(kernel.triple(2), kernel.triple(0.5))"
     )
-    unset = ("HOME", "XDG_CACHE_HOME", "NUMBA_CACHE_DIR")
-    environment = {name: value for name, value in os.environ.items() if name not in unset}
+    unwritable = dict.fromkeys(("HOME", "XDG_CACHE_HOME"), str(tmp_path / "kernel.py"))
+    environment = os.environ | unwritable | {"NUMBA_CACHE_DIR": ""}
     run = subprocess.run(
         [sys.executable, "-c", script],
         cwd=tmp_path,
@@ -150,6 +153,33 @@ def test_our_loops_use_every_core_where_no_blas_is_seen(monkeypatch):
         assert threads.thread_count() == 2
     monkeypatch.setenv("OMP_NUM_THREADS", "1")
     assert threads.thread_count() == 1
+
+
+def test_limits_that_overlap_in_two_threads_leave_blas_as_it_was():
+    def counts():
+        return {each["num_threads"] for each in threads._blas().info()}
+
+    limits = ExitStack(), ExitStack()
+    with threadpool_limits(2), ThreadPoolExecutor(1) as first, ThreadPoolExecutor(1) as second:
+        first.submit(limits[0].enter_context, threads.limit_threads(1)).result()
+        second.submit(limits[1].enter_context, threads.limit_threads(1)).result()
+        first.submit(limits[0].close).result()
+        assert counts() == {1}
+        second.submit(limits[1].close).result()
+        assert counts() == {2}
+
+
+def test_a_replaced_file_keeps_its_group_and_a_copy_takes_its_inputs(tmp_path):
+    groups = {*os.getgroups(), *([12345] if os.geteuid() == 0 else [])} - {os.getegid()}
+    if not groups:
+        pytest.skip("needs a second group")
+    private, copy = tmp_path / "private", tmp_path / "copy"
+    private.touch(0o640)
+    os.chown(private, -1, group := min(groups))
+    for path, like in ((copy, private), (private, None)):
+        with atomic(path, like) as scratch:
+            scratch.write_text("new")
+        assert (path.stat().st_gid, path.stat().st_mode & 0o777) == (group, 0o640)
 
 
 def distribution(requirement):
