@@ -3,6 +3,8 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from llgc_repro.support import VERSION
+
 if TYPE_CHECKING:
     from llgc_repro.graphs import build_graph
     from llgc_repro.labelling.estimator import GraphClassifier
@@ -10,6 +12,7 @@ if TYPE_CHECKING:
     from llgc_repro.notebook import run
     from llgc_repro.support.errors import InputError
 
+__version__ = VERSION
 __all__ = ["GraphClassifier", "InputError", "Labeller", "build_graph", "run"]
 _MODULES = {
     "GraphClassifier": "labelling.estimator",

@@ -4,14 +4,13 @@ import atexit
 import gc
 import sys
 from _thread import interrupt_main
-from importlib import metadata
 from threading import Timer
 from typing import Annotated, Any
 
 import typer
 
 from llgc_repro.cli import label, listing, report, run, suggest, verify
-from llgc_repro.support import progress
+from llgc_repro.support import VERSION, progress
 
 OBJECTS_BETWEEN_COLLECTIONS = 100_000
 SECONDS_TO_LEAVE_A_CALLBACK = 0.05
@@ -36,7 +35,7 @@ app.command("list")(listing.list_choices)
 
 def _print_version(wanted: bool) -> None:
     if wanted:
-        typer.echo(f"llgc-repro {metadata.version('llgc-repro')}")
+        typer.echo(f"llgc-repro {VERSION}")
         raise typer.Exit
 
 
