@@ -10,7 +10,7 @@ from typing import Any
 
 import faiss
 import numpy as np
-from faiss.contrib.ivf_tools import add_preassigned, search_preassigned
+from faiss.contrib.ivf_tools import add_preassigned
 
 from llgc_repro.numerics.blocks import in_blocks
 from llgc_repro.numerics.distances import nearest_listed, squared_distances
@@ -41,38 +41,62 @@ RESOLUTION = 1e-6
 REGISTER_WIDTH = 16
 
 
-def approximate_neighbours(features: Floats, k: int) -> tuple[Integers, Floats]:
-    """Each row's `k` neighbours and their squared distances: infinite where the search failed."""
-    size = len(features)
-    points, blur = _single_precision(features)
-    wanted = k + SPARE_CANDIDATES
-    if points.shape != features.shape:
-        wanted = max(FACTOR_IF_PROJECTED * k, k + SPARE_IF_PROJECTED)
-    if padding := -points.shape[1] % REGISTER_WIDTH:
-        points = np.pad(points, [(0, 0), (0, padding)])
-    index = _empty_index(points, wanted)
-    gaps, cells = np.empty((size, index.nprobe), np.float32), np.empty((size, index.nprobe), int)
+class Index:
+    """The rows of `features`, ready to be searched for their `k` nearest."""
 
-    def route(rows: slice) -> None:
+    def __init__(self, features: Floats, k: int) -> None:
+        self.features, self.k = features, k
+        points, self.blur = _single_precision(features)
+        self.is_projected = points.shape != features.shape
+        if padding := -points.shape[1] % REGISTER_WIDTH:
+            points = np.pad(points, [(0, 0), (0, padding)])
+        self.points, self.index = points, _empty_index(points)
+        self.set_effort(1)
+
+        def route(rows: slice) -> Integers:
+            with _one_thread():
+                return self.index.quantizer.search(points[rows], 1)[1][:, 0]
+
+        cells = np.concatenate(in_blocks("Indexing rows", route, len(points), BLOCK))
+        kept = _without_surplus_copies(points, k + 1)
         with _one_thread():
-            gaps[rows], cells[rows] = index.quantizer.search(points[rows], index.nprobe)
+            add_preassigned(self.index, points[kept], cells[kept], kept)
+        self.order = _by_region(self.index, cells)
 
-    in_blocks("Indexing rows", route, size, BLOCK)
-    kept = _without_surplus_copies(points, k + 1)
-    with _one_thread():
-        add_preassigned(index, points[kept], cells[kept, 0], kept)
-    order = _by_region(index, cells[:, 0])
-    indices, squares = np.empty((size, k), np.intp), np.empty((size, k))
+    def set_effort(self, effort: float) -> None:
+        """Search `effort` times the usual number of cells, and of candidates if projected."""
+        self.wanted = self.k + SPARE_CANDIDATES
+        if self.is_projected:
+            self.wanted = max(FACTOR_IF_PROJECTED * self.k, self.k + SPARE_IF_PROJECTED)
+        cells = effort * max(CELLS_SEARCHED, self.wanted // CANDIDATES_PER_CELL)
+        if self.is_projected:
+            self.wanted = round(effort * self.wanted)
+        self.index.nprobe = min(self.index.nlist, round(cells))
+        centres: Any = faiss.downcast_index(self.index.quantizer)
+        centres.hnsw.efSearch = self.index.nprobe + SPARE_CELLS
 
-    def search(some: slice) -> None:
-        rows = order[some]
+    @property
+    def searches_every_cell(self) -> bool:
+        return self.index.nprobe == self.index.nlist
+
+    def search(self, rows: Integers) -> tuple[Integers, Floats]:
+        """Their neighbours and squared distances, which are infinite where the search failed."""
         with _one_thread():
-            _, listed = search_preassigned(index, points[rows], wanted, cells[rows], gaps[rows])
-        indices[rows], squares[rows] = nearest_listed(features, rows, listed, k)
+            _, listed = self.index.search(self.points[rows], self.wanted)
+        indices, squares = nearest_listed(self.features, rows, listed, self.k)
+        squares[(squares[:, -1] > 0) & (squares[:, -1] < self.blur[rows] ** 2)] = np.inf
+        return indices, squares
 
-    in_blocks("Finding neighbours", search, size, BLOCK)
-    squares[(squares[:, -1] > 0) & (squares[:, -1] < blur**2)] = np.inf
-    return indices, squares
+    def search_all(self) -> tuple[Integers, Floats]:
+        size = len(self.points)
+        indices, squares = np.empty((size, self.k), np.intp), np.empty((size, self.k))
+
+        def search_block(some: slice) -> None:
+            rows = self.order[some]
+            indices[rows], squares[rows] = self.search(rows)
+
+        in_blocks("Finding neighbours", search_block, size, BLOCK)
+        return indices, squares
 
 
 def _single_precision(features: Floats) -> tuple[Floats, Floats]:
@@ -109,13 +133,12 @@ def _projection(sample: Floats) -> Floats | None:
     return axes[:, : max(needed, FEWEST_AXES)].astype(np.float32) if len(variances) else None
 
 
-def _empty_index(points: Floats, wanted: int) -> faiss.IndexIVF:
+def _empty_index(points: Floats) -> Any:
     """Cells are found through a graph of their centres, so a row's cost hardly grows with n."""
     cells, columns = max(1, len(points) // ROWS_PER_CELL), points.shape[1]
     index: Any = faiss.index_factory(columns, f"IVF{cells}_HNSW16,SQfp16")
-    index.nprobe = min(cells, max(CELLS_SEARCHED, wanted // CANDIDATES_PER_CELL))
     centres: Any = faiss.downcast_index(index.quantizer)
-    centres.hnsw.efSearch = index.nprobe + SPARE_CELLS
+    centres.hnsw.efSearch = CELLS_SEARCHED + SPARE_CELLS
     index.cp.niter = TRAINING_STEPS
     index.cp.min_points_per_centroid, index.cp.max_points_per_centroid = 1, TRAINING_ROWS_PER_CELL
     with _one_thread():

@@ -108,6 +108,25 @@ def test_approximate_search_finds_nearly_all_neighbours(name, approximate):
     np.testing.assert_allclose(distances[rows], true_lengths)
 
 
+@pytest.mark.parametrize("columns", [40, 200])  # the wider one is searched in a projection
+def test_a_search_through_noise_works_until_its_recall_is_met(columns, approximate):
+    features, rows = np.random.default_rng(2).normal(size=(6_000, columns)), np.arange(0, 6_000, 9)
+    with neighbours.measuring_recall() as recalls:
+        indices, _ = nearest_neighbours(features, 10)
+    expected, _ = brute_force(features, 10, rows)
+    recall = (indices[rows, :, None] == expected[:, None]).sum() / expected.size
+    assert 0.9 <= recall < 1
+    assert recalls == [pytest.approx(recall, abs=0.02)]
+
+
+def test_a_recall_that_no_effort_reaches_gives_the_exact_search(approximate, monkeypatch):
+    monkeypatch.setattr(neighbours, "LEAST_RECALL", 1.1)
+    with neighbours.measuring_recall() as recalls:
+        indices, _ = nearest_neighbours(BLOBS[:2_000], 3)
+    assert np.array_equal(indices, brute_force(BLOBS[:2_000], 3, np.arange(2_000))[0])
+    assert recalls == []
+
+
 @pytest.mark.parametrize("columns", [17, 50, 100, 118])
 def test_faiss_gets_whole_registers_at_any_width(columns, approximate, monkeypatch):
     widths, factory = [], faiss.index_factory
