@@ -18,7 +18,7 @@ from llgc_repro.support.arrays import Floats, Matrix
 from llgc_repro.support.limits import require_memory
 
 # The weights and a propagation's working copies, at 8 bytes each.
-BYTES_PER_PAIR = 32
+BYTES_PER_PAIR = 40
 
 
 class RbfGraph(Graph):

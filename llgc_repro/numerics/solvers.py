@@ -10,8 +10,8 @@ import numpy as np
 from llgc_repro.numerics.direct import Cholesky, Inverse, ToScores
 from llgc_repro.support.arrays import Floats, Integers, Matrix, dense
 
-# Past this many rows, inverting costs more than a protocol's 120 solves without the inverse.
-MOST_ROWS_INVERTED = 2000
+# Past this many rows, a setting's 20 splits are solved sooner without the inverse than with it.
+MOST_ROWS_INVERTED = 800
 
 
 class Solver(Protocol):

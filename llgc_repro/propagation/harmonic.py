@@ -29,13 +29,15 @@ LEAK = 1e-13
 MOST_CANCELLATION = 1e4
 # `class_mass` divides by each class's total over the unlabelled rows, and so magnifies its error.
 LEAST_CLASS_MASS = 1e-3
+# Past this, 20 splits are solved sooner from the start. On a dense graph they never are.
+MOST_SPARSE_ROWS_SUPERPOSED = 1_700
 
 
 class Harmonic(Propagation):
     """Label propagation with the labelled rows clamped (Zhu et al. 2003)."""
 
     def prepare(self, weights: Matrix) -> PreparedPropagation:
-        if weights.shape[0] <= solvers.MOST_ROWS_INVERTED:
+        if isinstance(weights, np.ndarray) or weights.shape[0] <= MOST_SPARSE_ROWS_SUPERPOSED:
             return Superposition(Elimination(weights))
         return Elimination(weights)
 

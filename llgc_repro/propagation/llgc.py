@@ -30,7 +30,7 @@ _STEPS_BETWEEN_CHECKS = 25
 class Llgc(Propagation):
     """Learning with local and global consistency (Zhou et al. 2003)."""
 
-    alpha: float = Field(0.99, gt=0, lt=1, description="Trust in neighbours over given labels")
+    alpha: float = Field(0.99, ge=0, lt=1, description="Trust in neighbours over given labels")
     solver: Literal["closed-form", "iteration"] = Field(
         "closed-form", description="Solve for the limit, or iterate to it as the paper does"
     )

@@ -7,14 +7,14 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import sparse
 from scipy.sparse import csgraph
-from sklearn.datasets import load_iris, load_wine, make_moons
+from sklearn.datasets import load_breast_cancer, load_iris, load_wine, make_moons
 from sklearn.preprocessing import minmax_scale
 from sklearn.semi_supervised import LabelSpreading
 
 from llgc_repro import GraphClassifier, build_graph
 from llgc_repro.numerics import solvers
 from llgc_repro.numerics.structure import components
-from llgc_repro.propagation import PROPAGATIONS
+from llgc_repro.propagation import PROPAGATIONS, harmonic
 from llgc_repro.propagation.base import normalise_class_mass
 from llgc_repro.propagation.harmonic import Elimination, Harmonic
 from llgc_repro.propagation.llgc import Llgc
@@ -205,12 +205,35 @@ def test_the_iterative_solver_agrees_with_a_factorisation(propagation, columns, 
     features = np.hstack([points, random.normal(size=(1200, columns - 2))])
     weights = build_graph(features, "knn", k=6, weights="gaussian")
     rows, one_hot = np.sort(random.choice(1200, 8, replace=False)), np.eye(4)[np.arange(8) % 4]
-    factorised = propagation.prepare(weights).scores(rows, one_hot)
-    monkeypatch.setattr(solvers, "MOST_ROWS_INVERTED", 0)
+    factorised = propagation.prepare(weights.toarray()).scores(rows, one_hot)
+    monkeypatch.setattr(harmonic, "MOST_SPARSE_ROWS_SUPERPOSED", 0)
     iterated = propagation.prepare(weights).scores(rows, one_hot)
     assert iterated.argmax(axis=1).tolist() == factorised.argmax(axis=1).tolist()
     assert (abs(iterated - factorised).max(axis=1) <= 1e-3 * factorised.max(axis=1)).all()
     assert not np.array_equal(iterated, factorised)
+
+
+@pytest.mark.parametrize("propagation", [Llgc(), Harmonic(), Poisson()], ids=repr)
+@pytest.mark.parametrize("graph", ["knn", "rbf"])
+def test_both_sides_of_each_switch_agree_on_unbalanced_data(propagation, graph, monkeypatch):
+    features, classes = load_breast_cancer(return_X_y=True)
+    weights, rows = build_graph(minmax_scale(features), graph), np.arange(0, 569, 40)
+    found = []
+    for most in (569, 500):
+        monkeypatch.setattr(solvers, "MOST_ROWS_INVERTED", most)
+        monkeypatch.setattr(harmonic, "MOST_SPARSE_ROWS_SUPERPOSED", most)
+        scores = propagation.prepare(weights).scores(rows, np.eye(2)[classes[rows]])
+        found.append(scores.argmax(axis=1).tolist())
+    assert found[0] == found[1]
+
+
+@pytest.mark.parametrize("solver", ["closed-form", "iteration"])
+@pytest.mark.parametrize("size", [6, 900])
+def test_with_alpha_zero_nothing_spreads(solver, size):
+    path = sparse.csr_array(np.eye(size, k=1) + np.eye(size, k=-1))
+    ends = np.array([0, size - 1])
+    scores = Llgc(alpha=0, solver=solver).prepare(path).scores(ends, np.eye(2))
+    np.testing.assert_allclose(scores, np.eye(size)[:, ends])
 
 
 @given(st.integers(0, 10**6), st.floats(0, 0.3))
