@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
 from functools import cache
-from threading import Lock
+from threading import RLock
 from typing import TypeVar
 
 import scipy.linalg  # noqa: F401  (loads SciPy's own BLAS, so that the controller finds it)
@@ -18,10 +18,9 @@ Result = Output
 
 # Our own limit. It also serves a BLAS that threadpoolctl cannot see, such as Apple's Accelerate.
 _limit: ContextVar[int | None] = ContextVar("limit", default=None)
-# BLAS has one count for the whole process, and callers' threads may end their limits in any order.
-_blas_limits: list[int] = []
-_blas_restored = ExitStack()
-_changing_blas = Lock()
+# BLAS has one count for the process. A second thread would note the first one's limit as the count
+# to restore, so only one at a time may set it.
+_setting_blas = RLock()
 
 
 @cache
@@ -54,21 +53,11 @@ def limit_threads(count: int) -> Iterator[None]:
 
 @contextmanager
 def _limit_blas(count: int) -> Iterator[None]:
-    """The latest limit that is still open holds, and the last to end restores the first count."""
-    with _changing_blas:
-        limiter = _blas().limit(limits=count)
-        if not _blas_limits:
-            _blas_restored.enter_context(limiter)
-        _blas_limits.insert(0, count)
-    try:
+    with ExitStack() as stack:
+        if _setting_blas.acquire(blocking=False):
+            stack.callback(_setting_blas.release)
+            stack.enter_context(_blas().limit(limits=count))
         yield
-    finally:
-        with _changing_blas:
-            _blas_limits.remove(count)
-            if _blas_limits:
-                _blas().limit(limits=_blas_limits[0])
-            else:
-                _blas_restored.close()
 
 
 @contextmanager

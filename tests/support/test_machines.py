@@ -7,14 +7,11 @@ import subprocess
 import sys
 import threading
 import tomllib
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
 from importlib import import_module
 from importlib.metadata import packages_distributions
 from pathlib import Path
 
 import pytest
-from threadpoolctl import threadpool_limits
 
 from llgc_repro.support import compiled, memory, progress, threads
 from llgc_repro.support.errors import InputError
@@ -156,17 +153,20 @@ def test_our_loops_use_every_core_where_no_blas_is_seen(monkeypatch):
 
 
 def test_limits_that_overlap_in_two_threads_leave_blas_as_it_was():
-    def counts():
-        return {each["num_threads"] for each in threads._blas().info()}
-
-    limits = ExitStack(), ExitStack()
-    with threadpool_limits(2), ThreadPoolExecutor(1) as first, ThreadPoolExecutor(1) as second:
-        first.submit(limits[0].enter_context, threads.limit_threads(1)).result()
-        second.submit(limits[1].enter_context, threads.limit_threads(1)).result()
-        first.submit(limits[0].close).result()
-        assert counts() == {1}
-        second.submit(limits[1].close).result()
-        assert counts() == {2}
+    script = """
+from concurrent.futures import ThreadPoolExecutor
+from llgc_repro.support.threads import limit_threads, thread_count
+before = thread_count()
+callers = [(ThreadPoolExecutor(1), limit_threads(1)) for _ in range(2)]
+for thread, limit in callers:
+    thread.submit(limit.__enter__).result()
+for thread, limit in callers:
+    thread.submit(limit.__exit__, None, None, None).result()
+print(before, thread_count())
+"""
+    environment = os.environ | {"OPENBLAS_NUM_THREADS": "2"}
+    counts = subprocess.check_output([sys.executable, "-c", script], env=environment).split()
+    assert counts[0] == counts[1]
 
 
 def test_a_replaced_file_keeps_its_group_and_a_copy_takes_its_inputs(tmp_path):
