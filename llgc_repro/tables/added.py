@@ -11,6 +11,7 @@ RESULTS = ("predicted", "confidence", "unreached")
 EXPLANATIONS = ("runner_up", "runner_up_confidence", "nearest_label")
 CHANCE = "chance"  # of the class that `--find` looks for
 SUGGESTED = "suggested_row"
+KEY = "row_key"  # what identifies a row, in a sheet that may be sorted and respelt
 
 
 def earlier_results(table: Table, label: int | None = None) -> list[int]:
@@ -28,7 +29,7 @@ def not_features(table: Table, label: int | None) -> set[int]:
     """Earlier results, and a `predicted` that has lost its companions but has every class."""
     found = set(earlier_results(table))
     for index, name in enumerate(table.header):
-        if name.casefold() == SUGGESTED:
+        if name.casefold() in (SUGGESTED, KEY):
             found.add(index)
         elif name.casefold() == RESULTS[0] and label is not None:
             given, predicted = (

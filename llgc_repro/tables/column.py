@@ -27,6 +27,7 @@ class Column:
     objects: Sequence[Any] | None = None  # from a format in which each cell has its own type
     categorical: bool = False  # as the file or frame itself declares
     is_untyped: bool = False  # text from a format that has no other type
+    declared: pa.Field | None = None  # its type in an Arrow table, with what was noted there
     _parsed: dict[str, Floats | None] = field(default_factory=dict, init=False)  # by decimal mark
 
     @classmethod
@@ -56,6 +57,12 @@ class Column:
     def take(self, rows: Integers) -> Self:
         objects = self.objects and [self.objects[row] for row in rows.tolist()]
         return replace(self, stored=self.stored.take(rows), objects=objects)
+
+    def followed_by(self, other: Self) -> Self:
+        """This column of a text file or sheet, and then the cells of another."""
+        if self.objects is not None:
+            return self.of(self.values + other.values)
+        return replace(self, stored=pa.concat_arrays([self.texts, other.texts]))
 
     @cached_property
     def _decoded(self) -> pa.Array:
@@ -182,9 +189,6 @@ class Column:
             return False
         return character.encode()[0] in np.frombuffer(self.texts.buffers()[2] or b"", np.uint8)
 
-    def starting_with(self, prefix: str) -> list[int]:
-        return pc.indices_nonzero(pc.starts_with(self.texts, prefix)).to_pylist()
-
 
 def _is_number_type(kind: pa.DataType) -> bool:
     return pa.types.is_floating(kind) or pa.types.is_integer(kind)
@@ -224,7 +228,3 @@ def to_arrow(values: NDArray[Any] | Iterable[str]) -> pa.Array:
 
 def joined(chunks: pa.ChunkedArray) -> pa.Array:
     return chunks.chunk(0) if chunks.num_chunks == 1 else chunks.combine_chunks()
-
-
-def to_numpy(array: pa.Array) -> NDArray[Any]:
-    return array.to_numpy()

@@ -1,15 +1,17 @@
-"""A DataFrame or an array as a `Table`. Neither pandas nor polars is imported for it."""
+"""A DataFrame or an array as a `Table`."""
 
 from collections.abc import Mapping
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 from scipy import sparse
 
 from llgc_repro.support.errors import InputError
-from llgc_repro.tables.column import Column, joined
+from llgc_repro.tables.column import TEXT, Column, joined
 from llgc_repro.tables.table import Table
 
 
@@ -17,17 +19,18 @@ def as_table(data: Any) -> Table:
     """A frame, a series, a dict of columns, rows or texts; or an array, which stays a matrix."""
     if isinstance(data, Table):
         return data
+    if hasattr(data, "to_frame"):
+        data = data.to_frame()
     if isinstance(data, pa.Table):
-        named = list(zip(data.column_names, data.columns, strict=True))
-    elif hasattr(data, "to_frame"):
-        return as_table(data.to_frame())
-    elif hasattr(data, "get_columns"):  # polars
-        named = [(series.name, series) for series in data.get_columns()]
+        fields = zip(data.schema, data.columns, strict=True)
+        named = [(each.name, replace(_column(cells), declared=each)) for each, cells in fields]
+    elif hasattr(data, "get_columns"):
+        named = [(series.name, _polars_column(series)) for series in data.get_columns()]
     elif isinstance(data, Mapping) or hasattr(data, "iloc"):
-        named = list(data.items())
+        named = [(name, _column(values)) for name, values in data.items()]
     else:
         return _from_array(data)
-    columns = [_column(values) for _, values in named]
+    columns = [column for _, column in named]
     lengths = set(map(len, columns))
     if len(lengths) != 1 or 0 in lengths:
         raise InputError("a table needs one or more rows, and columns that are equally long.")
@@ -73,20 +76,37 @@ def _fields_of(array: np.ndarray) -> dict[str, np.ndarray]:
 
 
 def _column(values: Any) -> Column:
-    if hasattr(values, "iloc"):
-        if isinstance(values.dtype, np.dtype) and values.dtype.kind in "iuf":
-            return Column.of(values.to_numpy())
-        with suppress(pa.ArrowException, TypeError, OverflowError):  # as for words among numbers
-            array = pa.array(values, from_pandas=True)
-            if not isinstance(getattr(array.type, "value_type", array.type), pa.BaseExtensionType):
-                return _column(array)
-        return Column.of(values.to_numpy(dtype=object, na_value=None))
+    if isinstance(values, pd.Series):
+        return _pandas_column(values)
     if hasattr(values, "to_arrow"):
-        values = values.to_list() if values.dtype.is_object() else values.to_arrow()
-    if isinstance(values, pa.ChunkedArray):
-        values = joined(values)
-    if isinstance(values, pa.DictionaryArray):
-        return Column(values.dictionary_decode(), categorical=True)
+        return _polars_column(values)
+    if isinstance(values, pa.Array | pa.ChunkedArray):
+        return _arrow_column(values)
     if not hasattr(values, "__len__") or isinstance(values, str):
         raise InputError(f"a column must be a list of values, not {values!r:.40}.")
-    return Column(values) if isinstance(values, pa.Array) else Column.of(values)
+    return Column.of(values)
+
+
+def _pandas_column(series: pd.Series) -> Column:
+    if isinstance(series.dtype, np.dtype) and series.dtype.kind in "iuf":
+        return Column.of(series.to_numpy())
+    with suppress(pa.ArrowException, TypeError, ValueError, OverflowError):  # as for mixed types
+        array = pa.array(series, from_pandas=True)
+        if not isinstance(getattr(array.type, "value_type", array.type), pa.BaseExtensionType):
+            return _arrow_column(array)
+    return Column.of(series.to_numpy(dtype=object, na_value=None))
+
+
+def _polars_column(series: Any) -> Column:
+    if not series.dtype.is_object():
+        with suppress(pa.ArrowException):  # Arrow has no Int128
+            return _arrow_column(series.to_arrow())
+    return Column.of(series.to_list())
+
+
+def _arrow_column(cells: pa.Array | pa.ChunkedArray) -> Column:
+    array = joined(cells) if isinstance(cells, pa.ChunkedArray) else cells
+    is_coded = isinstance(array, pa.DictionaryArray)
+    if "_view" in str(array.type):  # from which Arrow cannot take rows
+        array = array.cast(TEXT) if array.type == pa.string_view() else pa.array(array.to_pylist())
+    return Column(array, categorical=is_coded)

@@ -21,6 +21,7 @@ MISSING |= _ERRORS
 
 _FORMULA = re.compile(r"\s*[-+=@]")
 _HARMLESS = re.compile(r"[-+=@/\s]*|\s*[-+]([$€£¥]?[\d.,' ]+(e[-+]?\d+)?[%$€£¥]?|inf)\s*", re.I)
+_FUNCTION = re.compile(r"[^\W\d]\d*\s*\(")
 # A second spelling is common if it has this many cells, and this share of the first one's.
 _COMMON_CELLS, _COMMON_SHARE = 3, 0.2
 
@@ -48,9 +49,20 @@ def is_error(cell: str) -> bool:
     return cell.strip().casefold() in _ERRORS
 
 
-def disarmed(cell: str) -> str:
-    """A cell for a CSV, with the apostrophe that keeps a spreadsheet from running it."""
-    return f"'{cell}" if _FORMULA.match(cell) and not _HARMLESS.fullmatch(cell) else cell
+def disarmed(cell: str, *, was_csv: bool = False) -> str:
+    """A cell for a CSV, with the apostrophe that keeps a spreadsheet from running it.
+
+    One that `was_csv` before is left as it was, like `-5 cm`, unless it could call something.
+    """
+    is_formula = _FORMULA.match(cell) and not _HARMLESS.fullmatch(cell)
+    return f"'{cell}" if is_formula and (not was_csv or _could_call(cell)) else cell
+
+
+def _could_call(formula: str) -> bool:
+    """Whether it starts with =, or may name a function, or a program or file as in `cmd|x!A1`."""
+    before_mark = formula.rstrip("! ").rpartition("!")[0]
+    has_link = any(sign in before_mark for sign in "|]/\\")
+    return formula.lstrip()[0] == "=" or has_link or bool(_FUNCTION.search(formula))
 
 
 def trimmed(cell: str) -> str:

@@ -20,23 +20,27 @@ _MOST_LISTED = 12
 
 @dataclass(eq=False)
 class Origin:
-    """Where a table lies in a text file or a sheet."""
+    """The file that a table came from, and where in it the table lies."""
 
     data: bytes = b""
+    stamp: tuple[int, int] | None = None  # the file's size and time, from before it was read
     separator: str = ""
     sheet: str = ""
     header_row: int = 0
-    width: int = 0  # with the margins
+    titles: list[int] = field(default_factory=list)  # the rows above the header
     positions: list[int] = field(default_factory=list)  # of the table's columns, from 0
-    skipped: list[int] = field(default_factory=list)  # the rows that are not data
+    width: int = 0  # the first place in a sheet that is free for an added column
 
 
 @dataclass(eq=False)
 class Table:
+    """The rows to fit. The file's other rows are `left_out`, and are written back with them."""
+
     header: list[str]  # blank where a column has no name
     columns: list[Column]
     rows: Integers  # as a spreadsheet numbers them; in memory, positions from 0
     lines: Integers | None = None  # where each row starts in a text file
+    left_out: "Table | None" = None
     matrix: Matrix | None = None  # features that are used as they are, and are not in `columns`
     links: sparse.csr_array | None = None  # a graph of the rows that the file itself held
     masks: dict[str, Flags] | None = None  # "train", "validation", "test": each splits × rows
@@ -108,10 +112,26 @@ class Table:
             columns=[column.take(rows) for column in self.columns],
             rows=self.rows[rows],
             lines=None if self.lines is None else self.lines[rows],
+            left_out=None,
             matrix=None if self.matrix is None else self.matrix[rows],
             links=None if self.links is None else self.links[rows][:, rows],
             masks=self.masks and {role: mask[:, rows] for role, mask in self.masks.items()},
         )
+
+    @property
+    def rows_left_out(self) -> Integers:
+        return self.rows[:0] if self.left_out is None else self.left_out.rows
+
+    def with_left_out(self) -> tuple[Self, Integers]:
+        """All the rows under the file's header, in order, and the places of this table's own."""
+        if self.left_out is None:
+            return self, np.arange(len(self))
+        pairs = zip(self.columns, self.left_out.columns, strict=True)
+        columns = [ours.followed_by(others) for ours, others in pairs]
+        rows = np.concatenate([self.rows, self.left_out.rows])
+        whole = replace(self, columns=columns, rows=rows, lines=None, links=None, masks=None)
+        whole = whole.take(np.argsort(rows))
+        return whole, np.searchsorted(whole.rows, self.rows)
 
     def in_columns(self) -> Self:
         """The table with its `matrix` as columns. Row numbers stand for a wide sparse one."""
@@ -123,6 +143,12 @@ class Table:
             names, values = ["row"], [self.rows]
         columns = [*map(Column.of, values), *self.columns]
         return replace(self, header=names + self.header, columns=columns, matrix=None)
+
+
+def stamp(path: Path) -> tuple[int, int] | None:
+    """What shows that a file has changed."""
+    status = path.stat() if path.is_file() else None
+    return status and (status.st_size, status.st_mtime_ns)
 
 
 def uneven(place: str, cells: int, width: int) -> InputError:

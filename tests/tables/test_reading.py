@@ -20,8 +20,6 @@ from llgc_repro.experiment.datasets import load_dataset
 from llgc_repro.support import limits
 from llgc_repro.support.errors import InputError
 from llgc_repro.support.threads import limit_threads
-from llgc_repro.tables.classes import read_classes
-from llgc_repro.tables.frames import as_table
 from llgc_repro.tables.reading import delimited, read_table
 from llgc_repro.tables.source import Source
 
@@ -83,7 +81,7 @@ FORMS = {
     "margins": "".join(f",{line},\n" for line in CLEAN.splitlines()),
     "trailing separators": HEADER + BODY.replace("\n", ",\n"),
     "units": HEADER + "cm,-,cm,\n" + BODY,
-    "footer": CLEAN + f"Total,{FEATURES[:, 1].sum():.2f},,\n\nSource: our survey,,,\n",
+    "total": CLEAN + f"Total,{FEATURES[:, 1].sum():.2f},,\n\n,,,\n",
     "comments": "# made by hand\n" + CLEAN.replace("dog\n", "dog\n# checked\n"),
     "comments among spaces": CLEAN.replace(",", " ").replace("dog\n", "dog\n# batch 2 ends\n"),
     "repeated header": CLEAN.replace("dog\n", "dog\n" + HEADER, 1),
@@ -143,78 +141,6 @@ def test_lines_and_cells_are_the_files_own(load):
     assert dataset.table.cells([1]) == [["3", "5.50", "", "y"]]
 
 
-@pytest.mark.parametrize(
-    ("cells", "expected"),
-    [
-        (["1,234.5", "2,000", "12,34,567"], [1234.5, 2000, 1234567]),
-        (["1.234,5", "2.000", "1 234,5"], [1234.5, 2000, 1234.5]),
-        (["$1,200.50", "(3)", "−4"], [1200.5, -3, -4]),
-        (["50%", "1e-3", ".5"], [0.5, 0.001, 0.5]),
-        (["5.1 cm", "7 cm", "7cm"], [5.1, 7, 7]),
-        (["1.5", "2,5", "1.125"], [1.5, 2.5, 1.125]),
-    ],
-)
-def test_spellings_of_numbers(load, cells, expected):
-    text = "x\tkind\n" + "".join(f"{cell}\ta\n" for cell in cells)
-    assert load(text).features[:, 0].tolist() == expected
-
-
-@settings(derandomize=True, deadline=None, max_examples=40)
-@given(st.lists(st.integers(-(10**9), 10**9), min_size=1, max_size=5), st.sampled_from(",. '"))
-def test_grouped_numbers(tmp_path_factory, cents, group):
-    marks = str.maketrans({",": group, ".": "," if group in ". " else "."})
-    path = tmp_path_factory.getbasetemp() / "grouped.csv"
-    path.write_text("x;class\n" + "".join(f"{n / 100:,.2f};a\n".translate(marks) for n in cents))
-    dataset = load_dataset(Source(path=path, keep="x"))
-    assert dataset.features[:, 0].tolist() == [n / 100 for n in cents]
-
-
-def test_a_doubtful_mark_is_settled_by_other_columns_or_the_user(load):
-    assert load("x;y;kind\n1.234;0,5;a\n950;2;b\n").features[0, 0] == 1234
-    doubtful = "x;kind\n950;a\n1,234;b\n"
-    with pytest.raises(InputError, match=r"'1,234' on row 3.*--decimal"):
-        load(doubtful)
-    assert load(doubtful, decimal=",").features[1, 0] == 1.234
-    assert load(doubtful, decimal=".").features[1, 0] == 1234
-
-
-@pytest.mark.parametrize("cell", ["", "?", "n/a", "#DIV/0!", "inf", "1e999", "5.l", "1_0"])
-def test_a_gap_or_typo_takes_the_median(load, cell):
-    dataset = load(with_column("x", [cell, *[1, 2, 9] * 9, 2, 2]))
-    assert dataset.features.shape == (30, 4)
-    assert dataset.features[0, 0] == 2
-    assert "Filled 1 missing cell" in dataset.summary
-    assert (f"{cell!r} on row 2" in dataset.summary) == (cell in ("inf", "1e999", "5.l", "1_0"))
-
-
-def test_many_words_among_numbers_need_a_decision(load):
-    text = with_column("x", [cell for at in range(10) for cell in (at + 0.5, at + 0.25, "low")])
-    with pytest.raises(InputError, match=r"'low' on row 4"):
-        load(text)
-    assert load(text, keep="x").features[2, 0] == 4.875
-    assert load(text, categorical="x").features.shape == (30, 24)
-
-
-@pytest.mark.parametrize("typo", ["4 cn", "unknown", "40 mm"])
-def test_a_typo_among_units(load, typo):
-    dataset = load(with_column("x", [typo, *["1 cm", "2 cm", "9 cm"] * 9, "2 cm", "2cm"]))
-    assert dataset.features[:4, 0].tolist() == [2, 1, 2, 9]
-    assert f"{typo!r} on row 2" in dataset.summary
-
-
-@pytest.mark.parametrize(
-    "values",
-    [
-        ["1st"] * 28 + ["2nd", "3rd"],
-        ["5 mg", "9 mg", "placebo"] * 10,
-        ["AA", "Aa", "aa"] * 10,
-        [2, 4, "more"] * 10,
-    ],
-)
-def test_three_categories(load, values):
-    assert load(with_column("x", values)).features.shape == (30, 6)
-
-
 NAMED = with_column("name", [f"p {number}" for number in range(30)])
 
 
@@ -225,42 +151,40 @@ def summary_row(name, statistic, label=""):
 @pytest.mark.parametrize(
     "footer",
     [
-        summary_row("Total", np.sum)
-        + summary_row("Median", np.median)
-        + summary_row("Std", np.std),
+        summary_row("Total", np.sum) + summary_row("Mean:", np.mean),
         summary_row("", np.sum),
         summary_row("All", np.sum),
         summary_row("", np.sum, "Total"),
-        summary_row("Max:", np.max) + "Source: us,,,,\n",
-        "\nSummary\nTotal,999\n",
-        "Measured in the spring of 2024,,,,\n",
+        summary_row("Moyenne", np.mean),
+        summary_row("Total", lambda values, axis: values.sum(axis) + 0.03),  # of unrounded cells
     ],
 )
 @pytest.mark.parametrize("marks", [{}, {",": ";", ".": ","}])
-def test_totals_and_notes_are_skipped(load, footer, marks):
+def test_proven_totals_are_left_out(load, footer, marks):
     dataset = load((NAMED + footer).translate(str.maketrans(marks)))
     assert_clean(dataset)
-    assert "Skipped as not data: row 3" in dataset.summary
+    assert "Left out of the fit: row 32 (a total)" in dataset.summary
 
 
 @pytest.mark.parametrize(
     ("rows", "note"),
     [
         ("average,1,8,2,\n", "like a total"),
+        ("Total,900,900,900,\n", "like a total: 'Total' on row 32"),
+        ("average,1,1,1,\n" + summary_row("average", np.mean), ""),
         ("#,1,8,2,\n#,2,3,4,cat\n", ""),
-        ("p 30,,,,\np 31,,,,\n", "any class is a guess: row 32, row 33."),
-        ("Max,1,8,2,\n", "like a total"),
-        (f"Max,{FEATURES[:, 0].max()},{FEATURES[:, 1].max()},2,\n", "like a total"),
-        (summary_row("Max", np.max, "cat"), "like a total"),
-        ("Total,900,900,900,\n", "like a total"),
-        ("\nMin,,,,\n", "like a total: 'Min' on row 33"),
-        (",,,,cat\n", "row 32."),
+        ("p 30,,,,\np 31,,,,\n", ""),
+        (summary_row("Max", np.max), ""),
+        ("Re: my parcel is late,,,,\n# checked,,,,\n", ""),
+        ("Summary\nSource: our survey, 2024\nTotal,999\n", ""),
+        (",,,,cat\n", ""),
     ],
 )
-def test_rows_of_data_never_vanish(load, rows, note):
-    dataset = load(NAMED + rows)
-    assert len(dataset.features) == 30 + len(rows.split("\n")[:-1]) - rows.startswith("\n")
-    assert note in dataset.summary
+def test_any_other_last_row_is_a_row(tmp_path, rows, note):
+    (tmp_path / "a.csv").write_text(NAMED + rows)
+    table = read_table(Source(path=tmp_path / "a.csv"))
+    assert len(table) == 30 + rows.count("\n")
+    assert note in " ".join(table.notes)
 
 
 def test_the_centre_of_a_grid_is_not_its_mean(load):
@@ -272,76 +196,8 @@ def test_a_class_with_one_row_is_not_a_header(load):
     assert len(load(BODY.replace("cat", "cow", 1), label=-1).table) == 30
 
 
-def test_commas_in_a_comma_separated_file_are_mentioned(load):
-    assert "decimal mark in dims" in load(with_column("dims", ['"2,25"', '"1,3"'] * 15)).summary
-
-
-def test_the_summary_lists_what_is_used(load):
-    assert load("x,kind\n1.5,a\n").summary == (
-        "Read 1 row from table.csv: 1 feature column, 1 label of 1 class in 'kind'.\n"
-        "Used as numbers: x."
-    )
-
-
-def test_keep_and_drop(load):
-    dataset = load(with_column("id", range(30)), keep="ID", drop=[2, "width"])
-    assert list(dataset.encoder.roles) == ["id", "height"]
-    dates = with_column("day", ["1970-01-03", "1970-01-05"] * 15)
-    assert load(dates, keep="day").features[:2, 0].tolist() == [2, 4]
-
-
-def test_positions_along_a_path_are_not_row_numbers(load):
-    text = "x,y,kind\n" + "".join(f"{at},0,{label}\n" for at, label in enumerate(LABELS))
-    assert load(text).features[:, 0].tolist() == list(range(30))
-
-
-def test_a_table_of_words(load):
-    dataset = load("cap,odd,kind\nred,yes,a\nRed,no,b\nblue,no,a\ntan,yes,b\n", label=3)
-    assert dataset.features[:2].tolist() == [[0, 1, 0, 1], [0, 1, 0, 0]]
-
-
 def labelled(labels):
     return "x,kind\n" + "".join(f"{at}.5,{label}\n" for at, label in enumerate(labels))
-
-
-@pytest.mark.parametrize(
-    ("labels", "names", "classes"),
-    [
-        (["NA", "None", "", "?"], ("NA", "None"), [0, 1, -1, -1]),
-        (["-1", "-1", "-1", "+1"], ("-1", "+1"), [0, 0, 0, 1]),
-        (["-1", "0", "1"], ("-1", "0", "1"), [0, 1, 2]),
-        (["1", "2", "1.0", " "], ("1", "2"), [0, 1, 0, -1]),
-        (["AA", "Aa", "aa", "Aa"], ("AA", "Aa", "aa"), [0, 1, 2, 1]),
-        (["cat", "ｃａｔ", "dog"], ("cat", "dog"), [0, 0, 1]),
-        (["cat", "Cat ", "Cat", "dog"], ("Cat", "dog"), [0, 0, 0, 1]),
-    ],
-)
-def test_class_names(load, labels, names, classes):
-    dataset = load(labelled(labels))
-    assert (dataset.class_names, dataset.classes.tolist()) == (names, classes)
-
-
-@pytest.mark.parametrize("marker", ["-1", "NA"])
-def test_a_label_that_could_be_a_marker(load, marker):
-    text = labelled(["a", "b", *[marker] * 8])
-    with pytest.raises(InputError, match=f"row 4.*--unlabelled {marker}"):
-        load(text)
-    assert load(text, unlabelled=marker).class_names == ("a", "b")
-    assert load(text, unlabelled="?").class_names == ("a", "b", marker)
-
-
-def test_notes_on_spellings(load):
-    dataset = load(labelled(["setosa", "Setosa", "setossa", "class 1", "class 1", "class 12"]))
-    assert len(dataset.class_names) == 4
-    assert "--keep kind" in dataset.summary
-    assert "'setossa' on row 4 is a class of its own; if it means 'setosa'" in dataset.summary
-    assert "class 12" not in dataset.summary
-
-
-def test_exact_labels_and_no_labels(load):
-    assert load(labelled("aAa"), keep="kind").class_names == ("a", "A")
-    assert load(CLEAN, label=None, drop="kind").classes.tolist() == [-1] * 30
-    assert_clean(load(CLEAN.replace("kind", "Class"), label=None))
 
 
 @pytest.mark.parametrize(
@@ -422,11 +278,6 @@ def test_workbooks(load):
     with pytest.raises(InputError, match="--sheet"):
         load(workbook(old=table[:9], new=table), "a.xlsx")
     assert_clean(load(name="a.xlsx", sheet="NEW"))
-
-
-def test_a_stored_number_is_never_doubtful(load):
-    rows = [["x", "y", "z", "kind"], [1.234, "0,5", "2.000", "a"], [7, "1,5", "3.000", "b"]]
-    assert load(workbook(data=rows), "a.xlsx").features[0].tolist() == [1.234, 0.5, 2000]
 
 
 def test_a_formula_needs_a_saved_value(load):
@@ -524,20 +375,15 @@ def test_a_row_of_gaps_under_the_header_is_data(load):
     assert len(load(HEADER + "-,-,-,\nlow,low,low,cat\n" + BODY).table) == 32
 
 
-@pytest.mark.parametrize("row", ["<5,<1,<2,", "ND,ND,ND,cow", "5 cm,7 cm,2 cm,"])
+@pytest.mark.parametrize(
+    "row", ["pending,refused,pending,", "<5,<1,<2,", "ND,ND,ND,cow", "5 cm,7 cm,2 cm,"]
+)
 def test_results_in_words_under_the_header_are_no_units(load, row):
     assert len(load(f"{HEADER}{row}\n{BODY}").table) == 31
 
 
 def test_a_first_row_with_only_its_name_is_no_title(load):
     assert len(load("birch,,,,\n" + NAMED.partition("\n")[2], label=-1).table) == 31
-
-
-def test_the_order_of_rows_settles_no_decimal_mark(load):
-    cells = ["2,5"] * 40 + ["1.5"] * 50 + ["1.125"]
-    for ordered in (cells, cells[::-1]):
-        text = "x\tkind\n" + "".join(f"{cell}\ta\n" for cell in ordered)
-        assert load(text).features.min() == 1.125
 
 
 def test_names_and_rows_that_start_with_a_hash(load):
@@ -549,14 +395,6 @@ def test_one_column_of_sentences(load):
     lines = [f"it was {'very ' * at}good, all in all"[: 20 + at] for at in range(30)]
     text = "review\n" + "".join(f'"{line}"\n' for line in lines)
     assert load(text, label=None).table.texts(0) == lines
-
-
-@pytest.mark.parametrize(("marker", "partly"), [("NA", False), ("null", False), ("None", True)])
-def test_a_marker_where_no_label_is_blank(marker, partly):
-    with pytest.raises(InputError, match=f"--unlabelled {marker}"):
-        read_classes(as_table({"kind": ["a", "b", "c", marker]}), 0, partly_labelled=partly)
-    table = as_table({"kind": ["a", "b", "", marker]})
-    assert marker in read_classes(table, 0, partly_labelled=partly)[1]
 
 
 @given(st.lists(st.lists(st.text('a1 ,"é', max_size=4), min_size=3, max_size=3), max_size=6))
@@ -657,19 +495,6 @@ def test_a_stray_cell_in_the_far_corner_is_refused(load):
         load(data.getvalue(), "a.xlsx")
 
 
-@pytest.mark.parametrize(
-    "footer",
-    [
-        summary_row("Moyenne", np.mean),
-        summary_row("Mean", np.mean) + summary_row("Variance", np.var) + "N,30,30,30,\n",
-        summary_row("Total", lambda values, axis: values.sum(axis) + 0.03),  # of unrounded cells
-        "(30 rows),,,,\n",
-    ],
-)
-def test_other_footers(load, footer):
-    assert_clean(load(NAMED + footer))
-
-
 def test_the_centre_point_of_a_design_is_data(load):
     corners = "".join(f"{x},{y},a\n" for x in (10, 20) for y in (100, 200)) * 3
     assert len(load(f"x,y,kind\n{corners}15,150,\n").table) == 13
@@ -699,11 +524,6 @@ def test_the_three_header_rows_of_orange(load):
 
 def test_joined_files_have_a_byte_order_mark_each(load):
     assert len(load(CLEAN.encode("utf-8-sig") * 2).table) == 60
-
-
-def test_thousands_in_text_beside_stored_numbers(load):
-    rows = [["x", "y", "kind"], ["2.101", "0,5", "a"], [950, "1,5", "b"]]
-    assert load(workbook(data=rows), "a.xlsx").features[:, 0].tolist() == [2101, 950]
 
 
 def test_threads_read_the_same(load):

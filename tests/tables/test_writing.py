@@ -70,10 +70,10 @@ def test_csv_keeps_every_cell_and_runs_none():
 
 
 def test_a_class_like_a_formula_reads_back_the_same():
-    names = ("=1+1", "-1", "+", "@home", "-2+3")
+    names = ("=1+1", "-1", "+", "@home", "-2+3", "+SUM(1)")
     table = read("in.csv", "x,class\n" + "".join(f"0.5,{name}\n" for name in names))
     write_table(table, Path("out.csv"))
-    assert [row[1] for row in read_csv("out.csv")[1:]] == ["'=1+1", "-1", "+", "'@home", "'-2+3"]
+    assert [row[1] for row in read_csv("out.csv")[1:]] == ["'=1+1", *names[1:-1], "'+SUM(1)"]
     assert load_dataset(Source(path="out.csv")).class_names == names
 
 
@@ -108,7 +108,10 @@ def test_each_cell_of_the_input_is_in_the_output(tmp_path_factory, rows, separat
     out = folder / name
     write_table(read(folder / "in.csv"), out, {"new": np.arange(len(rows) - 1)})
     if out.suffix == ".csv":
-        found, rows = read_csv(out), [list(map(disarmed, row)) for row in rows]
+        found, rows = (
+            read_csv(out),
+            [[disarmed(cell, was_csv=True) for cell in row] for row in rows],
+        )
     elif out.suffix == ".xlsx":
         found = values(out)
     else:
@@ -144,7 +147,7 @@ def test_a_workbook_comes_back_whole(survey):
     write_table(survey, Path("out.xlsx"), ADDED, label=2, answers={1: "<b> & _x0041_"})
     before, after = parts("in.xlsx"), parts("out.xlsx")
     changed = {name for name in before if before[name] != after[name]}
-    assert changed == {"xl/worksheets/sheet1.xml", "xl/tables/table1.xml"}
+    assert changed == {"xl/worksheets/sheet1.xml", "xl/tables/table1.xml", "xl/workbook.xml"}
     rows = values("out.xlsx")
     assert [row[:3] for row in rows] == [row[:3] for row in values("in.xlsx")]
     assert [row[4:] for row in rows[1:4]] == [tuple(ADDED), *zip(*ADDED.values(), strict=True)]
@@ -196,7 +199,7 @@ def test_an_input_is_not_replaced_by_less():
     assert "other sheets" in check_output(table, Path("out.csv"))[0]
     with pytest.raises(InputError, match="never replaced"):
         write_table(table, Path("in.xlsx"))
-    with pytest.raises(InputError, match="lacks the 1 row skipped"):
+    with pytest.raises(InputError, match="lacks the 1 row above"):
         write_table(read("in.csv", MESSY), Path("in.csv"))
     with pytest.raises(InputError, match="some of the rows"):
         write_table(read("in.csv", "x,class\n1.5,a\n"), Path("in.csv"), rows=np.array([0]))
@@ -264,9 +267,9 @@ def test_refusals(monkeypatch):
 
 
 def test_a_failed_write_leaves_the_old_file(tmp_path):
-    table = read("in.csv", MESSY.replace("=1+1", "\x07"))
+    table = read("in.csv", MESSY.replace("=1+1", "x" * 40_000))
     Path("out.xlsx").write_text("old")
-    with pytest.raises(InputError, match="control character"):
+    with pytest.raises(InputError, match="32,767 characters"):
         write_table(table, Path("out.xlsx"), ADDED)
     assert Path("out.xlsx").read_text() == "old"
     assert {path.name for path in tmp_path.iterdir()} == {"in.csv", "out.xlsx"}

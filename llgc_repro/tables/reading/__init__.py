@@ -1,29 +1,45 @@
 """A file of any supported format as a `Table`."""
 
+import re
+from collections.abc import Callable
 from pathlib import Path
-from pkgutil import resolve_name
 
 from llgc_repro.support.errors import InputError, at
+from llgc_repro.tables.reading.arff import read_arff
+from llgc_repro.tables.reading.delimited import read_delimited
+from llgc_repro.tables.reading.matrices import read_arrays
+from llgc_repro.tables.reading.records import read_json_lines, read_parquet
 from llgc_repro.tables.reading.unpack import read_bytes
+from llgc_repro.tables.reading.workbook import read_workbook
 from llgc_repro.tables.source import STANDARD_STREAM, Source
-from llgc_repro.tables.table import Table
+from llgc_repro.tables.table import Table, listed, stamp
 
-# By name, so that only the reader that is needed is imported.
-_READERS = {
-    **dict.fromkeys((".xlsx", ".xlsm", ".xls", ".ods"), "workbook:read_workbook"),
-    **dict.fromkeys((".npy", ".npz", ".mat"), "matrices:read_arrays"),
-    **dict.fromkeys((".jsonl", ".ndjson"), "records:read_json_lines"),
-    ".parquet": "records:read_parquet",
-    ".arff": "arff:read_arff",
+_READERS: dict[str, Callable[[bytes, Source], Table]] = {
+    **dict.fromkeys((".xlsx", ".xlsm", ".xls", ".ods"), read_workbook),
+    **dict.fromkeys((".npy", ".npz", ".mat"), read_arrays),
+    **dict.fromkeys((".jsonl", ".ndjson"), read_json_lines),
+    ".parquet": read_parquet,
+    ".arff": read_arff,
 }
-_UNSUPPORTED = {".xlsb", ".feather", ".json", ".h5", ".pkl", ".pickle", ".rds", ".sav", ".dta"}
-_UNSUPPORTED |= {".zip", ".bz2", ".xz", ".zst"}
 # Standard input has no suffix, so its first bytes tell.
 _SIGNATURES = {
     b"PK\3\4": ".xlsx",
     b"\xd0\xcf\x11\xe0": ".xls",
     b"PAR1": ".parquet",
     b'{"': ".jsonl",
+}
+# Any other file is tried as text, unless its suffix or its first bytes show that it is no table.
+_OTHER_SUFFIXES = {".xlsb", ".feather", ".json", ".h5", ".h5ad", ".pkl", ".pickle", ".rds", ".sav"}
+_OTHER_SUFFIXES |= {".dta", ".zip", ".bz2", ".xz", ".zst", ".ris", ".bib", ".nbib", ".enw", ".xml"}
+_OTHER_FORMATS = {
+    "RIS": rb"(?:[^\n]*\n){0,5}?(?:\xef\xbb\xbf)?TY  - ",
+    "MEDLINE": rb"\s*PMID- ",
+    "IDX": rb"\0\0[\x08-\x0e][\1-\5]",
+    "HDF5": rb"\x89HDF",
+    "PDF": rb"%PDF-",
+    "SQLite": rb"SQLite format 3",
+    "XML or HTML": rb"(?i)\s*<(?:\?xml|!doctype|html)",
+    "An image": rb"\x89PNG|\xff\xd8\xff",
 }
 
 
@@ -32,14 +48,24 @@ def read_table(source: Source) -> Table:
     is_file = path != STANDARD_STREAM
     with at(path if is_file else "standard input"):
         suffix = Path(path.name.lower().removesuffix(".gz")).suffix
-        if suffix in _UNSUPPORTED:
-            raise InputError(f"{suffix} files are not read. Save the table as .csv or .xlsx.")
-        data = read_bytes(path)
+        if suffix in _OTHER_SUFFIXES:
+            raise _not_read(suffix)
+        as_read, data = stamp(path), read_bytes(path)
         for start, kind in _SIGNATURES.items():
             if not is_file and data.startswith(start):
                 suffix = kind
-        reader = _READERS.get(suffix, "delimited:read_delimited")
-        table = resolve_name(f"{__name__}.{reader}")(data, source)
+        for name, pattern in _OTHER_FORMATS.items():
+            if suffix not in _READERS and re.match(pattern, data):
+                raise _not_read(name)
+        table = _READERS.get(suffix, read_delimited)(data, source)
     table.path, table.name = (path, path.name) if is_file else (None, "standard input")
-    table.format = suffix
+    table.format, table.origin.stamp = suffix, as_read
+    if table.origin.titles:
+        table.notes.append(f"Skipped above the table: row {listed(table.origin.titles, most=5)}.")
     return table
+
+
+def _not_read(kind: str) -> InputError:
+    return InputError(
+        f"{kind} is a format that is not read. Save its table as .csv, .xlsx, .parquet or .npz."
+    )

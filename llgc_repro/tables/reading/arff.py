@@ -1,9 +1,14 @@
-"""Weka's ARFF files. Values keep their spelling, and `integer` is `numeric`, as the format says."""
+"""Weka's ARFF files. Values keep their spelling, and `integer` is `numeric`, as the format says.
+
+SciPy's reader has no strings or sparse rows, and liac-arff has no dates and cuts `integer` short.
+"""
 
 import re
 from dataclasses import replace
+from datetime import datetime
 
 from llgc_repro.support.errors import InputError
+from llgc_repro.tables.column import Column
 from llgc_repro.tables.reading.delimited import tabulate
 from llgc_repro.tables.reading.header import Record
 from llgc_repro.tables.reading.unpack import as_utf8, check_cells, lines_of
@@ -13,6 +18,10 @@ from llgc_repro.tables.table import Table
 _TOKEN = re.compile(r"""%.*|'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*"|[{}]|[^\s,{}%]+""")
 _ESCAPES = {"n": "\n", "r": "\r", "t": "\t"}
 _NUMERIC = ("numeric", "real", "integer")
+# The fields of Java's SimpleDateFormat, for `strptime`. Others go by their first letter.
+_DATE_FIELDS = {"yy": "%y", "MMM": "%b", "MMMM": "%B", "EEEE": "%A", "y": "%Y", "M": "%m"}
+_DATE_FIELDS |= {"d": "%d", "D": "%j", "E": "%a", "H": "%H", "h": "%I", "a": "%p", "m": "%M"}
+_DATE_FIELDS |= {"s": "%S", "S": "%f", "Z": "%z", "X": "%z", "z": "%Z"}
 
 
 def read_arff(data: bytes, source: Source) -> Table:
@@ -20,6 +29,7 @@ def read_arff(data: bytes, source: Source) -> Table:
     lines = enumerate(map(_tokens, lines_of(utf8)), 1)
     names: list[str] = []
     nominal: dict[int, set[str]] = {}
+    date_formats: dict[int, str] = {}
     zeros: list[str] = []  # what a sparse row leaves out
     for number, tokens in lines:
         keyword = tokens[0].lower() if tokens else ""
@@ -31,6 +41,8 @@ def read_arff(data: bytes, source: Source) -> Table:
                 raise InputError(f"line {number} declares a type that is not read. Remove it.")
             if kind == "{":
                 nominal[len(names)] = {"?", *map(_unquoted, tokens[3:-1])}
+            if kind == "date" and tokens[3:]:  # with no format it is ISO, which needs no help
+                date_formats[len(names)] = " ".join(map(_unquoted, tokens[3:]))
             zeros.append(_unquoted(tokens[3]) if kind == "{" else "0" if kind in _NUMERIC else "")
             names.append(_unquoted(tokens[1]))
     check_cells(utf8.count(b"\n"), len(names))
@@ -46,8 +58,30 @@ def read_arff(data: bytes, source: Source) -> Table:
                     f"{table.quote(index, value)} is not among the values that "
                     f"{names[index]!r} declares. Correct it, or declare it."
                 )
+    for index, form in date_formats.items():
+        table.columns[index] = _dates(table, index, form)
     table.notes = notes
     return table
+
+
+def _dates(table: Table, index: int, java_format: str) -> Column:
+    def translated(found: re.Match[str]) -> str:
+        if not found[1]:
+            return found[0].strip("'")
+        return _DATE_FIELDS.get(found[0]) or _DATE_FIELDS.get(found[1], found[0])
+
+    form = re.sub(r"'[^']*'|([A-Za-z])\1*", translated, java_format)
+
+    def read(text: str) -> datetime | None:
+        try:
+            return None if text in ("?", "") else datetime.strptime(text, form)
+        except (ValueError, re.error):
+            raise InputError(
+                f"{table.quote(index, text)} is not a date like {java_format!r}, as "
+                f"{table.names[index]!r} declares. Correct it, or declare a string."
+            ) from None
+
+    return Column.of(table.columns[index].map(read))
 
 
 def _tokens(line: str) -> list[str]:

@@ -2,19 +2,20 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable
-from itertools import chain, islice
+from collections.abc import Iterator
+from itertools import islice
 
 import numpy as np
 import pyarrow as pa
 from pyarrow import csv
 
+from llgc_repro.support.arrays import Integers
 from llgc_repro.support.threads import thread_count
-from llgc_repro.tables.column import TEXT, Column, joined, to_arrow
+from llgc_repro.tables.column import TEXT, Column, joined
 from llgc_repro.tables.numerals import is_number
-from llgc_repro.tables.reading.header import SAMPLE_ROWS, Cells, Record, filled, locate
-from llgc_repro.tables.reading.layout import tidy
-from llgc_repro.tables.reading.separator import find_separator, split
+from llgc_repro.tables.reading.body import is_named_total, set_aside
+from llgc_repro.tables.reading.header import SAMPLE_ROWS, Cells, Record, filled, find_top, words
+from llgc_repro.tables.reading.separator import find_separator, has_sound_quotes, split
 from llgc_repro.tables.reading.unpack import as_utf8, check_cells, check_shape, lines_of
 from llgc_repro.tables.source import Source
 from llgc_repro.tables.table import Origin, Table, uneven
@@ -32,25 +33,38 @@ def read_delimited(data: bytes, source: Source) -> Table:
     separator = separator or find_separator(first_lines)
     quote_after_space = re.compile(rf'[^"]*{re.escape(separator)} +"')  # as in `1, "a"`
     padded = separator == " " or any(map(quote_after_space.match, first_lines))
+    quoted = separator != "\t" or has_sound_quotes(utf8)
+    if not quoted:
+        notes.append("Quotation marks are read as text, since some are not closed.")
 
-    records = split(lines_of(utf8), separator, padded=padded)
+    def records(first_row: int = 1) -> Iterator[Record]:
+        found = split(lines_of(utf8), separator, padded=padded, quoted=quoted)
+        return (record for record in found if record.row >= first_row)
+
     sample = []
-    for record in islice(records, SAMPLE_ROWS + (source.header or 0)):
+    for record in records():
         check_shape(columns=len(record.cells))
-        sample.append(record)
-    names, skipped, body = locate(sample, source)
-    header = _header(names.cells if names else None, [each.cells for each in body])
-    origin = Origin(separator=separator, skipped=skipped)
+        if filled(record.cells):
+            sample.append(record)
+        if len(sample) == SAMPLE_ROWS + (source.header or 0):
+            break
+    top = find_top(sample, source)
+    below = [record.cells for record in sample if record.row >= top.first_row]
+    header = _header(top.header.cells if top.header else None, below)
 
-    lines = _count_lines(utf8)
-    check_shape(rows=lines - 1)
-    table = _read_regular(utf8, separator, header, body[0]) if body and not padded else None
-    if table is not None and body[0].line + len(table) - 1 == lines:
-        table.origin, table.notes = origin, notes
-        return tidy(table)
-    check_cells(lines - 1, len(header))
-    table = _read_irregular(header, chain(body, records), origin)
-    table.notes[:0] = notes
+    lines = _lines_with_text(utf8)
+    check_shape(rows=len(lines) - 1)
+    first, table = next(records(top.first_row), None), None
+    if first and quoted and not padded:
+        table = _read_regular(utf8, separator, header, first, lines[lines >= first.line])
+    comments: dict[int, str] = {}
+    if table is None:
+        check_cells(len(lines) - 1, len(header))
+        table, comments = _read_irregular(header, list(records(top.first_row)), separator)
+    table.origin, table.notes = Origin(separator=separator, titles=top.titles), notes
+    table = set_aside(table, top.subheadings | comments)
+    if len(header) - 1 not in table.origin.positions:
+        table.short_row = ""
     return table
 
 
@@ -59,13 +73,14 @@ def tabulate(header: Cells, records: list[Record]) -> Table:
     padding = [""] * len(header)
     rows = [(record.cells + padding)[: len(header)] for record in records]
     texts = zip(*rows, strict=True) if rows else [()] * len(header)
-    columns = [Column(to_arrow(column), is_untyped=True) for column in texts]
     places = np.array([(record.row, record.line) for record in records], np.int64).reshape(-1, 2)
-    return Table(header, columns, rows=places[:, 0], lines=places[:, 1])
+    return Table(header, list(map(Column.of_text, texts)), rows=places[:, 0], lines=places[:, 1])
 
 
-def _read_regular(utf8: bytes, separator: str, header: Cells, first: Record) -> Table | None:
-    """Read from `first` on with Arrow, which is much quicker. It is right if each line is a row."""
+def _read_regular(
+    utf8: bytes, separator: str, header: Cells, first: Record, lines: Integers
+) -> Table | None:
+    """Read from `first` on with Arrow, which is much quicker, if each of the `lines` is a row."""
     names, threads = list(map(str, range(len(header)))), thread_count()
     blocks = csv.ReadOptions(
         column_names=names,
@@ -75,39 +90,37 @@ def _read_regular(utf8: bytes, separator: str, header: Cells, first: Record) -> 
     )
     as_text = csv.ConvertOptions(column_types=dict.fromkeys(names, TEXT), check_utf8=False)
     try:
-        form = csv.ParseOptions(
-            delimiter=separator, newlines_in_values=True, ignore_empty_lines=False
-        )
+        form = csv.ParseOptions(delimiter=separator, newlines_in_values=True)
         chunks = csv.read_csv(pa.py_buffer(utf8), blocks, form, as_text).columns
     except ValueError:
         return None
+    if len(chunks[0]) != len(lines):
+        return None
     # One at a time, so that the text is never held twice.
     columns = [Column(joined(chunks.pop(0)), is_untyped=True) for _ in names]
-    places = np.arange(len(columns[0]))
-    return Table(header, columns, first.row + places, first.line + places)
+    return Table(header, columns, lines - (first.line - first.row), lines)
 
 
-def _read_irregular(header: Cells, records: Iterable[Record], origin: Origin) -> Table:
-    """A row of another width must be a comment or a note, or lack only its last cell."""
-    width, body = len(header), []
-    for record in records:
-        if _is_comment(record.cells, width, origin.separator):
-            origin.skipped.append(record.row)
-        else:
-            body.append(record)
-    table = tabulate(header, body)
-    table.origin = origin
-    for at, record in enumerate(body):
-        if filled(record.cells[width:]):
-            raise uneven(table.where(at), len(record.cells), width)
-    lengths = {record.row: len(record.cells) for record in body if len(record.cells) < width}
-    table = tidy(table, short={row for row, length in lengths.items() if length < width - 1})
-    for at in np.flatnonzero(np.isin(table.rows, list(lengths))).tolist():
-        if lengths[table.rows[at]] < width - 1:
-            raise uneven(table.where(at), lengths[table.rows[at]], width)
-        if width - 1 in origin.positions:
-            table.short_row = table.short_row or table.where(at)
-    return table
+def _read_irregular(
+    header: Cells, records: list[Record], separator: str
+) -> tuple[Table, dict[int, str]]:
+    """The table and its comments. Any other row is whole, a note, or lacks only its last cell."""
+    width, comments = len(header), {}
+    for at, record in enumerate(records):
+        if _is_comment(record.cells, width, separator):
+            comments[record.row] = "a comment"
+            records[at] = record._replace(cells=[separator.join(record.cells)])
+    table = tabulate(header, records)
+    last_whole = max((at for at, each in enumerate(records) if len(each.cells) >= width), default=0)
+    for at, (_, _, cells) in enumerate(records):
+        if filled(cells[width:]):
+            raise uneven(table.where(at), len(cells), width)
+        if len(cells) >= width or not filled(cells) or _is_note(cells, is_last=at > last_whole):
+            continue
+        if len(cells) < width - 1:
+            raise uneven(table.where(at), len(cells), width)
+        table.short_row = table.short_row or table.where(at)
+    return table, comments
 
 
 def _is_comment(cells: Cells, width: int, separator: str) -> bool:
@@ -116,14 +129,20 @@ def _is_comment(cells: Cells, width: int, separator: str) -> bool:
         return False
     if separator == " " and cells[0] == "#" and 2 * sum(map(is_number, cells)) < len(cells) - 1:
         return True
-    is_misfit = bool(filled(cells[width:])) or len(cells) == 1 < width
-    return len(cells) < width - 1 or (is_misfit and cells[0].split()[0] == "#")
+    return len(cells) < width - 1 or (bool(filled(cells[width:])) and cells[0].split()[0] == "#")
 
 
-def _count_lines(utf8: bytes) -> int:
-    """Five times as fast as `bytes.count`."""
-    blocks = np.array_split(np.frombuffer(utf8, np.uint8)[:-1], len(utf8) // _SMALLEST_BLOCK + 1)
-    return 1 + sum(int(np.count_nonzero(block == ord("\n"))) for block in blocks)
+def _is_note(cells: Cells, *, is_last: bool) -> bool:
+    """Whether a short row is words, like `Source: our survey, 2024`, and not data cut short."""
+    is_remark = " " in cells[0] or cells[0].endswith(":") or is_named_total(cells[0])
+    return bool(words(cells[:1])) and (len(cells) == 1 or (is_last and is_remark))
+
+
+def _lines_with_text(utf8: bytes) -> Integers:
+    """The numbers of the lines that are not empty."""
+    text = np.frombuffer(utf8, np.uint8)
+    starts = np.append(0, np.flatnonzero(text[:-1] == ord("\n")) + 1)
+    return np.flatnonzero(~np.isin(text[starts], list(b"\r\n"))) + 1
 
 
 def _first_lines(utf8: bytes) -> list[str]:
@@ -143,6 +162,11 @@ def _header(names: Cells | None, rows: list[Cells]) -> Cells:
     header = [name.strip() for name in names]
     if header[0] == "#" and len(header) == width + 1 > 1:  # NumPy writes the names as a comment
         return header[1:]
-    # R gives its row names no heading.
-    row_names = {row[0] for row in rows if len(row) == len(header) + 1 and filled(row[-1:])}
-    return ["", *header] if rows and len(row_names) == len(rows) else header
+    # R gives its row names no heading. A last cell that is always blank is only a stray separator.
+    longer = [row for row in rows if len(row) == len(header) + 1]
+    has_row_names = width == len(header) + 1 and any(filled(row[-1:]) for row in longer)
+    return (
+        ["", *header]
+        if has_row_names and len({row[0] for row in longer}) == len(longer)
+        else header
+    )

@@ -1,4 +1,4 @@
-"""Find the row of column names among the first rows of a table."""
+"""Find the row of column names among the first rows of a table, and any units under it."""
 
 import re
 from collections import Counter
@@ -7,7 +7,7 @@ from itertools import takewhile
 from typing import NamedTuple
 
 from llgc_repro.support.errors import InputError
-from llgc_repro.tables.numerals import NumberFormat, is_number, marks_of
+from llgc_repro.tables.numerals import NumberFormat, is_number
 from llgc_repro.tables.source import LABEL_NAMES, Source, option
 from llgc_repro.tables.spelling import is_missing, name_key
 
@@ -17,8 +17,16 @@ ENOUGH_ROWS = 10  # to judge another row by
 _MOST_SUBHEADINGS = 3
 _MOST_WORDS_IN_NAME = 3  # where no column of numbers and no label column shows the header
 _FEWEST_NUMBERED = 4
-_ORANGE_FLAGS = {"class", "meta"}  # the third row of a .tab file
-_RESULT = re.compile(r"[<>≤≥~] ?[\d.].*|n\.?d\.?|unknown", re.IGNORECASE)  # in place of a number
+# In brackets, or with a unit's sign, or a common symbol; and the types of an Orange .tab file.
+_UNIT = re.compile(
+    r"[(\[].*[)\]]|\D*([/%‰°µμ²³$€£¥^]|-1)[^,]{0,8}"
+    r"|[nucdmkgh]?(m[23]?|g|l|s|w|wh|v|a|j|n|pa|hz|mol)|(deg(rees?)? ?)?[cfk]?"
+    r"|min|sec|h|hrs?|d|yrs?|in|ft|mi|lbs?|oz|t|ha|pp[mbt]|ntu|psi|m?bar|mmhg|bpm|rpm|[km]ph"
+    r"|k?cal|db|[kmg]b|usd|eur|gbp|pcs|count|percent|(centi|milli|kilo)?(met(er|re)|gram)s?"
+    r"|(second|minute|hour|day|week|month|year|unit)s?|inch(es)?|feet|continuous|discrete",
+    re.IGNORECASE,
+)
+_ORANGE_FLAGS = {"class", "meta"}  # its third row
 
 Cells = list[str]
 
@@ -29,6 +37,15 @@ class Record(NamedTuple):
     cells: Cells
 
 
+class Top(NamedTuple):
+    """How a table starts."""
+
+    header: Record | None
+    first_row: int  # the number of the first that is under the header
+    titles: list[int]  # the numbers of the rows above it
+    subheadings: dict[int, str]  # what each row is that only describes the columns
+
+
 def filled(cells: Sequence[str]) -> Cells:
     return [cell.strip() for cell in cells if cell.strip()]
 
@@ -37,26 +54,27 @@ def words(cells: Sequence[str]) -> Cells:
     return [cell for cell in cells if not is_missing(cell) and not is_number(cell)]
 
 
-def locate(sample: list[Record], source: Source) -> tuple[Record | None, list[int], list[Record]]:
-    """The header if there is one, the numbers of the other rows above the data, and the data."""
+def find_top(sample: list[Record], source: Source) -> Top:
+    """`sample` has the first rows that are not blank."""
     if not sample:
         raise InputError("it holds no rows. Check the path.")
-    top = _Top(sample)
-    if source.header is None:
-        header = top.find_header(source.label)
-        first = top.below_titles() if header is None else top.below_subheadings(header)
-    elif source.header == 0:
-        header, first = None, top.below_titles()
-    elif source.header in top.lines:
-        header = top.lines.index(source.header)
-        first = top.below_subheadings(header, guess=False)
-    else:
+    rows = _FirstRows(sample)
+    if source.header and source.header not in rows.lines:
         raise InputError(f"`header` is {source.header}, but that line holds no names.")
-    skipped = [record.row for at, record in enumerate(sample[:first]) if at != header]
-    return None if header is None else sample[header], skipped, sample[first:]
+    if source.header is None:
+        header = rows.find_header(source.label)
+    else:
+        header = rows.lines.index(source.header) if source.header else None
+    numbers = [record.row for record in sample]
+    if header is None:
+        first = rows.first_without_header()
+        return Top(None, numbers[first], numbers[:first], {})
+    under = rows.subheadings(header, guess=source.header is None)
+    subheadings = dict(zip(numbers[header + 1 :], under, strict=False))
+    return Top(sample[header], numbers[header] + 1, numbers[:header], subheadings)
 
 
-class _Top:
+class _FirstRows:
     """The first rows of a table. Their later half shows what a row of data looks like."""
 
     def __init__(self, sample: list[Record]) -> None:
@@ -82,8 +100,8 @@ class _Top:
             or [at for at in after_pairs if self._names_label(at, label)]
             or [at for at in above_data if self._is_wordy(rows[at])]
         )
-        if found:  # of several, the first with the most names
-            return max(found, key=lambda at: min(len(set(filled(rows[at]))), self.width))
+        if found:  # of several, the first with the most names; one column may well have none
+            return max(found, key=lambda at: min(len(set(filled(rows[at]))), self.width - 1))
         first = rows[self.start]
         if _counts_columns(first):
             return self.start
@@ -103,22 +121,20 @@ class _Top:
             )
         return None
 
-    def below_titles(self) -> int:
-        """Where data with no header starts. A row that has only its name looks like a title."""
+    def first_without_header(self) -> int:
+        """Where the data starts: only a comment, or a line too short to be a row, is above it."""
         for at, cells in enumerate(self.rows[: self.start]):
-            if self.numeric and len(cells) == self.width and not words(self._measures(cells)):
+            if len(cells) >= self.width - 1 and not cells[0].startswith("#"):
                 return at
         return self.start
 
-    def below_subheadings(self, header: int, *, guess: bool = True) -> int:
-        """Where the data starts, after any units, types or a survey's questions."""
-        first = header + 1
-        for at in range(first, min(first + _MOST_SUBHEADINGS, len(self.rows) - 1)):
+    def subheadings(self, header: int, *, guess: bool) -> list[str]:
+        """What each row is that lies between the header and the data."""
+        under = range(header + 1, min(header + 1 + _MOST_SUBHEADINGS, len(self.rows) - 1))
+        for at in under:
             if any(cell.startswith('{"ImportId":') for cell in self.rows[at]):
-                return at + 1  # the last of Qualtrics' three
-            if guess and at == first and self._is_subheading(at):
-                first += 1
-        return first
+                return ["Qualtrics' header"] * (at - header)
+        return list(takewhile(bool, map(self._subheading, under))) if guess else []
 
     def _first_plain_data(self) -> int:
         rows, at = self.rows, self.start
@@ -148,18 +164,17 @@ class _Top:
         given = len(filled(cells))
         return len(cells) >= self.width - 1 and self.usually_filled / 2 <= given <= self.width + 1
 
-    def _is_subheading(self, at: int) -> bool:
+    def _subheading(self, at: int) -> str:
         """Whether a row has units where the data has numbers, or is the only one to ask."""
-        row, measures = self.rows[at], self._measures(self.rows[at])
-        if any(map(is_number, row)):
-            return False
-        if set(filled(row)) <= _ORANGE_FLAGS and self._is_unique(at):
-            return True
-        units = words(measures)
-        are_results = any(marks_of(unit) or _RESULT.fullmatch(unit) for unit in units)
-        has_units = units and len(units) + measures.count("-") > 1 and not are_results
+        row = self.rows[at]
+        if any(map(is_number, row)) or not self._is_unique(at):
+            return ""
+        named = words(self._measures(row))
+        units = list(filter(_UNIT.fullmatch, named))
+        if 2 * len(units) > len(named) or set(filled(row)) <= _ORANGE_FLAGS:
+            return "units"
         asks = _questions(row) > 1 and not any(map(_questions, self.rows[at + 1 :]))
-        return bool(has_units or asks) and self._is_unique(at)
+        return "questions" if asks else ""
 
     def _is_unique(self, at: int) -> bool:
         """Whether no cell of a row comes again in its column, as a category or a label would."""

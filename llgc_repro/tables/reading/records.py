@@ -4,6 +4,7 @@ import json
 
 import numpy as np
 import pyarrow as pa
+from pyarrow.parquet import ParquetFile
 
 from llgc_repro.support.errors import InputError
 from llgc_repro.tables.frames import as_table
@@ -13,8 +14,6 @@ from llgc_repro.tables.table import Table
 
 
 def read_parquet(data: bytes, source: Source) -> Table:
-    from pyarrow.parquet import ParquetFile
-
     with reading("Parquet"):
         file = ParquetFile(pa.py_buffer(data))
         check_cells(file.metadata.num_rows, file.metadata.num_columns)

@@ -1,6 +1,7 @@
 """Split lines of text into cells, and find the separator that does so."""
 
 import csv
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -9,16 +10,25 @@ from itertools import chain
 from llgc_repro.support import limits
 from llgc_repro.support.errors import InputError
 from llgc_repro.tables.numerals import is_number
-from llgc_repro.tables.reading.header import COLUMNS_CONSULTED, Cells, Record
+from llgc_repro.tables.reading.header import COLUMNS_CONSULTED, Cells, Record, filled
+from llgc_repro.tables.reading.unpack import lines_of
 
 _SEPARATORS = "\t;|,"  # a comma comes last, since it is also a decimal mark
 _END = "\ufdd0"  # read after the last line: it is a row of its own unless a quote was left open
+# It opens a cell, and is not closed where the cell or its line ends.
+_ODD_QUOTE = re.compile(rb'"(?<![^\t\n]")(?!(?:[^"\r\n]|"")*+"(?![^\t\r\n]))')
 # Shares of the cells that are numbers, which show that spaces separate them.
 _MANY_NUMBERS, _MANY_MORE_NUMBERS = 0.25, 0.4
 
 
-def split(lines: Iterable[str], separator: str, *, padded: bool) -> Iterator[Record]:
-    """The rows that are not blank. If `padded`, spaces after a separator are no part of a cell."""
+def split(
+    lines: Iterable[str], separator: str, *, padded: bool, quoted: bool = True
+) -> Iterator[Record]:
+    """The rows, of which an empty line is none.
+
+    If `padded`, spaces after a separator are no part of a cell. Unless cells may be `quoted`, a
+    quotation mark is a character like any other.
+    """
     if separator == " ":
         lines = (line.replace("\t", " ").strip() for line in lines)
     taken: list[str] = []
@@ -31,17 +41,39 @@ def split(lines: Iterable[str], separator: str, *, padded: bool) -> Iterator[Rec
     csv.field_size_limit(max(csv.field_size_limit(), limits.MAX_LINE_CHARACTERS))
     line = 1
     with suppress(csv.Error):
-        reader = csv.reader(noted(), delimiter=separator, skipinitialspace=padded)
+        quoting = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
+        reader = csv.reader(noted(), delimiter=separator, skipinitialspace=padded, quoting=quoting)
         for row, cells in enumerate(reader, 1):
             if taken == [_END]:
                 return
-            if len(taken) > 1:  # a stray quotation mark would swallow rows up to the next one
+            if len(taken) > 1 or separator == "\t":
                 list(csv.reader(taken, reader.dialect, strict=True))
-            if any(map(str.strip, cells)):
+            if len(taken) > 1 and _are_rows(taken, separator, len(cells), padded):
+                break
+            if len(cells) > 1 or filled(cells):
                 yield Record(row, line, cells)
             line += len(taken)
             taken.clear()
-    raise InputError(f"line {line} has a quotation mark that is not closed. Correct that line.")
+    raise InputError(
+        f"line {line} has a quotation mark that is not closed, so it would swallow the rows below. "
+        "Remove it, or put its cell in quotation marks and write it twice."
+    )
+
+
+def has_sound_quotes(utf8: bytes) -> bool:
+    """Whether tab-separated text quotes its cells. Many programs write it with no such rule."""
+    if b'"' not in utf8 or not _ODD_QUOTE.search(utf8):
+        return True
+    with suppress(InputError):
+        return all(split(lines_of(utf8), "\t", padded=False))
+    return False
+
+
+def _are_rows(lines: list[str], separator: str, width: int, padded: bool) -> bool:
+    """Whether the lines between two quotation marks look like rows, and not like one cell."""
+    between_cells = re.escape(separator) + ("" if padded else "(?! )")  # unlike a comma in prose
+    fitting = [line for line in lines if len(re.findall(between_cells, line)) == width - 1]
+    return width > 1 and 2 * sum(any(map(str.isalnum, line)) for line in fitting) > len(lines)
 
 
 def find_separator(lines: list[str]) -> str:
@@ -67,7 +99,7 @@ def _try_split(lines: list[str], separator: str) -> list[Cells]:
     with suppress(InputError):  # the lines may end within a quoted cell
         for record in split(lines, separator, padded=True):
             rows.append(record.cells)
-    return rows
+    return rows or [line.split(separator) for line in lines[:1]]
 
 
 def _even_rows(rows: list[Cells]) -> int:

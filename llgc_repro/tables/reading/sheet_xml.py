@@ -3,7 +3,10 @@
 import io
 import posixpath
 import re
+from collections import defaultdict
 from dataclasses import dataclass
+from functools import cached_property
+from string import ascii_uppercase
 from typing import Self
 from xml.etree import ElementTree
 from zipfile import ZipFile
@@ -14,12 +17,20 @@ _BYTES_PER_CELL = 50
 ROW = re.compile(r"<(?:\w+:)?row\b([^>]*?)(/?)>")
 _CELL = re.compile(r"<(?:\w+:)?c\b([^>]*?)(?:/>|>(.*?)</(?:\w+:)?c>)", re.DOTALL)
 FORMULA = re.compile(r"<(?:\w+:)?f[ >/]")
+# A formula that only sums up one column, as AutoSum writes it.
+_AGGREGATE = re.compile(
+    r">(?:SUM|SUBTOTAL|AVERAGE|MEDIAN|MIN|MAX|COUNTA?|STDEV[.\w]*)\((?:\d+,)?"
+    r"\$?([A-Z]+)\$?\d+:\$?\1\$?(\d+)\)</"
+)
+_COPIED = re.compile(r'\bt="shared"[^>]*/>')
+_NOT_IN_XML = re.compile(r"[\0-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
 _VALUE = re.compile(r"<(?:\w+:)?v>([^<]+)")
 
 
 @dataclass(frozen=True)
 class SheetXml:
     archive: ZipFile
+    book_part: str
     part: str
     text: str
     recalculates: bool  # the workbook asks to be worked out when it is opened
@@ -36,7 +47,9 @@ class SheetXml:
         key = next(value for name, value in entry.items() if name.endswith("}id"))
         part = related(archive, book_part, "worksheet")[key]
         flags = {each.get("fullCalcOnLoad") for each in book.iterfind("{*}calcPr")}
-        return cls(archive, part, archive.read(part).decode(), bool(flags & {"1", "true"}))
+        return cls(
+            archive, book_part, part, archive.read(part).decode(), bool(flags & {"1", "true"})
+        )
 
     def check_size(self) -> None:
         """Calamine makes room for every cell up to the last one, however far off that strays."""
@@ -47,19 +60,46 @@ class SheetXml:
         remedy = "Delete any stray cells far below or beside the table."
         limits.require_memory(_BYTES_PER_CELL * cells, "reading the sheet", remedy)
 
-    def uncalculated_cells(self) -> list[tuple[int, int]]:
-        """The formulas with no saved value. Some programs save 0 for all, and ask for a redo."""
+    @cached_property
+    def formulas(self) -> dict[tuple[int, int], re.Match[str]]:
+        """The cells that have one, by row from 1 and column from 0."""
         if "</f" not in self.text and ":f" not in self.text:
-            return []
-        values = {
-            (row, column): _saved_value(cell)
+            return {}
+        return {
+            (row, column): cell
             for row, (start, end) in self.rows().items()
             if FORMULA.search(self.text, start, end)
             for column, cell in cells_of(self.text[start:end]).items()
             if FORMULA.search(cell[0])
         }
+
+    @cached_property
+    def tables(self) -> dict[str, str]:
+        """The XML of each Excel table on the sheet, by its part."""
+        parts = related(self.archive, self.part, "table").values()
+        return {part: self.archive.read(part).decode() for part in parts}
+
+    def uncalculated_cells(self) -> list[tuple[int, int]]:
+        """The formulas with no saved value. Some programs save 0 for all, and ask for a redo."""
+        values = {place: _saved_value(cell) for place, cell in self.formulas.items()}
         placeholders = self.recalculates and set(values.values()) - {"", None} == {"0"}
         return [place for place, value in values.items() if value is None or placeholders]
+
+    def declared_totals(self) -> dict[int, set[int]]:
+        """By row, the cells that sum up their column above, or are in a table's row of totals."""
+        totals: dict[int, set[int]] = defaultdict(set)
+        for (row, column), cell in self.formulas.items():
+            found = _AGGREGATE.search(cell[0])
+            sums_above = found and position(found[1]) == column and int(found[2]) < row
+            # A formula that was filled to the right is not spelt out again.
+            if sums_above or (_COPIED.search(cell[0]) and column - 1 in totals.get(row, ())):
+                totals[row].add(column)
+        for table in map(ElementTree.fromstring, self.tables.values()):
+            if table.get("totalsRowCount", "0") != "0":
+                first, _, last = table.attrib["ref"].partition(":")
+                columns = range(position(first), position(last) + 1)
+                totals[int(last.lstrip(ascii_uppercase))].update(columns)
+        return totals
 
     def rows(self) -> dict[int, tuple[int, int]]:
         """Where each row starts and ends. A row or cell need not state its place."""
@@ -76,6 +116,11 @@ def _saved_value(cell: re.Match[str]) -> str | None:
     if value := _VALUE.search(cell[0]):
         return value[1]
     return "" if attribute(cell[1], "t") == "str" else None
+
+
+def encoded(text: str) -> str:
+    """Text with `_xHHHH_` for what XML cannot hold, and for what would look like such a code."""
+    return _NOT_IN_XML.sub(lambda found: f"_x{ord(found[0]):04X}_", text)
 
 
 def reference(row: int, column: int) -> str:

@@ -14,8 +14,8 @@ from python_calamine import CalamineWorkbook, CellError, SheetTypeEnum, SheetVis
 from llgc_repro.support.errors import InputError
 from llgc_repro.support.settings import choose
 from llgc_repro.tables.column import Column
-from llgc_repro.tables.reading.header import SAMPLE_ROWS, Record, filled, locate
-from llgc_repro.tables.reading.layout import tidy
+from llgc_repro.tables.reading.body import is_named_total, set_aside
+from llgc_repro.tables.reading.header import SAMPLE_ROWS, Record, filled, find_top
 from llgc_repro.tables.reading.sheet_xml import SheetXml, reference
 from llgc_repro.tables.reading.unpack import reading
 from llgc_repro.tables.source import LABEL_NAMES, Source, option
@@ -29,10 +29,10 @@ class Sheet:
     """A sheet's values from A1 on, with None for a blank or a formula that has no value."""
 
     def __init__(self, book: CalamineWorkbook, data: bytes, name: str, header: int | None) -> None:
-        self.name, self.uncalculated = name, []
+        self.name, self.uncalculated, self.totals = name, [], {}
         if xml := SheetXml.find(data, name):
             xml.check_size()
-            self.uncalculated = xml.uncalculated_cells()
+            self.uncalculated, self.totals = xml.uncalculated_cells(), xml.declared_totals()
         is_ods = data.startswith(b"PK") and not xml
         sheet = book.get_sheet_by_name(name, load_merged_cells=not is_ods)
         self.rows: list[list[Any]] = sheet.to_python(
@@ -51,6 +51,18 @@ class Sheet:
         with_cells = (record for record in records if filled(record.cells))
         self.sample = list(islice(with_cells, SAMPLE_ROWS + (header or 0)))
 
+    def total_rows(self) -> list[int]:
+        """The rows that hold only declared totals, and a name for them."""
+        return [
+            row
+            for row, columns in self.totals.items()
+            if row <= len(self.rows)
+            and all(
+                cell is None or at in columns or is_named_total(as_text(cell))
+                for at, cell in enumerate(self.rows[row - 1])
+            )
+        ]
+
     @staticmethod
     def _fill_merged(rows: list[list[Any]], left: int, right: int) -> None:
         """A merged cell's value holds for its whole range, but a title or note stays one cell."""
@@ -66,27 +78,34 @@ def read_workbook(data: bytes, source: Source) -> Table:
     with reading("a workbook"):
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         sheet = _choose_sheet(book, data, source)
-    header, skipped, data_rows = locate(sheet.sample, source)
-    start = data_rows[0].row if data_rows else len(sheet.rows) + 1
-    names = header.cells if header else [""] * len(sheet.rows[0])
-    body = sheet.rows[start - 1 :]
-    columns = list(map(_column, zip(*body, strict=True) if body else [()] * len(names)))
-    table = Table([name.strip() for name in names], columns, start + np.arange(len(body)))
-    header_row = header.row if header else 0
-    table.origin = Origin(data, sheet=sheet.name, header_row=header_row, skipped=skipped)
-    if len(book.sheet_names) > 1:
-        table.notes.append(f"Used the sheet {sheet.name!r}.")
-    table = tidy(table)
-    for _, (bottom, right) in sheet.merged:
-        if bottom + 1 >= header_row:  # even a blank range would hide added cells
-            table.origin.width = max(table.origin.width, right + 1)
+    top = find_top(sheet.sample, source)
+    declared = dict.fromkeys(sheet.total_rows(), "a total") | top.subheadings
+    header_row = top.header.row if top.header else 0
     for row, column in sheet.uncalculated:
-        if row >= header_row and row not in table.origin.skipped:
+        if row >= header_row and row not in declared:
             raise InputError(
                 f"cell {reference(row, column)} has a formula with no saved value. Open the "
                 "workbook in a spreadsheet program and save it, or put the value there."
             )
+    names = top.header.cells if top.header else [""] * len(sheet.rows[0])
+    body = sheet.rows[top.first_row - 1 :]
+    columns = list(map(_column, zip(*body, strict=True) if body else [()] * len(names)))
+    table = Table([name.strip() for name in names], columns, top.first_row + np.arange(len(body)))
+    table.origin = Origin(data, sheet=sheet.name, header_row=header_row, titles=top.titles)
+    if len(_visible(book)) > 1:
+        table.notes.append(f"Used the sheet {sheet.name!r}.")
+    table = set_aside(table, declared)
+    if table.left_out is not None:  # without its units, a column may be all numbers
+        table.columns = [Column.of(column.values) for column in table.columns]
+    # Even a blank merged range would hide added cells.
+    merged = [right for _, (bottom, right) in sheet.merged if bottom + 1 >= header_row]
+    table.origin.width = max(table.origin.positions + merged) + 1
     return table
+
+
+def _visible(book: CalamineWorkbook) -> list[str]:
+    shown = SheetTypeEnum.WorkSheet, SheetVisibleEnum.Visible
+    return [each.name for each in book.sheets_metadata if (each.typ, each.visible) == shown]
 
 
 def _choose_sheet(book: CalamineWorkbook, data: bytes, source: Source) -> Sheet:
@@ -95,8 +114,7 @@ def _choose_sheet(book: CalamineWorkbook, data: bytes, source: Source) -> Sheet:
     if source.sheet:
         name = choose("sheet", source.sheet, [each.name for each in listed])
         return Sheet(book, data, name, source.header)
-    shown = [each for each in listed if each.visible == SheetVisibleEnum.Visible]
-    sheets = [Sheet(book, data, each.name, source.header) for each in shown]
+    sheets = [Sheet(book, data, name, source.header) for name in _visible(book)]
     tables = [each for each in sheets if sum(len(filled(row.cells)) > 1 for row in each.sample) > 2]
     wanted = {name_key(source.label)} if source.label else LABEL_NAMES
     labelled = (

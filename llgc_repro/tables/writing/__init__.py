@@ -9,18 +9,25 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import ArrayLike
 
 from llgc_repro.support.arrays import Integers
 from llgc_repro.support.errors import InputError, at
 from llgc_repro.support.files import atomic, check_writable
 from llgc_repro.tables.added import EXPLANATIONS, RESULTS, earlier_results, free_names
-from llgc_repro.tables.column import Column, to_arrow
+from llgc_repro.tables.column import TEXT, Column
 from llgc_repro.tables.source import STANDARD_STREAM
 from llgc_repro.tables.spelling import as_text
-from llgc_repro.tables.table import Table, counted
-from llgc_repro.tables.writing.csv_file import csv_blocks, csv_line
-from llgc_repro.tables.writing.typed_files import typed_values, write_json_lines, write_parquet
+from llgc_repro.tables.table import Table, counted, stamp
+from llgc_repro.tables.writing.own_workbook import amend_workbook, sorts_apart
+from llgc_repro.tables.writing.plain_files import (
+    csv_blocks,
+    csv_line,
+    typed_values,
+    write_json_lines,
+    write_parquet,
+)
 
 _SUFFIXES = (".csv", ".xlsx", ".parquet", ".jsonl")
 _SHEET_ROWS, _SHEET_COLUMNS = 1_048_576, 16_384
@@ -33,6 +40,10 @@ def check_output(table: Table, path: Path) -> list[str]:
         return losses
     check_writable(path)
     with at(path):
+        if table.origin.stamp not in (None, stamp(path)) and _is_input(table, path):
+            raise InputError(
+                "it has changed since it was read, and is not replaced. Run the command again."
+            )
         if losses and _is_input(table, path):
             raise InputError(
                 f"the input is never replaced by a copy that lacks {' and '.join(losses)}. "
@@ -40,7 +51,8 @@ def check_output(table: Table, path: Path) -> list[str]:
             )
         if suffix not in _SUFFIXES and not _amends(table, path):
             raise InputError(f"the output must end in {' or '.join(_SUFFIXES)}. Rename it.")
-        rows, columns = len(table) + 1, len(table.columns) + len(RESULTS + EXPLANATIONS)
+        rows = 1 + len(table) + len(table.rows_left_out)
+        columns = len(table.columns) + len(RESULTS + EXPLANATIONS)
         if suffix == ".xlsx" and (rows > _SHEET_ROWS or columns > _SHEET_COLUMNS):
             raise InputError(
                 f"a sheet holds {_SHEET_ROWS:,} rows and {_SHEET_COLUMNS:,} columns, and this "
@@ -62,7 +74,9 @@ def write_table(
     """Write the table, or some `rows` of it, with `answers` in the column `label`.
 
     The `added` columns follow, and replace the results of an earlier run. Returns their names,
-    which end in `_2` if the user has a column of the same name.
+    which end in `_2` if the user has a column of the same name. Rows that were left out of the fit
+    come back in their places, with nothing added. In a new workbook, `choices` are offered in the
+    last column.
     """
     check_output(table, path)
     if rows is not None and _is_input(table, path):
@@ -76,26 +90,32 @@ def write_table(
         raise ValueError("an added column needs one value for each row")
 
     if rows is None and _amends(table, path):
-        from llgc_repro.tables.writing.own_workbook import amend_workbook  # slow to import
-
         values = {name: _cell_values(column) for name, column in new.items()}
         with at(path), atomic(path, like=table.path) as scratch:
             amend_workbook(table, scratch, values, stale, label, _typed_answers(answers))
         return names
-    columns = table.columns.copy()
     if label is not None and answers:
+        columns = table.columns.copy()
         columns[label] = _with_answers(columns[label], answers)
-    header, columns = [table.header[each] for each in kept], [columns[each] for each in kept]
-    plain = replace(table, header=header, columns=columns)
-    plain = (plain if rows is None else plain.take(rows)).in_columns()
-    plain.header, plain.columns = plain.header + names, [*plain.columns, *new.values()]
+        table = replace(table, columns=columns)
+    if rows is None:
+        plain, places = table.with_left_out()
+        new = {name: _spread(column, places, len(plain)) for name, column in new.items()}
+    else:
+        plain = table.take(rows)
+    header, columns = [plain.header[each] for each in kept], [plain.columns[each] for each in kept]
+    plain = replace(plain, header=header, columns=columns).in_columns()
+    # A CSV's own header may have a blank, as over pandas' index.
+    is_as_given = table.origin.separator and table.has_names and rows is None
+    header = plain.header if is_as_given else plain.names
+    plain.header, plain.columns = header + names, [*plain.columns, *new.values()]
     if path == STANDARD_STREAM:
         sys.stdout.flush()
         sys.stdout.buffer.writelines(csv_blocks(plain))
         sys.stdout.buffer.flush()
     else:
         with at(path), atomic(path, like=table.path) as scratch:
-            _write_new(plain, scratch, path.suffix.lower())
+            _write_new(plain, scratch, choices)
     return names
 
 
@@ -117,25 +137,34 @@ def _amends(table: Table, path: Path) -> bool:
 def _losses(table: Table, path: Path) -> list[str]:
     origin = table.origin
     if _amends(table, path):
-        signed = b"_xmlsignatures/" in origin.data
-        return ["a valid digital signature"] if signed else []
+        signed = ["a valid digital signature"] if b"_xmlsignatures/" in origin.data else []
+        apart = "a filter that covers the added columns (sorting would part them from their rows)"
+        return signed + ([apart] if sorts_apart(table) else [])
     if origin.sheet:
         return ["the workbook's formats, formulas, titles and other sheets"]
-    if origin.skipped:
-        return [f"the {counted(len(origin.skipped), 'row')} skipped as not data"]
-    return []
+    return [f"the {counted(len(origin.titles), 'row')} above the table"] if origin.titles else []
 
 
 def _added_column(values: ArrayLike) -> Column:
     array = np.asarray(values, dtype=None if isinstance(values, np.ndarray) else object)
     if array.dtype.kind in "biuf":
-        return Column(to_arrow(array))
+        return Column(pa.array(array))
     cells = array.tolist()
     if {str, type(None)} >= set(map(type, cells)):  # class names, which may spell numbers
-        return Column(to_arrow(cell or "" for cell in cells), is_untyped=True)
-    if all(isinstance(cell, float) for cell in cells):
-        return Column(to_arrow(np.array(cells)))
+        return Column.of_text(cell or "" for cell in cells)
     return Column.of([None if as_text(cell) == "" else cell for cell in cells])
+
+
+def _spread(column: Column, places: Integers, length: int) -> Column:
+    """A longer column, which has these cells in these places and is blank elsewhere."""
+    if length == len(column):
+        return column
+    sources = np.full(length, len(column))
+    sources[places] = np.arange(len(column))
+    stored = pa.concat_arrays([column.stored, pa.nulls(1, column.stored.type)])
+    return replace(column, stored=stored, objects=column.objects and [*column.objects, None]).take(
+        sources
+    )
 
 
 def _cell_values(column: Column) -> list[Any]:
@@ -152,21 +181,38 @@ def _with_answers(column: Column, answers: Mapping[int, str]) -> Column:
     if column.objects is not None:
         typed = _typed_answers(answers)
         return Column.of([typed.get(row, value) for row, value in enumerate(column.objects)])
-    texts = to_arrow(answers.get(row, text) for row, text in enumerate(column.texts.to_pylist()))
-    if not column.is_untyped:
-        with suppress(pa.ArrowException):  # unless a new class does not fit the column's type
-            cells = pa.array([text or None for text in texts.to_pylist()])
-            return replace(column, stored=cells.cast(column.stored.type))
-    return replace(column, stored=texts)
+    texts = [answers.get(row, text) for row, text in enumerate(column.texts.to_pylist())]
+    if column.is_untyped:
+        return replace(column, stored=pa.array(texts, TEXT))
+    cells = pa.array([text or None for text in texts], TEXT)
+    with suppress(pa.ArrowException):  # unless a new class does not fit the column's type
+        typed = _retyped(column, cells)
+        if typed.texts.to_pylist() == texts:
+            return typed
+    return Column(cells)
 
 
-def _write_new(table: Table, path: Path, suffix: str) -> None:
+def _retyped(column: Column, cells: pa.Array) -> Column:
+    """Texts with a column's type. Categories keep their order, and new ones come last."""
+    kind = column.stored.type
+    if not pa.types.is_dictionary(kind):
+        return replace(column, stored=cells.cast(kind))
+    values, old = cells.cast(kind.value_type), column.stored.dictionary
+    levels = pa.concat_arrays([old, values]).unique().drop_null()
+    codes = pc.index_in(values, levels).cast(kind.index_type)
+    stored = pa.DictionaryArray.from_arrays(codes, levels, ordered=kind.ordered)
+    # What polars noted of an Enum lists its levels.
+    return replace(column, stored=stored, declared=column.declared if levels == old else None)
+
+
+def _write_new(table: Table, path: Path, choices: Sequence[str] | None) -> None:
+    suffix = path.suffix.lower()
     if suffix == ".csv":
         with path.open("wb") as file:
             file.writelines(csv_blocks(table))
     elif suffix == ".xlsx":
-        from llgc_repro.tables.writing.new_workbook import write_workbook  # slow to import
+        from llgc_repro.tables.writing.new_workbook import write_workbook  # openpyxl takes 0.1 s
 
-        write_workbook(table, path)
+        write_workbook(table, path, choices)
     else:
         (write_parquet if suffix == ".parquet" else write_json_lines)(table, path)

@@ -6,7 +6,7 @@ Only the rows that change are touched, so whatever else the workbook holds is ke
 import re
 from collections import defaultdict
 from collections.abc import Mapping
-from html import escape
+from html import escape, unescape
 from pathlib import Path
 from typing import Any
 from zipfile import ZIP_DEFLATED, ZipFile
@@ -18,15 +18,24 @@ from llgc_repro.tables.reading.sheet_xml import (
     SheetXml,
     attribute,
     cells_of,
+    encoded,
     position,
     reference,
-    related,
 )
-from llgc_repro.tables.table import Table
+from llgc_repro.tables.table import Origin, Table
 
 Edits = Mapping[int, Mapping[int, Any]]  # by row from 1, then by column from 0
 
-_NOT_IN_XML = re.compile(r"[\0-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
+_RANGE = r"<(?:\w+:)?(?:table|autoFilter)\s[^>]*?\bref"
+_PLACED_CELL = re.compile(r'<(?:\w+:)?c r="([A-Z]+)')
+_COLUMNS = re.compile(r"<(?:\w+:)?col\s[^>]*/>")
+_CALCULATION = re.compile(r"<(?:\w+:)?calcPr\b")
+# The last of what the schema puts before <calcPr>.
+_BEFORE_CALCULATION = re.compile(
+    r".*</(\w+:|)(?:sheets|functionGroups|externalReferences|definedNames)>"
+    r"(?:<\1definedNames ?/>)?",
+    re.DOTALL,
+)
 
 
 def amend_workbook(
@@ -51,25 +60,41 @@ def amend_workbook(
     if label is not None:
         for row, answer in answers.items():
             edits[rows[row]][origin.positions[label]] = answer
-    _save(table, path, edits, new_names)
+    _save(table, path, edits, new_names, recalculate=bool(answers or stale))
 
 
-def _save(table: Table, path: Path, edits: Edits, new_names: list[str]) -> None:
-    header_row, width = table.origin.header_row, table.origin.width
+def sorts_apart(table: Table) -> bool:
+    """Whether a filter or Excel table would leave added columns out, as other cells lie between."""
+    origin, sheet = table.origin, _sheet_of(table)
+    after_cells = sheet.text[sheet.text.rfind("sheetData>") :]
+    ranges = re.compile(rf'{_RANGE}="[A-Z]+{origin.header_row}:([A-Z]+)')
+    ends = [end for xml in (after_cells, *sheet.tables.values()) for end in ranges.findall(xml)]
+    return any(position(end) < origin.width - 1 for end in ends)
+
+
+def _sheet_of(table: Table) -> SheetXml:
     sheet = SheetXml.find(table.origin.data, table.origin.sheet)
     if not sheet:
         raise InputError("the input is not the kind of workbook that its name says. Rename it.")
+    return sheet
+
+
+def _save(table: Table, path: Path, edits: Edits, names: list[str], *, recalculate: bool) -> None:
+    sheet, header_row, width = _sheet_of(table), table.origin.header_row, table.origin.width
     pieces, done, spans = [], 0, sheet.rows()
     for row in sorted(edits):
         start, end = spans[row]
         changed = _edit_row(sheet.text[start:end], row, edits[row], width, row == header_row)
         pieces += [sheet.text[done:start], changed]
         done = end
-    archive, parts = sheet.archive, {sheet.part: "".join([*pieces, sheet.text[done:]])}
-    if new_names:
-        for part in related(archive, sheet.part, "table").values():
-            parts[part] = archive.read(part).decode()
-        parts = {part: _widen(xml, header_row, width, new_names) for part, xml in parts.items()}
+    archive, text = sheet.archive, "".join([*pieces, sheet.text[done:]])
+    book = archive.read(sheet.book_part).decode()
+    parts = {sheet.part: text}
+    if names:
+        parts = {sheet.part: _unhide(text, range(width + 1, width + len(names) + 1))} | sheet.tables
+        parts = {part: _widen(xml, header_row, width, names) for part, xml in parts.items()}
+        book = _widen_names(book, table.origin, len(names))
+    parts[sheet.book_part] = _ask_to_recalculate(book) if recalculate else book
     with ZipFile(path, "w", ZIP_DEFLATED, compresslevel=1) as copy:
         for name in archive.namelist():
             copy.writestr(name, parts[name] if name in parts else archive.read(name))
@@ -80,7 +105,7 @@ def _edit_row(xml: str, row: int, values: Mapping[int, Any], width: int, is_head
     assert opening
     prefix = xml[1 : xml.index("row")]
     # Most rows only gain cells after their last, and need not be taken apart.
-    last = re.match(r' r="([A-Z]+)', xml[xml.rfind(' r="') :])
+    last = _PLACED_CELL.match(xml, max(xml.rfind(f"<{prefix}c"), 0))
     if last and position(last[1]) < min(values) and not is_header:
         old, cells = {}, {-1: xml[opening.end() : xml.rindex("</")]}
     else:
@@ -106,7 +131,7 @@ def _cell(prefix: str, place: str, style: str, value: Any) -> str:
     if isinstance(value, bool | int | float):
         kind, number = ("b", int(value)) if isinstance(value, bool) else ("n", value)
         return f'{start} t="{kind}"><{prefix}v>{number}</{prefix}v></{prefix}c>'
-    text = _NOT_IN_XML.sub(lambda found: f"_x{ord(found[0]):04X}_", escape(str(value), quote=False))
+    text = encoded(escape(str(value), quote=False))
     inner = f'<{prefix}t xml:space="preserve">{text}</{prefix}t>'
     return f'{start} t="inlineStr"><{prefix}is>{inner}</{prefix}is></{prefix}c>'
 
@@ -114,7 +139,7 @@ def _cell(prefix: str, place: str, style: str, value: Any) -> str:
 def _widen(xml: str, header_row: int, width: int, names: list[str]) -> str:
     """Take new columns into a sheet's size, filter and Excel table, so that they sort with it."""
     old, new = (reference(0, at)[:-1] for at in (width - 1, width + len(names) - 1))
-    ranges = rf'(<(?:\w+:)?(?:table|autoFilter)\s[^>]*?\bref="[A-Z]+{header_row}:){old}(?=\d)'
+    ranges = rf'({_RANGE}="[A-Z]+{header_row}:){old}(?=\d)'
     xml, widened = re.subn(ranges, rf"\g<1>{new}", xml)
     xml = re.sub(
         r'(dimension ref="\w+:)([A-Z]+)',
@@ -127,8 +152,51 @@ def _widen(xml: str, header_row: int, width: int, names: list[str]) -> str:
         return xml
     keys = list(map(int, re.findall(r'tableColumn\s[^>]*?\bid="(\d+)"', xml)))
     added = [
-        f'<{closing[1]}tableColumn id="{key}" name="{escape(name)}"/>'
+        f'<{closing[1]}tableColumn id="{key}" name="{encoded(escape(name))}"/>'
         for key, name in enumerate(names, max(keys) + 1)
     ]
     xml = xml.replace(closing[0], "".join(added) + closing[0])
     return re.sub(r'(tableColumns count=")\d+', rf"\g<1>{len(keys) + len(names)}", xml)
+
+
+def _widen_names(book: str, origin: Origin, count: int) -> str:
+    """The workbook holds a filter's range once more, and LibreOffice sorts by that."""
+    old, new = (reference(0, at)[:-1] for at in (origin.width - 1, origin.width + count - 1))
+    area = re.compile(rf"(!\$[A-Z]+\${origin.header_row}:\$){old}(?=\$)")
+
+    def widened(found: re.Match[str]) -> str:
+        sheet = unescape(found[1]).removeprefix("'").removesuffix("'").replace("''", "'")
+        return area.sub(rf"\g<1>{new}", found[0]) if sheet == origin.sheet else found[0]
+
+    return re.sub(r'name="_xlnm\._FilterDatabase"[^>]*>([^<]*)![^<]*', widened, book)
+
+
+def _unhide(xml: str, added: range) -> str:
+    """Cut the `added` columns, counted from 1, out of any run of columns that are hidden."""
+
+    def cut(found: re.Match[str]) -> str:
+        run = found[0]
+        if attribute(run, "hidden") not in ("1", "true") and attribute(run, "width") != "0":
+            return run
+        first, last = int(attribute(run, "min")), int(attribute(run, "max"))
+        start = re.sub(r'\s(min|max)="\d+"', "", run).removesuffix("/>")
+        parts = (
+            (start, first, min(last, added[0] - 1)),
+            (f'{run.split()[0]} width="12"', max(first, added[0]), min(last, added[-1])),
+            (start, max(first, added[-1] + 1), last),
+        )
+        return "".join(
+            f'{tag} min="{low}" max="{high}"/>' for tag, low, high in parts if low <= high
+        )
+
+    cells_start = xml.index("sheetData")
+    return _COLUMNS.sub(cut, xml[:cells_start]) + xml[cells_start:]
+
+
+def _ask_to_recalculate(book: str) -> str:
+    """A formula's saved value stands until then, though the cells that it reads have changed."""
+    book = re.sub(r'\sfullCalcOnLoad="\w+"', "", book)
+    book, found = _CALCULATION.subn(r'\g<0> fullCalcOnLoad="1"', book)
+    return (
+        book if found else _BEFORE_CALCULATION.sub(r'\g<0><\1calcPr fullCalcOnLoad="1"/>', book, 1)
+    )

@@ -1,0 +1,137 @@
+"""Write CSV, Parquet and JSON Lines, each cell with the type that keeps its value."""
+
+import json
+import math
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+from pyarrow import parquet
+
+from llgc_repro.support.errors import InputError
+from llgc_repro.tables.column import TEXT, Column
+from llgc_repro.tables.spelling import as_text, disarmed
+from llgc_repro.tables.table import Table
+
+_ROWS_AT_ONCE = 2**15
+_NEEDS_QUOTES = re.compile(r'[,"\r\n]')
+# Not 007, +1, 2E3 or a whole number of more than 15 digits, which would come back changed.
+_PLAIN_NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,14})(\.[0-9]+)?(e-[0-9]+)?")
+
+
+def csv_line(cells: Iterable[str], *, was_csv: bool = False) -> str:
+    return ",".join(_csv_cell(cell, was_csv) for cell in cells) + "\n"
+
+
+def csv_blocks(table: Table) -> Iterator[bytes]:
+    """UTF-8, with commas and the header first. Text that a spreadsheet would run is disarmed.
+
+    Arrow's own writer quotes every text, and Python's is many times slower.
+    """
+    was_csv = bool(table.origin.separator)
+    yield csv_line(table.header, was_csv=was_csv).encode(errors="replace")
+    columns = [_csv_cells(column, was_csv) for column in table.columns]
+    for start in range(0, len(table), _ROWS_AT_ONCE):
+        cells = (column[start : start + _ROWS_AT_ONCE] for column in columns)
+        lines = pc.binary_join_element_wise(*cells, pa.scalar(",", TEXT))
+        yield ("\n".join(lines.to_pylist()) + "\n").encode()
+
+
+def _csv_cells(column: Column, was_csv: bool) -> pa.Array:
+    if column.numbers is not None:
+        return column.texts
+    if column.plain_numbers(",") is not None:
+        quote = pa.scalar('"', TEXT)
+        quoted = pc.binary_join_element_wise(quote, column.texts, quote, pa.scalar("", TEXT))
+        return pc.if_else(pc.match_substring(column.texts, ","), quoted, column.texts)
+    texts, codes = column.levels
+    return pa.array([_csv_cell(text, was_csv) for text in texts], TEXT).take(codes)
+
+
+def _csv_cell(text: str, was_csv: bool) -> str:
+    cell = disarmed(text, was_csv=was_csv)
+    return '"' + cell.replace('"', '""') + '"' if _NEEDS_QUOTES.search(cell) else cell
+
+
+def typed_values(column: Column) -> tuple[list[Any], int | None]:
+    """A column's values, and the count of decimals if that is fixed, as in 1.50 and 2.25.
+
+    Text becomes numbers only where the whole column could be written back as it was.
+    """
+    if not column.is_untyped:
+        return [None if _is_nan(value) else value for value in column.values], None
+    numbers, decimals = _as_numbers(list(column.known))
+    return [numbers.get(text, text or None) for text in column.values], decimals
+
+
+def _is_nan(value: Any) -> bool:
+    return isinstance(value, float) and math.isnan(value)
+
+
+def _as_numbers(texts: list[str]) -> tuple[dict[str, Any], int | None]:
+    if not all(map(_PLAIN_NUMBER.fullmatch, texts)):
+        return {}, None
+    numbers = {text: json.loads(text) for text in texts}
+    if len(set(numbers.values())) < len(texts):  # like the versions 1.1 and 1.10
+        return {}, None
+    if all(as_text(number) == text.removesuffix(".0") for text, number in numbers.items()):
+        return numbers, None
+    decimals = len(texts[0].partition(".")[2])
+    fixed = all(f"{number:.{decimals}f}" == text for text, number in numbers.items())
+    return (numbers, decimals) if fixed else ({}, None)
+
+
+def write_parquet(table: Table, path: Path) -> None:
+    arrays, fields = [], []
+    for name, column in zip(table.names, table.columns, strict=True):
+        arrays.append(_typed_array(column))
+        is_as_declared = column.declared and column.declared.type == arrays[-1].type
+        fields.append(column.declared if is_as_declared else pa.field(name, arrays[-1].type))
+    metadata = None
+    if table.format == ".parquet":  # what pandas noted there, such as its index, still holds
+        before = parquet.read_schema(pa.py_buffer(table.origin.data))
+        kinds = {field.name: field.type for field in fields}
+        became_text = any(kinds.get(field.name) == TEXT != field.type for field in before)
+        metadata = None if became_text else before.metadata
+    parquet.write_table(pa.Table.from_arrays(arrays, schema=pa.schema(fields, metadata)), path)
+
+
+def _typed_array(column: Column) -> pa.Array:
+    if column.declared and column.declared.type != column.stored.type:  # a view, which was copied
+        with suppress(pa.ArrowException):
+            return pa.array(column.values, column.declared.type)
+    if column.objects is None and not column.is_untyped:
+        return column.stored
+    try:
+        return pa.array(typed_values(column)[0])
+    except (pa.ArrowException, OverflowError, UnicodeError):  # cells of several types
+        return column.texts
+
+
+def write_json_lines(table: Table, path: Path) -> None:
+    names = table.names
+    if len(set(names)) < len(names):
+        raise InputError("JSON cannot hold two columns of one name. Rename one, or write a .csv.")
+    encode = json.JSONEncoder(ensure_ascii=False, allow_nan=False, default=as_text).encode
+    with path.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file:
+        for values in zip(*(typed_values(column)[0] for column in table.columns), strict=True):
+            record = dict(zip(names, values, strict=True))
+            try:
+                file.write(encode(record) + "\n")
+            except ValueError:
+                file.write(encode(_finite(record)) + "\n")
+
+
+def _finite(value: Any) -> Any:
+    """JSON has neither, so NaN becomes null, and infinity the text "inf"."""
+    if isinstance(value, dict):
+        return {key: _finite(each) for key, each in value.items()}
+    if isinstance(value, list | tuple):
+        return list(map(_finite, value))
+    return (
+        as_text(value) or None if isinstance(value, float) and not math.isfinite(value) else value
+    )
