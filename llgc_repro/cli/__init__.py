@@ -3,6 +3,7 @@
 import atexit
 import gc
 import sys
+import warnings
 from _thread import interrupt_main
 from threading import Timer
 from typing import Annotated, Any
@@ -54,6 +55,7 @@ def main() -> None:
     atexit.register(gc.freeze)
     sys.unraisablehook = _repeat_lost_interrupt
     progress.prints_notices = True
+    warnings.filterwarnings("ignore", module="PIL")  # of odd metadata, in a picture that it reads
     app(prog_name="llgc-repro")
 
 

@@ -9,6 +9,9 @@ MAX_LINE_CHARACTERS = 2**23
 # A compressed file may unpack to this many bytes, or to this many times its size if that is more.
 MAX_UNPACKED_BYTES = 2**26
 MAX_UNPACKED_RATIO = 100
+MAX_PIXELS = 150_000_000
+# A model scales up a picture's shorter side, and a thinner picture would then fill the memory.
+MAX_ASPECT_RATIO = 100
 MAX_CONFIG_BYTES = 256 * 1024
 MAX_CONFIG_DEPTH = 16
 MAX_CONFIG_VALUES = 50_000
