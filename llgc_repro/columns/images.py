@@ -22,7 +22,7 @@ from llgc_repro.support.threads import in_threads
 from llgc_repro.tables.column import Column
 from llgc_repro.tables.folder import is_picture, picture_folder
 from llgc_repro.tables.pictures import open_picture
-from llgc_repro.tables.table import counted, listed
+from llgc_repro.tables.table import Table, counted, listed
 
 IMAGES = "images"
 _PICTURES_AT_ONCE = 16
