@@ -13,7 +13,7 @@ from llgc_repro.experiment import running
 from llgc_repro.experiment.config import IN_MEMORY, Config, find_config, read_config
 from llgc_repro.experiment.plan import Plan, make_plan
 from llgc_repro.experiment.results import TABLES, Results
-from llgc_repro.experiment.runner import run_plan
+from llgc_repro.experiment.run import run_plan
 from llgc_repro.experiment.workers import Workers
 from llgc_repro.report.summaries import summarise
 from llgc_repro.support.errors import InputError, at

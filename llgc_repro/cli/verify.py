@@ -35,7 +35,7 @@ def _verify_one(folder: Path, jobs: int, scheduler: str | None, allow_imports: b
 
         require_room_for_libraries()
 
-        from llgc_repro.experiment import verifying
+        from llgc_repro.experiment import verify as verifying
         from llgc_repro.experiment.workers import Workers
 
         with progress_bars():

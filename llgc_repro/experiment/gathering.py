@@ -12,7 +12,7 @@ from llgc_repro.experiment.checkpoints import imported_versions
 from llgc_repro.experiment.datasets import Dataset
 from llgc_repro.experiment.environment import library_versions
 from llgc_repro.experiment.jobs import Outcome
-from llgc_repro.experiment.picture_data import project, two_moons
+from llgc_repro.experiment.pictures import project, two_moons
 from llgc_repro.experiment.plan import Plan
 from llgc_repro.experiment.record import DatasetRecord, Execution, Mark, Remark, RunRecord
 from llgc_repro.experiment.results import OPTIONAL_COLUMNS, TABLES, Results, rounded

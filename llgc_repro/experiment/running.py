@@ -11,7 +11,7 @@ from llgc_repro.experiment.plan import Plan
 from llgc_repro.experiment.record import RunRecord
 from llgc_repro.experiment.replacing import require_nothing_lost
 from llgc_repro.experiment.results import STORED_FILES, Results, read_record
-from llgc_repro.experiment.runner import run_plan
+from llgc_repro.experiment.run import run_plan
 from llgc_repro.experiment.workers import Workers
 from llgc_repro.report.pages import report_files, write_report
 from llgc_repro.report.summaries import Summary, summarise

@@ -15,7 +15,7 @@ from llgc_repro.experiment.gathering import revision_of
 from llgc_repro.experiment.plan import CHOSEN_BY_AUTO, Plan, make_plan
 from llgc_repro.experiment.record import RunRecord
 from llgc_repro.experiment.results import TABLES, TRIAL_KEYS, Results, read_results
-from llgc_repro.experiment.runner import run_plan
+from llgc_repro.experiment.run import run_plan
 from llgc_repro.experiment.workers import Workers
 from llgc_repro.methods.user_code import top_module
 from llgc_repro.report.summaries import comparable, read_summary, summarise
