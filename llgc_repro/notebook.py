@@ -9,16 +9,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from llgc_repro.experiment import running
+from llgc_repro.experiment import run as running
 from llgc_repro.experiment.config import IN_MEMORY, Config, find_config, read_config
 from llgc_repro.experiment.plan import Plan, make_plan
-from llgc_repro.experiment.results import TABLES, Results
-from llgc_repro.experiment.run import run_plan
+from llgc_repro.experiment.results import TABLES
 from llgc_repro.experiment.workers import Workers
-from llgc_repro.report.summaries import summarise
+from llgc_repro.report.report import Report, report_files
 from llgc_repro.support.errors import InputError, at
 from llgc_repro.support.settings import split_keys
-from llgc_repro.tables.frames import as_table
+from llgc_repro.tables.links import as_linked_table, is_graph_data
+from llgc_repro.tables.source import Source
 from llgc_repro.tables.table import Table
 
 
@@ -35,11 +35,10 @@ class ResultTables:
     accuracy: pd.DataFrame
     ranking: pd.DataFrame
 
-    def __init__(
-        self, results: Results, summaries: Mapping[str, pd.DataFrame], folder: Path | None
-    ) -> None:
+    def __init__(self, report: Report, folder: Path | None) -> None:
+        results = report.results
         self.record, self.folder, self.predictions = results.record, folder, results.predictions
-        vars(self).update({name: getattr(results, name) for name in TABLES}, **summaries)
+        vars(self).update({name: getattr(results, name) for name in TABLES}, **report.tables)
 
     def __repr__(self) -> str:
         means = self.ranking.pivot_table("mean", "method", "dataset", sort=False)
@@ -60,7 +59,8 @@ def run(
     """Run a config: a YAML file, a bundled config's name, or a dict with the same keys.
 
     In a dict, a function or a class may stand in place of its name, and a data set may be a
-    DataFrame, or `{"table": frame, "label": "species", "name": "plants"}`. Nothing is written
+    DataFrame, or `{"table": frame, "label": "species", "name": "plants"}`. Its `"links"` may be
+    pairs or a sparse matrix, and a PyTorch Geometric `Data` is a whole data set. Nothing is written
     unless `out` names a folder; the other arguments are those of `llgc-repro run`. A method that
     fails gives a warning, and the others' results are returned.
 
@@ -72,55 +72,61 @@ def run(
     """
     if jobs < 1:
         raise InputError(f"jobs must be 1 or more, not {jobs}.")
-    name, plan = _plan(config)
-    workers = Workers(jobs, scheduler)
+    plan, workers = _plan(config), Workers(jobs, scheduler)
     if out is None:
-        results = run_plan(plan, name, workers, predictions=predictions)
-        summary = summarise(results) if results.record.finished else None
-        folder = None
+        report, folder = Report.of(running.run(plan, workers, predictions=predictions)), None
     else:
-        finished = running.run(
-            plan, name, Path(out), workers, force=force, fresh=fresh, predictions=predictions
+        options = {"force": force, "fresh": fresh, "predictions": predictions}
+        report, folder = running.run_into(
+            Path(out), plan, workers, Report.of, report_files, **options
         )
-        results, summary, folder = finished.results, finished.summary, finished.folder
-    if summary is None:
-        raise InputError("\n".join(results.record.errors))
-    for line in results.record.warnings + results.record.errors:
+    for line in report.results.record.warnings + report.results.record.errors:
         warnings.warn(line, stacklevel=2)
-    return ResultTables(results, summary.tables, folder)
+    return ResultTables(report, folder)
 
 
-def _plan(config: str | os.PathLike[str] | Mapping[str, Any]) -> tuple[str, Plan]:
-    """The name of the run, and its plan."""
+def _plan(config: str | os.PathLike[str] | Mapping[str, Any]) -> Plan:
     if isinstance(config, Mapping):
-        config, tables = _without_frames(config)
-        return "experiment", make_plan(Config.parse(_plain(config)), Path.cwd(), tables)
+        config, in_memory = _without_data(config)
+        return make_plan(Config.parse(_plain(config)), Path.cwd(), in_memory=in_memory)
     path = find_config(os.fspath(config))
     settings = read_config(path)
     with at(path):
-        return path.stem, make_plan(settings, path.absolute().parent)
+        return make_plan(settings, path.absolute().parent, path.stem)
 
 
-def _without_frames(config: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Table]]:
-    """The config with a stand-in for each DataFrame among its data sets, and those by name."""
+def _without_data(config: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, dict[str, Any]]]:
+    """The config with a stand-in for each table and links in memory, and those by data set."""
     ours, others = split_keys(config, ["dataset"])
     given = ours.get("dataset")
-    sources, tables = list(given) if isinstance(given, list | tuple) else [given], {}
+    sources, in_memory = list(given) if isinstance(given, list | tuple) else [given], {}
     for place, source in enumerate(sources):
-        if hasattr(source, "shape"):
+        if hasattr(source, "shape") or is_graph_data(source):
             source = {"table": source}
-        if isinstance(source, Mapping) and "table" in source:
-            if not hasattr(source["table"], "columns") or np.ndim(source.get("label", "")):
-                raise InputError(
-                    "dataset: give one DataFrame with the classes in a column. From arrays: "
-                    '{"table": pandas.DataFrame(X).assign(y=y), "label": "y"}.'
-                )
-            options = {"name": f"table{place + 1}", **source, "path": IN_MEMORY}
-            tables[str(options["name"])] = as_table(options.pop("table"))
+        if not isinstance(source, Mapping):
+            continue
+        data, options = split_keys(source, ["table", "links"])
+        if isinstance(data.get("links"), str | os.PathLike | None):
+            options["links"] = data.pop("links", None)
+        else:
+            options["links"] = IN_MEMORY
+        if "table" in data:
+            data["table"] = _table(data["table"], options)
+            options = {"name": f"table{place + 1}", **options, "path": IN_MEMORY}
+        if data:
+            with at("dataset"):
+                in_memory[Source.parse(_plain(options)).name] = data
             sources[place] = options
-    if tables:
-        ours["dataset"] = sources
-    return ours | others, tables
+    return ours | ({"dataset": sources} if in_memory else {}) | others, in_memory
+
+
+def _table(data: Any, options: Mapping[str, Any]) -> Table:
+    if not (hasattr(data, "columns") or is_graph_data(data)) or np.ndim(options.get("label", "")):
+        raise InputError(
+            "dataset: give one DataFrame with the classes in a column. From arrays: "
+            '{"table": pandas.DataFrame(X).assign(y=y), "label": "y"}.'
+        )
+    return as_linked_table(data)
 
 
 def _plain(value: Any) -> Any:

@@ -11,14 +11,14 @@ if TYPE_CHECKING:
 _KEYS_OF_ANY_METHOD = {
     "name": "What to call it in the results",
     "scale": "Its own scale, in place of the config's",
-    "select": "Make one curve of a sweep (leave-one-out | oracle)",
+    "select": "Make one curve of a sweep (leave-one-out | validation | oracle)",
 }
 
 
 def list_choices() -> None:
     """List the data sets, methods and settings that a config can name."""
     from llgc_repro.experiment.config import Config, bundled_configs
-    from llgc_repro.graphs import GRAPHS, LITERAL_GRAPHS
+    from llgc_repro.graphs import GIVEN_GRAPHS, GRAPHS, LITERAL_GRAPHS
     from llgc_repro.methods import METHODS
     from llgc_repro.methods.graph_method import GraphMethod
     from llgc_repro.propagation import PROPAGATIONS
@@ -28,7 +28,7 @@ def list_choices() -> None:
     say(f"Data sets: {', '.join(BUNDLED)} (sonar is a stand-in for the paper's lost panel)")
     say(f"  Also digits and, with the extra `chapelle`, {', '.join(WITH_PUBLISHED_SPLITS)}")
     say(f"Bundled configs: {', '.join(bundled_configs())}")
-    _list_kinds("Graphs (a graph's name alone means LLGC on that graph)", GRAPHS)
+    _list_kinds("Graphs (a graph's name alone means LLGC on that graph)", GRAPHS | GIVEN_GRAPHS)
     say(f"  The paper's four, built row by row for timing: {', '.join(LITERAL_GRAPHS)}")
     _list_kinds("Propagations", PROPAGATIONS)
     say("  Or module:function, for your own; graphlearning.ssl:plaplace, for GraphLearning's")

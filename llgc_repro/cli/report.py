@@ -33,4 +33,4 @@ def report(
         # An option takes one value, so of `--methods a b` the `b` arrives as a folder.
         while methods and len(folders) > 1 and not folders[-1].exists():
             methods.append(str(folders.pop()))
-        show_results(reporting.report(folders, out, methods or (), highlight, force=force))
+        show_results(*reporting.report(folders, out, methods or (), highlight, force=force))

@@ -35,21 +35,25 @@ def run(
         settings = read_config(path)
 
         from llgc_repro.experiment.plan import make_plan
+        from llgc_repro.experiment.run import AllFailedError, run_into
+        from llgc_repro.experiment.workers import Workers
+        from llgc_repro.report.report import Report, report_files
 
         with at(path), progress_bars():
-            plan = make_plan(settings, path.absolute().parent)
+            plan = make_plan(settings, path.absolute().parent, path.stem)
         for source, dataset in zip(settings.dataset, plan.datasets, strict=True):
             if source.path:
                 say(dataset.summary)
-
-        from llgc_repro.experiment import running
-        from llgc_repro.experiment.workers import Workers
-
-        folder, workers = out or Path("results", path.stem), Workers(jobs, scheduler)
-        with progress_bars():
-            finished = running.run(plan, path.stem, folder, workers, force=force, fresh=fresh)
-        show_results(finished)
-        record = finished.results.record
+        out, workers = out or Path("results", path.stem), Workers(jobs, scheduler)
+        try:
+            with progress_bars():
+                report, folder = run_into(
+                    out, plan, workers, Report.of, report_files, force=force, fresh=fresh
+                )
+        except AllFailedError as error:
+            fail(f"Error: {error}", DIFFERENT)
+        show_results(report, folder)
+        record = report.results.record
         if record.execution.jobs_resumed:
             own = ", but for your own code's" if plan.config.runs_own_code else ""
             say(f"Finished results were reused{own}. To recompute them, add --fresh.")

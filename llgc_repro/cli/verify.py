@@ -35,12 +35,14 @@ def _verify_one(folder: Path, jobs: int, scheduler: str | None, allow_imports: b
 
         require_room_for_libraries()
 
-        from llgc_repro.experiment import verify as verifying
+        from llgc_repro.experiment.verify import TOLERANCE, verify
         from llgc_repro.experiment.workers import Workers
+        from llgc_repro.report.report import comparable
 
         with progress_bars():
-            found = verifying.verify(folder, Workers(jobs, scheduler), allow_imports=allow_imports)
+            workers = Workers(jobs, scheduler)
+            found = verify(folder, workers, comparable, allow_imports=allow_imports)
         outcome = "not the same" if found else "every accuracy is the same"
-        say("\n  ".join([f"{folder}: {outcome}, to within {verifying.TOLERANCE:g}", *found]))
+        say("\n  ".join([f"{folder}: {outcome}, to within {TOLERANCE:g}", *found]))
     if found:
         raise Exit(DIFFERENT)

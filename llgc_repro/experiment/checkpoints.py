@@ -2,9 +2,11 @@
 
 import hashlib
 import json
+import platform
 import zlib
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -12,12 +14,8 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from llgc_repro.experiment.environment import code_checksum, library_versions
-from llgc_repro.experiment.jobs import Task
-from llgc_repro.methods import as_entry
-from llgc_repro.methods.imported import Imported, imported_parts
-from llgc_repro.support.arrays import Integers
-from llgc_repro.support.features import Features
+_LIBRARIES = ("llgc-repro", "numpy", "scipy", "scikit-learn", "numba", "faiss-cpu", "pandas")
+_ROWS_AT_ONCE = 4_096
 
 
 @dataclass
@@ -56,33 +54,30 @@ def key_of(*inputs: Any) -> str:
     return hashlib.sha256(everything.encode()).hexdigest()
 
 
-def task_key(task: Task, *inputs: Any) -> str | None:
-    imports = imported_parts(task.method)
-    if any(part.library is None for part in imports):
-        return None  # no key could cover a user's own code, with all that it imports and reads
-    settings = as_entry(task.method), task.scale, task.leave_one_out
-    return key_of(settings, imported_versions(imports), inputs)
-
-
-def imported_versions(parts: Iterable[Imported]) -> dict[str, str]:
-    return {part.library: version(part.library) for part in parts if part.library}
-
-
-def data_digest(features: Features, classes: Integers) -> str:
-    """Of all that any method may see: gaps, and the groups that only `auto` takes, too."""
-    return digest([classes, *(part for group in features.groups for part in vars(group).values())])
-
-
 def digest(parts: Iterable[Any]) -> str:
-    """Of arrays, dense or sparse, and of plain values."""
+    """Of arrays, dense or sparse, and of plain values. The width of a number's type is ignored."""
     hashed = hashlib.sha256()
     for part in parts:
         if sparse.issparse(part):
             rows = sparse.csr_array(part)
             hashed.update(digest([rows.shape, rows.indptr, rows.indices, rows.data]).encode())
         elif isinstance(part, np.ndarray):
-            hashed.update(f"{part.shape}{part.dtype.str}".encode())
-            hashed.update(np.ascontiguousarray(part).data)
+            hashed.update(str(part.shape).encode())
+            for start in range(0, len(part), _ROWS_AT_ONCE):
+                hashed.update(np.ascontiguousarray(part[start : start + _ROWS_AT_ONCE], "<f8").data)
         else:
             hashed.update(f"{part!r}/".encode())
     return hashed.hexdigest()
+
+
+@cache
+def code_checksum() -> str:
+    hashed = hashlib.sha256()
+    for path in sorted(Path(__file__).parents[1].rglob("*.py"), key=Path.as_posix):
+        hashed.update(path.read_text(encoding="utf-8").encode())
+    return hashed.hexdigest()
+
+
+@cache
+def library_versions() -> dict[str, str]:
+    return {"python": platform.python_version()} | {name: version(name) for name in _LIBRARIES}

@@ -64,18 +64,18 @@ class Cluster:
         self.most_slots_on_a_host = 1
         self._last_seen_a_worker = time.monotonic()
 
-    def run(self, jobs: dict[str, Job]) -> Iterator[tuple[str, list[Outcome]]]:
-        """Each job's key and outcomes. One that fails is reported when the others are done."""
-        unsent, sent = list(reversed(jobs)), dict[Future, str]()
+    def run(self, jobs: list[Job]) -> Iterator[tuple[int, list[Outcome]]]:
+        """Each job's place and outcomes. One that fails is reported when the others are done."""
+        unsent, sent = list(reversed(range(len(jobs)))), dict[Future, int]()
         ended, failures = SimpleQueue[Future](), []
         while unsent or sent:
             # While some results wait, take them: workers that have left since do not matter.
             slots = self._count_slots() if ended.empty() else 0
             while unsent and len(sent) < JOBS_SENT_PER_SLOT * slots:
-                key = unsent.pop()
-                future = self._submit(jobs[key])
+                place = unsent.pop()
+                future = self._submit(jobs[place])
                 future.add_done_callback(ended.put)
-                sent[future] = key
+                sent[future] = place
             try:
                 future = ended.get(timeout=SECONDS_BETWEEN_CHECKS)
                 outcomes = future.result(timeout=SECONDS_BETWEEN_CHECKS)

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from pathlib import Path
-from typing import Any, Self
+from typing import Annotated, Any, Self
 
 from pydantic import Field, InstanceOf, field_validator, model_validator
 
@@ -29,6 +29,8 @@ IN_MEMORY = "<DataFrame>"
 # With `splits`, these pick among the splits, and have no default.
 _KEYS_OF_DRAWING = {"label_counts", "repeats", "sampling"}
 _SHARE = re.compile(r"(\d+\.?\d*|\.\d+)\s*%")
+_DECIMAL_COMMA = re.compile(r"\d+,\d+\s*%?")
+_WITH_NOISE = re.compile(r"(.+)\[label_noise=(0(?:\.\d+)?)\]")
 
 
 class Config(Settings):
@@ -47,7 +49,9 @@ class Config(Settings):
     splits: str | None = Field(
         None, description="A file of splits, or `published`, in place of drawing them"
     )
-    label_noise: float = Field(0.0, ge=0, lt=1, description="The share of labels that are wrong")
+    label_noise: tuple[Annotated[float, Field(ge=0, lt=1)], ...] = Field(
+        (0.0,), description="The share of labels that are wrong"
+    )
     scale: tuple[str, ...] = Field(
         ("minmax",), description=f"How features are scaled: {', '.join(SCALES)}"
     )
@@ -63,7 +67,7 @@ class Config(Settings):
         _, strangers = split_keys(given, cls.model_fields)
         for key in split_keys(strangers, Source.model_fields)[0]:
             raise InputError(f"'{key}' belongs in 'dataset': dataset: {{path: ..., {key}: ...}}")
-        if strangers:  # only then, since this imports every graph
+        if strangers:
             kinds: list[type[Settings]] = [GraphMethod, *NAMED_GRAPHS.values()]
             kinds += PROPAGATIONS.values()
             of_methods = {"select", *(key for kind in kinds for key in kind.model_fields)}
@@ -107,8 +111,9 @@ class Config(Settings):
 
     @field_validator("label_noise", mode="before")
     @classmethod
-    def _noise(cls, given: Any) -> Any:
-        return _percent(given) / 100 if _SHARE.fullmatch(str(given)) else given
+    def _noises(cls, given: Any) -> list[Any]:
+        items = _listed(given, split=not _DECIMAL_COMMA.fullmatch(str(given)))
+        return _each_once([_percent(s) / 100 if _SHARE.fullmatch(str(s)) else s for s in items])
 
     @field_validator("splits")
     @classmethod
@@ -131,7 +136,7 @@ class Config(Settings):
     @model_validator(mode="after")
     def _not_too_many_trials(self) -> Self:
         settings = len(self.dataset) * len(self.variants) * len(self.scale) * len(self.sampling)
-        trials = settings * len(self.label_counts) * self.repeats
+        trials = settings * len(self.label_noise) * len(self.label_counts) * self.repeats
         if trials > MAX_TRIALS:
             raise InputError(
                 f"this is {trials:,} trials, and a run may have {MAX_TRIALS:,}. "
@@ -154,7 +159,7 @@ class Config(Settings):
     @property
     def files(self) -> list[Path]:
         """Those that it reads, relative to its own folder."""
-        paths = [source.path for source in self.dataset]
+        paths = [path for source in self.dataset for path in (source.path, source.links)]
         if self.splits != PUBLISHED:
             paths.append(self.splits)
         return [Path(path).expanduser() for path in paths if path]
@@ -167,6 +172,11 @@ class Config(Settings):
         }
         return sorted(counts)
 
+    def sampling_name(self, kind: str, noise: float) -> str:
+        """What the results call splits of this kind: with their noise, if there are several."""
+        level = f"{noise:.10f}".rstrip("0").rstrip(".")
+        return f"{kind}[label_noise={level}]" if len(self.label_noise) > 1 else kind
+
     def resolved(self) -> dict[str, Any]:
         """Plain values with every default and sweep spelt out, which `parse` reads back."""
         unused = _KEYS_OF_DRAWING - self.model_fields_set if self.splits else set()
@@ -175,7 +185,17 @@ class Config(Settings):
             "dataset": sources,
             "methods": [curve.as_entry() for curve in self.methods],
             **self.model_dump(mode="json", exclude={"dataset", "methods", *unused}),
-        }
+        } | ({"label_noise": self.label_noise[0]} if len(self.label_noise) == 1 else {})
+
+
+def sampling_parts(name: str) -> tuple[str, float | None]:
+    """The kind of sampling, and its noise if the name has it.
+
+    >>> sampling_parts("random[label_noise=0.1]"), sampling_parts("random")
+    (('random', 0.1), ('random', None))
+    """
+    parts = _WITH_NOISE.fullmatch(name)
+    return (parts[1], float(parts[2])) if parts else (name, None)
 
 
 def count_of_share(share: str, rows: int) -> int:
@@ -227,7 +247,8 @@ def _percent(share: str) -> float:
 
 
 def _source_named(name: Any) -> dict[str, Any]:
-    return {"path": name} if Path(str(name)).suffix else {"name": name}
+    is_path = Path(str(name)).suffix or re.search(r"[/\\]", str(name))
+    return {"path": name} if is_path else {"name": name}
 
 
 def _listed(given: Any, *, split: bool = False) -> list[Any]:

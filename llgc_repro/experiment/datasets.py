@@ -1,13 +1,16 @@
-"""Load a bundled data set or a user's file: its features, its classes and a summary."""
+"""Load a bundled data set or a user's file: its features, classes and links, and a summary."""
 
 import hashlib
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from scipy import sparse
 
+from llgc_repro.columns import id_column
 from llgc_repro.columns.encoder import Encoder, fit_encoder
+from llgc_repro.experiment.checkpoints import digest
 from llgc_repro.support.arrays import Integers, Matrix
 from llgc_repro.support.errors import at
 from llgc_repro.support.features import Features
@@ -16,6 +19,7 @@ from llgc_repro.tables.benchmarks import BENCHMARKS, load_benchmark
 from llgc_repro.tables.classes import UNLABELLED, find_label, read_classes
 from llgc_repro.tables.column import Column
 from llgc_repro.tables.frames import as_table
+from llgc_repro.tables.links import read_links
 from llgc_repro.tables.reading import read_table
 from llgc_repro.tables.source import Source
 from llgc_repro.tables.table import Table, counted
@@ -29,6 +33,7 @@ class Dataset:
     name: str
     title: str
     encoded: Features
+    links: sparse.csr_array | None
     classes: Integers  # positions in `class_names`, or -1 for a row with no label
     class_names: tuple[str, ...]
     summary: str  # what was read and, on a second line, what was used as what
@@ -45,39 +50,62 @@ class Dataset:
     def checksum(self) -> str:
         """Of `features` and the classes."""
         features = self.encoded
-        digest, positions = hashlib.sha256(str(features.shape).encode()), [self.classes]
+        hashed, positions = hashlib.sha256(str(features.shape).encode()), [self.classes]
         if sparse.issparse(features[:1].matrix):
             matrix = sparse.csr_array(features.matrix)
-            digest.update(np.ascontiguousarray(matrix.data, "<f8").data)
+            hashed.update(np.ascontiguousarray(matrix.data, "<f8").data)
             positions = [matrix.indptr, matrix.indices, self.classes]
         else:  # by blocks, since `auto` never needs the whole matrix
             for start in range(0, len(features), _ROWS_AT_ONCE):
                 block = features[start : start + _ROWS_AT_ONCE].matrix
-                digest.update(np.ascontiguousarray(block, "<f8").data)
+                hashed.update(np.ascontiguousarray(block, "<f8").data)
         for part in positions:
-            digest.update(np.ascontiguousarray(part, "<i8").data)
-        return digest.hexdigest()
+            hashed.update(np.ascontiguousarray(part, "<i8").data)
+        return hashed.hexdigest()
+
+    @cached_property
+    def checksum_of_rest(self) -> str:
+        """Of what `features` leaves out: gaps, the columns that only `auto` takes, and links."""
+        parts = [self.links]
+        for group in self.encoded.groups:
+            if group.optional:
+                parts.append(group.values)
+            elif group.kind == "numbers" and group.usual is not None:
+                parts += [
+                    rows for gaps in np.isnan(group.values).T if len(rows := gaps.nonzero()[0])
+                ]
+        return digest(parts)
+
+    @cached_property
+    def digest(self) -> str:
+        """Of all that a method may see, in just the form that this release gives it."""
+        groups = [part for group in self.encoded.groups for part in vars(group).values()]
+        return digest([self.classes, self.links, *groups])
 
 
-def load_dataset(source: Source) -> Dataset:
-    if not source.path and source.name in BENCHMARKS:
-        return _load_benchmark(source)
-    path = source.path or str(bundled("data") / f"{source.name}.csv")
-    if not source.path:
-        source = source.model_copy(update=_BUNDLED_FORM)
-    table = read_table(source.model_copy(update={"path": path}))
-    with at(table.path or table.name):
-        return interpret(table, source)
+def load_dataset(source: Source, table: Table | None = None, links: Any = None) -> Dataset:
+    """A `table` or `links` in memory stand in place of the source's files."""
+    if table is None:
+        source, table = _read(source)
+    with at(table.path or source.name):
+        return _interpret(table, source, source.links if links is None else links)
 
 
-def _load_benchmark(source: Source) -> Dataset:
-    matrix, labels = load_benchmark(source.name)
-    table = as_table(matrix)
-    table.name, table.header, table.columns = source.name, ["class"], [Column.of(labels)]
-    return interpret(table, source.model_copy(update={"unlabelled": ("?",)}))  # -1 is a class
+def _read(source: Source) -> tuple[Source, Table]:
+    """A named data set's source is completed too."""
+    if source.path:
+        return source, read_table(source)
+    if source.name in BENCHMARKS:
+        matrix, labels = load_benchmark(source.name)
+        table = as_table(matrix)
+        table.name, table.header, table.columns = source.name, ["class"], [Column.of(labels)]
+        return source.model_copy(update={"unlabelled": ("?",)}), table  # -1 is a class
+    source = source.model_copy(update=_BUNDLED_FORM)
+    path = str(bundled("data") / f"{source.name}.csv")
+    return source, read_table(source.model_copy(update={"path": path}))
 
 
-def interpret(table: Table, source: Source) -> Dataset:
+def _interpret(table: Table, source: Source, given_links: Any) -> Dataset:
     label, labels = find_label(table, source), "no column of labels"
     classes: Integers = np.full(len(table), UNLABELLED)
     class_names: tuple[str, ...] = ()
@@ -87,10 +115,20 @@ def interpret(table: Table, source: Source) -> Dataset:
         classes, class_names, label_notes = read_classes(table, label, source.unlabelled, exact)
         given = counted(int(np.count_nonzero(classes != UNLABELLED)), "label")
         labels = f"{given} of {counted(len(class_names), 'class')} in {table.names[label]!r}"
-    encoder, features, notes = fit_encoder(table, source, label)
+    identity = None if given_links is None else id_column(table, source)
+    links, link_notes = read_links(table, given_links, identity)
+    encoder, features, notes = fit_encoder(table, source, label, may_be_empty=links is not None)
     width = counted(len(encoder.parts) or features.shape[1], "feature column")
     read = f"Read {counted(len(table), 'row')} from {table.name}: {width}, {labels}."
-    summary = f"{read}\n{' '.join(table.notes + notes + label_notes)}".strip()
     return Dataset(
-        source.name, source.title, features, classes, class_names, summary, table, label, encoder
+        name=source.name,
+        title=source.title,
+        encoded=features,
+        links=links,
+        classes=classes,
+        class_names=class_names,
+        summary=f"{read}\n{' '.join(table.notes + link_notes + notes + label_notes)}".strip(),
+        table=table,
+        label_column=label,
+        encoder=encoder,
     )

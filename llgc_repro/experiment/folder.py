@@ -2,13 +2,15 @@
 
 New files are written to `staging`. One rename, to `ready`, commits them; they are then moved into
 place. If that is cut short, readers look in `ready` first and the next writer finishes the move.
+
+Nothing is replaced unasked that the new results would not hold: no trial, and no one's own file.
 """
 
 import hashlib
 import json
 import os
 import shutil
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,19 +18,22 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
-from llgc_repro.experiment.record import FORMAT_VERSION, RunRecord
+from llgc_repro.experiment.config import IN_MEMORY
+from llgc_repro.experiment.record import (
+    FORMAT_VERSION,
+    READY,
+    RECORD,
+    WORK,
+    RunRecord,
+    read_record,
+)
+from llgc_repro.methods.variants import setting_text
 from llgc_repro.support.errors import InputError
 from llgc_repro.support.files import flush
 
-RECORD = "run.json"
-WORK = ".llgc-repro"
+INCOMPLETE = "incomplete"
 # Copying or cloning a folder may leave its files' times this far apart.
 _SECONDS_TO_COPY = 60
-
-
-def locate(folder: Path, name: str) -> Path:
-    committed = folder / WORK / "ready" / name
-    return committed if committed.exists() else folder / name
 
 
 @contextmanager
@@ -60,11 +65,31 @@ class Folder:
     def has_results(self) -> bool:
         return bool(_listed_files(self.path))
 
-    def require_free(self, names: Iterable[str], keep: Iterable[str] = ()) -> None:
+    def require_nothing_lost(self, new: RunRecord) -> None:
+        """Refuse to replace results with others that lack any of their trials."""
+        if self.force or not self.has_results:
+            return
+        try:
+            old = read_record(self.path)
+        except InputError as error:
+            raise InputError(f"{error} To replace these results, add --force.") from None
+        coming = _parts(new)
+        lost = [words for part, words in _parts(old).items() if part not in coming]
+        for words in lost or _other_data(old, new):
+            raise InputError(
+                f"{self.path} holds the results of a different config, which would be lost: this "
+                f"one lacks {words}. Use another --out, or add --force to replace them."
+            )
+
+    def require_free(self, names: Iterable[str], keep: Collection[str] = ()) -> None:
         """Refuse to write `names` in place of our files, less those to `keep`, if work is lost."""
         ours = _listed_files(self.path)
-        if not self.force:
-            self._require_unedited(ours.difference(keep))
+        edited = [str(self.path / name) for name in self._edited() if name not in keep]
+        if edited and not self.force:
+            raise InputError(
+                f"{', '.join(edited)}: edited since llgc-repro wrote it, and the edits would be "
+                "lost. Rename your version, use another folder, or add --force."
+            )
         for name in sorted(set(names) - ours):
             taken = self.path / name
             if taken.is_dir() or (os.path.lexists(taken) and not self.force):
@@ -73,15 +98,36 @@ class Folder:
                     "Move it, use another folder, or add --force."
                 )
 
+    @contextmanager
+    def place_for(self, record: RunRecord) -> Iterator["Folder"]:
+        """This folder, or one inside it for results that have a gap where ours have none."""
+        aside = Folder(self.path / INCOMPLETE, self.force)
+        if self._fails_anew(record):
+            with writing(aside.path, force=self.force) as place:
+                yield place
+        else:
+            yield self
+            if aside.has_results and not record.failures:
+                aside.discard()
+
+    def _fails_anew(self, record: RunRecord) -> bool:
+        failed = {(each.dataset, each.method, each.scale) for each in record.failures}
+        try:
+            earlier = read_record(self.path)
+        except InputError:  # there is none, or --force has got past it
+            return False
+        return bool(failed & earlier.finished or (failed and not earlier.failures))
+
     def publish(
-        self, record: RunRecord, write: Callable[[Path], None], keep: Iterable[str] = ()
+        self, record: RunRecord, *writers: Callable[[Path], None], keep: Iterable[str] = ()
     ) -> None:
-        """Replace our files, except those to `keep`, with those that `write` puts in a folder."""
+        """Replace our files, except those to `keep`, with those that `writers` put in a folder."""
         staging, keep = self.path / WORK / "staging", list(keep)
         shutil.rmtree(staging, ignore_errors=True)
         staging.mkdir()
         try:
-            write(staging)
+            for write in writers:
+                write(staging)
             written = {file.name: _checksum(file) for file in staging.iterdir()}
             names = [RECORD, *written]
             self.require_free(names, keep)
@@ -95,7 +141,7 @@ class Folder:
             (staging / RECORD).write_text(text + "\n", encoding="utf-8")
             for name in names:
                 flush(staging / name)
-            staging.rename(self.path / WORK / "ready")
+            staging.rename(self.path / READY)
         finally:
             shutil.rmtree(staging, ignore_errors=True)
         self.finish_move()
@@ -103,7 +149,7 @@ class Folder:
         shutil.copyfile(self.path / RECORD, self.path / WORK / RECORD)
 
     def finish_move(self) -> None:
-        ready = self.path / WORK / "ready"
+        ready = self.path / READY
         if (ready / RECORD).exists():
             self._remove(_listed_files(self.path) - _listed_files(ready))
             for file in sorted(ready.iterdir(), key=lambda file: file.name == RECORD):
@@ -127,19 +173,52 @@ class Folder:
             if _is_edited(file, recorded.get(file.name), last_written.get(file.name))
         ]
 
-    def _require_unedited(self, names: set[str]) -> None:
-        edited = [str(self.path / name) for name in self._edited() if name in names]
-        if edited:
-            raise InputError(
-                f"{', '.join(edited)}: edited since llgc-repro wrote it, and the edits would be "
-                "lost. Rename your version, use another folder, or add --force."
-            )
-
     def _remove(self, names: set[str]) -> None:
         # By the folder's own listing, so that no name in a record can point outside it.
         for file in list(self.path.iterdir()):
             if file.name in names:
                 file.unlink()
+
+
+def _parts(record: RunRecord) -> dict[tuple, str]:
+    """All that a run's trials are made of, each with its words. Methods may be renamed."""
+    parts: dict[tuple, str] = {}
+    for dataset in record.datasets:
+        name = dataset.name
+        parts["data set", name] = f"the data set {name}"
+        parts |= {("count", name, n): f"the label count {n}" for n in dataset.label_counts}
+        parts |= {
+            ("repeat", name, n): f"the {dataset.repeats} repeats" for n in range(dataset.repeats)
+        }
+    for key in ("seed", "splits"):
+        parts[key, record.config[key]] = f"`{key}: {setting_text(record.config[key])}`"
+    for kind, noise in map(record.protocol, record.samplings):
+        parts["sampling", kind, f"{noise:g}"] = f"the {kind} splits with label_noise {noise:g}"
+    for name, scale in sorted({curve[1:] for curve in record.finished}):
+        words = f"{name}, with its settings and at the scale {scale}"
+        parts["method", _settings(record.entries[name]), scale] = words
+    return parts
+
+
+def _settings(entry: dict[str, Any]) -> Any:
+    if "variants" in entry:
+        variants = {(_settings(each), each.get("scale")) for each in entry["variants"]}
+        return entry["select"], frozenset(variants)
+    return json.dumps({key: entry[key] for key in sorted(entry.keys() - {"name", "scale"})})
+
+
+def _other_data(old: RunRecord, new: RunRecord) -> Iterator[str]:
+    """The same config may be run again though its data have changed, but no other.
+
+    Two projects may each have a `data.csv`, and a DataFrame has no place at all.
+    """
+    datasets = {dataset.name: dataset for dataset in new.datasets}
+    in_same_place = bool(set(old.config_folders) & set(new.config_folders))
+    for then, source in zip(old.datasets, old.config["dataset"], strict=True):
+        is_same_file = "path" not in source or (in_same_place and source["path"] != IN_MEMORY)
+        is_same_source = is_same_file and source in new.config["dataset"]
+        if not is_same_source and not then.has_same_data(datasets[then.name]):
+            yield f"the data that {then.name} had then"
 
 
 def _is_edited(file: Path, recorded: str | None, last_written: str | None) -> bool:

@@ -1,30 +1,37 @@
 """The unit of work: one data set at one scale, with the methods that share a graph."""
 
 import time
+from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import cycle, islice
 from typing import Any
 
 import numpy as np
+from scipy import sparse
+from scipy.special import entr
 
-from llgc_repro.experiment.diagnostics import describe_graph, drawn_edges
-from llgc_repro.experiment.environment import code_checksum, hardware
+from llgc_repro.experiment.checkpoints import code_checksum
+from llgc_repro.experiment.pictures import describe_graph, drawn_edges
 from llgc_repro.experiment.splits import Split
-from llgc_repro.experiment.timing import timed, warm_up
+from llgc_repro.experiment.timing import hardware, timed, warm_up
 from llgc_repro.graphs.base import Graph
 from llgc_repro.methods.base import ABSTAIN, Labels, Method, Prepared, Problem
 from llgc_repro.methods.graph_method import GivenTrueShares, takes_true_shares
 from llgc_repro.methods.leave_one_out import left_out
-from llgc_repro.support.arrays import Floats, Integers
+from llgc_repro.numerics.neighbours import measuring_recall
+from llgc_repro.support.arrays import Floats, Integers, Matrix
 from llgc_repro.support.errors import InputError, collecting_warnings
 from llgc_repro.support.features import Features
 from llgc_repro.support.progress import stage
 from llgc_repro.support.threads import limit_threads, thread_count
 from llgc_repro.tables.classes import UNLABELLED
 
-TRIAL_COLUMNS = ("accuracy", "balanced_accuracy", "unreached", "top_class_share", "solve_seconds")
 # Below this size a second thread only adds noise to the timings.
 MOST_ROWS_ON_ONE_THREAD = 2000
+# A race ends after so many rounds, and its methods share so much time equally.
+MOST_ROUNDS = 10
+SECONDS_A_RACE = 0.12
 
 
 @dataclass(frozen=True)
@@ -47,18 +54,16 @@ class Outcome:
     edges: list[list[int]] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     failure: str | None = None
-    # The rest have an item for each split.
-    trials: list[dict[str, Any]] = field(default_factory=list)  # with the keys TRIAL_COLUMNS
-    left_out: list[dict[str, float]] = field(default_factory=list)
+    rounds: list[tuple[float, float, float]] = field(default_factory=list)  # see `Race`
+    # These have an item for each split.
+    trials: list[dict[str, Any]] = field(default_factory=list)  # measures, and merits to select by
     predictions: list[tuple[Integers, Floats]] = field(default_factory=list)  # and confidences
 
-
-@dataclass(frozen=True)
-class _BuiltGraph:
-    seconds: float = 0.0
-    description: dict[str, float] = field(default_factory=dict)
-    edges: list[list[int]] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)
+    @property
+    def seconds(self) -> float:
+        """From the features to the classes for one split."""
+        build = self.build["graph_seconds"] + self.build["prepare_seconds"]
+        return build + self.trials[-1]["solve_seconds"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,6 +72,7 @@ class Job:
 
     tasks: list[Task]
     features: Features
+    links: sparse.csr_array | None
     classes: Integers
     splits: list[Split]
     threads: int | None
@@ -80,14 +86,12 @@ class Job:
         """An outcome for each task."""
         if self.code != code_checksum():
             raise InputError("a worker has another version of llgc-repro. Install this one there.")
-        small = len(self.classes) <= MOST_ROWS_ON_ONE_THREAD
-        problem = Problem(self.features, self.tasks[0].scale, int(self.classes.max()) + 1)
-        graph, outcomes = _BuiltGraph(), []
-        with limit_threads(self.threads or (1 if small else thread_count())):
+        problem = self._problem()
+        graph, outcomes = Outcome({"graph_seconds": 0.0, "recalls": []}), []
+        with self._threads():
             for task in self.tasks:
                 try:
-                    with collecting_warnings():  # about a few rows, and so of no use
-                        warm_up(task.method, problem)
+                    warm_up(task.method, problem)
                     if task.method.shared_graph and not problem.graphs:
                         graph = self._build(task.method.shared_graph, problem)
                     outcomes.append(self._measure(task, problem, graph))
@@ -96,52 +100,102 @@ class Job:
                     outcomes.append(Outcome(failure=f"{kind}{error}"))
         return outcomes
 
-    def _build(self, graph: Graph, problem: Problem) -> _BuiltGraph:
-        build = partial(graph.for_classes(problem.class_count).build, problem.features)
-        with collecting_warnings() as notes:
-            seconds, weights = timed(build)
-        problem.graphs[graph] = weights
-        description = describe_graph(weights, self.classes)
-        return _BuiltGraph(seconds, description, drawn_edges(weights), notes)
+    def _problem(self) -> Problem:
+        class_count = int(self.classes.max()) + 1
+        return Problem(self.features, self.tasks[0].scale, class_count, links=self.links)
 
-    def _measure(self, task: Task, problem: Problem, graph: _BuiltGraph) -> Outcome:
-        method = task.method
-        prepare_seconds, prepared = timed(partial(method.prepare, problem))
+    def _threads(self) -> AbstractContextManager[None]:
+        small = len(self.classes) <= MOST_ROWS_ON_ONE_THREAD
+        return limit_threads(self.threads or (1 if small else thread_count()))
+
+    def _build(self, graph: Graph, problem: Problem) -> Outcome:
+        """The part of their outcomes that the tasks share."""
+        with collecting_warnings() as notes, measuring_recall() as recalls:
+            seconds, weights = _timed_build(graph, problem)
+        build = {"graph_seconds": seconds, "recalls": recalls}
+        return Outcome(build, describe_graph(weights, self.classes), drawn_edges(weights), notes)
+
+    def _prepare(self, method: Method, problem: Problem) -> tuple[float, Prepared]:
+        seconds, prepared = timed(partial(method.prepare, problem))
         if takes_true_shares(method):
             sizes = np.bincount(self.classes[self.classes != UNLABELLED])
             prepared = GivenTrueShares(prepared, sizes)
-        searched: Any = problem.features if method.shared_graph else problem.table
-        build = {
-            "graph_seconds": graph.seconds,
-            "prepare_seconds": prepare_seconds,
+        return seconds, prepared
+
+    def _labels(self, split: Split) -> Labels:
+        return Labels.of(split.rows, split.classes_given(self.classes))
+
+    def _measure(self, task: Task, problem: Problem, graph: Outcome) -> Outcome:
+        with measuring_recall() as recalls:
+            seconds, prepared = self._prepare(task.method, problem)
+        build = graph.build | {
+            "prepare_seconds": seconds,
             "threads": thread_count(),
-            "approximate": method.is_approximate(searched),
+            "recalls": graph.build["recalls"] + recalls,  # of each approximate search
             "machine": hardware(),
         }
-        outcome = Outcome(build, graph.description, graph.edges)
+        outcome = Outcome(build, graph.graph, graph.edges)
         title = f"{task.name} on {task.dataset}"
         with stage(title, len(self.splits)) as advance, collecting_warnings() as notes:
             for split in self.splits:
-                labels = Labels.of(split.rows, split.classes_given(self.classes))
-                self._add_trial(outcome, prepared, labels)
-                if task.leave_one_out:
-                    outcome.left_out.append(_score_left_out(method, prepared, labels))
+                self._add_trial(outcome, task, prepared, split)
                 advance(1)
         outcome.notes = graph.notes + notes
         return outcome
 
-    def _add_trial(self, outcome: Outcome, prepared: Prepared, labels: Labels) -> None:
+    def _add_trial(self, outcome: Outcome, task: Task, prepared: Prepared, split: Split) -> None:
+        labels = self._labels(split)
         start = time.perf_counter()
         prediction = prepared.solve(labels)
         seconds = time.perf_counter() - start
-        predicted = labels.restore(prediction.classes)
-        is_scored = self.classes != UNLABELLED
-        is_scored[labels.rows] = False
+        predicted, is_scored = labels.restore(prediction.classes), split.is_scored(self.classes)
         trial = _accuracies(self.classes[is_scored], predicted[is_scored])
-        trial["unreached"] = int(np.count_nonzero(prediction.unreached))
-        outcome.trials.append(trial | {"solve_seconds": seconds})
+        trial |= {"unreached": int(prediction.unreached.sum()), "solve_seconds": seconds}
+        if task.leave_one_out:
+            trial |= _score_left_out(task.method, prepared, labels)
+        if split.validation is not None:
+            hits = predicted[split.validation] == self.classes[split.validation]
+            trial["validation_hits"] = int(hits.sum())
+        if task.leave_one_out or split.validation is not None:
+            trial["evenness"] = _evenness(predicted)
+        outcome.trials.append(trial)
         if self.keep_predictions:
             outcome.predictions.append((predicted, prediction.probabilities.max(axis=1)))
+
+
+class Race(Job):
+    """Quick methods, timed in turn for several rounds, so that a machine's drift hits all alike.
+
+    In each round a method gets three timings: of its graph, its preparation and one solve.
+    """
+
+    def run(self) -> list[Outcome]:
+        problem, outcomes = self._problem(), [Outcome() for _ in self.tasks]
+        allowance = SECONDS_A_RACE / len(self.tasks)
+        with self._threads(), collecting_warnings():  # the jobs have reported those
+            for task in self.tasks:
+                warm_up(task.method, problem)
+            for split in islice(cycle(self.splits), MOST_ROUNDS):
+                problem.graphs.clear()
+                built: dict[Graph | None, float] = {None: 0.0}
+                for task, outcome in zip(self.tasks, outcomes, strict=True):
+                    if sum(map(sum, outcome.rounds)) < allowance:
+                        with suppress(Exception):  # it has worked once, and its results stand
+                            outcome.rounds.append(self._round(task.method, problem, split, built))
+        return outcomes
+
+    def _round(
+        self, method: Method, problem: Problem, split: Split, built: dict[Graph | None, float]
+    ) -> tuple[float, float, float]:
+        if (graph := method.shared_graph) and graph not in built:
+            built[graph] = _timed_build(graph, problem)[0]
+        seconds, prepared = self._prepare(method, problem)
+        return built[graph], seconds, timed(partial(prepared.solve, self._labels(split)))[0]
+
+
+def _timed_build(graph: Graph, problem: Problem) -> tuple[float, Matrix]:
+    _ = problem.features  # scaling them is no part of any graph's time
+    return timed(partial(problem.weights, graph))
 
 
 def _accuracies(truth: Integers, predicted: Integers) -> dict[str, Any]:
@@ -161,7 +215,13 @@ def _score_left_out(method: Method, prepared: Prepared, labels: Labels) -> dict[
     start = time.perf_counter()
     classes, probabilities = left_out(method, prepared, labels)
     return {
-        "hits": int(np.count_nonzero(classes == labels.classes)),
-        "probability": float((probabilities * labels.one_hot).sum()) / len(classes),
-        "seconds": time.perf_counter() - start,
+        "left_out_hits": int(np.count_nonzero(classes == labels.classes)),
+        "left_out_probability": float((probabilities * labels.one_hot).sum()) / len(classes),
+        "seconds_to_pick": time.perf_counter() - start,
     }
+
+
+def _evenness(predicted: Integers) -> float:
+    """The entropy of the predicted classes' shares of all the rows, which needs no label."""
+    sizes = np.bincount(predicted[predicted != ABSTAIN])
+    return float(entr(np.sort(sizes) / len(predicted)).sum())

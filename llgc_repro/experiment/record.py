@@ -1,17 +1,23 @@
 """`run.json`: what was run, on what, and which files of the folder are ours."""
 
 import json
+import os
 from collections import defaultdict
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, Self
 
-from pydantic import BaseModel, Field, PositiveInt, ValidationError
+from pydantic import BaseModel, Field, NonNegativeInt, PositiveInt, ValidationError
 
-from llgc_repro.experiment.config import Config
-from llgc_repro.methods.variants import expand_methods
+from llgc_repro.experiment.config import Config, sampling_parts
+from llgc_repro.methods.variants import FIRST_LISTED, expand_methods
 from llgc_repro.support.errors import InputError
+from llgc_repro.support.limits import MAX_TRIALS
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
+RECORD = "run.json"
+# Ours within a results folder, and the files there that are committed but not yet in place.
+WORK = Path(".llgc-repro")
+READY = WORK / "ready"
 
 
 class MethodAtScale(NamedTuple):
@@ -33,11 +39,18 @@ class DatasetRecord(BaseModel):
     name: str
     title: str
     rows: PositiveInt
-    features: PositiveInt
+    features: NonNegativeInt
+    links: NonNegativeInt = 0
     class_sizes: list[PositiveInt] = Field(min_length=2)
     checksum: str
+    checksum_of_rest: str | None = None  # which formats 1 and 2 did not take
     label_counts: list[PositiveInt] = Field(min_length=1)
-    repeats: PositiveInt
+    repeats: int = Field(ge=1, le=MAX_TRIALS)
+    has_test_rows: bool = False  # to which the accuracy is then confined
+
+    def has_same_data(self, other: Self) -> bool:
+        rests = {self.checksum_of_rest, other.checksum_of_rest} - {None}
+        return (self.checksum, self.links) == (other.checksum, other.links) and len(rests) < 2
 
 
 class Mark(BaseModel):
@@ -76,12 +89,13 @@ class RunRecord(BaseModel):
     revisions: dict[str, int] = {}  # of each method that is past its first
     suggestions_revision: int = 1  # of `auto`, if it chose labelled rows
     marks: list[Mark]
-    failures: list[Remark]
+    failures: list[Remark] = []
     notes: list[Remark] = []
-    approximate_search: dict[str, list[str]]  # for each data set, the methods that used one
-    execution: Execution
+    # For each data set, the methods that used one, with its recall if that was measured.
+    approximate_search: dict[str, dict[str, float | None]] = {}
+    execution: Execution = Execution()
     versions: dict[str, str]
-    hardware: list[str]
+    hardware: list[str] = []
     highlight: str | None = None  # the method that the report compares the others with
     files: list[str] = []
     checksums: dict[str, str] = {}  # of those files as written, which shows an edit by hand
@@ -94,6 +108,16 @@ class RunRecord(BaseModel):
     def errors(self) -> list[str]:
         return _lines(self.failures, "{method} failed on {dataset}: {message}")
 
+    @property
+    def entries(self) -> dict[str, dict[str, Any]]:
+        """Each method's entry in the config, by its name."""
+        return {entry["name"]: entry for entry in self.config["methods"]}
+
+    def protocol(self, sampling: str) -> tuple[str, float]:
+        """The kind of one of its `samplings`, and its label noise."""
+        kind, noise = sampling_parts(sampling)
+        return kind, self.config["label_noise"] if noise is None else noise
+
     def scales_of(self, method: str) -> list[str]:
         """The scales that a method ran at: the config's, unless it has its own."""
         entry = next(each for each in self.config["methods"] if each["name"] == method)
@@ -104,10 +128,15 @@ class RunRecord(BaseModel):
     @property
     def finished(self) -> set[tuple[str, str, str]]:
         """Each data set, method and scale that has results."""
-        methods = [entry["name"] for entry in self.config["methods"]]
-        curves = [(method, scale) for method in methods for scale in self.scales_of(method)]
+        curves = [(method, scale) for method in self.entries for scale in self.scales_of(method)]
         planned = {(dataset.name, *curve) for dataset in self.datasets for curve in curves}
         return planned - {(each.dataset, each.method, each.scale) for each in self.failures}
+
+    def placed_in(self, folder: Path) -> Self:
+        """This record for results in `folder`, which may move with the config's files or alone."""
+        places = [place for place in self.config_folders if Path(place).is_absolute()]
+        relative = [os.path.relpath(place, folder.resolve()) for place in places]
+        return self.model_copy(update={"config_folders": relative + places})
 
     def checked(self) -> Self:
         """This record with its config spelt out, if its parts agree."""
@@ -124,8 +153,17 @@ class RunRecord(BaseModel):
         return self.model_copy(update={"config": config.resolved()})
 
 
-def parse_record(path: Path) -> RunRecord:
-    """The record in a file of this format or any earlier one."""
+def locate(folder: Path, name: str) -> Path:
+    """A file of a results folder, though its writer was cut short before moving it into place."""
+    committed = folder / READY / name
+    return committed if committed.exists() else folder / name
+
+
+def read_record(folder: Path) -> RunRecord:
+    """The record of results of this format, or of any earlier one."""
+    path = locate(folder, RECORD)
+    if not path.is_file():
+        raise InputError(f"{folder} has no {RECORD}. Give a folder that `llgc-repro run` wrote.")
     try:
         values = json.loads(path.read_bytes())
         if values["format_version"] <= FORMAT_VERSION:
@@ -137,7 +175,7 @@ def parse_record(path: Path) -> RunRecord:
         raise damaged(path, f"line {error.lineno}: {error.msg}") from None
     except KeyError as error:
         raise damaged(path, f"it has no {error}") from None
-    except (ValueError, RecursionError, TypeError) as error:
+    except (ValueError, RecursionError, TypeError, AttributeError) as error:
         raise damaged(path, str(error).rstrip(".")) from None
     raise InputError(f"{path} has format {values['format_version']}. Upgrade llgc-repro.")
 
@@ -164,4 +202,10 @@ def _migrated(values: dict[str, Any]) -> dict[str, Any]:
         splits = {"label_counts": config["label_counts"], "repeats": config["repeats"]}
         datasets = [dataset | splits for dataset in values["datasets"]]
         values = values | {"datasets": datasets, "samplings": config["sampling"]}
+    if values["format_version"] <= 2:
+        searches = values["approximate_search"].items()
+        values["approximate_search"] = {key: dict.fromkeys(methods) for key, methods in searches}
+        for entry in values["config"]["methods"]:
+            if "variants" in entry:  # of which the first among equals was selected
+                entry.update(FIRST_LISTED)
     return values

@@ -1,38 +1,42 @@
 """The stored results of a run: what was measured, from which every report is drawn."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import product
 from pathlib import Path
+from typing import Any
 from zipfile import BadZipFile
 
 import numpy as np
 import pandas as pd
 
-from llgc_repro.experiment.folder import RECORD, locate
-from llgc_repro.experiment.jobs import TRIAL_COLUMNS
-from llgc_repro.experiment.record import RunRecord, damaged, parse_record
-from llgc_repro.support.errors import InputError
+from llgc_repro.experiment.record import RECORD, RunRecord, damaged, locate, read_record
 from llgc_repro.tables.spelling import disarmed, trimmed
 
 METHOD_KEYS = ["dataset", "method", "scale"]
 SPLIT_KEYS = ["sampling", "labels", "repeat"]
 TRIAL_KEYS = [*METHOD_KEYS, *SPLIT_KEYS]
+MEASURES = ["accuracy", "balanced_accuracy", "unreached", "top_class_share", "solve_seconds"]
 TABLES = {
-    "trials": [*TRIAL_KEYS, *TRIAL_COLUMNS],
+    "trials": [*TRIAL_KEYS, *MEASURES],
     "splits": ["dataset", *SPLIT_KEYS, "row"],
     "builds": [*METHOD_KEYS, "graph_seconds", "prepare_seconds", "threads"],
     "graphs": [*METHOD_KEYS, "edges", "pieces", "isolated_rows", "same_class_weight"],
+    "timings": [*METHOD_KEYS, "round", "seconds"],
 }
-# Columns that are there only if a method has `select`, or the config has `label_noise`.
-OPTIONAL_COLUMNS = {"trials": "selected", "splits": "given"}
+# Columns that are there only in a run that has a use for them.
+OPTIONAL_COLUMNS = {"trials": ["label_noise", "selected"], "splits": ["given", "role"]}
+_MAY_BE_LACKING = ("trials", "splits", "timings")
 PICTURES = "pictures.npz"
 STORED_FILES = [*(f"{name}.csv" for name in TABLES), PICTURES]
 DECIMALS = 10
 
-_TEXT_COLUMNS = ("dataset", "method", "scale", "sampling", "rival", "rival_scale", "reading")
+_TEXT_COLUMNS = (
+    *("dataset", "method", "scale", "sampling", "selected", "given", "role"),
+    *("rival", "rival_scale", "rival_sampling", "reading"),
+)
 _WHOLE_COLUMNS = (
-    *("labels", "repeat", "row", "unreached", "threads", "claim"),
+    *("labels", "repeat", "row", "unreached", "threads", "round", "claim"),
     *("edges", "pieces", "isolated_rows"),
 )
 _SHARES = {
@@ -52,6 +56,7 @@ class Results:
     builds: pd.DataFrame
     graphs: pd.DataFrame
     pictures: dict[str, np.ndarray]
+    timings: pd.DataFrame = field(default_factory=lambda: stored_table("timings", []))
     predictions: pd.DataFrame | None = None  # only on request, and never stored
 
     def write(self, folder: Path) -> None:
@@ -61,26 +66,26 @@ class Results:
         np.savez_compressed(folder / PICTURES, allow_pickle=False, **self.pictures)
 
 
-def read_record(folder: Path) -> RunRecord:
-    path = locate(folder, RECORD)
-    if not path.is_file():
-        raise InputError(f"{folder} has no {RECORD}. Give a folder that `llgc-repro run` wrote.")
-    return parse_record(path)
+def stored_table(name: str, rows: Any) -> pd.DataFrame:
+    """One of `TABLES` from dicts or a DataFrame, without whatever else they hold."""
+    table = pd.DataFrame(rows)
+    optional = [column for column in OPTIONAL_COLUMNS.get(name, ()) if column in table]
+    table = table.reindex(columns=TABLES[name] + optional)
+    return rounded(table.fillna(dict.fromkeys(optional, "")))
 
 
 def read_results(folder: Path, *, whole: bool = True) -> Results:
     """Refuse damaged files and, if `whole`, trials that are not just those of the record."""
     record = read_record(folder)
-    trials, splits = (
-        read_csv(folder, name, TABLES[name]) if locate(folder, f"{name}.csv").exists() else None
-        for name in ("trials", "splits")
-    )
-    builds, graphs = (read_csv(folder, name, TABLES[name]) for name in ("builds", "graphs"))
+    lacking = {name for name in _MAY_BE_LACKING if not locate(folder, f"{name}.csv").exists()}
+    tables: dict[str, Any] = {"trials": None, "splits": None}
+    tables |= {name: read_csv(folder, name, TABLES[name]) for name in TABLES if name not in lacking}
+    results = Results(record, pictures=_read_pictures(locate(folder, PICTURES)), **tables)
     if whole:
-        require_rows(folder / "builds.csv", builds, METHOD_KEYS, record.finished)
-        if trials is not None:
-            _require_every_trial(folder, record, trials)
-    return Results(record, trials, splits, builds, graphs, _read_pictures(locate(folder, PICTURES)))
+        require_rows(folder / "builds.csv", results.builds, METHOD_KEYS, record.finished)
+        if results.trials is not None:
+            _require_every_trial(folder, record, results.trials)
+    return results
 
 
 def _require_every_trial(folder: Path, record: RunRecord, trials: pd.DataFrame) -> None:
@@ -111,6 +116,7 @@ def read_csv(folder: Path, name: str, columns: list[str]) -> pd.DataFrame:
     """A stored table or summary, with each number checked against its range."""
     path = locate(folder, f"{name}.csv")
     table = _read_cells(path)
+    columns = columns + [column for column in OPTIONAL_COLUMNS.get(name, ()) if column in table]
     for column in columns:
         if column not in table:
             raise damaged(path, f"it has no column '{column}'")
@@ -118,8 +124,7 @@ def read_csv(folder: Path, name: str, columns: list[str]) -> pd.DataFrame:
             table[column] = _numbers(path, table, column, may_be_blank=name not in TABLES)
     for column in _SHARES.get(name, ()):
         _require(path, table, column, table[column].round(DECIMALS).between(0, 1), "not 0 to 1")
-    optional = [column for column in table if column == OPTIONAL_COLUMNS.get(name)]
-    return rounded(table[[*columns, *optional]])
+    return rounded(table[columns])
 
 
 def _read_cells(path: Path) -> pd.DataFrame:
@@ -129,7 +134,7 @@ def _read_cells(path: Path) -> pd.DataFrame:
         raise damaged(path, f"it is cut short in line {last_line}")
     try:
         # A data set or a method may be called `NA`, or `1`.
-        texts = dict.fromkeys([*_TEXT_COLUMNS, *OPTIONAL_COLUMNS.values()], str)
+        texts = dict.fromkeys(_TEXT_COLUMNS, str)
         table = pd.read_csv(path, dtype=texts, keep_default_na=False, low_memory=False)
     except ValueError as error:
         raise damaged(path, str(error).strip()) from None
@@ -139,7 +144,7 @@ def _read_cells(path: Path) -> pd.DataFrame:
 def _respelt(table: pd.DataFrame, spell: Callable[[str], str]) -> pd.DataFrame:
     """Names are users' text, which a spreadsheet must not take for formulas."""
     changes = {}
-    for column in table.columns.intersection([*_TEXT_COLUMNS, *OPTIONAL_COLUMNS.values()]):
+    for column in table.columns.intersection(list(_TEXT_COLUMNS)):
         spellings = {cell: spell(cell) for cell in table[column].dropna().unique()}
         if any(old != new for old, new in spellings.items()):
             changes[column] = table[column].map(spellings)

@@ -1,15 +1,25 @@
 """`select`: one curve from the outcomes of several variants."""
 
+import json
 from collections import Counter
 from collections.abc import Mapping
 
 from llgc_repro.experiment.jobs import Outcome, Task
-from llgc_repro.methods.variants import ORACLE
+from llgc_repro.methods import as_entry
+from llgc_repro.methods.variants import LEAVE_ONE_OUT, ORACLE, VALIDATION, Selection
 from llgc_repro.support.arrays import DECIMALS_COMPARED
 
+# What each rule prefers in a trial. A later merit only breaks ties. With one label a class,
+# leave-one-out can get none right, and so evenness decides: a poor setting floods one class.
+MERITS = {
+    LEAVE_ONE_OUT: ("left_out_hits", "left_out_probability", "evenness"),
+    VALIDATION: ("validation_hits", "evenness"),
+    ORACLE: ("accuracy", "balanced_accuracy"),
+}
 
-def select(rule: str, outcomes: Mapping[Task, Outcome]) -> Outcome:
-    """On each split, the trial of the variant that `rule` picks. Of equals, the first listed.
+
+def select(selection: Selection, outcomes: Mapping[Task, Outcome]) -> Outcome:
+    """On each split, the trial of the variant with the most merit, in whatever order they come.
 
     A grid may reach settings that do not work, such as a tiny width. Those are left out.
     """
@@ -20,11 +30,17 @@ def select(rule: str, outcomes: Mapping[Task, Outcome]) -> Outcome:
     notes = [note for outcome in working.values() for note in outcome.notes]
     notes += [f"left out of the choice, since it failed: {failure}" for failure in failures]
     result = Outcome(build=_total_build(working), notes=list(dict.fromkeys(notes)))
+    if selection.ties_by_order:
+        tasks, merits = list(working), MERITS[selection.rule][:-1]
+    else:
+        tasks, merits = sorted(working, key=_spelt_out), MERITS[selection.rule]
     picks: Counter[Task] = Counter()
-    for split in range(len(next(iter(working.values())).trials)):
-        task, seconds = (_by_accuracy if rule == ORACLE else _by_left_out)(working, split)
+    for split, trials in enumerate(zip(*(working[task].trials for task in tasks), strict=True)):
+        scores = [[round(trial[key], DECIMALS_COMPARED) for key in merits] for trial in trials]
+        task = tasks[scores.index(max(scores))]
         picks[task] += 1
         picked = working[task]
+        seconds = sum(trial["solve_seconds"] + trial.get("seconds_to_pick", 0) for trial in trials)
         result.trials.append(
             picked.trials[split] | {"solve_seconds": seconds, "selected": task.name}
         )
@@ -34,21 +50,8 @@ def select(rule: str, outcomes: Mapping[Task, Outcome]) -> Outcome:
     return result
 
 
-def _by_accuracy(outcomes: Mapping[Task, Outcome], split: int) -> tuple[Task, float]:
-    trials = {task: outcome.trials[split] for task, outcome in outcomes.items()}
-    best = max(trials, key=lambda task: trials[task]["accuracy"])
-    return best, sum(trial["solve_seconds"] for trial in trials.values())
-
-
-def _by_left_out(outcomes: Mapping[Task, Outcome], split: int) -> tuple[Task, float]:
-    scores = {task: outcome.left_out[split] for task, outcome in outcomes.items()}
-
-    def merit(task: Task) -> tuple[float, float]:
-        return scores[task]["hits"], round(scores[task]["probability"], DECIMALS_COMPARED)
-
-    best = max(scores, key=merit)
-    seconds_to_pick = sum(score["seconds"] for score in scores.values())
-    return best, seconds_to_pick + outcomes[best].trials[split]["solve_seconds"]
+def _spelt_out(task: Task) -> str:
+    return json.dumps([as_entry(task.method), task.scale], sort_keys=True)
 
 
 def _total_build(outcomes: Mapping[Task, Outcome]) -> dict[str, object]:
@@ -61,5 +64,5 @@ def _total_build(outcomes: Mapping[Task, Outcome]) -> dict[str, object]:
     return builds[0] | {
         "graph_seconds": sum(graph_seconds.values()),
         "prepare_seconds": sum(build["prepare_seconds"] for build in builds),
-        "approximate": any(build["approximate"] for build in builds),
+        "recalls": [recall for build in builds for recall in build["recalls"]],
     }

@@ -6,13 +6,19 @@ never on the methods, the order of work, or what the data set and its classes ar
 
 import hashlib
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, dataclass, field, replace
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 
-from llgc_repro.support.arrays import Floats, Integers
+from llgc_repro.auto.prepared import PreparedAuto
+from llgc_repro.experiment.config import sampling_parts
+from llgc_repro.methods.base import Labels
+from llgc_repro.support.arrays import Flags, Floats, Integers
 from llgc_repro.tables.classes import UNLABELLED
+
+ROUND = 5  # of suggestions, in `active` splits
 
 
 @dataclass(frozen=True)
@@ -20,22 +26,41 @@ class Split:
     sampling: str
     labels: int
     repeat: int
-    rows: Integers
+    rows: Integers  # the only ones whose classes a method is told
     given: Integers | None = None  # the class that each row is given, if some may be wrong
+    validation: Integers | None = None  # rows that `select: validation` picks by
+    test: Integers | None = None  # the rows to score, in place of all the others
+
+    @cached_property
+    def names(self) -> dict[str, Any]:
+        """Its columns in the results."""
+        noise = sampling_parts(self.sampling)[1]
+        names = {"sampling": self.sampling, "labels": self.labels, "repeat": self.repeat}
+        return names if noise is None else names | {"label_noise": noise}
 
     def classes_given(self, true_classes: Integers) -> Integers:
         return true_classes[self.rows] if self.given is None else self.given
 
+    def is_scored(self, true_classes: Integers) -> Flags:
+        if self.test is not None:
+            return np.bincount(self.test, minlength=len(true_classes)) > 0
+        is_scored = true_classes != UNLABELLED
+        is_scored[self.rows] = False
+        if self.validation is not None:
+            is_scored[self.validation] = False
+        return is_scored
+
     def as_plain(self) -> dict[str, Any]:
         """Values that JSON can hold."""
-        given = None if self.given is None else self.given.tolist()
-        return vars(self) | {"rows": self.rows.tolist(), "given": given}
+        values = asdict(self).items()
+        return {
+            key: each.tolist() if isinstance(each, np.ndarray) else each for key, each in values
+        }
 
     @classmethod
     def from_plain(cls, values: dict[str, Any]) -> Self:
-        given = None if values["given"] is None else np.array(values["given"])
-        rows = np.array(values["rows"])
-        return cls(values["sampling"], values["labels"], values["repeat"], rows, given)
+        arrays = {key: np.array(each) for key, each in values.items() if isinstance(each, list)}
+        return cls(**values | arrays)
 
 
 @dataclass(eq=False)
@@ -124,6 +149,23 @@ def active_splits(
         chosen = np.sort(rows[:count])
         splits.append(Split("active", count, repeat, chosen, ask(chosen) if noise else None))
     return splits
+
+
+def active_rows(
+    prepared: PreparedAuto, first: Integers, ask: Callable[[Integers], Integers], count: int
+) -> Integers:
+    """`first`, and then rounds of suggestions, each of which sees the classes asked for so far."""
+    rows = first
+    while len(rows) < count:
+        labels, wanted = Labels.of(rows, ask(rows)), ROUND - len(rows) % ROUND
+        if labels.class_count > 1:
+            more = prepared.fit(labels).suggest(wanted)
+        else:
+            more = prepared.suggest(wanted, rows)
+        if not len(more):
+            break
+        rows = np.append(rows, more)
+    return rows[:count]
 
 
 def with_noise(split: Split, classes: Integers, noise: float, seed: int) -> Split:

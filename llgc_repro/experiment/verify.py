@@ -1,6 +1,6 @@
 """`verify`: recompute a results folder, and name each number that moved. It writes nothing."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
@@ -9,45 +9,50 @@ import pandas as pd
 
 from llgc_repro.auto import Auto
 from llgc_repro.experiment.config import IN_MEMORY, Config
-from llgc_repro.experiment.fixed_splits import stored_splits
-from llgc_repro.experiment.folder import locate
-from llgc_repro.experiment.gathering import revision_of
-from llgc_repro.experiment.plan import CHOSEN_BY_AUTO, Plan, make_plan
-from llgc_repro.experiment.record import RunRecord
-from llgc_repro.experiment.results import TABLES, TRIAL_KEYS, Results, read_results
-from llgc_repro.experiment.run import run_plan
+from llgc_repro.experiment.fixed_splits import splits_in
+from llgc_repro.experiment.plan import CHOSEN_BY_AUTO, Plan, make_plan, revision_of
+from llgc_repro.experiment.record import RunRecord, locate
+from llgc_repro.experiment.results import TRIAL_KEYS, Results, read_results
+from llgc_repro.experiment.run import run
 from llgc_repro.experiment.workers import Workers
 from llgc_repro.methods.user_code import top_module
-from llgc_repro.report.summaries import comparable, read_summary, summarise
 from llgc_repro.support.errors import InputError
 
 # Far below one row of the largest table allowed, and above the rounding of the stored numbers.
 TOLERANCE = 1e-8
 _COMPARED_IN_TRIALS = ["accuracy", "balanced_accuracy", "unreached"]
 
+# From a folder, its results and fresh ones, to each summary that can be compared:
+# its name, its table then and now, its keys and its measures.
+Summaries = Callable[
+    [Path, Results, Results], Iterable[tuple[str, pd.DataFrame, pd.DataFrame, list[str], list[str]]]
+]
 
-def verify(folder: Path, workers: Workers, *, allow_imports: bool = False) -> list[str]:
+
+def verify(
+    folder: Path, workers: Workers, summaries: Summaries, *, allow_imports: bool = False
+) -> list[str]:
     """A line for each difference between the stored results and fresh ones."""
     stored = read_results(folder, whole=False)
     plan = _plan_again(folder, stored.record, allow_imports)
     other_data = [
         f"the data of {then.name} is not what these results were made from"
-        for then, now in zip(stored.record.datasets, plan.datasets, strict=True)
-        if then.checksum != now.checksum
+        for then, now in zip(stored.record.datasets, plan.record.datasets, strict=True)
+        if not then.has_same_data(now)
     ]
     if other_data:
         return other_data
     changes, plan = _without_changed_methods(plan, stored)
     if not plan.config.methods:
         return changes
-    fresh = run_plan(plan, stored.record.name, workers)
+    fresh = run(plan, workers, races=False)
     finished = stored.record.finished
     now_failing = [
         f"{failure.method} on {failure.dataset} now fails: {failure.message}"
         for failure in fresh.record.failures
         if (failure.dataset, failure.method, failure.scale) in finished
     ]
-    differences = now_failing or list(_differences(folder, stored, fresh))
+    differences = now_failing or list(_differences(folder, stored, fresh, summaries))
     if changes and not differences:
         names = ", ".join(curve.name for curve in plan.config.methods)
         return [*changes, f"every accuracy is the same for {names}"]
@@ -56,10 +61,10 @@ def verify(folder: Path, workers: Workers, *, allow_imports: bool = False) -> li
 
 def _plan_again(folder: Path, record: RunRecord, allow_imports: bool) -> Plan:
     config = Config.parse(record.config)
-    if any(source.path == IN_MEMORY for source in config.dataset):
+    if Path(IN_MEMORY) in config.files:
         raise InputError(
-            f"{folder} was made from a DataFrame, which it does not hold. For results that can "
-            "be verified, save the table, and give its path."
+            f"{folder} was made from a DataFrame or links in memory, which it does not hold. For "
+            "results that can be verified, save them, and give their paths."
         )
     imported = sorted({part.target for part in config.imports})
     for name in imported:
@@ -80,7 +85,7 @@ def _plan_again(folder: Path, record: RunRecord, allow_imports: bool) -> Plan:
 
     # The results may have moved with the config's files, or without them.
     places = [(folder.resolve() / place).resolve() for place in record.config_folders]
-    return make_plan(config, max([*places, folder], key=count_found))
+    return make_plan(config, max([*places, folder], key=count_found), record.name)
 
 
 def _without_changed_methods(plan: Plan, stored: Results) -> tuple[list[str], Plan]:
@@ -96,30 +101,33 @@ def _without_changed_methods(plan: Plan, stored: Results) -> tuple[list[str], Pl
                 f"and this is revision {now}. They cannot be recomputed; run the config again."
             )
     if plan.asks_auto and stored.record.suggestions_revision != Auto.revision:
-        samplings = " and ".join(each for each in plan.samplings if each in CHOSEN_BY_AUTO)
+        samplings = " and ".join(each for each in plan.config.sampling if each in CHOSEN_BY_AUTO)
         changes.append(f"the method that picks the rows of the {samplings} splits has changed")
         if stored.splits is None:
             unchanged = []
         else:
-            plan = replace(plan, fixed=stored_splits(stored.splits, plan.datasets))
+            lines = dict(list(stored.splits.groupby("dataset")))
+            fixed = {each.name: splits_in(lines[each.name], each) for each in plan.datasets}
+            plan = replace(plan, fixed=fixed)
     config = plan.config.model_copy(update={"methods": tuple(unchanged)})
     return changes, replace(plan, config=config)
 
 
-def _differences(folder: Path, stored: Results, fresh: Results) -> Iterator[str]:
+def _differences(
+    folder: Path, stored: Results, fresh: Results, summaries: Summaries
+) -> Iterator[str]:
     assert fresh.trials is not None
     assert fresh.splits is not None
-    recomputed = {entry["name"] for entry in fresh.record.config["methods"]}
-    changed = {entry["name"] for entry in stored.record.config["methods"]} - recomputed
+    changed = stored.record.entries.keys() - fresh.record.entries.keys()
     if stored.splits is not None:
-        yield from _moved("splits", stored.splits, fresh.splits, TABLES["splits"], [])
+        columns = stored.splits.columns.intersection(fresh.splits.columns).tolist()
+        yield from _moved("splits", stored.splits, fresh.splits, columns, [])
     if stored.trials is not None:
         trials = stored.trials[~stored.trials["method"].isin(changed)]
         yield from _moved("trials", trials, fresh.trials, TRIAL_KEYS, _COMPARED_IN_TRIALS)
         if not locate(folder, "accuracy.csv").exists():
             return  # the results were kept without their report
-    tables = comparable(read_summary(folder, stored), summarise(fresh))
-    for name, then, now, keys, measures in tables:
+    for name, then, now, keys, measures in summaries(folder, stored, fresh):
         if "method" in then:
             then = then[~then["method"].isin(changed)]
         yield from _moved(name, then, now, keys, measures)

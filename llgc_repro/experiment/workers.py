@@ -8,12 +8,13 @@ from dataclasses import dataclass
 from threading import Thread
 
 import psutil
+from joblib import Parallel, delayed, effective_n_jobs, parallel_config
 
 from llgc_repro.experiment.jobs import Job, Outcome
 from llgc_repro.support import progress
 from llgc_repro.support.errors import InputError
 
-Finished = tuple[str, list[Outcome]]
+Done = tuple[int, list[Outcome]]
 
 
 @dataclass
@@ -27,15 +28,13 @@ class Workers:
     def mode(self) -> str:
         return "dask" if self.scheduler else "serial" if self.count == 1 else "local workers"
 
-    def run(self, jobs: dict[str, Job]) -> Iterator[Finished]:
-        """Each job's key and outcomes, in the order that they finish."""
+    def run(self, jobs: list[Job]) -> Iterator[Done]:
+        """Each job's place in `jobs` and its outcomes, in the order that they finish."""
         if self.mode == "serial" or not jobs:
-            return (_keyed(key, job) for key, job in jobs.items())
+            return (_done(*each) for each in enumerate(jobs))
         return self._on_cluster(self.scheduler, jobs) if self.scheduler else self._locally(jobs)
 
-    def _locally(self, jobs: dict[str, Job]) -> Iterator[Finished]:
-        from joblib import Parallel, delayed, effective_n_jobs, parallel_config  # slow to import
-
+    def _locally(self, jobs: list[Job]) -> Iterator[Done]:
         self.most_sharing = effective_n_jobs(self.count)
         try:
             start = {
@@ -44,14 +43,14 @@ class Workers:
             }
             with parallel_config(backend="loky", n_jobs=self.count, **start):
                 parallel = Parallel(return_as="generator_unordered", batch_size=1, max_nbytes=None)
-                yield from parallel(delayed(_keyed)(key, job) for key, job in jobs.items())
+                yield from parallel(delayed(_done)(*each) for each in enumerate(jobs))
         except BrokenExecutor:
             raise InputError(
                 "a worker died, perhaps for lack of memory. Finished work is kept: "
                 "run again with fewer --jobs to continue."
             ) from None
 
-    def _on_cluster(self, address: str, jobs: dict[str, Job]) -> Iterator[Finished]:
+    def _on_cluster(self, address: str, jobs: list[Job]) -> Iterator[Done]:
         try:
             from llgc_repro.experiment.cluster import connect
         except ImportError:
@@ -75,5 +74,5 @@ def _start_worker(parent: int, prints_notices: bool) -> None:
     Thread(target=watch, daemon=True).start()
 
 
-def _keyed(key: str, job: Job) -> Finished:
-    return key, job.run()
+def _done(place: int, job: Job) -> Done:
+    return place, job.run()

@@ -16,9 +16,11 @@ from llgc_repro.support.limits import MAX_VARIANTS
 from llgc_repro.support.settings import choose, normalise_name, split_keys
 from llgc_repro.support.yaml_file import parse_yaml
 
-LEAVE_ONE_OUT, ORACLE = "leave-one-out", "oracle"
-# Whatever a user calls it, a method that sees hidden labels has this in its name.
-ORACLE_MARK, SHARES_MARK = "(oracle)", "(true class shares)"
+LEAVE_ONE_OUT, VALIDATION, ORACLE = RULES = "leave-one-out", "validation", "oracle"
+# Whatever a user calls it, a method that sees more than the given labels says so in its name.
+SHARES_MARK = "(true class shares)"
+# How results of formats 1 and 2 broke ties, which `verify` must repeat.
+FIRST_LISTED = {"ties": "first-listed"}
 # Stands in the `scale` column for a selection among several scales.
 SELECTED_SCALE = "selected"
 
@@ -53,6 +55,7 @@ class Selection:
     name: str
     rule: str
     variants: tuple[Variant, ...]
+    ties_by_order: bool = False
 
     def scales(self, of_config: Sequence[str]) -> list[str]:
         own = [variant.scale for variant in self.variants if variant.scale]
@@ -65,7 +68,8 @@ class Selection:
 
     def as_entry(self) -> dict[str, Any]:
         entries = [variant.as_entry() for variant in self.variants]
-        return {"name": self.name, "select": self.rule, "variants": entries}
+        ties = FIRST_LISTED if self.ties_by_order else {}
+        return {"name": self.name, "select": self.rule, "variants": entries} | ties
 
 
 # One method in the results.
@@ -114,17 +118,19 @@ def _expand(entry: Any, room: int) -> list[Curve]:
             raise InputError("name: it is empty. Give the method a name, or remove the key.")
     if ours.get("select") is None:
         if "variants" in ours:
-            raise InputError(f"'variants' needs `select: {LEAVE_ONE_OUT}` or `select: {ORACLE}`.")
+            raise InputError(f"'variants' needs a 'select': {', '.join(RULES)}.")
         return list(_sweep(settings, name, room))
+    ties_by_order = settings == FIRST_LISTED
     if "variants" in ours:
-        variants = _listed_variants(ours["variants"], settings, room)
+        variants = _listed_variants(ours["variants"], {} if ties_by_order else settings, room)
     elif any(isinstance(value, list) for value in settings.values()):
         variants = tuple(_sweep(settings, None, room))
     else:
         raise InputError("select: there is nothing to pick from. Give a setting a list of values.")
     with at("select"):
-        rules = [choose("value", rule, [LEAVE_ONE_OUT, ORACLE]) for rule in _list(ours["select"])]
-    return [_selection(name, rule, variants, settings) for rule in rules]
+        rules = [choose("value", rule, RULES) for rule in _list(ours["select"])]
+    names = {rule: _selection_name(name, rule, variants, settings) for rule in rules}
+    return [Selection(names[rule], rule, variants, ties_by_order) for rule in rules]
 
 
 def _list(given: Any) -> list[Any]:
@@ -143,19 +149,19 @@ def _listed_variants(entries: Any, settings: dict[str, Any], room: int) -> tuple
     return tuple(variant for curve in curves for variant in curve.variants)
 
 
-def _selection(
+def _selection_name(
     name: str | None, rule: str, variants: tuple[Variant, ...], settings: dict[str, Any]
-) -> Selection:
+) -> str:
     if name is None:
         kinds = [each.name.removesuffix(SHARES_MARK).partition("[")[0].strip() for each in variants]
         fixed = {key: value for key, value in settings.items() if not isinstance(value, list)}
         shown = _with_settings("/".join(dict.fromkeys(kinds)), _telling(fixed), variants[0])
         name = f"{shown} ({rule})"
-    if rule == ORACLE:
-        name = _marked(name, ORACLE_MARK)
+    if rule != LEAVE_ONE_OUT:
+        name = _marked(name, f"({rule})")
     if any(takes_true_shares(variant.method) for variant in variants):
         name = _marked(name, SHARES_MARK)
-    return Selection(name, rule, variants)
+    return name
 
 
 def _sweep(settings: dict[str, Any], name: str | None, room: int) -> Iterator[Variant]:

@@ -8,11 +8,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from llgc_repro.experiment.record import Execution, RunRecord
-from llgc_repro.experiment.results import TRIAL_KEYS, Results
+from llgc_repro.experiment.record import DatasetRecord, Execution, RunRecord
+from llgc_repro.experiment.results import TRIAL_KEYS, Results, stored_table
 from llgc_repro.methods.variants import setting_text
 from llgc_repro.report.graph_pictures import graph_places
 from llgc_repro.support.errors import InputError
+
+_OF_METHODS = ("trials", "builds", "graphs", "timings")
 
 
 def picked(results: Results, methods: Collection[str]) -> Results:
@@ -22,7 +24,7 @@ def picked(results: Results, methods: Collection[str]) -> Results:
     approximate = {
         dataset: kept
         for dataset, used in old.approximate_search.items()
-        if (kept := [method for method in used if method in methods])
+        if (kept := {method: used[method] for method in used if method in methods})
     }
     record = old.model_copy(
         update={
@@ -34,17 +36,20 @@ def picked(results: Results, methods: Collection[str]) -> Results:
             "highlight": old.highlight if old.highlight in methods else None,
         }
     )
-    trials, builds, graphs = (
-        table[table["method"].isin(methods)].reset_index(drop=True)
-        for table in (_trials(results), results.builds, results.graphs)
+    tables = {name: getattr(results, name) for name in _OF_METHODS}
+    own = {name: table[table["method"].isin(methods)] for name, table in tables.items()}
+    return replace(
+        results,
+        record=record,
+        pictures=_pictures_for(record, results),
+        **{name: table.reset_index(drop=True) for name, table in own.items()},
     )
-    return Results(record, trials, results.splits, builds, graphs, _pictures_for(record, results))
 
 
 def merged(runs: Mapping[Path, Results]) -> Results:
     """The methods of all the runs. One that several of them have, alike, is kept once."""
     (first_folder, whole), *others = runs.items()
-    holder = dict.fromkeys(_entries(whole.record), first_folder)
+    holder = dict.fromkeys(whole.record.entries, first_folder)
     for folder, results in others:
         if cause := _why_splits_differ(runs[first_folder], results):
             raise InputError(
@@ -52,7 +57,7 @@ def merged(runs: Mapping[Path, Results]) -> Results:
                 "with the same data sets, label counts, repeats, sampling, noise and seed."
             )
         results = _at_scales(whole.record.config["scale"], results, folder)
-        entries = _entries(results.record)
+        entries = results.record.entries
         for method in entries:
             if method in holder and (cause := _why_method_differs(method, whole, results)):
                 raise InputError(
@@ -66,51 +71,55 @@ def merged(runs: Mapping[Path, Results]) -> Results:
 
 
 def _why_splits_differ(first: Results, second: Results) -> str | None:
-    can_compare_rows = first.splits is not None and second.splits is not None
-    # With the rows at hand, it does not matter how they were chosen.
-    ours, theirs = (_protocol(each.record, can_compare_rows) for each in (first, second))
-    for key, value in ours.items():
-        if value != theirs[key]:
-            return f"{key}: {setting_text(value)} against {setting_text(theirs[key])}"
+    if cause := _difference(_shape(first.record), _shape(second.record)):
+        return cause
+    datasets = {dataset.name: dataset for dataset in second.record.datasets}
+    for dataset in first.record.datasets:
+        if not dataset.has_same_data(datasets[dataset.name]):
+            return f"{dataset.name} is other data in each, by its checksum"
+    how_drawn = _difference(_drawing(first.record), _drawing(second.record))
     if first.splits is None or second.splits is None:
-        return None
-    both = first.splits.merge(second.splits, how="outer", indicator="in")
-    unshared = both[both["in"] != "both"]
-    if unshared.empty:
-        return None
-    seeds = [each.record.config["seed"] for each in (first, second)]
-    if seeds[0] != seeds[1]:
-        return f"seed: {seeds[0]} against {seeds[1]}"
-    row = unshared.iloc[0]
-    return f"on {row['dataset']}, repeat {row['repeat']} of {row['labels']} labels has other rows"
+        return how_drawn
+    # With the rows at hand, it does not matter how they were chosen.
+    both = stored_table("splits", pd.concat([first.splits, second.splits]))
+    for _, row in both.drop_duplicates(keep=False)[:1].iterrows():
+        place = f"on {row['dataset']}, repeat {row['repeat']} of {row['labels']} labels"
+        return how_drawn or f"{place} has other rows or labels"
+    return None
 
 
-def _protocol(record: RunRecord, rows_are_known: bool) -> dict[str, Any]:
+def _shape(record: RunRecord) -> dict[str, Any]:
     """What runs with the same splits agree on, the most general first."""
-    protocol = {
+    shape: dict[str, Any] = {
         "data sets": sorted(dataset.name for dataset in record.datasets),
         "sampling": sorted(record.samplings),
-        "label_noise": record.config["label_noise"],
     }
     for dataset in record.datasets:
-        protocol[f"checksum of the data of {dataset.name}"] = dataset.checksum[:12]
-        protocol[f"label_counts on {dataset.name}"] = dataset.label_counts
-        protocol[f"repeats on {dataset.name}"] = dataset.repeats
-    if not rows_are_known:
-        protocol["seed"], protocol["splits"] = record.config["seed"], record.config["splits"]
-        protocol["revision of the suggestions"] = record.suggestions_revision
-    return protocol
+        shape[f"label_counts on {dataset.name}"] = dataset.label_counts
+        shape[f"repeats on {dataset.name}"] = dataset.repeats
+    return shape
+
+
+def _drawing(record: RunRecord) -> dict[str, Any]:
+    settings = {key: record.config[key] for key in ("label_noise", "seed", "splits")}
+    return settings | {"revision of the suggestions": record.suggestions_revision}
+
+
+def _difference(ours: Mapping[str, Any], theirs: Mapping[str, Any]) -> str | None:
+    for key in {**ours, **theirs}:
+        if ours.get(key) != theirs.get(key):
+            values = (f"{setting_text(each.get(key)):.60}" for each in (ours, theirs))
+            return f"{key}: {' against '.join(values)}"
+    return None
 
 
 def _why_method_differs(method: str, first: Results, second: Results) -> str | None:
     ours, theirs = (
-        _entries(each.record)[method] | {"scale": each.record.scales_of(method)}
+        each.record.entries[method] | {"scale": each.record.scales_of(method)}
         for each in (first, second)
     )
-    for key in ours | theirs:
-        if ours.get(key) != theirs.get(key):
-            values = (f"{setting_text(entry.get(key)):.60}" for entry in (ours, theirs))
-            return f"with other settings ({key}: {' against '.join(values)})"
+    if cause := _difference(ours | {"ties": None}, theirs | {"ties": None}):
+        return f"with other settings ({cause})"
     then, now = (
         trials[trials["method"] == method].set_index(TRIAL_KEYS)["accuracy"].to_dict()
         for trials in (_trials(first), _trials(second))
@@ -142,7 +151,7 @@ def _joined(first: Results, second: Results) -> Results:
     ours, theirs = first.record, second.record
     approximate = dict(ours.approximate_search)
     for dataset, methods in theirs.approximate_search.items():
-        approximate[dataset] = approximate.get(dataset, []) + methods
+        approximate[dataset] = approximate.get(dataset, {}) | methods
     versions = theirs.versions | ours.versions
     for library, version in theirs.versions.items():
         if version not in versions[library].split(" and "):
@@ -150,6 +159,7 @@ def _joined(first: Results, second: Results) -> Results:
     record = ours.model_copy(
         update={
             "config": ours.config | {"methods": ours.config["methods"] + theirs.config["methods"]},
+            "datasets": [_fuller(each, theirs) for each in ours.datasets],
             "revisions": ours.revisions | theirs.revisions,
             "failures": ours.failures + theirs.failures,
             "notes": ours.notes + theirs.notes,
@@ -161,17 +171,21 @@ def _joined(first: Results, second: Results) -> Results:
     )
     return Results(
         record,
-        _stacked(_trials(first), _trials(second)).fillna({"selected": ""}),
-        second.splits if first.splits is None else first.splits,
-        _stacked(first.builds, second.builds),
-        _stacked(first.graphs, second.graphs),
-        _pictures_for(record, second) | _pictures_for(record, first),
+        splits=second.splits if first.splits is None else first.splits,
+        pictures=_pictures_for(record, second) | _pictures_for(record, first),
+        **{name: _stacked(name, first, second) for name in _OF_METHODS},
     )
+
+
+def _fuller(dataset: DatasetRecord, other: RunRecord) -> DatasetRecord:
+    """Of two records of the same data, one of an earlier format tells less."""
+    same = next(each for each in other.datasets if each.name == dataset.name)
+    return dataset if dataset.checksum_of_rest else same
 
 
 def _pictures_for(record: RunRecord, results: Results) -> dict[str, np.ndarray]:
     """The pictures of `results`, renamed by the places of data sets and methods in `record`."""
-    old_methods, methods = list(_entries(results.record)), list(_entries(record))
+    old_methods, methods = list(results.record.entries), list(record.entries)
     datasets = [dataset.name for dataset in record.datasets]
     old = results.pictures
     pictures = {key: array for key, array in old.items() if key.startswith("moons-")}
@@ -185,10 +199,6 @@ def _pictures_for(record: RunRecord, results: Results) -> dict[str, np.ndarray]:
     return pictures
 
 
-def _entries(record: RunRecord) -> dict[str, dict[str, Any]]:
-    return {entry["name"]: entry for entry in record.config["methods"]}
-
-
 def _trials(results: Results) -> pd.DataFrame:
     assert results.trials is not None, "only whole results are merged"
     return results.trials
@@ -198,7 +208,7 @@ def _jobs_sharing(execution: Execution) -> int:
     return execution.jobs_sharing_a_machine
 
 
-def _stacked(first: pd.DataFrame, second: pd.DataFrame) -> pd.DataFrame:
-    # An empty table would spoil the types.
-    filled = [table for table in (first, second) if len(table)]
-    return pd.concat(filled or [first], ignore_index=True)
+def _stacked(name: str, *runs: Results) -> pd.DataFrame:
+    tables = [getattr(results, name) for results in runs]
+    filled = [table for table in tables if len(table)]  # an empty one would spoil the types
+    return stored_table(name, pd.concat(filled or tables))

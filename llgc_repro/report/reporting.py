@@ -7,12 +7,11 @@ from dataclasses import replace
 from pathlib import Path
 
 from llgc_repro.experiment.folder import writing
-from llgc_repro.experiment.record import RunRecord
-from llgc_repro.experiment.replacing import require_nothing_lost
-from llgc_repro.experiment.results import STORED_FILES, Results, read_record, read_results
-from llgc_repro.experiment.running import Finished
+from llgc_repro.experiment.record import RunRecord, read_record
+from llgc_repro.experiment.results import STORED_FILES, Results, read_results
 from llgc_repro.report.merging import merged, picked
 from llgc_repro.report.pages import names_of, write_pages, write_report
+from llgc_repro.report.report import Report
 from llgc_repro.report.summaries import read_summary, require_whole, summarise
 from llgc_repro.support.errors import InputError, unknown
 from llgc_repro.support.settings import normalise_name
@@ -30,7 +29,7 @@ def report(
     highlight: str | None = None,
     *,
     force: bool = False,
-) -> Finished:
+) -> tuple[Report, Path]:
     """A `highlight` stays with the folder, until another or an empty one is given."""
     if out is not None:
         return _merge_into(out, folders, methods, highlight, force)
@@ -39,7 +38,9 @@ def report(
     return _redraw(folders[0], methods, highlight, force)
 
 
-def _redraw(path: Path, methods: Sequence[str], highlight: str | None, force: bool) -> Finished:
+def _redraw(
+    path: Path, methods: Sequence[str], highlight: str | None, force: bool
+) -> tuple[Report, Path]:
     """The CSV files keep every method, whichever the pages show."""
     read_record(path)  # before anything is made in a folder that is not ours
     with writing(path, force=force) as folder:
@@ -65,12 +66,12 @@ def _redraw(path: Path, methods: Sequence[str], highlight: str | None, force: bo
             write_pages(shown, shown_summary, staging)
 
         folder.publish(results.record, write, keep=STORED_FILES)
-    return Finished(shown, shown_summary, path)
+    return Report(shown, shown_summary), path
 
 
 def _merge_into(
     out: Path, folders: Sequence[Path], methods: Sequence[str], highlight: str | None, force: bool
-) -> Finished:
+) -> tuple[Report, Path]:
     runs = {folder: _read_whole(folder) for folder in folders}
     kept = _methods_named(methods, [results.record for results in runs.values()])
     results = merged({folder: picked(results, kept) for folder, results in runs.items()})
@@ -84,9 +85,9 @@ def _merge_into(
         write_report(results, summary, staging)
 
     with writing(out, force=force) as folder:
-        require_nothing_lost(folder, results.record)
+        folder.require_nothing_lost(results.record)
         folder.publish(results.record, write)
-    return Finished(results, summary, out)
+    return Report(results, summary), out
 
 
 def _read_whole(folder: Path) -> Results:

@@ -7,8 +7,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from llgc_repro.experiment.folder import locate
-from llgc_repro.experiment.record import RunRecord
+from llgc_repro.experiment.record import RunRecord, locate
 from llgc_repro.experiment.results import Results, read_csv, require_rows, write_csv
 from llgc_repro.paper.claims import ACCURACY_CLAIMS
 from llgc_repro.paper.evidence import CLAIMS, GAINS, READINGS, Evidence, readings_summary

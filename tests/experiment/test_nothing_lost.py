@@ -9,15 +9,12 @@ import subprocess
 import sys
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 import pytest
 
 from llgc_repro import InputError, run
 from llgc_repro.experiment import jobs
-from llgc_repro.experiment.checkpoints import data_digest
 from llgc_repro.experiment.folder import writing
-from llgc_repro.support.features import ColumnGroup, Features
 
 OUT = Path("results/small")
 CHECKPOINTS = OUT / ".llgc-repro/checkpoints"
@@ -38,7 +35,7 @@ def raising(error):
 @pytest.fixture
 def undrawn(monkeypatch):
     """Drawing takes most of a small run's time."""
-    monkeypatch.setattr("llgc_repro.experiment.running.write_report", lambda *arguments: None)
+    monkeypatch.setattr("llgc_repro.report.report.Report.write", lambda *arguments: None)
 
 
 @pytest.fixture
@@ -47,7 +44,7 @@ def interrupted(cli, monkeypatch):
 
     def run(path):
         with monkeypatch.context() as patch:
-            patch.setattr("llgc_repro.experiment.running.write_report", raising(KeyboardInterrupt))
+            patch.setattr("llgc_repro.report.report.Report.write", raising(KeyboardInterrupt))
             cli("run", path, status=130)
 
     return run
@@ -121,29 +118,18 @@ def test_changed_data_is_recomputed(cli, config, undrawn, blobs):
     table.to_csv("mine.csv", index=False)
     cli("run", path)
     assert resumed() == 0
-    assert len(list(CHECKPOINTS.iterdir())) == 1
+    assert len(list(CHECKPOINTS.iterdir())) == 2  # its trials, and its timings
     Path("other").mkdir()
     table[1:].to_csv("other/mine.csv", index=False)
-    assert "mine was other data" in cli("run", shutil.copy(path, "other"), status=2)
+    assert "the data that mine had" in cli("run", shutil.copy(path, "other"), status=2)
 
 
 def test_kept_work_that_is_cut_short_is_recomputed(cli, config, undrawn):
     cli("run", config())
-    (kept,) = CHECKPOINTS.iterdir()
-    kept.write_bytes(kept.read_bytes()[:-1])
+    for kept in CHECKPOINTS.iterdir():
+        kept.write_bytes(kept.read_bytes()[:-1])
     cli("run", config())
     assert resumed() == 0
-
-
-def test_gaps_and_optional_columns_count_as_data():
-    def features(middle, level):
-        numbers = ColumnGroup("x", "numbers", np.array([[0], [middle], [2.0]]), np.ones(1))
-        shares = np.array([0.5, 0.5])
-        return Features((numbers, ColumnGroup("y", "category", np.full(3, level), shares, True)))
-
-    tables = [features(1, 0), features(np.nan, 0), features(1, 1)]
-    assert all(np.array_equal(each.matrix, tables[0].matrix) for each in tables)
-    assert len({data_digest(each, np.arange(3)) for each in tables}) == 3
 
 
 def test_another_version_of_a_library_is_recomputed(cli, config, undrawn, monkeypatch):
@@ -160,14 +146,17 @@ def test_a_config_that_would_lose_results_takes_force(config, undrawn, contents)
     run(first, out=OUT)
     before = contents(OUT)
     for change, loss in [
-        ({"methods": ["1nn"]}, "knn is no longer listed"),
-        ({"methods": ["1nn", {"name": "knn", "graph": "knn", "k": 3}]}, "knn had other settings"),
-        ({"dataset": "wine"}, "iris is no longer listed"),
+        ({"methods": ["1nn"]}, "lacks knn"),
+        (
+            {"methods": ["1nn", {"name": "knn", "graph": "knn", "k": 3}]},
+            "lacks knn, with its settings",
+        ),
+        ({"dataset": "wine"}, "lacks the data set iris"),
         ({"label_counts": [5, 10]}, "count 9"),
         ({"repeats": 1}, "2 repeats"),
         ({"sampling": "random"}, "stratified"),
         ({"scale": "none"}, "scale minmax"),
-        ({"seed": 1}, "'seed' was 0"),
+        ({"seed": 1}, "seed: 0"),
         ({"label_noise": 0.1}, "label_noise"),
     ]:
         with pytest.raises(InputError, match=f"{loss}.*--force"):

@@ -105,7 +105,7 @@ def test_another_blas_kernel_and_thread_count_change_no_accuracy(cli, config):
 
 def test_a_sweep_builds_each_graph_once_a_scale(cli, config, monkeypatch):
     sizes, build = [], L0Graph.build
-    monkeypatch.setattr("llgc_repro.experiment.timing._MOST_TIMINGS", 1)
+    monkeypatch.setattr("llgc_repro.experiment.jobs.MOST_ROUNDS", 0)
     monkeypatch.setattr(L0Graph, "build", lambda s, x: sizes.append(len(x)) or build(s, x))
     methods = [{"graph": "l0", "alpha": [0.5, 0.9, 0.99]}]
     cli("run", config(methods=methods, scale=["minmax", "none"], sampling=["random", "per-class"]))
@@ -193,7 +193,7 @@ def test_report_refuses_damaged_trials_and_names_the_place(wine, cli, damage, ex
         (lambda record: record["datasets"][0].update(class_sizes=[]), "datasets.0.class_sizes"),
         (lambda record: record["datasets"][0].update(name="iris"), "not those of its config"),
         (lambda record: record["config"]["methods"][0].update(alpha=7), "alpha"),
-        (lambda record: record.update(approximate_search={"wine": ["x"]}), "x on wine"),
+        (lambda record: record.update(approximate_search={"wine": {"x": 1}}), "x on wine"),
         (lambda record: record.update(format_version="one"), ""),
     ],
 )

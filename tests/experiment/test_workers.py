@@ -63,7 +63,7 @@ def start_worker(cluster, tmp_path_factory, wait_until):
 
 
 def run_on(cluster, *works):
-    jobs = {str(key): stand_in(work) for key, work in enumerate(works)}
+    jobs = [stand_in(work) for work in works]
     with patch("llgc_repro.experiment.cluster._packed", cloudpickle.dumps):
         yield from Workers(scheduler=cluster.scheduler_address).run(jobs)
 
@@ -114,7 +114,7 @@ def test_a_job_that_kills_workers_is_named_once_the_others_are_done(cluster, sta
     finished = {}
     with pytest.raises(InputError, match="rbf on iris killed each worker"):
         finished.update(run_on(cluster, lambda: os._exit(1), lambda: "done"))
-    assert finished == {"1": "done"}
+    assert finished == {1: "done"}
 
 
 def test_a_lost_workers_jobs_run_again_on_the_others(cluster, start_worker):

@@ -116,7 +116,7 @@ def llgc_by_hand(weights, labels, trust=0.5, shift=0):
 
 
 def test_an_own_propagation_runs_on_a_graph_built_once(monkeypatch):
-    monkeypatch.setattr("llgc_repro.experiment.timing._MOST_TIMINGS", 1)
+    monkeypatch.setattr("llgc_repro.experiment.jobs.MOST_ROUNDS", 0)
     sizes = []
 
     def graph(features, k):

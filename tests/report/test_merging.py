@@ -153,7 +153,7 @@ def test_mistakes_get_a_message_and_lose_nothing(run, cli, contents):
         (["--methods", "1n"], "Did you mean '1nn'?"),
         (["--highlight", "knn"], "fits knn[k=3], knn[k=5]"),
         (["--methods", "knn", "--highlight", "1nn"], "not among --methods"),
-        (["--out", second], "majority is no longer listed"),
+        (["--out", second], "lacks majority"),
         (["--out", first, "--methods", "1nn"], "would be lost"),
     ]:
         assert message in cli("report", first, *arguments, status=2)

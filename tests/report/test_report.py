@@ -14,7 +14,7 @@ from matplotlib.text import Text
 from scipy import sparse
 
 from llgc_repro.experiment.config import bundled_configs
-from llgc_repro.experiment.diagnostics import describe_graph
+from llgc_repro.experiment.pictures import describe_graph
 from llgc_repro.experiment.results import read_record
 from llgc_repro.report.pages import names_of
 from llgc_repro.report.strokes import line_styles
