@@ -24,9 +24,9 @@ _WIDER_FONTS = ("Noto Sans CJK SC", "Noto Sans CJK JP", "Microsoft YaHei", "Ping
 
 @contextmanager
 def figure_at(
-    *paths: Path, inches: tuple[float, float], dots_per_inch: int = 200
+    *paths: Path, inches: tuple[float, float], dots_per_inch: int = 200, palette: bool = True
 ) -> Iterator[Figure]:
-    """Yield a figure to draw on, and then save it to each path."""
+    """Yield a figure to draw on, and then save it to each path. Photographs need no `palette`."""
     style: Any = {
         "font.family": ["DejaVu Sans", *sorted(set(_WIDER_FONTS) & set(get_font_names()))],
         "font.size": 8,
@@ -43,7 +43,7 @@ def figure_at(
         canvas = FigureCanvasAgg(figure)
         yield figure
         for path in paths:
-            if path.suffix.lower() == ".png":
+            if path.suffix.lower() == ".png" and palette:
                 canvas.draw()
                 _save_with_palette(canvas, path)
             else:
