@@ -5,7 +5,8 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field
 
-from llgc_repro.support.arrays import Matrix
+from llgc_repro.numerics.structure import code_weights
+from llgc_repro.support.arrays import Floats, Integers, Matrix
 from llgc_repro.support.limits import require_memory
 from llgc_repro.support.settings import Settings
 
@@ -40,3 +41,25 @@ class Graph(Settings):
 def require_edges(edges: int, setting: str) -> None:
     """Refuse a sparse graph that `setting` has made too dense for memory."""
     require_memory(BYTES_PER_EDGE * edges, f"a graph of {edges:,} edges", f"Lower `{setting}`.")
+
+
+class CodingGraph(Graph):
+    """A graph whose weights are the absolute coefficients of the rows' codes."""
+
+    symmetrise: Symmetrise = "mean"
+
+    def build(self, features: Matrix) -> Matrix:
+        self.check_size(*features.shape)
+        return code_weights(*self._codes(features), self.symmetrise)
+
+    @abstractmethod
+    def _codes(self, features: Matrix) -> tuple[Integers, Floats]:
+        """For each row, the rows that code it and their coefficients."""
+
+
+class Clustering(Settings):
+    """The K-means of `l0-kmeans`, which the control `kmeans-vote` shares to be a control."""
+
+    clusters: int | None = Field(None, ge=1, description="K; by default, the number of classes")
+    starts: int = Field(10, ge=1, le=1000, description="K-means runs, of which the best is kept")
+    seed: int = Field(0, ge=0, description="Seed of the k-means++ starts")

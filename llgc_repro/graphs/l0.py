@@ -14,8 +14,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from llgc_repro.graphs.base import require_edges
-from llgc_repro.graphs.coding import CodingGraph
+from llgc_repro.graphs.base import CodingGraph, require_edges
 from llgc_repro.numerics.matrices import unit_rows
 from llgc_repro.numerics.pursuit import matching_pursuit
 from llgc_repro.support.arrays import Floats, Integers, Matrix

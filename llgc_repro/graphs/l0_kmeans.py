@@ -11,7 +11,7 @@ from typing import Self
 
 import numpy as np
 
-from llgc_repro.graphs.clustering import Clustering
+from llgc_repro.graphs.base import Clustering
 from llgc_repro.graphs.l0 import L0Graph
 from llgc_repro.numerics.kmeans import kmeans
 from llgc_repro.support.arrays import Floats, Integers, Matrix

@@ -10,8 +10,7 @@ array([[0., 1., 0.],
        [0., 0., 0.]])
 """
 
-from llgc_repro.graphs.base import BYTES_PER_EDGE
-from llgc_repro.graphs.coding import CodingGraph
+from llgc_repro.graphs.base import BYTES_PER_EDGE, CodingGraph
 from llgc_repro.numerics.basis_pursuit import basis_pursuit
 from llgc_repro.numerics.matrices import unit_rows
 from llgc_repro.support.arrays import Floats, Integers, Matrix

@@ -12,8 +12,8 @@ array([[0.  , 0.57, 0.  ],
 import numpy as np
 from pydantic import Field
 
-from llgc_repro.graphs.gaussian import gaussian, too_narrow
 from llgc_repro.graphs.local import Coder, LocalGraph
+from llgc_repro.graphs.rbf import gaussian, too_narrow
 from llgc_repro.numerics.nonnegative import nonnegative_minima
 from llgc_repro.support.arrays import Floats
 

@@ -10,11 +10,11 @@ import numpy as np
 from pydantic import Field
 
 from llgc_repro.graphs.base import Graph
-from llgc_repro.graphs.gaussian import gaussian, too_narrow
 from llgc_repro.numerics.blocks import CACHED_CELLS
 from llgc_repro.numerics.distances import squared_distances
-from llgc_repro.numerics.matrices import in_units, safe_unit
+from llgc_repro.numerics.matrices import LARGEST_SQUARED, in_units, safe_unit
 from llgc_repro.support.arrays import Floats, Matrix
+from llgc_repro.support.errors import InputError
 from llgc_repro.support.limits import require_memory
 
 # The weights and a propagation's working copies, at 8 bytes each.
@@ -64,3 +64,19 @@ class RbfGraph(Graph):
         if not reach.any():
             reach = np.sqrt([row.min(where=row > 0, initial=np.inf) for row in squares])
         return float(reach.mean())
+
+
+def gaussian(squares: Floats, sigma: float) -> Floats:
+    """exp(-d² / 2σ²), written over the squared distances d²."""
+    sigma = min(max(sigma, 1 / LARGEST_SQUARED), LARGEST_SQUARED)
+    with np.errstate(over="ignore"):
+        squares *= -0.5 / sigma**2
+    return np.exp(squares, out=squares)
+
+
+def too_narrow(sigma: float | None, width: float) -> InputError:
+    setting = f"sigma: {sigma:g}" if sigma else f"width: {width:g}"
+    return InputError(
+        f"{setting} is so small for these rows that every weight between them is zero. "
+        "Raise it, or leave it out to take it from the data."
+    )

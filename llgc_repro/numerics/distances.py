@@ -8,7 +8,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from llgc_repro.numerics.blocks import threads_for
-from llgc_repro.numerics.matrices import Rows, for_jit, squared_lengths
+from llgc_repro.numerics.matrices import JitMatrix, for_jit, squared_lengths
 from llgc_repro.support.arrays import TIE, Floats, Integers, Matrix, dense
 from llgc_repro.support.compiled import jit, jit_inner
 
@@ -76,7 +76,7 @@ def nearest_listed(
     return indices, squares
 
 
-def squares_among(table: Rows, listed: Integers) -> Floats:
+def squares_among(table: JitMatrix, listed: Integers) -> Floats:
     """For each line of `listed`, the squared distances between all the rows on it."""
     squares = np.zeros((*listed.shape, listed.shape[1]))
     _measure_among(table, listed, squares)
@@ -88,7 +88,7 @@ def _no_neighbours(rows: int, k: int) -> tuple[Integers, Floats]:
 
 
 @jit_inner
-def _measure(left: Rows, row: int, right: Rows, other: int) -> float:
+def _measure(left: JitMatrix, row: int, right: JitMatrix, other: int) -> float:
     total = 0.0
     if isinstance(left, tuple):
         (starts, columns, values), (other_starts, other_columns, other_values) = left, right
@@ -112,7 +112,12 @@ def _measure(left: Rows, row: int, right: Rows, other: int) -> float:
 
 @jit
 def _to_distances(
-    products: Floats, first: int, lengths: Floats, other_lengths: Floats, left: Rows, right: Rows
+    products: Floats,
+    first: int,
+    lengths: Floats,
+    other_lengths: Floats,
+    left: JitMatrix,
+    right: JitMatrix,
 ) -> None:
     for line in range(len(products)):
         length = lengths[first + line]
@@ -125,7 +130,7 @@ def _to_distances(
 
 
 @jit
-def _measure_among(table: Rows, listed: Integers, squares: Floats) -> None:
+def _measure_among(table: JitMatrix, listed: Integers, squares: Floats) -> None:
     for line in range(len(listed)):
         for first in range(listed.shape[1]):
             for second in range(first):
@@ -137,7 +142,7 @@ def _measure_among(table: Rows, listed: Integers, squares: Floats) -> None:
 def _insert(
     indices: Integers, squares: Floats, line: int, other: int, square: float, tie: float
 ) -> None:
-    """Put `other` in its sorted place. Rows arrive in order, so it goes behind any it ties with."""
+    """Put `other` in its sorted place. JitMatrix arrive in order, so it goes behind any it ties with."""
     place = squares.shape[1]
     while place > 0 and square < squares[line, place - 1] * (1 - 2 * tie):
         place -= 1
@@ -154,8 +159,8 @@ def _screen(
     first: int,
     lengths: Floats,
     other_lengths: Floats,
-    left: Rows,
-    right: Rows,
+    left: JitMatrix,
+    right: JitMatrix,
     slack: float,
     barred: Integers,
     tie: float,

@@ -7,7 +7,7 @@ moves. Hamerly's (2010) bounds skip the rows that cannot move, and change no res
 import numpy as np
 
 from llgc_repro.numerics.blocks import in_blocks
-from llgc_repro.numerics.matrices import Rows, for_jit, in_units, safe_unit
+from llgc_repro.numerics.matrices import JitMatrix, for_jit, in_units, safe_unit
 from llgc_repro.support.arrays import TIE, Floats, Integers, Matrix, first_largest
 from llgc_repro.support.compiled import jit, jit_inner
 from llgc_repro.support.limits import require_memory
@@ -55,7 +55,7 @@ def kmeans(features: Matrix, clusters: int, starts: int = 10, seed: int = 0) -> 
 
 
 @jit_inner
-def _distance(rows: Rows, row: int, centres: Floats, lengths: Floats, centre: int) -> float:
+def _distance(rows: JitMatrix, row: int, centres: Floats, lengths: Floats, centre: int) -> float:
     """The squared distance. Sparse rows need the centres' squared `lengths`."""
     total = 0.0
     if isinstance(rows, tuple):
@@ -73,7 +73,7 @@ def _distance(rows: Rows, row: int, centres: Floats, lengths: Floats, centre: in
 
 
 @jit_inner
-def _add(rows: Rows, row: int, sign: float, sums: Floats, centre: int) -> None:
+def _add(rows: JitMatrix, row: int, sign: float, sums: Floats, centre: int) -> None:
     if isinstance(rows, tuple):
         starts, columns, values = rows
         for cell in range(starts[row], starts[row + 1]):
@@ -92,7 +92,7 @@ def _squared_length(centres: Floats, centre: int) -> float:
 
 
 @jit
-def _seed_centres(rows: Rows, size: int, draws: Floats, tie: float, centres: Floats) -> int:
+def _seed_centres(rows: JitMatrix, size: int, draws: Floats, tie: float, centres: Floats) -> int:
     """Draw a few rows in proportion to their squared distance from the centres; keep the best."""
     trials, lengths = np.empty((draws.shape[1], centres.shape[1])), np.empty(draws.shape[1])
     nearest, after = np.ones(size), np.empty((draws.shape[1], size))
@@ -128,7 +128,7 @@ def _seed_centres(rows: Rows, size: int, draws: Floats, tie: float, centres: Flo
 
 
 @jit
-def _converge(rows: Rows, centres: Floats, tie: float, cluster_of: Integers) -> float:
+def _converge(rows: JitMatrix, centres: Floats, tie: float, cluster_of: Integers) -> float:
     """Run Lloyd's iteration from `centres`, and return the inertia."""
     size, count = len(cluster_of), len(centres)
     sums, members = np.zeros(centres.shape), np.zeros(count)

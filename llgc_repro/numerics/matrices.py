@@ -9,7 +9,7 @@ from llgc_repro.support.arrays import Floats, Integers, Matrix, dense
 from llgc_repro.support.errors import InputError
 
 # What compiled code is given: an array, or a CSR matrix's row starts, columns and values.
-Rows: TypeAlias = Floats | tuple[Integers, Integers, Floats]
+JitMatrix: TypeAlias = Floats | tuple[Integers, Integers, Floats]
 # Squares of values up to two to this power can be summed without overflow.
 LARGEST_EXPONENT = 470
 # A table whose values are all smaller is scaled up, so that their differences can be squared.
@@ -79,7 +79,7 @@ def unit_rows(matrix: Matrix) -> Matrix:
 
 
 def directions(matrix: Matrix) -> Matrix:
-    """Rows whose squared distances are 2 - 2 cos. Zero rows point a way of their own."""
+    """JitMatrix whose squared distances are 2 - 2 cos. Zero rows point a way of their own."""
     units = unit_rows(matrix)
     zero = (squared_lengths(units) == 0).astype(float)[:, None]
     if not zero.any():
@@ -97,7 +97,7 @@ def _divide_rows(matrix: Matrix, divisors: Floats) -> Matrix:
     return sparse.csr_array((values, matrix.indices, matrix.indptr), matrix.shape, copy=True)
 
 
-def for_jit(matrix: Matrix) -> Rows:
+def for_jit(matrix: Matrix) -> JitMatrix:
     """`matrix` in one of the two layouts that our code is compiled for."""
     if isinstance(matrix, np.ndarray):
         return np.ascontiguousarray(matrix, float)

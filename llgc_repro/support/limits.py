@@ -1,6 +1,7 @@
 """Stated limits on input, and the refusal of work that cannot fit in memory."""
 
 from llgc_repro.support.errors import InputError
+from llgc_repro.support.memory import least_room
 
 MAX_ROWS = 10_000_000
 MAX_COLUMNS = 100_000
@@ -26,8 +27,6 @@ def require_memory(needed_bytes: float, work: str, remedy: str) -> None:
     """Refuse `work` before it starts if it needs more memory than this process may take."""
     if needed_bytes <= _ALWAYS_FITS:
         return
-    from llgc_repro.support.memory import least_room  # psutil is slow to import
-
     free, where = least_room()
     if needed_bytes > free:
         raise InputError(
