@@ -5,6 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from llgc_repro.support.errors import InputError, at
+from llgc_repro.tables.folder import read_folder
 from llgc_repro.tables.reading.arff import read_arff
 from llgc_repro.tables.reading.delimited import read_delimited
 from llgc_repro.tables.reading.matrices import read_arrays
@@ -47,18 +48,25 @@ def read_table(source: Source) -> Table:
     path = Path(source.path or "")
     is_file = path != STANDARD_STREAM
     with at(path if is_file else "standard input"):
-        suffix = Path(path.name.lower().removesuffix(".gz")).suffix
-        if suffix in _OTHER_SUFFIXES:
-            raise _not_read(suffix)
-        as_read, data = stamp(path), read_bytes(path)
-        for start, kind in _SIGNATURES.items():
-            if not is_file and data.startswith(start):
-                suffix = kind
-        for name, pattern in _OTHER_FORMATS.items():
-            if suffix not in _READERS and re.match(pattern, data):
-                raise _not_read(name)
-        table = _READERS.get(suffix, read_delimited)(data, source)
-    table.path, table.name = (path, path.name) if is_file else (None, "standard input")
+        is_folder = is_file and path.is_dir()
+        table = read_folder(path, source.label) if is_folder else _read_file(path, source)
+    table.path = path if is_file else None
+    table.name = (path.resolve() if is_folder else path).name if is_file else "standard input"
+    return table
+
+
+def _read_file(path: Path, source: Source) -> Table:
+    suffix = Path(path.name.lower().removesuffix(".gz")).suffix
+    if suffix in _OTHER_SUFFIXES:
+        raise _not_read(suffix)
+    as_read, data = stamp(path), read_bytes(path)
+    for start, kind in _SIGNATURES.items():
+        if path == STANDARD_STREAM and data.startswith(start):
+            suffix = kind
+    for name, pattern in _OTHER_FORMATS.items():
+        if suffix not in _READERS and re.match(pattern, data):
+            raise _not_read(name)
+    table = _READERS.get(suffix, read_delimited)(data, source)
     table.format, table.origin.stamp = suffix, as_read
     if table.origin.titles:
         table.notes.append(f"Skipped above the table: row {listed(table.origin.titles, most=5)}.")

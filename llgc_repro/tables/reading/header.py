@@ -80,7 +80,8 @@ class _FirstRows:
     def __init__(self, sample: list[Record]) -> None:
         self.rows = [record.cells for record in sample]
         self.lines = [record.line for record in sample]
-        later = self.rows[len(sample) // 2 :]
+        plain = [cells for cells in self.rows if len(cells) > 1 and cells[0] != "#"] or self.rows
+        later = plain[len(plain) // 2 :]
         self.width = Counter(map(len, later)).most_common(1)[0][0]
         self.usually_filled = sorted(len(filled(cells)) for cells in self.rows)[len(sample) // 2]
         data, consulted = later[-2 * ENOUGH_ROWS :], range(min(self.width, COLUMNS_CONSULTED))

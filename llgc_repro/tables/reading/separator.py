@@ -80,6 +80,7 @@ def find_separator(lines: list[str]) -> str:
     """The separator that gives the most rows one width. Spaces also occur within cells."""
     text = "".join(lines)
     rows = {each: _try_split(lines, each) if each in text else [] for each in _SEPARATORS}
+    rows["\t"] = max(rows["\t"], _try_split(lines, "\t", quoted=False), key=_even_rows)
     best = max(rows, key=lambda each: _even_rows(rows[each]))
     spaced = _try_split(lines, " ")
     if not _even_rows(rows[best]):
@@ -94,10 +95,10 @@ def find_separator(lines: list[str]) -> str:
     return best
 
 
-def _try_split(lines: list[str], separator: str) -> list[Cells]:
+def _try_split(lines: list[str], separator: str, *, quoted: bool = True) -> list[Cells]:
     rows = []
     with suppress(InputError):  # the lines may end within a quoted cell
-        for record in split(lines, separator, padded=True):
+        for record in split(lines, separator, padded=True, quoted=quoted):
             rows.append(record.cells)
     return rows or [line.split(separator) for line in lines[:1]]
 
