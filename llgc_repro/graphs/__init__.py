@@ -23,10 +23,10 @@ GIVEN_GRAPHS: Registry[Graph] = Registry({"links": "graphs.given_weights:LinksGr
 # The paper's four, built a row at a time to be timed.
 LITERAL_GRAPHS: Registry[Graph] = Registry(
     {
-        "rbf-literal": "paper.literal:LiteralRbf",
-        "l1-literal": "paper.literal:LiteralL1",
-        "l0-literal": "paper.literal:LiteralL0",
-        "l0-kmeans-literal": "paper.literal:LiteralL0KMeans",
+        "rbf-literal": "graphs.literal:LiteralRbf",
+        "l1-literal": "graphs.literal:LiteralL1",
+        "l0-literal": "graphs.literal:LiteralL0",
+        "l0-kmeans-literal": "graphs.literal:LiteralL0KMeans",
     }
 )
 

@@ -247,10 +247,6 @@ class Method(Settings):
     def check_size(self, rows: int, columns: int) -> None:
         """Raise `InputError` if the method cannot handle a table this size."""
 
-    def is_approximate(self, features: Matrix) -> bool:
-        """Whether it searches these rows for neighbours in a way that may miss some."""
-        return False
-
     @property
     def shared_graph(self) -> Graph | None:
         """The graph that it asks the problem for, which the runner builds and times apart."""

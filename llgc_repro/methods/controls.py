@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from llgc_repro.graphs.clustering import Clustering
+from llgc_repro.graphs.base import Clustering
 from llgc_repro.methods.base import (
     Fitted,
     FittedOnPoints,

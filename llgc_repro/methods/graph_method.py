@@ -146,9 +146,6 @@ class GraphMethod(WithUnreachedRows):
         if isinstance(self.propagation, Imported):
             self.propagation.check_size(rows, columns)
 
-    def is_approximate(self, features: Matrix) -> bool:
-        return self.graph.is_approximate(features)
-
     def prepare(self, problem: Problem) -> Prepared:
         weights = problem.weights(self.graph)
         return OnGraph(problem, weights, self.propagation, self.class_mass, self.unreached)

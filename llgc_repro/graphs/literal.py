@@ -6,6 +6,7 @@ They give the paper's Table 2 for code that may be nearer to what its authors ra
 from typing import Literal
 
 import numpy as np
+from scipy.optimize import linprog
 
 from llgc_repro.graphs.l0 import L0Graph
 from llgc_repro.graphs.l0_kmeans import L0KMeansGraph
@@ -23,8 +24,6 @@ class LiteralRbf(RbfGraph):
 
 class LiteralL1(L1Graph):
     def _codes(self, features: Matrix) -> tuple[Integers, Floats]:
-        from scipy.optimize import linprog  # slow to import, and `list` loads this file
-
         rows = dense(unit_rows(features))
         size, width = rows.shape
         atoms = np.zeros((size, min(size - 1, width)), int)

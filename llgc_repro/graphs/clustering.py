@@ -1,1 +1,0 @@
-from llgc_repro.graphs.base import Clustering as Clustering
