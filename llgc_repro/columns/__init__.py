@@ -1,11 +1,15 @@
 """Decide what each column holds. Only its name and its values count, never their order."""
 
-from llgc_repro.columns.categorical import as_categories
+from collections.abc import Callable
+
+import numpy as np
+
+from llgc_repro.columns.categorical import as_categories, as_flags
 from llgc_repro.columns.decimal_marks import DecimalMarks
-from llgc_repro.columns.identifiers import AN_ID, NEARLY_ALL, id_column, texts_identify, words_of
-from llgc_repro.columns.numeric import as_numbers
+from llgc_repro.columns.identifiers import AN_ID, NEARLY_ALL, as_ids, id_column, words_of
+from llgc_repro.columns.numeric import as_numbers, as_numbers_with_text
 from llgc_repro.columns.temporal import as_dates, as_durations
-from llgc_repro.columns.textual import as_text, is_prose
+from llgc_repro.columns.text import as_names, as_text, is_prose, share_words, with_words
 from llgc_repro.columns.use import Candidate, Use, varies
 from llgc_repro.columns.vectors import as_vectors
 from llgc_repro.support.errors import InputError
@@ -22,68 +26,77 @@ _FEW_CATEGORIES = 20  # so few are categories however short the table is
 _MOST_CATEGORIES = 60  # more would drown the other columns, in a method that cannot weigh them
 
 
+def _as_empty(candidate: Candidate) -> Use | None:
+    numbers = candidate.plain_numbers
+    is_empty = not candidate.column.known if numbers is None else np.isnan(numbers).all()
+    return Use("empty") if is_empty else None
+
+
+# A column goes to the first step that accepts it. What all decline is words.
+_STEPS: tuple[Callable[[Candidate], Use | None], ...] = (
+    as_vectors,
+    _as_empty,
+    as_dates,
+    as_numbers,
+    as_flags,
+    as_durations,
+    as_numbers_with_text,
+    as_ids,
+)
+
+
 def choose_uses(
     table: Table, options: ColumnOptions, label: int | None, may_be_empty: bool
 ) -> dict[int, Use]:
-    """The use of each column but the label: as the user says, or else as the rules find."""
+    """The use of each column but the label: as the user says, or else as the steps find."""
     only, drop, keep, categorical, text = (
         set(map(table.find, names))
         for names in (options.use, options.drop, options.keep, options.categorical, options.text)
     )
+    names = table.names
+    if both := categorical & text or only & drop:
+        keys = "`categorical` and `text`" if categorical & text else "`use` and `drop`"
+        raise InputError(f"{names[min(both)]!r} is under both {keys}. Keep one.")
+    earlier = not_features(table, label) - only - keep - categorical - text
     if only:
-        drop |= set(range(len(table.columns))) - only
-    names, earlier = table.names, not_features(table, label) - keep - categorical - text
-    if both := categorical & text:
-        raise InputError(f"{names[min(both)]!r} is under both `categorical` and `text`. Keep one.")
+        drop |= set(range(len(names))) - only
     marks = DecimalMarks(table, getattr(options, "decimal", None))
 
     if len(table) >= _ROWS_FOR_THREADS:  # the columns keep their numbers
         in_threads(lambda column: column.numbers, table.columns)
 
     def use_of(index: int, *, kept: bool) -> Use:
-        candidate = Candidate(table, index, names[index], kept)
+        candidate = Candidate(table, index, names[index], kept, options, marks)
         if index in drop or index in earlier:
             return Use("as asked" if index in drop else "an earlier result")
         if index in text:
-            return as_text(candidate, options.text_model)
+            return as_text(candidate)
         if index in categorical:
             return as_categories(candidate)
-        mark = None if candidate.column.categorical else marks.of(index)
-        return _by_rule(candidate, mark, options.text_model)
+        uses = (step(candidate) for step in _STEPS)
+        return next(filter(None, uses), None) or _as_words(candidate)
 
     uses = {at: use_of(at, kept=at in keep) for at in range(len(names)) if at != label}
+    ids = [index for index, use in uses.items() if use.role == AN_ID]
     groups = (group for use in uses.values() for group in use.groups)
     if not (may_be_empty or any(each.kind == "text" or varies(each.values) for each in groups)):
         # Numbers that count 0, 1, 2, ... are positions, if nothing else tells the rows apart.
-        for index, use in uses.items():
-            if use.role == AN_ID and table.columns[index].numbers is not None:
-                uses[index] = use_of(index, kept=True)
-    return uses
+        only |= {index for index in ids if table.columns[index].numbers is not None}
+    return uses | {index: use_of(index, kept=True) for index in ids if index in only}
 
 
-def _by_rule(candidate: Candidate, mark: str | None, text_model: str | None) -> Use:
-    """Each role accepts the column or declines it. With no decimal `mark`, it holds no numbers."""
-    words, keep = words_of(candidate.name).split(), candidate.keep
-    if use := as_vectors(candidate):
-        return use
-    if "date" in words and (use := as_dates(candidate)):  # 20240131 is a number too
-        return use
-    if mark and (use := as_numbers(candidate, mark)):
-        return use
-    known = candidate.column.known
-    if not known:
-        return Use("empty")
-    if use := as_dates(candidate) or as_durations(candidate):
-        return use
+def _as_words(candidate: Candidate) -> Use:
+    """Categories if they repeat, free text if they are long, and else names."""
+    known, keep = candidate.column.known, candidate.keep
     cells, distinct = sum(known.values()), len(set(map(spelling_key, known)))
-    if not keep and texts_identify(candidate.heading, known, cells):
-        return Use(AN_ID)
     repeats = distinct <= min(max(_FEW_CATEGORIES, cells / 2), NEARLY_ALL * cells)
-    if distinct <= _MOST_CATEGORIES and (repeats or not mark):
-        return as_categories(candidate)
-    if is_prose(list(known)) and "name" not in words:
-        mostly_blank = 2 * cells < len(candidate.column)
-        return as_text(candidate, text_model, optional=mostly_blank and not keep)
-    if 2 * distinct <= cells or keep:
-        return as_categories(candidate, optional=not keep)
-    return as_text(candidate, None, optional=True, role="names")
+    if distinct <= _MOST_CATEGORIES and (repeats or not candidate.mark):
+        use = as_categories(candidate)
+    elif is_prose(candidate.sample) and "name" not in words_of(candidate.name).split():
+        return as_text(candidate, optional=2 * cells < len(candidate.column) and not keep)
+    elif 2 * distinct <= cells or keep:
+        use = as_categories(candidate, optional=not keep)
+    else:
+        return as_names(candidate)
+    has_words = distinct > _FEW_CATEGORIES and not keep and share_words(candidate.sample)
+    return with_words(use, candidate) if has_words else use

@@ -6,6 +6,13 @@ from datetime import datetime, timedelta
 from functools import lru_cache
 from math import nan
 
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from llgc_repro.support.arrays import Floats
+from llgc_repro.tables.column import Column
+
 _EPOCH, _DAY = datetime(1970, 1, 1), timedelta(days=1)
 _LONGEST = 64
 _SECONDS_IN = {"w": 604_800, "d": 86_400, "h": 3_600, "m": 60, "s": 1}
@@ -28,6 +35,17 @@ _DURATION = re.compile(rf"p?(?P<amounts>(?:t?{_AMOUNT},? ?)*)(?:\+?{_CLOCK})?")
 def has_order(text: str) -> bool:
     """Whether a date is like 01/02/2024, whose day or month may be first."""
     return bool(_EITHER_ORDER.match(text))
+
+
+def iso_dates(column: Column) -> Floats | None:
+    """Days since 1970, if every cell is blank or like 2024-01-31 12:00. Arrow reads those fast."""
+    with suppress(pa.ArrowInvalid):
+        for texts in (column.head.texts, column.texts):  # it is slow to fail
+            moments = pc.if_else(pc.equal(texts, ""), None, texts).cast(pa.timestamp("us"))
+        return (moments.to_numpy(zero_copy_only=False) - np.datetime64(_EPOCH)) / np.timedelta64(
+            _DAY
+        )
+    return None
 
 
 def read_date(cell: str, order: str) -> float:

@@ -12,7 +12,6 @@ from llgc_repro.columns.use import ColumnEncoder, medians
 from llgc_repro.support.arrays import Floats, Matrix
 from llgc_repro.support.errors import InputError
 from llgc_repro.support.features import ColumnGroup, Features
-from llgc_repro.tables.numerals import NumberFormat
 from llgc_repro.tables.source import ColumnOptions, option
 from llgc_repro.tables.spelling import name_key
 from llgc_repro.tables.table import Table, counted, uneven
@@ -93,18 +92,18 @@ def fit_encoder(
         table = table.in_columns()
     uses, names = choose_uses(table, options, label, may_be_empty), table.names
     parts = {index: (names[index], use.encoder) for index, use in uses.items() if use.encoder}
-    notes = describe_uses(table, uses)
+    features = Features(tuple(group for use in uses.values() for group in use.groups), len(table))
+    notes = describe_uses(table, uses, features)
     if not parts and not may_be_empty:
         raise InputError(
             f"no column is left to use as a feature. {' '.join(notes) or 'Check the separator.'} "
             f"To use a dropped column, give {option('keep', 'COLUMN')}."
         )
     roles = {names[index]: uses[index].role for index in parts}
-    if options.text_model and "text" not in roles.values():
+    if options.text_model and {"text", "categories and words"}.isdisjoint(roles.values()):
         raise InputError(
             f"the text model needs a column of free text. Give {option('text', 'COLUMN')}."
         )
-    features = Features(tuple(group for use in uses.values() for group in use.groups), len(table))
     return Encoder(table.header, label, parts, roles), features, notes
 
 
@@ -120,7 +119,7 @@ def _matrix_medians(matrix: Matrix) -> Floats:
 def _matrix_features(table: Table, usual: Floats) -> Features:
     matrix = table.matrix
     if matrix is None:
-        encoder = Numbers(NumberFormat(), usual)
+        encoder = Numbers(usual)
         columns = map(encoder.encode, table.names, table.columns)
         matrix = np.hstack([group.values for (group,) in columns])
     if matrix.shape[1] != len(usual):

@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Collection
+from itertools import chain
 
 import numpy as np
 
-from llgc_repro.columns.use import Candidate
+from llgc_repro.columns.use import Candidate, Use
 from llgc_repro.support.arrays import Floats
 from llgc_repro.tables.source import ColumnOptions
 from llgc_repro.tables.table import Table
@@ -22,26 +23,42 @@ _FEWEST_COUNTED = 10  # for a run of numbers not to be chance
 _COUNTER_START = re.compile(r"[012]|100+[01]")
 
 
-def words_of(name: str) -> str:
-    """`PatientID` and `patient_id` are both `patient id`."""
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)
-    return " ".join(re.findall(r"[^\W_]+|#", spaced.casefold()))
+def as_ids(candidate: Candidate) -> Use | None:
+    """IDs that are text. The steps for numbers recognise their own."""
+    known, heading = candidate.column.known, heading_of(candidate.table, candidate.index)
+    are_ids = not candidate.keep and texts_identify(heading, known, sum(known.values()))
+    return Use(AN_ID) if are_ids else None
 
 
 def id_column(table: Table, options: ColumnOptions) -> int | None:
     """The column of IDs in which every row has its own. One that is called an ID comes first."""
     features = set(map(table.find, options.keep + options.categorical + options.text))
-    names, found = table.names, []
-    for index, column in enumerate(table.columns):
-        heading, numbers = Candidate(table, index, names[index], False).heading, column.numbers
-        is_named = bool(_ID_NAME.fullmatch(words_of(heading)))
-        if numbers is None:
-            is_id = texts_identify(heading, column.known, len(table))
-        else:
-            is_id = not np.isnan(numbers).any() and numbers_identify(heading, numbers, len(table))
-        if (is_named or (is_id and index not in features)) and len(column.known) == len(table):
-            found.append((not is_named, index))
-    return min(found)[1] if found else None
+    headings = {at: heading_of(table, at) for at in range(len(table.columns))}
+    named = [at for at, heading in headings.items() if _ID_NAME.fullmatch(words_of(heading))]
+
+    def looks_like_ids(index: int) -> bool:
+        column = table.columns[index]
+        if column.vectors is not None:
+            return False
+        if column.numbers is None:
+            return texts_identify(headings[index], column.known, len(table))
+        return numbers_identify(headings[index], column.numbers, len(table))
+
+    others = (at for at in headings if at not in features and looks_like_ids(at))
+    unique = (at for at in chain(named, others) if len(table.columns[at].known) == len(table))
+    return next(unique, None)
+
+
+def heading_of(table: Table, index: int) -> str:
+    """Among named columns, one with no name holds row names. With no header, none is known."""
+    heading = table.header[index].removeprefix("...1")  # as R's readr fills a blank
+    return heading or ("" if table.has_names else "column")
+
+
+def words_of(name: str) -> str:
+    """`PatientID` and `patient_id` are both `patient id`."""
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)
+    return " ".join(re.findall(r"[^\W_]+|#", spaced.casefold()))
 
 
 def numbers_identify(name: str, known: Floats, rows: int) -> bool:

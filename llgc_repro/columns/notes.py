@@ -4,14 +4,15 @@ import numpy as np
 
 from llgc_repro.columns.numeric import Numbers
 from llgc_repro.columns.use import Use
+from llgc_repro.support.features import Features
 from llgc_repro.tables.table import Table, counted, listed
 
 _OPTIONAL, _DROPPED = "Used if the labels show that they matter:", "Dropped"
 
 
-def describe_uses(table: Table, uses: dict[int, Use]) -> list[str]:
+def describe_uses(table: Table, uses: dict[int, Use], features: Features) -> list[str]:
     notes = _roles(table, uses) + _numbers(table, uses)
-    if places := listed(map(table.where, _blank_rows(table, uses)), most=5):
+    if places := listed(map(table.where, np.flatnonzero(features.blank_rows)), most=5):
         notes.append(f"No feature has a value, so any class is a guess: {places}.")
     return notes + [note for use in uses.values() for note in use.notes]
 
@@ -32,9 +33,9 @@ def _numbers(table: Table, uses: dict[int, Use]) -> list[str]:
     names, commas, codes, gaps = table.names, [], [], 0
     for index, use in uses.items():
         if isinstance(use.encoder, Numbers):
-            if use.encoder.format.mark == "," and table.columns[index].holds(","):
+            if use.encoder.mark == "," and table.columns[index].holds(","):
                 commas.append(names[index])
-            codes += [f"{code:g} in {names[index]}" for code in use.encoder.no_values]
+            codes += [f"{code:g} in {names[index]}" for code in use.encoder.codes]
             gaps += int(np.isnan(use.groups[0].values).sum())
     notes = []
     if commas and table.origin.separator != ";":
@@ -44,14 +45,3 @@ def _numbers(table: Table, uses: dict[int, Use]) -> list[str]:
     if gaps:
         notes.append(f"Filled {counted(gaps, 'missing cell')} with the median.")
     return notes
-
-
-def _blank_rows(table: Table, uses: dict[int, Use]) -> list[int]:
-    used = {index: use for index, use in uses.items() if use.encoder}
-    rows = np.arange(len(table) if used else 0)
-    for index, use in used.items():
-        if isinstance(use.encoder, Numbers):
-            rows = rows[np.isnan(use.groups[0].values[rows, 0])]
-        elif len(rows):
-            rows = rows[table.columns[index].take(rows).is_blank]
-    return rows.tolist()

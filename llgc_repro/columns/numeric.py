@@ -1,104 +1,180 @@
-"""A column of numbers, perhaps with gaps, typos and a code for "no value"."""
+"""A column of numbers. Any text around them, or in their place, is a category beside them."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from math import nan
 
 import numpy as np
 
-from llgc_repro.columns.identifiers import AN_ID, numbers_identify
+from llgc_repro.columns.categorical import Categories, flag_values
+from llgc_repro.columns.identifiers import AN_ID, heading_of, numbers_identify
+from llgc_repro.columns.units import Scale
 from llgc_repro.columns.use import FEW_CODES, Candidate, Use, median
 from llgc_repro.support.arrays import Floats
-from llgc_repro.support.errors import InputError
+from llgc_repro.support.errors import InputError, warn
 from llgc_repro.support.features import ColumnGroup
 from llgc_repro.tables.column import Column
-from llgc_repro.tables.numerals import NumberFormat
+from llgc_repro.tables.numerals import LARGEST, Numeral, read_numeral
 from llgc_repro.tables.source import option
 from llgc_repro.tables.table import listed
 
-_TYPO_SHARE, _TYPOS_QUOTED = 0.1, 3
-_USUAL_CODE = re.compile(r"-1|-9|-?9{2,}[789]?|-?999+\.9+|-99\.9+|-?(888+|777+)")
-# How many times the range of the other values a code lies beyond them.
-_FAR_FOR_USUAL_CODE, _FAR_FOR_ANY_VALUE = 3, 20
-_FEWEST_MEASURED = 10
+_STRAY_CELLS, _STRAY_SHARE = 2, 0.1  # so few unusual cells do not change a column's kind
+_CELLS_QUOTED = 3
+_NINES = re.compile(r"-9|-?99+(\.9+)?")
+_RANGES_AWAY = 3  # a code lies beyond the other values by this many times their range
 
 
 @dataclass(frozen=True, eq=False)
 class Numbers:
-    format: NumberFormat
-    usual: Floats
-    no_values: tuple[float, ...] = ()  # codes such as -999
-    typos: frozenset[str] = frozenset()
+    imputed: Floats
+    mark: str = "."
+    codes: tuple[float, ...] = ()  # for no value, such as -999
+    may_be_flags: bool = False  # all lay from 0 to 1, so True may stand for 1
+    scale: Scale = field(default_factory=Scale)
+    forms: frozenset[str] = frozenset()  # the texts of the cells, with # for the digits
+    of_forms: Categories | None = None  # if there were several
+    optional: bool = False
 
     def encode(self, name: str, column: Column) -> list[ColumnGroup]:
-        values, unread = self.format.parse(column)
-        words = [text for text in unread if text not in self.typos]
-        if 2 * sum(unread[text] for text in words) > len(column):  # fewer are typos, and missing
-            raise InputError(f"column {name!r} must hold numbers, as before, not {words[0]!r:.40}.")
-        return self.groups(name, values)
+        """New rows, whose cells may have forms that the fitted ones did not."""
+        values = column.plain_numbers(self.mark)
+        if values is not None and _are_moderate(values) and not self.of_forms:
+            return self.groups(name, values)
+        numerals = _numerals(column, self.mark)
+        if self.may_be_flags:
+            numerals |= {text: Numeral(flag) for text, flag in flag_values(column.known).items()}
+        values, forms = _split(column, numerals, self.scale)
+        unseen = _first_of_each(column, forms, forms.known.keys() - self.forms - {"#"})
+        wrong = [text for text, each in numerals.items() if self.scale.clashes(each)]
+        if unseen and not numerals:
+            wrong = unseen
+        if wrong:
+            raise InputError(
+                f"column {name!r} must hold numbers, in the same unit as before, not "
+                f"{wrong[0]!r:.40}."
+            )
+        if unseen:
+            warn(f"column {name!r} had nothing like {unseen[0]!r:.40}, so its text is not used.")
+        return self.groups(name, values, forms)
 
-    def groups(self, name: str, values: Floats) -> list[ColumnGroup]:
-        for code in self.no_values:
-            values = np.where(values == code, np.nan, values)
-        return [ColumnGroup(name, "numbers", values[:, None], self.usual)]
+    def groups(self, name: str, values: Floats, forms: Column | None = None) -> list[ColumnGroup]:
+        values = np.where(np.isin(values, self.codes), nan, values) if self.codes else values.copy()
+        numbers = ColumnGroup(name, "numbers", values[:, None], self.imputed, self.optional)
+        return [numbers, *(self.of_forms.encode(name, forms) if self.of_forms and forms else ())]
 
 
-def as_numbers(candidate: Candidate, mark: str) -> Use | None:
-    name, column = candidate.name, candidate.column
-    form = NumberFormat.fit(column, mark)
-    values, typos = form.parse(column)
-    gaps = np.isnan(values)
-    known, unread = values[~gaps] if gaps.any() else values, sum(typos.values())
-    if unread >= len(known):
+def as_numbers(candidate: Candidate) -> Use | None:
+    """A column in which every cell is a gap or just a number."""
+    values = candidate.plain_numbers
+    if values is None or not _are_moderate(values):
         return None
-    if not candidate.keep and numbers_identify(candidate.heading, known, len(values)):
+    encoder = _fit(candidate, values)
+    if not encoder:
         return Use(AN_ID)
-    if not candidate.keep and unread > max(2, _TYPO_SHARE * (len(known) + unread)):
-        # The words may be more of the same: `placebo` beside 5 mg, tickets, or `more` after 1, 2.
-        if form.unit or len(typos) > FEW_CODES or len(column.counts) <= FEW_CODES:
+    return Use("numbers", encoder, encoder.groups(candidate.name, values))
+
+
+def as_numbers_with_text(candidate: Candidate) -> Use | None:
+    """A column of numbers of which some are like `<0.2`, `5 cm` or `refused`."""
+    name, column, mark = candidate.name, candidate.column, candidate.mark
+    if not mark or not any(read_numeral(text, mark) for text in candidate.sample):
+        return None
+    counts, numerals = column.known, _numerals(column, mark)
+    fills_most_cells = 2 * sum(counts[text] for text in numerals) > sum(counts.values())
+    if not (fills_most_cells or len(numerals) > FEW_CODES >= len(counts) - len(numerals)):
+        return None
+    scale = Scale.fit(list(numerals.values()))
+    values, forms = _split(column, numerals, scale)
+    *other_sizes, commonest = sorted(forms.known.values())
+    strays = sum(other_sizes)
+    is_mixed = (
+        strays > max(_STRAY_CELLS, _STRAY_SHARE * (strays + commonest)) and not candidate.keep
+    )
+    if is_mixed and len(counts) <= FEW_CODES:
+        return None  # `placebo` beside 5 mg and 9 mg, or `more` after 1 and 2
+    encoder = _fit(candidate, values)
+    if not encoder:
+        return Use(AN_ID)
+    if not candidate.keep:
+        _refuse_other_units(candidate, numerals, scale)
+    encoder, notes = replace(encoder, scale=scale, forms=frozenset(forms.known)), []
+    if strays:
+        has_many_forms = len(forms.known) > FEW_CODES
+        of_forms = Categories.fit(forms, optional=has_many_forms)
+        # Numbers among many kinds of text are likely to be codes, as on tickets.
+        encoder = replace(encoder, of_forms=of_forms, optional=has_many_forms and is_mixed)
+        examples = _first_of_each(column, forms, forms.known.keys() - {"#"})
+        quoted = listed(map(candidate.quote, examples[:_CELLS_QUOTED]))
+        notes.append(f"Used the text among the numbers of {name} as a category: {quoted}.")
+    return Use("numbers", encoder, encoder.groups(name, values, forms), notes)
+
+
+def _fit(candidate: Candidate, values: Floats) -> Numbers | None:
+    """None if the numbers are IDs."""
+    known, mark = values[~np.isnan(values)], candidate.mark or "."
+    codes: tuple[float, ...] = ()
+    if not candidate.keep:
+        if numbers_identify(heading_of(candidate.table, candidate.index), known, len(values)):
             return None
+        codes, known = _without_codes(known)
+    return Numbers(np.array([median(known)]), mark, codes, known.min() >= 0 and known.max() <= 1)
+
+
+def _are_moderate(values: Floats) -> bool:
+    return not (np.abs(values) > LARGEST).any()
+
+
+def _numerals(column: Column, mark: str) -> dict[str, Numeral]:
+    return {text: found for text in column.known if (found := read_numeral(text, mark))}
+
+
+def _split(column: Column, numerals: dict[str, Numeral], scale: Scale) -> tuple[Floats, Column]:
+    """Each row's number or NaN, and its form: `<#` for `<0.2`, and `refused` for itself."""
+    texts, codes = column.levels
+    cells = [
+        scale.convert(numerals[text]) if text in numerals else (nan, text * (text in column.known))
+        for text in texts
+    ]
+    numbers, forms = zip(*cells, strict=True)
+    return np.array(numbers)[codes], Column.of_text(forms).take(codes)
+
+
+def _first_of_each(column: Column, forms: Column, wanted: set[str]) -> list[str]:
+    """The first cell of each wanted form."""
+    texts, codes = forms.levels
+    firsts = np.unique(codes, return_index=True)[1]
+    return column.take(firsts[[text in wanted for text in texts]]).texts.to_pylist()
+
+
+def _refuse_other_units(candidate: Candidate, numerals: dict[str, Numeral], scale: Scale) -> None:
+    if others := [text for text, numeral in numerals.items() if scale.clashes(numeral)]:
+        usual = next(text for text, each in numerals.items() if scale.base_of(each) == scale.base)
+        name = candidate.name
         raise InputError(
-            f"column {name!r} has {len(known):,} numbers and {unread:,} other values, such as "
-            f"{candidate.quote(next(iter(typos)))}. Correct them, or treat them as missing with "
-            f"{option('keep', name)}, or list it under `categorical` or `drop`."
+            f"column {name!r} has {candidate.quote(usual)} and {candidate.quote(others[0])}, whose "
+            "units cannot be converted. Write them in one unit, or use each number as it is, with "
+            f"its unit as a category, by {option('keep', name)}."
         )
-    codes, measured = ((), known) if candidate.keep else _without_codes(known)
-    encoder = Numbers(form, np.array([median(measured)]), codes, frozenset(typos))
-    notes = []
-    if typos:
-        quoted = listed(map(candidate.quote, list(typos)[:_TYPOS_QUOTED]))
-        notes.append(f"Not a number, so missing in {name}: {quoted}.")
-    if form.per_cent == 1:
-        notes.append(f"Read the numbers in {name} as percentages, with or without %.")
-    return Use("numbers", encoder, encoder.groups(name, values), notes)
 
 
 def _without_codes(known: Floats) -> tuple[tuple[float, ...], Floats]:
-    """The lowest and highest values that repeat and are far outside the rest; and that rest."""
+    """The codes of nines that repeat and lie far outside the other values; and those others."""
     codes: list[float] = []
     for end in (np.min, np.max):
         rest, suspects = known, []
-        while True:
-            code = float(end(rest))
-            if not code or not 1 < np.count_nonzero(rest == code) < len(rest):
+        # One may hide behind another: 999 behind 9999.
+        while _NINES.fullmatch(f"{(code := float(end(rest))):.12g}"):
+            if not 1 < np.count_nonzero(rest == code) < len(rest):
                 break
             rest = rest[rest != code]
             suspects.append(code)
             if _is_far(code, rest):
                 codes, known, suspects = codes + suspects, rest, []
-            if not _is_usual_code(code):  # another may hide behind a usual one: 998 behind 999
-                break
     return tuple(codes), known
-
-
-def _is_usual_code(value: float) -> bool:
-    return bool(_USUAL_CODE.fullmatch(f"{value:.12g}"))
 
 
 def _is_far(code: float, others: Floats) -> bool:
     low, high = others.min(), others.max()
-    distance = max(low - code, code - high)
-    if not _is_usual_code(code):
-        far = distance > _FAR_FOR_ANY_VALUE * (high - low)
-        return bool(far and len(np.unique(others)) >= _FEWEST_MEASURED)
     wrong_sign = code <= -99 and low >= 0
-    return bool(low < high and (wrong_sign or distance > _FAR_FOR_USUAL_CODE * (high - low)))
+    distance = max(low - code, code - high)
+    return bool(low < high and (wrong_sign or distance > _RANGES_AWAY * (high - low)))

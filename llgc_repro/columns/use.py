@@ -1,13 +1,18 @@
-"""What each role is offered, and what it answers if it accepts the column."""
+"""What each step is offered, and what it answers if it accepts the column."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
+from heapq import nsmallest
 from typing import Protocol
+from zlib import crc32
 
 import numpy as np
 
+from llgc_repro.columns.decimal_marks import DecimalMarks
 from llgc_repro.support.arrays import Floats
 from llgc_repro.support.features import ColumnGroup
 from llgc_repro.tables.column import Column
+from llgc_repro.tables.source import ColumnOptions
 from llgc_repro.tables.table import Table
 
 FEW_CODES = 12  # so few different values may be codes, even if some look like numbers
@@ -20,16 +25,27 @@ class Candidate:
     index: int
     name: str
     keep: bool  # the user wants it used as it is
+    options: ColumnOptions
+    marks: DecimalMarks
 
     @property
     def column(self) -> Column:
         return self.table.columns[self.index]
 
+    @cached_property
+    def mark(self) -> str | None:
+        """The decimal mark, or None if any digits are codes: declared ones, or choices like 1,3."""
+        return None if self.column.categorical else self.marks.of(self.index)
+
     @property
-    def heading(self) -> str:
-        """Among named columns, one with no name holds row names. With no header, none is known."""
-        heading = self.table.header[self.index].removeprefix("...1")  # as R's readr fills a blank
-        return heading if self.table.has_names else self.name
+    def plain_numbers(self) -> Floats | None:
+        """The values, if every cell is a gap or just a number."""
+        return self.column.plain_numbers(self.mark) if self.mark else None
+
+    @cached_property
+    def sample(self) -> list[str]:
+        """Some of the different texts: the same ones in whatever order the rows come."""
+        return nsmallest(_TEXTS_CONSULTED, self.column.known, key=lambda text: crc32(text.encode()))
 
     def quote(self, text: str) -> str:
         return self.table.quote(self.index, text)
@@ -49,13 +65,8 @@ class Use:
     notes: list[str] = field(default_factory=list)
 
 
-def sample(texts: list[str]) -> list[str]:
-    """Some of the texts: the same ones in whatever order they come."""
-    return sorted(texts)[:: len(texts) // _TEXTS_CONSULTED + 1]
-
-
 def varies(values: Floats) -> bool:
-    return bool(np.any(np.nanmin(values, axis=0) < np.nanmax(values, axis=0)))
+    return bool(np.any(np.fmin.reduce(values) < np.fmax.reduce(values)))
 
 
 def medians(values: Floats) -> Floats:

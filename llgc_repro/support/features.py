@@ -7,7 +7,7 @@ from typing import Any, Literal, Self
 import numpy as np
 from scipy import sparse
 
-from llgc_repro.support.arrays import Floats, Integers, Matrix, dense
+from llgc_repro.support.arrays import Flags, Floats, Integers, Matrix, dense
 from llgc_repro.support.limits import require_memory
 
 UNSEEN = -1
@@ -30,6 +30,7 @@ class ColumnGroup:
     values: Any
     usual: Floats | None = None
     optional: bool = False
+    gap: int = UNSEEN  # a category's level for a blank cell
 
     @property
     def width(self) -> int:
@@ -37,6 +38,16 @@ class ColumnGroup:
             return self.values.shape[1]
         assert self.usual is not None
         return 1 if len(self.usual) == 2 else len(self.usual)
+
+    @property
+    def blank_rows(self) -> Flags:
+        if self.kind == "category":
+            return np.isin(self.values, (self.gap, UNSEEN))
+        if self.kind == "text":
+            return abs(self.values).sum(axis=1) == 0
+        if sparse.issparse(self.values) or not np.isnan(self.values[:, 0]).any():
+            return np.zeros(self.values.shape[0], dtype=bool)
+        return np.isnan(self.values).all(axis=1)
 
     def filled(self) -> Matrix:
         """Finite numbers: a gap takes the median, and a category is 0/1 for each level."""
@@ -85,6 +96,15 @@ class Features:
         rows, width = self.shape
         require_memory(16 * rows * width, f"{rows:,} rows of {width:,} features", "Drop columns.")
         return np.hstack([dense(group.filled()) for group in self._required])
+
+    @property
+    def blank_rows(self) -> Flags:
+        """The rows of which no feature says anything. With no features, there are none."""
+        is_blank = np.full(len(self), bool(self.groups))
+        for group in self.groups:
+            if is_blank.any():
+                is_blank &= group.blank_rows
+        return is_blank
 
     @property
     def _required(self) -> list[ColumnGroup]:

@@ -12,16 +12,18 @@ from llgc_repro.tables.spelling import (
     MISSING,
     NULLS,
     case_sensitive_keys,
+    is_error,
     name_key,
     spelling_key,
     trimmed,
 )
-from llgc_repro.tables.table import Table
+from llgc_repro.tables.table import Table, listed
 
 UNLABELLED = -1
 # What may stand for no label. Here each is a class, unless the user says otherwise.
 _MARKERS = MISSING | {Decimal(-1), "unknown", "unlabelled", "unlabeled"}
 _NUMBER = re.compile(r"[-+]?\d+([.,]\d*)?(e[-+]?\d{1,3})?")
+_TRUTHS: dict[str, str | Decimal] = {"false": Decimal(0), "true": Decimal(1)}
 _ALLELE_PAIRS = re.compile(r"(?:([a-z])\1)+", re.IGNORECASE)
 _FEW_CLASSES = 20
 _RARE = 3  # a class with no more labels than this may be a slip of the keyboard
@@ -41,9 +43,16 @@ def find_label(table: Table, source: Source) -> int | None:
 
 
 def class_key(text: str) -> str | Decimal:
-    """What spellings of one class have in common: `Cat` and `cat`, or `1` and `1.0`."""
+    """What spellings of one class have in common: `Cat` and `cat`, or `1`, `1.0` and `True`.
+
+    Only a whole number has other spellings, since `2.1` and `2.10` may be two codes.
+    """
     key = spelling_key(text).replace("−", "-")
-    return Decimal(key.replace(",", ".")) if _NUMBER.fullmatch(key) else key
+    if not _NUMBER.fullmatch(key):
+        return _TRUTHS.get(key, key)
+    digits = key.replace(",", ".")
+    number = Decimal(digits)
+    return number if number == int(number) else digits
 
 
 def read_classes(
@@ -59,12 +68,12 @@ def read_classes(
     `partly_labelled`, something has to mean "no label".
     """
     counts, heading = table.columns[column].counts, table.names[column]
-    apart = _case_sensitive_codes(counts)
+    apart = _case_sensitive_codes(counts) | _padded_codes(counts)
     blank = {"", "?", *map(class_key, unlabelled)}
     groups: dict[object, Counter[str]] = {}
     for text, count in counts.items():
         key, spelling = class_key(text), trimmed(text)
-        if key not in blank:
+        if key not in blank and not is_error(text):
             group = groups.setdefault(spelling if exact or key in apart else key, Counter())
             group[spelling] += count
     spellings = {group.most_common(1)[0][0]: group for group in groups.values()}
@@ -75,7 +84,9 @@ def read_classes(
     def quote(name: str) -> str:
         return table.quote(column, next(text for text in counts if trimmed(text) == name))
 
-    fractions = any(isinstance(key, Decimal) and key != int(key) for key in groups)
+    fractions = any(
+        isinstance(key, str) and _NUMBER.fullmatch(key) for key in map(class_key, names)
+    )
     if len(names) > _FEW_CLASSES and (fractions or len(names) * 2 > len(table)) and not exact:
         raise InputError(
             f"column {heading!r} has {len(names):,} different values, such as {names[0]!r:.40}, "
@@ -83,6 +94,8 @@ def read_classes(
             f"Check `label`, or insist with {option('keep', heading)}."
         )
     notes = []
+    if errors := [table.quote(column, text) for text in counts if is_error(text)]:
+        notes.append(f"A formula's error is no label: {listed(errors, _MOST_NOTED)}.")
     if merged := [" = ".join(map(repr, each)) for each in groups.values() if len(each) > 1]:
         notes.append(
             f"Read as one class: {'; '.join(merged[:_MOST_NOTED])}. To keep them apart, give "
@@ -91,7 +104,7 @@ def read_classes(
     sizes = Counter({name: group.total() for name, group in spellings.items()})
     for rare, common in [] if exact else _near_spellings(sizes)[:_MOST_NOTED]:
         notes.append(f"{quote(rare)} is a class of its own; if it means {common!r}, correct it.")
-    for name in [] if unlabelled else names:
+    for name in [] if unlabelled or table.columns[column].categorical else names:
         is_null = class_key(name) in NULLS
         # Beside just one other class, as in -1/+1, only a word like NA can be a marker.
         if is_null or (class_key(name) in _MARKERS and len(names) > 2):
@@ -114,6 +127,11 @@ def _case_sensitive_codes(counts: dict[str, int]) -> set[str]:
     ):
         return set(map(spelling_key, known))
     return {key for key in case_sensitive_keys(counts) if _digits(key) and " " not in key}
+
+
+def _padded_codes(counts: dict[str, int]) -> set[str | Decimal]:
+    """Zeros in front make a code, so in one column `01` is not `1`."""
+    return {class_key(text) for text in counts if re.fullmatch(r"0\d+", trimmed(text))}
 
 
 def _near_spellings(sizes: Counter[str]) -> list[tuple[str, str]]:

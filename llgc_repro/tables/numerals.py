@@ -1,30 +1,40 @@
-"""Numbers as people write them: 1.5, 1,5, 1 234,5, $1,200, 12%, 5 cm."""
+"""Numbers as people write them. A cell is a number, and the text around it.
+
+>>> read_numeral("< 1 234,5 kg", mark=",")
+Numeral(number=1234.5, limit='<', currency='', unit='kg')
+>>> read_numeral("($1,200)")
+Numeral(number=-1200.0, limit='', currency='$', unit='')
+"""
 
 import re
-from collections import Counter
-from dataclasses import dataclass, replace
+from functools import lru_cache
 from math import nan
-from typing import Self
-
-import numpy as np
+from typing import NamedTuple
+from unicodedata import normalize
 
 from llgc_repro.support.arrays import Floats
 from llgc_repro.tables.column import Column
 
 LARGEST = 1e150  # so that a squared distance is finite
 
-_SIGN = r"[-+−]?"
-_SPACES = " '’\u00a0\u2009\u202f"
-_CURRENCY = "[$€£¥￥₹]"
-_DIGITS = rf"\d(?:[\d.,]|[{_SPACES}](?=\d{{3}}(?!\d)))*(?:[eE][-+]?\d+)?|[.,]\d+"
-# Accountants write a negative number as (1) or 1-.
-_NUMERAL = re.compile(
-    rf"'?(?P<before>\(|{_SIGN})\s*{_CURRENCY}?\s*(?P<sign>{_SIGN})(?P<digits>{_DIGITS})"
-    rf"\s*(?P<per_cent>%?){_CURRENCY}?(?P<after>[-)]?)\s*(?P<unit>[^\W\d_]\D{{0,7}}|°[CF]?|)"
-)
-_PLAIN = re.compile(r"-?[0-9]{1,30}([.,][0-9]{1,30})?")
-_NARROW = {wide: wide - 0xFEE0 for wide in range(0xFF01, 0xFF5F)}  # full-width forms to ASCII
 _LONGEST = 64
+_SPACES = " '’"
+_CELL = re.compile(
+    r"(?P<before>\D{0,16}?)"
+    rf"(?P<digits>(?:\d(?:[\d.,]|[{_SPACES}](?=\d{{3}}(?!\d)))*+|[.,]\d+)(?:[eE][-+]?\d+)?)"
+    r"(?:(?<=[.,])-)?"  # a whole price, as in 5,-
+    r"(?P<after>\D{0,16}(?:(?<=m)[23])?)"
+)
+_CURRENCY = r"[A-Z]{0,2}\$|[€£¥₹₩₽元]|USD|EUR|GBP|CHF|CNY|JPY"
+# What may stand around the digits, which are # here. Other letters in front make a code, like P-12.
+_AROUND = re.compile(
+    rf"""'? (?P<limit> [<>≤≥~≈]=? | (?i: about | approx\.? | ca\.? | over | under) | [大小]于 | 约)?
+    \s* (?P<sign> [-+(]?) \s* (?P<currency> {_CURRENCY})? \s* (?P<inner_sign> [-+(]?)
+    \# (?P<or_more> \+?)
+    \s* (?: (?P<currency_after> {_CURRENCY}) | (?P<unit> [%‰] | (?:[^\W\d]|[°/])[\w/.]*))?
+    \s* (?P<last_sign> [-)]?) (?P<footnote> [*†]*)""",
+    re.VERBOSE,
+)
 _OTHER_MARK = {".": ",", ",": "."}
 
 
@@ -37,70 +47,83 @@ _WRITTEN_WITH = {mark: _digits_with(mark, group) for mark, group in _OTHER_MARK.
 _TO_PLAIN = {mark: str.maketrans(mark, ".", group + _SPACES) for mark, group in _OTHER_MARK.items()}
 
 
-@dataclass(frozen=True)
-class NumberFormat:
-    mark: str = "."
+class Numeral(NamedTuple):
+    number: float
+    limit: str = ""  # whatever qualifies the number: <, about, + or a footnote's *
+    currency: str = ""
     unit: str = ""
-    per_cent: int = 100  # what a number with % is divided by
 
-    @classmethod
-    def fit(cls, column: Column, mark: str) -> Self:
-        """With the column's unit, as in `5.1 cm`. 12% is 12 beside 15, but 0.12 beside 0.15."""
-        form = cls(mark)
-        if column.plain_numbers(mark) is not None:
-            return form
-        units = Counter(found["unit"] for found in map(_numeral, column.known) if found)
-        if usual := [unit for unit, count in units.items() if 2 * count > units.total()]:
-            form = replace(form, unit=usual[0])
-        if not column.holds("%"):
-            return form
-        sizes = {text: abs(form.read(text)) for text in column.known}
-        shares = [size for text, size in sizes.items() if size > 0 and "%" in text]
-        bare = [size for text, size in sizes.items() if size > 0 and "%" not in text]
-        nearer_to_points = shares and bare and np.median(bare) > 10 * np.median(shares)
-        return replace(form, per_cent=1) if nearer_to_points else form
 
-    def read(self, cell: str) -> float:
-        """A cell's number, or NaN. One that cannot have the column's mark may have the other."""
-        found = _numeral(cell)
-        if not found or found["unit"] not in ("", self.unit):
-            return nan
-        marks = _possible_marks(found["digits"])
-        if not marks or (found["before"] == "(") != (found["after"] == ")"):
-            return nan
-        plain = found["digits"].translate(_TO_PLAIN[self.mark if self.mark in marks else marks[0]])
-        value = float(plain) / (self.per_cent if found["per_cent"] else 1)
-        return -value if (found["before"] + found["sign"] + found["after"]).strip("+") else value
+def read_numeral(cell: str, mark: str = ".") -> Numeral | None:
+    """Digits that cannot have the decimal `mark`, as 2,5 cannot have a point, have the other."""
+    digits, around = _split(cell)
+    if not around:
+        return None
+    for each in (mark, _OTHER_MARK[mark]):
+        if _WRITTEN_WITH[each].fullmatch(digits):
+            size = float(digits.translate(_TO_PLAIN[each]))
+            return Numeral(around.number * size, *around[1:]) if size <= LARGEST else None
+    return None
 
-    def parse(self, column: Column) -> tuple[Floats, dict[str, int]]:
-        """Each row's number or NaN, and the count of each text that is no number and no gap."""
-        values = column.plain_numbers(self.mark)
-        if values is not None and not (np.abs(values) > LARGEST).any():
-            return values.copy() if column.is_numeric else values, {}  # not the user's own array
-        values = column.map(self.read)
-        values[np.abs(values) > LARGEST] = nan
-        return values, column.take(np.flatnonzero(np.isnan(values))).known
+
+def read_number(cell: str, mark: str = ".") -> float:
+    """A cell that is just a number, a price or a percentage, as written; for any other, NaN."""
+    found = read_numeral(cell, mark)
+    return found.number if found and not found.limit and found.unit in ("", "%") else nan
+
+
+def numbers_in(column: Column, mark: str = ".") -> Floats:
+    """`read_number` of each cell."""
+    plain = column.plain_numbers(mark)
+    return column.map(lambda cell: read_number(cell, mark)) if plain is None else plain
 
 
 def is_number(cell: str) -> bool:
-    if _PLAIN.fullmatch(cell):  # most are, and this is quick
-        return True
-    value = NumberFormat().read(cell)
-    return value == value or cell.strip(" +-").lower() in ("inf", "infinity")
+    number = read_number(cell)
+    return number == number or cell.strip(" +-").lower() in ("inf", "infinity")
 
 
 def marks_of(cell: str) -> list[str]:
     """The decimal marks with which a cell is a numeral."""
-    found = _numeral(cell)
-    return _possible_marks(found["digits"]) if found else []
+    digits, around = _split(cell)
+    return [mark for mark, written in _WRITTEN_WITH.items() if around and written.fullmatch(digits)]
 
 
-def _possible_marks(digits: str) -> list[str]:
-    return [mark for mark, pattern in _WRITTEN_WITH.items() if pattern.fullmatch(digits)]
-
-
-def _numeral(cell: str) -> re.Match[str] | None:
+def _split(cell: str) -> tuple[str, Numeral | None]:
+    """A cell's digits, and the numeral that it would be if they were 1."""
     text = cell.strip()
     if len(text) > _LONGEST:
+        return "", None
+    found = _CELL.fullmatch(text if text.isascii() else _in_plain_forms(text))
+    return (found["digits"], _around(found["before"], found["after"])) if found else ("", None)
+
+
+def _in_plain_forms(cell: str) -> str:
+    """Without full-width forms and thin spaces. But 10² is not 102, nor 1½ eleven halves."""
+    text = normalize("NFKC", re.sub(r"(?<=\d)[¹²³⁰-⁹]", "^0", cell))
+    return text.replace("−", "-")
+
+
+@lru_cache(maxsize=1024)
+def _around(before: str, after: str) -> Numeral | None:
+    found = _AROUND.fullmatch(f"{before}#{after}")
+    if not found:
         return None
-    return _NUMERAL.fullmatch(text if text.isascii() else text.translate(_NARROW))
+    parts = found.groupdict("")
+    signs = parts["sign"] + parts["inner_sign"] + parts["last_sign"]
+    if signs not in ("", "+", "-", "()"):  # accountants write a negative number as (1) or 1-
+        return None
+    limit = parts["limit"].lower() + parts["or_more"] + parts["footnote"]
+    currency = parts["currency"] or parts["currency_after"]
+    return Numeral(1.0 if signs in ("", "+") else -1.0, limit, currency, parts["unit"].rstrip("."))
+
+
+class NumberFormat(NamedTuple):
+    mark: str = "."
+
+    def read(self, cell: str) -> float:
+        return read_number(cell, self.mark)
+
+    def parse(self, column: Column) -> tuple[Floats, dict[str, int]]:
+        values = numbers_in(column, self.mark)
+        return values, column.take((values != values).nonzero()[0]).known

@@ -138,5 +138,6 @@ class Source(ColumnOptions):
 def option(key: str, value: object) -> str:
     """Word a remedy for the command line, a config and Python."""
     text = str(value)
-    in_yaml = text if re.fullmatch(r"\w[\w ./-]*", text) else json.dumps(text, ensure_ascii=False)
+    is_plain = re.fullmatch(r"(?i)(?!null$|true$|false$)[^\W\d][\w ./-]*", text)
+    in_yaml = text if is_plain else json.dumps(text, ensure_ascii=False)
     return f"`--{key} {shlex.quote(text)}` (in a config or Python, `{key}: {in_yaml}`)"

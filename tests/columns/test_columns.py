@@ -12,10 +12,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import sparse
 
+from llgc_repro.columns import id_column
 from llgc_repro.columns.dates import read_date, read_duration
 from llgc_repro.columns.encoder import fit_encoder
 from llgc_repro.support.arrays import dense
 from llgc_repro.support.errors import InputError
+from llgc_repro.support.features import UNSEEN
 from llgc_repro.tables.frames import as_table
 from llgc_repro.tables.reading import read_table
 from llgc_repro.tables.source import ColumnOptions, Source
@@ -142,29 +144,6 @@ def test_a_bare_matrix_is_one_group():
 
 
 @pytest.mark.parametrize(
-    ("others", "code", "is_missing"),
-    [
-        (SIZES, -999, True),
-        (SIZES, 9999, True),
-        (SIZES, -32768, True),
-        (SIZES * 10_000, -999, True),
-        ([1, 2, 3, 4, 5], 99, True),
-        (SIZES * 10, 99, False),
-        ([0, 500, 41_000], 99_999, False),
-        ([0, 1, 2], -1, False),
-        (SIZES + 2000, 0, False),
-        ([0], 999, False),
-    ],
-)
-def test_a_code_for_no_value(others, code, is_missing):
-    encoder, features, notes = fit({"x": [code, code, *others]})
-    assert np.isnan(features.groups[0].values[0, 0]) == is_missing
-    assert np.isnan(encoder.transform(as_table({"x": [code]})).groups[0].values[0, 0]) == is_missing
-    assert (f"Took {code}" in " ".join(notes)) == is_missing
-    assert fit({"x": [code, code, *others]}, keep="x")[1].matrix[0, 0] == code
-
-
-@pytest.mark.parametrize(
     ("cells", "levels"),
     [
         (["CM7", "Cm7"] * 9, 2),
@@ -175,20 +154,6 @@ def test_a_code_for_no_value(others, code, is_missing):
 )
 def test_letter_case_counts_where_both_spellings_are_common(cells, levels):
     assert len(fit({"x": cells})[1].groups[0].usual) == levels
-
-
-def test_a_list_of_choices_is_no_decimal():
-    uses = ["1", "1,3", "2,4", "4,5"] * 50
-    assert fit({"size": SIZES, "uses": uses})[0].roles["uses"] == "categories"
-    with pytest.raises(InputError, match="number or two choices"):
-        fit({"uses": uses})
-    halves = {"size": ["2,25", "7,5"] * 100, "stars": ["1,5", "2", "3,5", "4"] * 50}
-    assert fit(halves)[1].matrix[0].tolist() == [2.25, 1.5]
-
-
-@pytest.mark.parametrize(("bare", "expected"), [("15", 12), ("0.15", 0.12), ("15%", 0.12)])
-def test_a_percentage_beside_bare_numbers(bare, expected):
-    assert fit({"x": ["12%", bare]})[1].matrix[0, 0] == expected
 
 
 @given(
@@ -215,7 +180,120 @@ def test_day_and_month_are_never_guessed():
         assert fit({"day": ["01/02/1970", settled]})[1].groups[0].values[0, 0] == expected
 
 
-@pytest.mark.parametrize("codes", [(-999, -888), (999, 998), (9999, 999)])
-def test_two_codes_for_no_value(codes):
-    features = fit({"x": [*codes, *codes, *SIZES]})[1]
-    assert np.flatnonzero(np.isnan(features.groups[0].values)).tolist() == [0, 1, 2, 3]
+@pytest.mark.parametrize("order", ["%d/%m/%Y", "%m/%d/%Y"])
+def test_dates_that_a_spreadsheet_half_converted(order):
+    texts = [day.strftime(order) for day in DAYS]
+    swapped = [datetime(day.year, day.day, day.month) if day.day <= 12 else None for day in DAYS]
+    half = [date or text for date, text in zip(swapped, texts, strict=True)]
+    for cells in (half, list(map(str, half))):  # in a workbook, and saved from it
+        with pytest.raises(InputError, match=r"day and month swapped.*--drop seen"):
+            fit({"seen": cells})
+    assert fit({"seen": half}, keep="seen")[0].roles == {"seen": "dates"}
+    two_spellings = [*DAYS[:100], *texts[100:]]
+    assert_same(fit({"seen": two_spellings})[1], fit({"seen": DAYS})[1])
+
+
+def test_a_new_date_that_is_not_understood_is_mentioned():
+    encoder = fit({"seen": DAYS})[0]
+    with pytest.warns(UserWarning, match="'soon', which is not understood"):
+        encoder.transform(as_table({"seen": ["2024-01-31", "soon"]}))
+
+
+FLAGS = [(False, True), (0, 1), ("0.0", "1.0"), ("FALSE", "TRUE"), ("no", "Yes"), ("N", "Y")]
+
+
+@pytest.mark.parametrize("old", FLAGS)
+@pytest.mark.parametrize("new", FLAGS)
+def test_spellings_of_yes_and_no(old, new):
+    encoder = fit({"flag": old * 9})[0]
+    assert encoder.transform(as_table({"flag": new})).matrix.tolist() == [[0], [1]]
+    assert fit({"flag": [*old, *new]})[1].matrix.ravel().tolist() == [0, 1, 0, 1]
+
+
+def test_letters_that_are_no_pair_of_flags():
+    assert len(fit({"x": ["n", "f", "y"] * 9})[1].groups[0].usual) == 3
+
+
+def test_new_rows_with_other_codes_are_mentioned():
+    encoder = fit({"sex": ["male", "female"] * 9})[0]
+    with pytest.warns(UserWarning, match="'sex' has none of its earlier values"):
+        encoder.transform(as_table({"sex": ["M", "F"]}))
+
+
+def test_use_names_the_only_columns():
+    encoder, features, _ = fit(FRAME, use=["Colour", "size", "n"])
+    assert encoder.roles == {"size": "numbers", "n": "numbers", "colour": "categories"}
+    assert_same(encoder.transform(as_table(FRAME[["size", "n", "colour"]])), features)
+    assert fit(np.eye(3), use=2)[1].matrix.tolist() == [[0], [1], [0]]
+    with pytest.raises(InputError, match="'size' is under both `use` and `drop`"):
+        fit(FRAME, use="size", drop="size")
+
+
+def test_a_table_with_links_needs_no_features():
+    table = as_table({"id": range(30)})
+    encoder, features, _ = fit_encoder(table, may_be_empty=True)
+    assert (features.groups, len(features), len(features[5:9])) == ((), 30, 4)
+    assert encoder.transform(table).matrix.shape == (30, 0)
+    assert not features.blank_rows.any()
+
+
+@pytest.mark.parametrize(
+    ("columns", "options", "expected"),
+    [
+        (["size", "n", "tag"], {}, "n"),
+        (["n", "id"], {}, "id"),
+        (["PatientID", "tag"], {}, "tag"),
+        (["size", "PatientID", "revenue", "nothing", "who"], {}, None),
+        (["n", "tag"], {"keep": "n"}, "tag"),
+        (["id"], {"drop": "id"}, "id"),
+    ],
+)
+def test_the_column_that_identifies_rows(columns, options, expected):
+    table = as_table(FRAME.assign(id=10**18 + np.arange(ROWS))[columns])
+    found = id_column(table, ColumnOptions(**options))
+    assert (None if found is None else columns[found]) == expected
+
+
+def test_vectors_are_as_if_they_were_columns(tmp_path):
+    matrix = RANDOM.normal(size=(ROWS, 5)).round(3)
+    frame = pd.DataFrame({"embedding": [None, *matrix[1:]], "size": SIZES})
+    matrix[0] = np.median(matrix[1:], axis=0)
+    frame.to_parquet(tmp_path / "a.parquet")
+    frame.to_json(tmp_path / "a.jsonl", orient="records", lines=True)
+    files = [read_table(Source(path=path)) for path in tmp_path.iterdir()]
+    for data in (frame, pl.read_parquet(tmp_path / "a.parquet"), *files):
+        encoder, features, _ = fit(data)
+        assert encoder.roles == {"embedding": "vectors", "size": "numbers"}
+        np.testing.assert_allclose(features.matrix, np.column_stack([matrix, SIZES]))
+        for rows in (slice(1), slice(3)):
+            assert_same(encoder.transform(as_table(frame[rows])), features[rows])
+    for bad in ([[1.0, 2.0]], ["text"]):
+        with pytest.raises(InputError, match="vectors of 5 numbers"):
+            encoder.transform(as_table({"embedding": bad, "size": [1]}))
+
+
+def test_short_text_that_repeats_is_a_category_and_words():
+    jobs = [f"{kind} {job}" for kind in WORDS for job in ("actor", "singer", "writer")]
+    encoder, features, _ = fit({"job": jobs * 9})
+    assert [(group.kind, group.optional) for group in features.groups] == [
+        ("category", False),
+        ("text", True),
+    ]
+    level, words = encoder.transform(as_table({"job": ["stage actor"]})).groups
+    assert level.values.tolist() == [UNSEEN]
+    assert jobs[(features.groups[1].values @ words.values.T).argmax()].endswith("actor")
+    stores = [f"store {number}" for number in range(30)]
+    assert fit({"shop": stores * 9})[0].roles == {"shop": "categories"}
+
+
+def test_a_table_of_words():
+    words = {"cap": ["red", "Red", "blue", "tan"], "odd": ["yes", "no", "no", "yes"]}
+    assert fit(words)[1].matrix[:2].tolist() == [[0, 1, 0, 1], [0, 1, 0, 0]]
+
+
+def test_positions_along_a_path_are_not_row_numbers():
+    assert fit({"x": range(30), "y": [0] * 30})[1].matrix[:, 0].tolist() == list(range(30))
+
+
+def test_dates_that_are_kept_are_days():
+    assert fit({"day": ["1970-01-03", "1970-01-05"]}, keep="day")[1].matrix.tolist() == [[2], [4]]

@@ -1,63 +1,57 @@
-"""Free text as vectors: TF-IDF of hashed n-grams, or a pretrained sentence model.
+"""A column of free text, of names, or of short phrases that repeat."""
 
-The n-grams are words, pairs of words, and runs of four characters, which need no word boundaries.
-
->>> encoder, vectors = fit_text(["lost my card", "Lost my  CARD", ""])
->>> (vectors @ encoder.transform(["lost my card"]).T).toarray().round(6).ravel()
-array([1., 1., 0.])
-"""
-
-import unicodedata
-from collections.abc import Iterator, Sequence
+import re
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
-import numpy as np
-from scipy import sparse
+from llgc_repro.columns.text.ngrams import fit_ngrams
+from llgc_repro.columns.text.sentence_model import SentenceEncoder
+from llgc_repro.columns.use import Candidate, ColumnEncoder, Use
+from llgc_repro.support.arrays import Matrix
+from llgc_repro.support.features import ColumnGroup
+from llgc_repro.tables.column import Column
+from llgc_repro.tables.spelling import trimmed
 
-from llgc_repro.support.arrays import Flags, Floats, Integers, Matrix
-from llgc_repro.support.limits import require_memory
-
-MOST_CHARACTERS = 5_000
-BYTES_PER_CHARACTER = 35  # measured, at the peak of a fit
-RUN_LENGTH = 4
-# An n-gram of one text alone relates it to no other.
-LEAST_TEXTS = 2
-# A row's place in its block and an n-gram's hash share 32 bits, which NumPy sorts fastest.
-HASH_BITS = 22
-HASHES = 2**HASH_BITS
-BLOCK_ROWS = 2 ** (32 - HASH_BITS)
-BLOCK_CHARACTERS = 2**16
-GOLDEN_RATIO_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
-
-
-@dataclass(frozen=True, eq=False)
-class NgramEncoder:
-    hashes: Integers  # of each column's n-gram, ascending
-    idf: Floats
-
-    def transform(self, texts: Sequence[str]) -> sparse.csr_array:
-        blocks = [self._transform_block(block) for block in _blocks(texts)]
-        return sparse.vstack(blocks, format="csr")
-
-    def _transform_block(self, texts: list[str]) -> sparse.csr_array:
-        counts = _count_ngrams(texts)
-        columns = np.searchsorted(self.hashes, counts.indices).clip(max=len(self.hashes) - 1)
-        return self.weigh(counts, np.where(self.hashes[columns] == counts.indices, columns, -1))
-
-    def weigh(self, counts: sparse.csr_array, columns: Integers) -> sparse.csr_array:
-        """(1 + log count) × idf, in rows of length 1. `columns` has each count's column, or -1."""
-        known = np.flatnonzero(columns >= 0)
-        columns = columns[known].astype(np.int32)
-        starts = np.searchsorted(known, counts.indptr).astype(np.int32)
-        rows = np.repeat(np.arange(counts.shape[0]), np.diff(starts))
-        weights = (1 + np.log(counts.data[known], dtype=float)) * self.idf.take(columns)
-        weights /= np.sqrt(np.bincount(rows, weights**2))[rows]
-        return sparse.csr_array((weights, columns, starts), shape=(counts.shape[0], len(self.idf)))
+# On average, free text has this many words, and a name in capitals no more than that many.
+_FEWEST_WORDS, _MOST_WORDS_IN_NAME = 4, 6
+_CAPITALISED = 0.7
+_FIRST_UNSPACED = "\u0e00"  # from Thai on, scripts may have no spaces: two characters are a word
+_WORD = re.compile(rf"[^\W\d_{_FIRST_UNSPACED}-\U0010ffff]{{3,}}|(?=([^\W\0-\u0dff]{{2}}))")
+_SHARING = 0.25  # of the phrases, for their words to be worth having
 
 
 class TextEncoder(Protocol):
     def transform(self, texts: Sequence[str]) -> Matrix: ...
+
+
+@dataclass(frozen=True, eq=False)
+class Text:
+    encoders: list[tuple[TextEncoder, bool]]  # each, and whether its group is optional
+    categories: ColumnEncoder | None = None  # of phrases that repeat
+
+    def encode(self, name: str, column: Column) -> list[ColumnGroup]:
+        passages = _passages(column)
+        return (self.categories.encode(name, column) if self.categories else []) + [
+            ColumnGroup(name, "text", encoder.transform(passages), optional=optional)
+            for encoder, optional in self.encoders
+        ]
+
+
+def as_text(candidate: Candidate, *, optional: bool = False) -> Use:
+    return Use("text", *_fit(candidate, candidate.options.text_model, optional))
+
+
+def as_names(candidate: Candidate) -> Use:
+    return Use("names", *_fit(candidate, None, optional=True))
+
+
+def with_words(categories: Use, candidate: Candidate) -> Use:
+    """Add the categories' words, for the labels to weigh: `film actor` is near `actor`."""
+    words, groups = _fit(candidate, candidate.options.text_model, optional=True)
+    encoder = Text(words.encoders, categories.encoder)
+    return Use("categories and words", encoder, categories.groups + groups)
 
 
 def fit_text(texts: Sequence[str], model: str | None = None) -> tuple[TextEncoder, Matrix]:
@@ -65,92 +59,44 @@ def fit_text(texts: Sequence[str], model: str | None = None) -> tuple[TextEncode
 
     A blank text is zero, and without a model so is one that shares no n-gram with another.
     """
-    if model is not None:
-        from llgc_repro.columns.text.sentence_model import SentenceEncoder  # slow to import
-
-        sentences = SentenceEncoder.named(model)
-        return sentences, sentences.transform(texts)
-    characters = sum(min(len(text), MOST_CHARACTERS) for text in texts)
-    require_memory(
-        BYTES_PER_CHARACTER * characters,
-        f"text of {characters:,} characters",
-        "Use fewer rows, or drop the column.",
-    )
-    blocks = [_count_ngrams(block) for block in _blocks(texts)]
-    frequencies = np.zeros(HASHES, np.int32)
-    for counts in blocks:
-        np.add.at(frequencies, counts.indices, np.int32(1))
-    hashes = np.flatnonzero(frequencies >= LEAST_TEXTS)
-    if len(hashes) == 0:  # methods need a column, even an empty one
-        return NgramEncoder(np.array([HASHES]), np.ones(1)), sparse.csr_array((len(texts), 1))
-    encoder = NgramEncoder(hashes, 1 + np.log((1 + len(texts)) / (1 + frequencies[hashes])))
-    # For a whole table, looking a column up beats the binary search of `transform`.
-    column_of = np.full(HASHES, -1, np.int32)
-    column_of[hashes] = np.arange(len(hashes))
-    for place, counts in enumerate(blocks):  # in place, to free the counts as it goes
-        blocks[place] = encoder.weigh(counts, column_of.take(counts.indices))
-    return encoder, sparse.vstack(blocks, format="csr")
+    if model is None:
+        return fit_ngrams(texts)
+    sentences = SentenceEncoder.named(model)
+    return sentences, sentences.transform(texts)
 
 
-def _blocks(texts: Sequence[str]) -> Iterator[list[str]]:
-    """The texts in one case and spelling, with a single space around every word."""
-    block: list[str] = []
-    characters = 0
-    for text in texts:
-        if characters >= BLOCK_CHARACTERS or len(block) == BLOCK_ROWS:
-            yield block
-            block, characters = [], 0
-        words = unicodedata.normalize("NFKC", text[:MOST_CHARACTERS]).casefold().split()
-        block.append(f" {' '.join(words)} ")
-        characters += len(block[-1])
-    yield block
+def is_prose(texts: list[str]) -> bool:
+    words = [word for text in texts for word in text.split() if any(map(str.isalpha, word))]
+    unspaced = sum(letter >= _FIRST_UNSPACED and letter.isalpha() for letter in "".join(texts))
+    length = max(len(words), unspaced / 2) / len(texts)
+    capitalised = sum(word.lstrip('("').istitle() for word in words) > _CAPITALISED * len(words)
+    return length > _MOST_WORDS_IN_NAME if capitalised else length >= _FEWEST_WORDS
 
 
-def _count_ngrams(texts: list[str]) -> sparse.csr_array:
-    """How often each text holds the n-grams of each hash."""
-    characters = np.frombuffer("".join(texts).encode("utf-32-le", "surrogatepass"), np.uint32)
-    rows = np.repeat(np.arange(len(texts), dtype=np.uint32), [len(text) for text in texts])
-    words, word_starts = _hash_words(characters)
-    word_rows = rows[word_starts]
-    found = [
-        _ngram_keys(characters, rows, RUN_LENGTH),
-        _ngram_keys(words, word_rows, 1),
-        _ngram_keys(words, word_rows, 2),
-    ]
-    keys, counts = np.unique(np.concatenate(found), return_counts=True)
-    starts = np.searchsorted(keys >> HASH_BITS, np.arange(len(texts) + 1)).astype(np.int32)
-    hashes = (keys % HASHES).astype(np.int32)
-    return sparse.csr_array((counts.astype(np.int32), hashes, starts), shape=(len(texts), HASHES))
+def share_words(texts: list[str]) -> bool:
+    """Whether many phrases have a word in common with some others, though not with all."""
+    phrases = {frozenset(_words(text)) for text in texts}
+    counts = Counter(word for phrase in phrases for word in phrase)
+    sharing = sum(any(1 < counts[word] < len(phrases) for word in phrase) for phrase in phrases)
+    return sharing >= _SHARING * len(phrases)
 
 
-def _ngram_keys(symbols: Integers, rows: Integers, length: int) -> Integers:
-    """The row and the hash, in one number, of every `length` successive symbols of one row."""
-    count = max(len(symbols) - length + 1, 0)
-    hashes = np.ones(count, np.uint64)
-    for place in range(length):
-        hashes ^= symbols[place : place + count]
-        hashes *= GOLDEN_RATIO_MULTIPLIER
-    keys = rows[:count] << HASH_BITS | (hashes >> (64 - HASH_BITS)).astype(np.uint32)
-    return keys[rows[:count] == rows[length - 1 :]]
+def _words(text: str) -> list[str]:
+    return [found[0] or found[1] for found in _WORD.finditer(text.casefold())]
 
 
-def _hash_words(characters: Integers) -> tuple[Integers, Integers]:
-    """Each word's hash and start. A sign, an emoji or a Chinese character is a word by itself."""
-    places = np.flatnonzero(characters != ord(" "))
-    joins = _joins_into_words(characters)
-    is_first = ~(joins[places] & joins[places - 1])
-    firsts = np.flatnonzero(is_first)
-    lengths = np.diff(firsts, append=len(places))
-    place_in_word = np.arange(len(places)) - np.repeat(firsts, lengths)
-    powers = np.full(lengths.max(initial=0), GOLDEN_RATIO_MULTIPLIER).cumprod()
-    return np.add.reduceat(characters[places] * powers[place_in_word], firsts), places[firsts]
+def _fit(candidate: Candidate, model: str | None, optional: bool) -> tuple[Text, list[ColumnGroup]]:
+    wanted = {model: optional}
+    wanted.setdefault(None, True)  # beside a model, n-grams are an option: they see what it misses
+    passages, encoders, groups = _passages(candidate.column), [], []
+    for each, is_optional in wanted.items():
+        encoder, vectors = fit_text(passages, each)
+        encoders.append((encoder, is_optional))
+        groups.append(ColumnGroup(candidate.name, "text", vectors, optional=is_optional))
+    return Text(encoders), groups
 
 
-def _joins_into_words(characters: Integers) -> Flags:
-    """Letters, marks and digits do, but for the wide ones of Chinese, Japanese and Korean."""
-    joins = np.zeros(characters.max(initial=0) + 1, bool)
-    joins[characters] = True
-    for code in np.flatnonzero(joins).tolist():
-        is_letter = unicodedata.category(chr(code)).startswith(("L", "M", "N"))
-        joins[code] = is_letter and unicodedata.east_asian_width(chr(code)) != "W"
-    return joins.take(characters)
+def _passages(column: Column) -> list[str]:
+    texts, codes = column.levels
+    passages = [trimmed(text) if text in column.known else "" for text in texts]
+    return [passages[code] for code in codes.tolist()]

@@ -1,0 +1,107 @@
+"""Bring a column's numbers to one unit, where their units are known.
+
+>>> measure("", "kg"), measure("$", "M"), measure("", "mg/dL"), measure("", "bags")
+(('g', 1000.0), ('$', 1000000.0), ('g/l', 0.01), None)
+"""
+
+from collections import Counter
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Self
+
+import numpy as np
+
+from llgc_repro.columns.use import median
+from llgc_repro.tables.numerals import Numeral
+
+_PREFIXES = {"n": 1e-9, "μ": 1e-6, "u": 1e-6, "m": 1e-3, "c": 0.01, "d": 0.1, "": 1.0}
+_PREFIXES |= {"k": 1e3, "K": 1e3, "M": 1e6, "G": 1e9, "T": 1e12}
+_METRIC = ("g", "m", "l", "s", "mol", "W", "Wh", "Hz", "Pa", "cal", "B", "bps")
+_DAY = 86_400
+# For each base unit, the sizes of some others. With no base, they are plain multiples.
+_OTHERS = {
+    "": {"": 1, "k": 1e3, "K": 1e3, "M": 1e6, "B": 1e9, "bn": 1e9, "万": 1e4, "亿": 1e8}
+    | {"thousand": 1e3, "million": 1e6, "billion": 1e9},
+    "g": {"gram": 1, "mcg": 1e-6, "t": 1e6, "oz": 28.349523125, "lb": 453.59237}
+    | {"克": 1, "千克": 1e3, "公斤": 1e3, "斤": 500},
+    "m": {"in": 0.0254, "inch": 0.0254, "inches": 0.0254, "ft": 0.3048, "feet": 0.3048}
+    | {"yd": 0.9144, "mi": 1609.344, "mile": 1609.344, "厘米": 0.01, "米": 1, "公里": 1e3},
+    "s": {"sec": 1, "second": 1, "min": 60, "minute": 60, "h": 3600, "hr": 3600, "hour": 3600}
+    | {"d": _DAY, "day": _DAY, "w": 7 * _DAY, "wk": 7 * _DAY, "week": 7 * _DAY}
+    | {"mo": 30.436875 * _DAY, "month": 30.436875 * _DAY}
+    | dict.fromkeys(("y", "yr", "year"), 365.2425 * _DAY),
+    "°C": {"°C": 1, "C": 1},  # these two are known only so that they are never mixed
+    "°F": {"°F": 1, "F": 1},
+}
+_UNITS = {
+    prefix + spelling: (base, size)
+    for base in _METRIC
+    for spelling in (("l", "L") if base == "l" else (base,))
+    for prefix, size in _PREFIXES.items()
+} | {unit: (base, size) for base, sizes in _OTHERS.items() for unit, size in sizes.items()}
+_CURRENCIES = {"USD": "$", "US$": "$", "EUR": "€", "GBP": "£", "CNY": "¥", "元": "¥"}
+
+
+@dataclass(frozen=True)
+class Scale:
+    """A column's unit: its commonest, which a bare number is in too."""
+
+    base: str = ""
+    size: float = 1.0
+    converts: bool = True  # not where most letters are no known unit, as in the seats 12A and 12B
+    per_cent: float = 0.01  # what 1% is
+
+    @classmethod
+    def fit(cls, numerals: list[Numeral]) -> Self:
+        bare = np.abs([each.number for each in numerals if not each.unit])
+        per_cent = 1.0 if median(bare) > 1 else 0.01  # 12% is 12 beside 15, but 0.12 beside 0.15
+        units = Counter((each.currency, each.unit) for each in numerals if each.unit != "%")
+        del units["", ""]
+        known = {unit: found for unit in sorted(units) if (found := measure(*unit))}
+        if 2 * sum(units[unit] for unit in known) < units.total():
+            return cls(converts=False, per_cent=per_cent)
+        with_base = [unit for unit, (base, _) in known.items() if base]
+        if not with_base:
+            return cls(per_cent=per_cent)
+        currency, unit = max(with_base, key=units.__getitem__)
+        base, size = known[currency, unit]
+        return cls(base, 1.0 if currency else size, per_cent=per_cent)
+
+    def convert(self, numeral: Numeral) -> tuple[float, str]:
+        """The number in this unit, and the text around it, with # for the digits."""
+        number, limit, currency, unit = numeral
+        if unit == "%":
+            return number * self.per_cent, f"{limit}#"
+        base, size = self._measure(numeral) or (None, 1)
+        if base == "":
+            return number * size, f"{limit}#"
+        if base == self.base:
+            return number * (size / self.size), f"{limit}# {base}"
+        return number, f"{limit}{currency}# {unit.removesuffix('s')}".strip()
+
+    def clashes(self, numeral: Numeral) -> bool:
+        """Whether its unit is known, and cannot be converted to this."""
+        return bool(self.base) and self.base_of(numeral) not in ("", self.base)
+
+    def base_of(self, numeral: Numeral) -> str:
+        found = self._measure(numeral)
+        return found[0] if found else ""
+
+    def _measure(self, numeral: Numeral) -> tuple[str, float] | None:
+        return measure(numeral.currency, numeral.unit) if self.converts else None
+
+
+@lru_cache(maxsize=1024)
+def measure(currency: str, unit: str) -> tuple[str, float] | None:
+    """The base unit, and how many of it one `unit` is. None if the unit is not known."""
+    above, slash, below = unit.partition("/")
+    top, bottom = _known(above), _known(below)
+    if not top or not bottom:
+        return None
+    return _CURRENCIES.get(currency, currency) + top[0] + slash + bottom[0], top[1] / bottom[1]
+
+
+def _known(unit: str) -> tuple[str, float] | None:
+    """`KG` and `lbs` are units too. A single letter must be in its own case."""
+    spellings = (unit, unit.lower(), unit.lower().removesuffix("s")) if len(unit) > 1 else (unit,)
+    return next((_UNITS[each] for each in spellings if each in _UNITS), None)
