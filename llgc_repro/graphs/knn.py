@@ -13,7 +13,7 @@ from pydantic import Field
 
 from llgc_repro.graphs.base import Graph, require_edges
 from llgc_repro.numerics.matrices import directions
-from llgc_repro.numerics.neighbours import is_approximate, nearest_neighbours
+from llgc_repro.numerics.neighbours import nearest_neighbours
 from llgc_repro.numerics.structure import neighbour_weights
 from llgc_repro.support.arrays import Matrix
 
@@ -32,9 +32,6 @@ class KnnGraph(Graph):
 
     def check_size(self, rows: int, columns: int) -> None:
         require_edges(rows * min(self.k, rows - 1), "k")
-
-    def is_approximate(self, features: Matrix) -> bool:
-        return is_approximate(features)
 
     def build(self, features: Matrix) -> Matrix:
         self.check_size(*features.shape)

@@ -14,7 +14,7 @@ from llgc_repro.graphs.base import Graph, Symmetrise, require_edges
 from llgc_repro.numerics.blocks import CACHED_CELLS, in_blocks
 from llgc_repro.numerics.distances import squares_among
 from llgc_repro.numerics.matrices import for_jit, in_units, safe_unit
-from llgc_repro.numerics.neighbours import is_approximate, nearest_neighbours
+from llgc_repro.numerics.neighbours import nearest_neighbours
 from llgc_repro.numerics.samples import distinct_rows
 from llgc_repro.numerics.structure import directed, symmetric
 from llgc_repro.support.arrays import Floats, Integers, Matrix
@@ -35,9 +35,6 @@ class LocalGraph(Graph):
         k = min(self.k, rows - 1)
         require_edges(rows * k, "k")
         require_memory(BYTES_PER_PAIR * k**2, f"comparing {k:,} neighbours", "Lower `k`.")
-
-    def is_approximate(self, features: Matrix) -> bool:
-        return is_approximate(features)
 
     def build(self, features: Matrix) -> Matrix:
         self.check_size(*features.shape)

@@ -142,7 +142,7 @@ def _measure_among(table: JitMatrix, listed: Integers, squares: Floats) -> None:
 def _insert(
     indices: Integers, squares: Floats, line: int, other: int, square: float, tie: float
 ) -> None:
-    """Put `other` in its sorted place. JitMatrix arrive in order, so it goes behind any it ties with."""
+    """Put `other` in its sorted place. Rows arrive in order, so it goes behind any it ties with."""
     place = squares.shape[1]
     while place > 0 and square < squares[line, place - 1] * (1 - 2 * tie):
         place -= 1

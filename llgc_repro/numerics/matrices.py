@@ -79,7 +79,7 @@ def unit_rows(matrix: Matrix) -> Matrix:
 
 
 def directions(matrix: Matrix) -> Matrix:
-    """JitMatrix whose squared distances are 2 - 2 cos. Zero rows point a way of their own."""
+    """Rows whose squared distances are 2 - 2 cos. Zero rows point a way of their own."""
     units = unit_rows(matrix)
     zero = (squared_lengths(units) == 0).astype(float)[:, None]
     if not zero.any():

@@ -14,7 +14,6 @@ from threadpoolctl import ThreadpoolController
 
 Item = TypeVar("Item")
 Output = TypeVar("Output")
-Result = Output
 
 # Our own limit. It also serves a BLAS that threadpoolctl cannot see, such as Apple's Accelerate.
 _limit: ContextVar[int | None] = ContextVar("limit", default=None)

@@ -1,6 +1,5 @@
 """Each propagation against outside oracles, and the iterative solver against a factorisation."""
 
-import graphlearning
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -54,14 +53,19 @@ def test_llgc_equals_scikit_learn(name):
     np.testing.assert_allclose(scores / scores.sum(axis=1, keepdims=True), expected, atol=1e-8)
 
 
-def test_llgc_equals_graphlearning():
+@pytest.fixture
+def graphlearning():
+    return pytest.importorskip("graphlearning", reason="it takes a compiler to install")
+
+
+def test_llgc_equals_graphlearning(graphlearning):
     weights = wine_graph("knn")
     oracle = graphlearning.ssl.randomwalk(sparse.csr_matrix(weights), alpha=0.99)
     scores = Llgc().prepare(weights).scores(ROWS, ONE_HOT)
     np.testing.assert_allclose(scores / 0.01, oracle.fit(ROWS, WINE_CLASSES[ROWS]), atol=1e-4)
 
 
-def test_harmonic_equals_graphlearning():
+def test_harmonic_equals_graphlearning(graphlearning):
     weights = wine_graph("knn")
     oracle = graphlearning.ssl.laplace(sparse.csr_matrix(weights), tol=1e-12)
     scores = Harmonic().prepare(weights).scores(ROWS, ONE_HOT)
@@ -69,7 +73,7 @@ def test_harmonic_equals_graphlearning():
 
 
 @pytest.mark.parametrize("name", ["knn", "l0"])
-def test_poisson_equals_graphlearning(name):
+def test_poisson_equals_graphlearning(name, graphlearning):
     weights = wine_graph(name)
     oracle = graphlearning.ssl.poisson(sparse.csr_matrix(weights), tol=1e-10)
     potentials = Poisson().prepare(weights).potentials(ROWS, ONE_HOT)
