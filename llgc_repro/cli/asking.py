@@ -6,10 +6,11 @@ import textwrap
 from contextlib import suppress
 from difflib import get_close_matches
 from math import ceil
-from pathlib import Path
+
+import numpy as np
 
 from llgc_repro.cli.terminal import say
-from llgc_repro.labelling.answers import AnswerFile
+from llgc_repro.labelling.answers import Answer, AnswerFile
 from llgc_repro.labelling.inputs import known_class
 from llgc_repro.labelling.labeller import Labeller
 from llgc_repro.support.plain_text import aligned, shortened
@@ -27,10 +28,9 @@ _LIKELY_SLIP = 0.7
 
 
 class Interview:
-    def __init__(self, labeller: Labeller, path: Path, find: str | None) -> None:
-        self.labeller, self.find = labeller, find
-        self.file = AnswerFile(path, labeller.inputs)
-        self.answers: dict[int, str] = {}  # in the order given
+    def __init__(self, labeller: Labeller, file: AnswerFile, find: str | None) -> None:
+        self.labeller, self.inputs, self.file, self.find = labeller, labeller.inputs, file, find
+        self.answers: dict[int, str] = {}  # of this sitting, in the order given
 
     def run(self, count: int) -> None:
         """Ask until `count` rows have a class, the user stops, or no row is left."""
@@ -79,7 +79,7 @@ class Interview:
         return f"Type a class, old or new (+s for one called s). Or {', '.join(commands)}."
 
     def _next_row(self) -> int | None:
-        skipped = self.labeller.inputs.skipped | self.answers.keys()
+        skipped = self.inputs.answers.keys() | self.answers.keys()
         # An undo may have taken away the only row of the class that is sought.
         can_hunt = not self.answers or known_class(self.find, self._classes) in self._classes
         rows = self.labeller.suggest(1, self.find if can_hunt else None, skipped)
@@ -87,7 +87,7 @@ class Interview:
 
     def _record(self, row: int, name: str) -> None:
         self.answers[row] = name
-        self.file.save(self.answers)
+        self._save()
         earlier_classes = self._classes
         self.labeller.add([row], [name])
         if name == _SKIPPED:
@@ -97,13 +97,17 @@ class Interview:
             doubt = f"If you meant {close[0]!r}" if close else "If that was a slip"
             say(f"{name!r} is a new class. {doubt}, type {self._keys['undo']}.")
 
+    def _save(self) -> None:
+        answers = {row: Answer(name) for row, name in self.answers.items()}
+        self.file.save(self.inputs.records, self.inputs.label_name, self.inputs.answers | answers)
+
     def _undo(self, row: int) -> int:
         """Returns the row to show: the one whose answer was taken back."""
         if not self.answers:
             say(f"Nothing to undo. To change an earlier answer, edit {self.file.path}.")
             return row
         row, name = self.answers.popitem()
-        self.file.save(self.answers)
+        self._save()
         self.labeller.add([row], [None])
         say(f"Took back {name!r}." if name else "Took back the skip.")
         return row
@@ -138,7 +142,7 @@ class Interview:
 
     def _show(self, row: int, count: int) -> None:
         inputs, width = self.labeller.inputs, shutil.get_terminal_size().columns
-        shown = inputs.to_show([row])
+        shown = inputs.records.table.take(np.array([row]))
         say(f"\n[{self._labelled + 1} of {count}] {inputs.where(row)}")
         say(_laid_out(shown.names, shown.cells([0])[0], width))
         entries = [f"{number}={name}" for number, name in self._menu.items()] or self._classes

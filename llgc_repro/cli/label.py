@@ -50,6 +50,7 @@ def label(
     ] = "auto",
     scale: Annotated[str, Option(help="minmax, zscore or none. auto ignores it.")] = "minmax",
     force: Annotated[bool, Option("--force", help="Replace any file, even the input.")] = False,
+    match: reading.Match = None,
     links: reading.Links = None,
     use: reading.Use = None,
     drop: reading.Drop = None,
@@ -67,7 +68,6 @@ def label(
 ) -> None:
     """Label every row of a table from the few that have a label."""
     with plain_errors():
-        from llgc_repro.labelling.answers import answers_path
         from llgc_repro.labelling.label_column import refuse_unnamed_labels
         from llgc_repro.labelling.labeller import Labeller
         from llgc_repro.labelling.other_tables import in_file
@@ -77,13 +77,12 @@ def label(
         read, chosen = [file, *others, *map(Path, filter(None, [links]))], _parse_method(method)
         if ask and _STREAM in [*read, out]:
             raise InputError("--ask needs the terminal for itself. Name files in place of -.")
-        answers = answers_path(source, out)
-        inputs = reading.read_inputs(source, others, answers, may_start=bool(ask))
+        inputs, kept = reading.read_inputs(source, others, out, match, may_start=bool(ask))
         out = out or default_output(source, inputs.table)
         tell = partial(say_wrapped, err=out == _STREAM)
         tell("\n".join(inputs.notes))
-        outputs = LabelOutputs(out, plot, read, answers, force)
-        outputs.check(inputs.table)
+        outputs = LabelOutputs(out, plot, read, kept and kept.path, force)
+        outputs.check(inputs)
 
         with in_file(inputs.table), progress_bars():
             if inputs.lacks_labels and not ask:
@@ -93,10 +92,13 @@ def label(
             labeller = Labeller(
                 inputs, method=chosen, scale=scale, class_weight="balanced" if balance else None
             )
-        if ask and answers:
+        if ask and kept:
             from llgc_repro.cli.asking import Interview
 
-            Interview(labeller, answers, find).run(ask)
+            kept.check()
+            for note in reading.keep_labels(inputs, kept):
+                tell(note)
+            Interview(labeller, kept, find).run(ask)
             if len(labeller.classes) < 2:
                 tell("There is nothing to predict until two classes have a label.")
                 return
@@ -104,7 +106,7 @@ def label(
             with in_file(inputs.table):
                 check = labeller.check(find=find)
             done = outputs.write(labeller, explain=explain, find=find)
-        tell(f"\n{check}\n\n{done}")
+        tell("\n".join([f"\n{check}\n", done, *([] if ask else reading.keep_labels(inputs, kept))]))
 
 
 def _parse_method(text: str) -> Method | str:

@@ -6,8 +6,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Context, Option
 
 from llgc_repro.cli.terminal import progress_bars
+from llgc_repro.support.errors import InputError
 
 if TYPE_CHECKING:
+    from llgc_repro.labelling.answers import AnswerFile
     from llgc_repro.labelling.inputs import Inputs
     from llgc_repro.tables.source import Source
 
@@ -30,6 +32,10 @@ From = Annotated[
         metavar="OTHER",
         help="Take labels from rows that you filled in, or from an earlier table. Repeat for more.",
     ),
+]
+Match = Annotated[
+    Texts,
+    Option(metavar="COLUMN", help="Recognise rows that have changed by this. Repeat for more."),
 ]
 Links = Annotated[
     Text, Option(metavar="EDGES", help="Links between rows: two columns of IDs, and any weight.")
@@ -62,15 +68,31 @@ def source_of(file: Path, context: Context) -> "Source":
 
 
 def read_inputs(
-    source: "Source", others: list[Path], answers: Path | None, *, may_start: bool
-) -> "Inputs":
-    from llgc_repro.labelling.answers import read_answers
+    source: "Source", others: list[Path], out: Path | None, match: Texts, *, may_start: bool
+) -> tuple["Inputs", "AnswerFile | None"]:
+    """Standard input has no file of answers."""
+    from llgc_repro.labelling.answers import AnswerFile, answers_path
     from llgc_repro.labelling.inputs import gather
     from llgc_repro.labelling.other_tables import read_other
     from llgc_repro.tables.reading import read_table
 
     with progress_bars():
-        table, answered = read_table(source), read_answers(answers) if answers else None
-        others = [path for path in others if not answered or path != answers]
-        tables = [read_other(path, source) for path in others]
-        return gather(table, source, tables, answered, links=source.links, may_start=may_start)
+        table, path = read_table(source), answers_path(source, out)
+        kept = AnswerFile(path) if path else None
+        tables = [read_other(other, source) for other in others]
+        inputs = gather(
+            table, source, tables, kept, links=source.links, match=match or (), may_start=may_start
+        )
+    return inputs, kept
+
+
+def keep_labels(inputs: "Inputs", kept: "AnswerFile | None") -> list[str]:
+    """Save the labels that other files gave to the table's rows. Returns what to tell."""
+    if not kept or not (inputs.answers != kept.saved or (inputs.match and inputs.answers)):
+        return []
+    try:
+        kept.save(inputs.records, inputs.label_name, inputs.answers)
+    except InputError as error:  # nothing is lost, since those files still have them
+        return [f"The labels are not kept, so give --from again next time. {error}"]
+    but = ", except to learn from other tables' rows" if inputs.extras else ""
+    return [f"Kept this table's labels in {kept.path}: --from need not be repeated{but}."]

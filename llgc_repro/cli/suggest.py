@@ -36,6 +36,7 @@ def suggest(
         Option(help="Write the rows to a .csv or .xlsx, to fill in for `label --from`."),
     ] = None,
     others: reading.From = None,
+    match: reading.Match = None,
     links: reading.Links = None,
     use: reading.Use = None,
     drop: reading.Drop = None,
@@ -53,27 +54,35 @@ def suggest(
 ) -> None:
     """List the rows most worth labelling next. Piped or redirected, the list is a CSV."""
     with plain_errors():
-        from llgc_repro.labelling.answers import answers_path
         from llgc_repro.labelling.label_column import refuse_unnamed_labels
         from llgc_repro.labelling.labeller import Labeller
         from llgc_repro.labelling.other_tables import in_file
         from llgc_repro.labelling.outputs import write_rows_to_fill
 
         source, others = reading.source_of(file, context), others or []
-        inputs = reading.read_inputs(source, others, answers_path(source, out), may_start=bool(out))
+        inputs, kept = reading.read_inputs(source, others, out, match, may_start=bool(out))
         say_wrapped("\n".join(inputs.notes), err=True)
         with progress_bars(), in_file(inputs.table):
             if inputs.lacks_labels:
                 refuse_unnamed_labels(inputs.table, source)
             _check_count(inputs, count)
-            rows = Labeller(inputs).suggest(count, find)
-        if not out:
+            labeller = Labeller(inputs)
+            rows = labeller.suggest(count, find)
+        if out:
+            write_rows_to_fill(labeller, rows, out, [file, *others])
+        else:
             _list(inputs, rows)
-            return
-        write_rows_to_fill(inputs, rows, out, [file, *others])
-        if out != Path("-"):
+        for note in reading.keep_labels(inputs, kept):
+            say_wrapped(note, err=True)
+        if out and out != Path("-"):
+            # Only the files whose labels have not all been kept need naming again.
+            again = (
+                [each.table.path for each in inputs.extras]
+                if kept and kept.saved == inputs.answers
+                else others
+            )
             say(f"Wrote {out}. Fill in its column {inputs.label_name!r}, and then run:", err=True)
-            say(f"  {_label_command(source, [*others, out], find)}", err=True)
+            say(f"  {_label_command(source, [*again, out], find)}", err=True)
 
 
 def _label_command(source: Source, others: list[Path], find: str | None) -> str:
@@ -98,11 +107,11 @@ def _check_count(inputs: Inputs, count: int) -> None:
 
 
 def _list(inputs: Inputs, chosen: Integers) -> None:
-    from llgc_repro.labelling.matching import LINE, ROW, column_named
-    from llgc_repro.tables.added import SUGGESTED
+    from llgc_repro.labelling.identity import LINE, ROW, column_named
+    from llgc_repro.tables.added import KEY, SUGGESTED
     from llgc_repro.tables.writing import csv_text
 
-    shown, is_piped = inputs.to_show(chosen), not sys.stdout.isatty()
+    shown, is_piped = inputs.records.table.take(chosen), not sys.stdout.isatty()
     places = {ROW if column_named(shown, ROW) is None else SUGGESTED: shown.rows}
     # A program that reads the list gets the same columns whichever rows are in it.
     if shown.lines is not None and (is_piped or (shown.lines != shown.rows).any()):
@@ -116,6 +125,8 @@ def _list(inputs: Inputs, chosen: Integers) -> None:
         say("\nLabel these next, the most useful first:")
         say(_fitted_to_screen([names, *rows]))
         return
+    keys = inputs.records.keys(chosen)
+    names, rows = [*names, KEY], [[*row, key] for row, key in zip(rows, keys, strict=True)]
     if inputs.label_column is not None:
         names, rows = [*names, inputs.label_name], [[*row, ""] for row in rows]
     echo(csv_text(names, rows).encode(errors="replace"), nl=False)

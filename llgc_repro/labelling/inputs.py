@@ -2,7 +2,8 @@
 
 from collections import Counter
 from collections.abc import Hashable, Iterable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -10,14 +11,15 @@ from scipy import sparse
 
 from llgc_repro.columns import id_column
 from llgc_repro.columns.encoder import Encoder, fit_encoder
-from llgc_repro.labelling.label_column import NEW_LABEL_COLUMN, find_labels
-from llgc_repro.labelling.matching import (
+from llgc_repro.labelling.answers import ASKED, Answer, AnswerFile
+from llgc_repro.labelling.identity import (
     NO_MATCH,
+    Records,
     column_named,
-    match_rows,
     pair_columns,
     place_columns,
 )
+from llgc_repro.labelling.label_column import NEW_LABEL_COLUMN, find_labels
 from llgc_repro.labelling.other_tables import ExtraRows, in_file, stack, where
 from llgc_repro.support.arrays import Integers
 from llgc_repro.support.errors import InputError
@@ -31,6 +33,8 @@ from llgc_repro.tables.table import Table, counted, listed, uneven
 
 _FEW_CLASSES = 20
 _MOST_ROWS_NAMED = 5
+_GONE = "the record has changed or is no longer in the table"
+_OVERRULED = "the row already had another label"
 
 
 @dataclass(eq=False)
@@ -40,6 +44,8 @@ class Inputs:
     table: Table
     label_name: str
     label_column: int | None
+    options: ColumnOptions
+    match: Sequence[str] = ()
     features: Features = field(init=False)
     encoder: Encoder = field(init=False)
     links: sparse.csr_array | None = None
@@ -47,8 +53,13 @@ class Inputs:
     own_rows: frozenset[int] = frozenset()  # those whose label is in the table itself
     extras: list[ExtraRows] = field(default_factory=list)
     shared_rows: set[int] = field(default_factory=set)  # those that another table has too
-    skipped: set[int] = field(default_factory=set)  # in an earlier `--ask`
+    answers: dict[int, Answer] = field(default_factory=dict)  # what a file of answers should hold
     notes: list[str] = field(default_factory=list)
+
+    @cached_property
+    def records(self) -> Records:
+        with in_file(self.table):
+            return Records(self.table, self.label_name, self.options, self.match)
 
     @property
     def lacks_labels(self) -> bool:
@@ -57,14 +68,6 @@ class Inputs:
 
     def where(self, row: int) -> str:
         return where(self.table, self.extras, row)
-
-    def to_show(self, rows: Sequence[int] | Integers) -> Table:
-        """Some rows for a person to label, without an earlier run's guesses, which would lead."""
-        table = self.table.take(np.asarray(rows, dtype=int))
-        hidden = {self.label_column, column_named(table, SUGGESTED), *earlier_results(table)}
-        kept = [index for index in range(len(table.columns)) if index not in hidden]
-        header, columns = [table.header[at] for at in kept], [table.columns[at] for at in kept]
-        return replace(table, header=header, columns=columns).in_columns()
 
     def row_name(self, row: int) -> int | str:
         """Its number as the user knows it, or its place in words if it is in another table."""
@@ -75,37 +78,46 @@ def gather(
     table: Table,
     source: Source,
     others: Sequence[Table] = (),
-    answers: Table | None = None,
+    kept: AnswerFile | None = None,
     *,
     links: Any = None,
+    match: Sequence[str] = (),
     may_start: bool = False,
 ) -> Inputs:
     """With `may_start`, the column of labels need not exist yet."""
-    name, column = find_labels(table, source, others, answers, may_start=may_start)
-    inputs = Inputs(table, name, column)
+    name, column = find_labels(table, source, others, kept, may_start=may_start)
+    options = source
+    if column is None:  # `keep` may name the labels of another file
+        keep = tuple(each for each in source.keep if name_key(each) != name_key(name))
+        options = source.model_copy(update={"keep": keep})
+    inputs = Inputs(table, name, column, options, match)
     with in_file(table):
         exact = column is not None and column in map(table.find, source.keep)
         own, label_notes = _read_given(table, column, source, exact=exact, has_gaps=True)
     inputs.given, inputs.own_rows = dict(own), frozenset(own)
-    taken = []
-    if answers and column_named(answers, name) is not None:
-        taken.append(_take_answers(inputs, answers, source))
-    taken += [_take_labels(inputs, other, source) for other in others]
-    link_notes = _link(inputs, links, source)
+    taken = [_take_answers(inputs, kept, source, others)] if kept else []
+    renewed: set[int] = set()
+    taken += [_take_labels(inputs, other, source, renewed) for other in others]
+    link_notes = _link(inputs, links)
     with in_file(table):
         column_notes = _encode(inputs, source)
 
     width = counted(len(inputs.encoder.parts) or inputs.features.shape[1], "feature column")
     labels = "no column of labels" if column is None else f"{_count(own)} in {name!r}"
     read = f"Read {counted(len(table), 'row')} from {table.name}: {width}, {labels}."
-    paragraphs = [[read], table.notes + column_notes + label_notes, link_notes, *taken]
+    paragraphs = [
+        [read],
+        table.notes + column_notes + label_notes + _guesses(table, name),
+        link_notes,
+        *taken,
+    ]
     inputs.notes = [" ".join(notes) for notes in paragraphs if notes]
     return inputs
 
 
 def without_labels(table: Table, options: ColumnOptions) -> Inputs:
     """For a table whose labels come separately, so that any column may be a feature."""
-    inputs = Inputs(table, NEW_LABEL_COLUMN, None)
+    inputs = Inputs(table, NEW_LABEL_COLUMN, None, options)
     inputs.encoder, inputs.features, inputs.notes = fit_encoder(table, options)
     return inputs
 
@@ -135,28 +147,70 @@ def _read_given(
     if table.rows[0] == 0:  # a file's rows count from 1
         cells = table.columns[column]
         for number, row in zip(*np.unique(classes, return_index=True), strict=True):
-            value = cells.objects[row] if cells.objects else cells.stored[row].as_py()
+            value = cells.take(np.array([row])).values[0]
             if number != UNLABELLED and not isinstance(value, str):
                 values[number] = value
     rows = np.flatnonzero(classes != UNLABELLED).tolist()
     return {row: values[each] for row, each in zip(rows, classes[rows], strict=True)}, notes
 
 
+def _guesses(table: Table, label: str) -> list[str]:
+    """A note for whoever has typed over the guesses of an earlier run."""
+    for index in earlier_results(table, column_named(table, label))[:1]:
+        return [
+            f"{table.names[index]!r} in {table.name} is an earlier guess, and is not read: a "
+            f"correction belongs in {label!r}."
+        ]
+    return []
+
+
 def _was_handed_out(table: Table) -> bool:
     return column_named(table, SUGGESTED) is not None
 
 
-def _take_answers(inputs: Inputs, answers: Table, source: Source) -> list[str]:
-    """`--ask` has settled each spelling, and a row with no class was skipped. Returns notes."""
-    with in_file(answers):
-        column = answers.find(inputs.label_name)
-        given, _ = _read_given(answers, column, source, exact=True, has_gaps=False)
-        matches, notes = _add_labels(inputs, answers, given, source)
-    inputs.skipped.update(np.setdiff1d(matches, [NO_MATCH, *matches[list(given)]]).tolist())
-    return notes if given else []
+def _take_answers(
+    inputs: Inputs, kept: AnswerFile, source: Source, others: Sequence[Table]
+) -> list[str]:
+    """Each spelling in the file is settled, and a row with no class was skipped. Returns notes."""
+    earlier = kept.earlier
+    column = earlier and column_named(earlier, inputs.label_name)
+    if not earlier or column is None:
+        return []
+    rows, notes = kept.rows_for(inputs.table), []
+    with in_file(earlier):
+        given, _ = _read_given(earlier, column, source, exact=True, has_gaps=False)
+    labels = {row: as_text(given[row]) for row in rows if row in given}
+    if unused := len(given) - len(labels):
+        notes.append(
+            f"Not used: {counted(unused, 'label')} in {earlier.name} for another file or sheet. "
+            "To use them, name it in --from."
+        )
+    matches = np.full(len(earlier), NO_MATCH)
+    if rows:
+        with in_file(earlier):
+            matches[rows] = inputs.records.find(earlier.take(np.array(rows)))
+    gone = [row for row in labels if matches[row] == NO_MATCH]
+    is_named = any(other.path and other.path.samefile(kept.path) for other in others)
+    if 2 * len(gone) > len(labels) and not is_named:
+        raise InputError(
+            f"{kept.path}: {len(gone):,} of its {counted(len(labels), 'label')} are for rows that "
+            f"have changed or left {inputs.table.name}. If these are other records, rename that "
+            "file; --from can then learn from it. If they are the same, name a column that still "
+            "identifies them, with --match COLUMN."
+        )
+    kept.recall(rows, matches.tolist(), labels)
+    inputs.answers = dict(kept.saved)
+    found = {row: each for row, each in labels.items() if matches[row] != NO_MATCH}
+    overruled = [
+        row
+        for row, each in found.items()
+        if inputs.given.setdefault(int(matches[row]), each) != each
+    ]
+    took = [f"Took {_count(found)} from {earlier.name}."] if found else []
+    return took + _not_used(inputs, earlier, {_GONE: gone, _OVERRULED: overruled}) + notes
 
 
-def _take_labels(inputs: Inputs, other: Table, source: Source) -> list[str]:
+def _take_labels(inputs: Inputs, other: Table, source: Source, renewed: set[int]) -> list[str]:
     """Returns notes."""
     name = inputs.label_name
     with in_file(other):
@@ -176,35 +230,84 @@ def _take_labels(inputs: Inputs, other: Table, source: Source) -> list[str]:
             raise InputError(f"column {name!r} has no labels. Fill some in, and save it.")
         if not is_kept:
             given = _respelt(given, inputs.given.values(), among_themselves=is_varied)
-        return _add_labels(inputs, other, given, source)[1] + notes
+        notes += _guesses(other, name)
+        return _add_labels(inputs, other.in_columns(), given, renewed) + notes
 
 
 def _add_labels(
-    inputs: Inputs, other: Table, given: dict[int, Hashable], source: Source
-) -> tuple[Integers, list[str]]:
-    """Put the labels of `other` on the table's rows, or on extra ones. Returns `match_rows`."""
-    table, other = inputs.table.in_columns(), other.in_columns()
-    matches = match_rows(table, other, column_named(table, inputs.label_name), source.decimal)
-    is_extra = matches == NO_MATCH
-    first_extra = len(table) + sum(len(extra.rows) for extra in inputs.extras)
-    places = np.where(is_extra, first_extra + np.cumsum(is_extra) - 1, matches).tolist()
-    own_labels = int(np.count_nonzero(~is_extra[list(given)]))
-    if own_labels < len(given):
-        inputs.extras.append(ExtraRows(other, np.flatnonzero(is_extra)))
-        inputs.shared_rows.update(matches[~is_extra].tolist())
+    inputs: Inputs, other: Table, given: dict[int, Hashable], renewed: set[int]
+) -> list[str]:
+    """Put the labels of `other` on the table's rows, or on extra ones. Returns notes."""
+    matches = inputs.records.find(other)
+    gone = {row: each for row, each in given.items() if matches[row] == NO_MATCH}
+    found = {row: each for row, each in given.items() if row not in gone}
+    corrected, overruled = _keep(inputs, other.name, matches, found, renewed)
+    # A sheet of this table's rows has no more to teach, and a bare list of IDs cannot.
+    features = inputs.records.table.names
+    is_list = place_columns(other) or len(pair_columns(features, other.names)) < len(features)
+    if gone and not (is_list and len(found) >= len(gone)):
+        extra = np.flatnonzero(matches == NO_MATCH)
+        first = len(inputs.table) + sum(len(each.rows) for each in inputs.extras)
+        inputs.given |= {first + int(np.searchsorted(extra, row)): gone[row] for row in gone}
+        inputs.extras.append(ExtraRows(other, extra))
+        inputs.shared_rows.update(matches[matches != NO_MATCH].tolist())
+        whose = "to learn from: none is for a row of this table"
+        if found:
+            whose = f"{len(found):,} of them for rows of this table, and the others to learn from"
+        notes, gone = [f"Took {_count(given)} from {other.name}, {whose}."], {}
+    else:
+        notes = [f"Took {_count(found)} from {other.name}, for rows of this table."]
+    if corrected:
+        rows = listed(map(inputs.where, corrected), _MOST_ROWS_NAMED)
+        notes.append(f"It corrects the kept label of {rows}.")
+    return notes + _not_used(inputs, other, {_GONE: list(gone), _OVERRULED: overruled})
 
-    whose = f"{own_labels:,} of them for rows of this table" if own_labels else "to learn from"
-    if own_labels == len(given):
-        whose = "for rows of this table"
-    notes = [f"Took {_count(given)} from {other.name}, {whose}."]
-    overruled = []
-    for row, each in given.items():
-        if inputs.given.setdefault(places[row], each) != each:
-            overruled.append(other.where(row))
-    if overruled:
-        rows = listed(overruled, _MOST_ROWS_NAMED)
-        notes.append(f"Not used, as the row already had another label: {rows}.")
-    return matches, notes
+
+def _keep(
+    inputs: Inputs, origin: str, matches: Integers, found: dict[int, Hashable], renewed: set[int]
+) -> tuple[list[int], list[int]]:
+    """Returns the table's rows that are corrected, and the file's whose label is overruled.
+
+    A file corrects what was kept from files before, but not the table, `--ask`, or a file named
+    ahead of it, whose rows are in `renewed`. With a blank, it takes back a label of its own.
+    """
+    corrected, overruled = [], []
+    for row in np.flatnonzero(matches != NO_MATCH).tolist():
+        place, label = int(matches[row]), found.get(row)
+        kept = inputs.answers.get(place)
+        if label is None and (kept is None or kept.origin != origin):
+            continue
+        is_asked = kept is not None and kept.label and kept.origin == ASKED
+        if is_asked or place in inputs.own_rows or place in renewed:
+            if label is not None and as_text(inputs.given[place]) != as_text(label):
+                overruled.append(row)
+            continue
+        if kept and kept.label and kept.label != as_text(label):
+            corrected.append(place)
+        if label is None:
+            del inputs.answers[place]
+            inputs.given.pop(place, None)
+        else:
+            inputs.given[place], inputs.answers[place] = label, Answer(as_text(label), origin)
+            renewed.add(place)
+    return corrected, overruled
+
+
+def _not_used(inputs: Inputs, other: Table, reasons: dict[str, list[int]]) -> list[str]:
+    """A note for each reason, which names the rows of `other`, with their IDs if they have any."""
+    records = inputs.records
+    name = None if records.id_column is None else records.table.names[records.id_column]
+    column = name and column_named(other, name)
+    ids = other.texts(column) if isinstance(column, int) else None
+
+    def describe(row: int) -> str:
+        return other.where(row) + (f" ({name} {ids[row]:.40})" if ids else "")
+
+    return [
+        f"Not used, as {reason}: {listed(map(describe, rows), _MOST_ROWS_NAMED)} of {other.name}."
+        for reason, rows in reasons.items()
+        if rows
+    ]
 
 
 def _respelt(
@@ -222,11 +325,11 @@ def _respelt(
     return {row: respelt[each] for row, each in given.items()}
 
 
-def _link(inputs: Inputs, given: Any, source: Source) -> list[str]:
+def _link(inputs: Inputs, given: Any) -> list[str]:
     """Rows of other tables have no links. Returns notes."""
     table = inputs.table
     with in_file(table):
-        ids = None if given is None else id_column(table, source)
+        ids = None if given is None else id_column(table, inputs.options)
     links, notes = read_links(table, given, ids)
     if links is not None:
         extra = sum(len(each.rows) for each in inputs.extras)
@@ -245,14 +348,11 @@ def _encode(inputs: Inputs, source: Source) -> list[str]:
             raise InputError("a wide sparse matrix cannot take rows from another file. Join them.")
         table = stack(widened, inputs.extras, source.decimal)
         label = column_named(table, inputs.label_name)
-    if label is None:  # `keep` may name the labels of another file
-        keep = tuple(name for name in source.keep if name_key(name) != name_key(inputs.label_name))
-        source = source.model_copy(update={"keep": keep})
     inputs.encoder, inputs.features, notes = fit_encoder(
-        table, source, label, may_be_empty=inputs.links is not None
+        table, inputs.options, label, may_be_empty=inputs.links is not None
     )
     for extra in inputs.extras:
-        pairs, names = pair_columns(table, extra.table), extra.table.names
+        pairs, names = pair_columns(table.names, extra.table.names), extra.table.names
         for index in sorted(inputs.encoder.parts.keys() - pairs.keys()):
             name = table.names[index]
             raise InputError(

@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 from difflib import get_close_matches
 
-from llgc_repro.labelling.matching import column_named, place_columns
+from llgc_repro.labelling.answers import AnswerFile
+from llgc_repro.labelling.identity import column_named, place_columns
 from llgc_repro.labelling.other_tables import in_file
 from llgc_repro.support.errors import InputError
-from llgc_repro.tables.added import EXPLANATIONS, RESULTS, SUGGESTED
+from llgc_repro.tables.added import EXPLANATIONS, KEY, RESULTS, SUGGESTED
 from llgc_repro.tables.classes import find_label
 from llgc_repro.tables.source import Source
 from llgc_repro.tables.spelling import name_key
@@ -18,7 +19,12 @@ _ALMOST_THE_SAME_NAME = 0.8
 
 
 def find_labels(
-    table: Table, source: Source, others: Sequence[Table], answers: Table | None, *, may_start: bool
+    table: Table,
+    source: Source,
+    others: Sequence[Table],
+    answers: AnswerFile | None,
+    *,
+    may_start: bool,
 ) -> tuple[str, int | None]:
     """The name of the column of labels, and its place in the table if it has one there."""
     wanted = table.label or source.label
@@ -26,7 +32,7 @@ def find_labels(
         return _usual_labels(table, source, others, answers)
     holders = [
         each
-        for each in (table, *others, answers)
+        for each in (table, *others, answers and answers.earlier)
         if each and column_named(each, wanted) is not None
     ]
     if table in holders:
@@ -35,7 +41,7 @@ def find_labels(
         # Next month's file may have no such column, so a number counts those of last month's.
         holder = next((each for each in others if not place_columns(each)), table)
     elif may_start and not holders and not _is_slip(wanted, table):
-        if name_key(wanted) in map(name_key, (*RESULTS, *EXPLANATIONS, SUGGESTED)):
+        if name_key(wanted) in map(name_key, (*RESULTS, *EXPLANATIONS, SUGGESTED, KEY)):
             raise InputError(f"{wanted!r} is the name of an added column. Use another --label.")
         return wanted, None
     else:
@@ -60,7 +66,7 @@ def refuse_unnamed_labels(table: Table, source: Source) -> None:
 
 
 def _usual_labels(
-    table: Table, source: Source, others: Sequence[Table], answers: Table | None
+    table: Table, source: Source, others: Sequence[Table], answers: AnswerFile | None
 ) -> tuple[str, int | None]:
     with in_file(table):
         column = find_label(table, source)
@@ -68,7 +74,7 @@ def _usual_labels(
         return table.names[column], column
     names = [_labels_of(other, table) for other in others]
     if answers:
-        names.append(_last_asked(answers))
+        names.append(answers.last_label(table))
     for name in filter(None, names):
         return name, column_named(table, name)
     if others:
@@ -94,12 +100,6 @@ def _labels_of(other: Table, table: Table) -> str | None:
     with in_file(other):
         column = find_label(other, Source(path="-"))
     return None if column is None else other.names[column]
-
-
-def _last_asked(answers: Table) -> str | None:
-    """`--ask` puts the column that it fills in straight after the rows' numbers."""
-    after = answers.names[answers.find(SUGGESTED) + 1 :]
-    return after[0] if after else None
 
 
 def _share_blank(table: Table, index: int | None) -> float:

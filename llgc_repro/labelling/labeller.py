@@ -51,6 +51,8 @@ class Labeller:
         The column of the labels so far. By default `class`, `label` or `target`, if there is one.
     labels_from : list of tables, default=()
         More labels, like `--from`: on rows of this table, or of an earlier one.
+    match : str or list of str, default=()
+        The columns by which to recognise rows of `labels_from` that have changed since.
     links : pairs of rows, sparse matrix, path or PyTorch Geometric `Data`, default=None
         A pair names each row by its ID or, if the table has none, by its position.
     method : str or dict, default="auto"
@@ -77,6 +79,7 @@ class Labeller:
         label: str | int | None = None,
         *,
         labels_from: Sequence[Any] = (),
+        match: str | Sequence[str] = (),
         links: Any = None,
         method: str | Mapping[str, Any] | Method = "auto",
         scale: str = "minmax",
@@ -87,7 +90,9 @@ class Labeller:
         self.method, self.class_weight = _as_method(method), class_weight
         self.scale = choose("scale", scale, SCALES)
         self.inputs = (
-            table if isinstance(table, Inputs) else _read(table, label, labels_from, links, options)
+            table
+            if isinstance(table, Inputs)
+            else _read(table, label, labels_from, match, links, options)
         )
         self._index = table.index if hasattr(table, "iloc") else None
         self._given = dict(self.inputs.given)
@@ -97,7 +102,10 @@ class Labeller:
         if isinstance(self.method, Auto):
             self._auto  # noqa: B018  (the slow part is done now, and once)
         else:
-            self.method.check_size(*self.inputs.features.shape)
+            features, has_links = self.inputs.features, self.inputs.links is not None
+            with at("method"):
+                self.method.check_inputs(bool(features.groups), has_links)
+            self.method.check_size(*features.shape)
 
     def __len__(self) -> int:
         return len(self.inputs.table)
@@ -270,7 +278,12 @@ def _as_method(method: str | Mapping[str, Any] | Method) -> Method:
 
 
 def _read(
-    table: Any, label: str | int | None, others: Any, links: Any, options: dict[str, Any]
+    table: Any,
+    label: str | int | None,
+    others: Any,
+    match: Any,
+    links: Any,
+    options: dict[str, Any],
 ) -> Inputs:
     if not isinstance(label, str | int | None):
         raise InputError(
@@ -287,7 +300,9 @@ def _read(
         for place, other in enumerate(others)
     ]
     table = read_table(source) if is_path else as_linked_table(table)
-    return gather(table, source, other_tables, links=links)
+    return gather(
+        table, source, other_tables, links=links, match=[match] if isinstance(match, str) else match
+    )
 
 
 def _as_class(value: Any) -> Hashable:

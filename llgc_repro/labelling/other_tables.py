@@ -7,17 +7,22 @@ from pathlib import Path
 
 import numpy as np
 
+from llgc_repro.columns.decimal_marks import DecimalMarks
 from llgc_repro.columns.identifiers import numbers_identify
-from llgc_repro.labelling.matching import NumberReader, pair_columns
+from llgc_repro.labelling.identity import pair_columns
 from llgc_repro.support.arrays import Integers
 from llgc_repro.support.errors import InputError, at
 from llgc_repro.tables.added import SUGGESTED
-from llgc_repro.tables.column import Column, to_arrow
+from llgc_repro.tables.column import Column
 from llgc_repro.tables.reading import read_table
 from llgc_repro.tables.source import Source
 from llgc_repro.tables.table import Table
 
 _READING_OPTIONS = {"header", "separator", "encoding", "sheet"}
+_OTHER_MARK = str.maketrans(".,", ",.")
+
+
+_Piece = tuple[Column, str | None]  # a file's part of a column, and its decimal mark
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,36 +73,48 @@ def read_other(path: Path, source: Source) -> Table:
 def stack(table: Table, extras: Sequence[ExtraRows], decimal: str | None) -> Table:
     """The table with more rows below it, by column name. A column that they lack is blank."""
     parts = [ExtraRows(table, np.arange(len(table))), *extras]
-    readers = [NumberReader(part.table, decimal) for part in parts]
-    pairs = [pair_columns(table, part.table) for part in parts]
+    marks = [DecimalMarks(part.table, decimal) for part in parts]
+    pairs = [pair_columns(table.names, part.table.names) for part in parts]
     columns = []
     for index, name in enumerate(table.names):
-        places = [pair.get(index) for pair in pairs]
-        column = _stack_numbers(name, parts, readers, places) or _stack_texts(parts, places)
+        pieces = [
+            _piece(part, pair.get(index), mark)
+            for part, pair, mark in zip(parts, pairs, marks, strict=True)
+        ]
+        column = _stack_numbers(name, pieces) or _stack_texts(pieces)
         columns.append(replace(column, categorical=table.columns[index].categorical))
     rows = np.concatenate([part.table.rows[part.rows] for part in parts])
     return _Stacked(table.header, columns, rows, name=table.name, origin=table.origin, parts=parts)
 
 
-def _stack_numbers(
-    name: str, parts: list[ExtraRows], readers: list[NumberReader], places: list[int | None]
-) -> Column | None:
-    pieces = []
-    for part, read, place in zip(parts, readers, places, strict=True):
-        values = np.full(len(part.table), np.nan) if place is None else read(place)
+def _piece(part: ExtraRows, index: int | None, marks: DecimalMarks) -> _Piece:
+    if index is None:
+        return Column.of(np.full(len(part.rows), np.nan)), None
+    column = part.table.columns[index].take(part.rows)
+    with suppress(InputError):  # the encoder asks about a mark that is in doubt
+        return column, marks.of(index)
+    return column, None
+
+
+def _stack_numbers(name: str, pieces: list[_Piece]) -> Column | None:
+    numbers = []
+    for column, mark in pieces:
+        values = column.plain_numbers(mark or ".") if mark or column.is_numeric else None
         if values is None:
             return None
-        pieces.append(values[part.rows])
-    values, longest = np.concatenate(pieces), max(pieces, key=len)
+        numbers.append(values)
+    values, longest = np.concatenate(numbers), max(numbers, key=len)
     known = longest[~np.isnan(longest)]
     if len(known) and numbers_identify(name, known, len(longest)):
         values = np.arange(len(values))  # each file counts its own rows, and so must the whole
-    return Column(to_arrow(values))
+    return Column.of(values)
 
 
-def _stack_texts(parts: list[ExtraRows], places: list[int | None]) -> Column:
-    texts = []
-    for part, place in zip(parts, places, strict=True):
-        cells = [""] * len(part.table) if place is None else part.table.texts(place)
-        texts += [cells[row] for row in part.rows.tolist()]
-    return Column(to_arrow(texts), is_untyped=True)
+def _stack_texts(pieces: list[_Piece]) -> Column:
+    """Cells such as `<0,2` take the decimal mark of the first piece."""
+    texts, usual = [], pieces[0][1]
+    for column, mark in pieces:
+        cells = column.texts.to_pylist()
+        is_other = {mark, usual} == {".", ","}
+        texts += [cell.translate(_OTHER_MARK) for cell in cells] if is_other else cells
+    return Column.of_text(texts)

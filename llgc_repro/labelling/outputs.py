@@ -11,12 +11,13 @@ from pathlib import Path
 
 import numpy as np
 
+from llgc_repro.labelling.answers import beside
 from llgc_repro.labelling.inputs import Inputs
 from llgc_repro.labelling.labeller import Labeller
 from llgc_repro.support.arrays import Integers
 from llgc_repro.support.errors import InputError
 from llgc_repro.support.files import cache_folder, check_writable
-from llgc_repro.tables.added import SUGGESTED
+from llgc_repro.tables.added import KEY, RESULTS, SUGGESTED
 from llgc_repro.tables.source import STANDARD_STREAM, Source
 from llgc_repro.tables.spelling import as_text
 from llgc_repro.tables.table import Table
@@ -29,7 +30,7 @@ _DECIMALS = 4
 def default_output(source: Source, table: Table) -> Path:
     if not table.path:
         return STANDARD_STREAM
-    return table.path.with_name(f"{source.name}-labelled{table.suffix}")
+    return beside(source, f"labelled{table.suffix}")
 
 
 @dataclass(frozen=True)
@@ -42,24 +43,27 @@ class LabelOutputs:
     answers: Path | None
     force: bool
 
-    def check(self, table: Table) -> list[str]:
+    def check(self, inputs: Inputs) -> list[str]:
         """Refuse, before any work, what cannot be written. Returns what `out` would lack."""
-        losses = check_output(table, self.out)
+        losses = check_output(inputs.table, self.out)
         if self.answers and self.out.resolve() == self.answers.resolve():
-            raise InputError(f"{self.out} is where --ask keeps its answers. Choose another name.")
+            raise InputError(f"{self.out} is where the labels are kept. Choose another name.")
         if self.plot:
             if self.plot.suffix.lower() not in _PICTURE_SUFFIXES:
                 raise InputError(f"{self.plot}: give --plot a .png, .pdf or .svg file.")
             check_writable(self.plot)
+        remedy = "Choose another name, or add --force to replace it."
+        advice = (
+            f" If you corrected classes in it, they belong in {inputs.label_name!r}, not in "
+            f"{RESULTS[0]!r}; then give it to --from, with another --out."
+        )
         for path in [] if self.force else filter(None, (self.out, self.plot)):
-            _check_replaceable(
-                path, self.read, "Choose another name, or add --force to replace it."
-            )
+            _check_replaceable(path, self.read, remedy, advice * (path == self.out))
         return losses
 
     def write(self, labeller: Labeller, *, explain: bool, find: str | None) -> str:
         """Returns what was done, in words."""
-        losses = self.check(labeller.inputs.table)  # again, as `--ask` may have taken hours
+        losses = self.check(labeller.inputs)  # again, as `--ask` may have taken hours
         added = _write_labelled(labeller, self.out, explain=explain, find=find)
         _remember(self.out, self.read)
         place = "standard output" if self.out == STANDARD_STREAM else self.out
@@ -75,11 +79,14 @@ class LabelOutputs:
         return " ".join(done)
 
 
-def write_rows_to_fill(inputs: Inputs, rows: Integers, path: Path, read: list[Path]) -> None:
+def write_rows_to_fill(labeller: Labeller, rows: Integers, path: Path, read: list[Path]) -> None:
     _check_replaceable(path, read, "Choose another name.")
-    shown = inputs.to_show(rows)
-    added = {SUGGESTED: shown.rows, inputs.label_name: np.full(len(rows), None)}
-    write_table(shown, path, added, rows=np.arange(len(rows)))
+    records, label = labeller.inputs.records, labeller.inputs.label_name
+    shown = records.table.take(rows)
+    added = {KEY: records.keys(rows), SUGGESTED: shown.rows, label: np.full(len(rows), None)}
+    write_table(
+        shown, path, added, rows=np.arange(len(rows)), choices=list(map(as_text, labeller.classes))
+    )
     _remember(path, read)
 
 
@@ -100,7 +107,7 @@ def _write_labelled(
     return write_table(inputs.table, path, added, label=inputs.label_column, answers=answers)
 
 
-def _check_replaceable(path: Path, read: list[Path], remedy: str) -> None:
+def _check_replaceable(path: Path, read: list[Path], remedy: str, if_edited: str = "") -> None:
     if path == STANDARD_STREAM or not path.exists():
         return
     if _is_among(path, read):
@@ -108,7 +115,7 @@ def _check_replaceable(path: Path, read: list[Path], remedy: str) -> None:
     with suppress(OSError, RuntimeError):
         if _receipt(path).exists():
             return
-    raise InputError(f"{path} exists, and is not as this program left it. {remedy}")
+    raise InputError(f"{path} exists, and is not as this program left it. {remedy}{if_edited}")
 
 
 def _remember(path: Path, read: list[Path]) -> None:

@@ -76,7 +76,7 @@ def test_filled_in_rows_go_back_to_their_places(filled, saving, cli):
     result = pd.read_csv("trees-labelled.csv")
     assert "10 labels of 3 classes from todo.csv, for rows of this table" in printed
     assert result.iloc[:, -4].dropna().to_dict() == {row: truth[row] for row in todo["entry"] - 1}
-    assert (result["predicted"] == truth).mean() > 0.8
+    assert (result["predicted"] == truth).mean() > 0.9
     assert Path("trees.csv").read_bytes() == before
 
 
@@ -99,7 +99,7 @@ def test_their_numbers_are_not_trusted_in_another_table(filled, cli):
     assert "to learn from" in cli("label", "feb.csv", "--from", "todo.csv")
     result = pd.read_csv("feb-labelled.csv")
     assert "label" not in result
-    assert (result["predicted"] == truth).mean() > 0.8
+    assert (result["predicted"] == truth).mean() > 0.9
 
 
 def test_a_second_round_keeps_the_first_and_asks_about_other_rows(filled, cli):
@@ -132,7 +132,7 @@ def test_next_month_is_labelled_from_what_people_gave_last_month(january, cli, r
     result = pd.read_csv("feb-labelled.csv")
     assert "Took 15 labels" in printed and "ENTRY (an ID)" in printed
     assert "unlike" not in printed
-    assert (result["predicted"] == truth).mean() > 0.8
+    assert (result["predicted"] == truth).mean() > 0.9
     assert result["nearest_label"].str.fullmatch(r"row \d+ of jan-labelled.csv").all()
 
 
@@ -198,6 +198,7 @@ def test_a_column_is_not_taken_for_the_labels_because_of_its_place(filled, cli, 
     moved.to_csv("todo.csv", index=False)
     assert "10 labels of 3 classes" in cli("label", "trees.csv", "--from", "todo.csv")
 
+    Path("trees-answers.csv").unlink()
     moved.insert(1, "notes", ["sure", "unsure"] * 5)
     moved.to_csv("todo.csv", index=False)
     printed = cli("label", "trees.csv", "--from", "todo.csv", status=0 if name == "label" else 2)
