@@ -3,7 +3,7 @@
 import json
 import re
 import zipfile
-from datetime import date, datetime
+from datetime import date, datetime, time
 from decimal import Decimal
 from pathlib import Path
 
@@ -118,6 +118,11 @@ def test_errors_are_gaps_and_dates_are_told_from_text():
     )
     assert table.columns[2].known == {"a": 1}
     assert table.columns[0].is_date.tolist() == [True, False]
+
+
+def test_a_date_before_1900_is_no_time_of_day():
+    sheet = sheet_of([["day", "at", "class"], [date(1850, 3, 1), time(9), "a"]])
+    assert saved(sheet).cells([0]) == [["1850-03-01", "09:00:00", "a"]]
 
 
 def test_a_new_workbook_holds_early_dates_and_any_character():

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from llgc_repro.support.arrays import Floats, Integers
 from llgc_repro.support.errors import InputError
 from llgc_repro.tables.column import Column
-from llgc_repro.tables.numerals import NumberFormat, is_number
+from llgc_repro.tables.numerals import is_number, numbers_in
 from llgc_repro.tables.reading.header import COLUMNS_CONSULTED, ENOUGH_ROWS, filled, words
 from llgc_repro.tables.spelling import as_text
 from llgc_repro.tables.table import Table, listed
@@ -122,9 +122,7 @@ def _is_total(table: Table, row: int, above: Integers, numbers: Callable[[Column
 
 
 def _numbers(column: Column, separator: str) -> Floats:
-    mark = "," if separator == ";" and column.holds(",") else "."
-    plain = column.plain_numbers(mark)
-    return column.map(NumberFormat(mark).read) if plain is None else plain
+    return numbers_in(column, "," if separator == ";" and column.holds(",") else ".")
 
 
 def _note_unproven_totals(table: Table) -> list[str]:

@@ -7,7 +7,7 @@ from itertools import takewhile
 from typing import NamedTuple
 
 from llgc_repro.support.errors import InputError
-from llgc_repro.tables.numerals import NumberFormat, is_number
+from llgc_repro.tables.numerals import is_number, read_number
 from llgc_repro.tables.source import LABEL_NAMES, Source, option
 from llgc_repro.tables.spelling import is_missing, name_key
 
@@ -201,11 +201,10 @@ class _FirstRows:
         first, *below = self.rows[self.start :]
         if len(below) < ENOUGH_ROWS or not self._is_unique(self.start):
             return []
-        read = NumberFormat().read
         for at, name in zip(self.numeric, self._measures(first), strict=False):
-            values = [read(cell) for cell in _column(below, at) if is_number(cell)]
+            values = [read_number(cell) for cell in _column(below, at) if is_number(cell)]
             low, high = min(values, default=0), max(values, default=0)
-            if is_missing(name) or 2 * low - high <= read(name) <= 2 * high - low:
+            if is_missing(name) or 2 * low - high <= read_number(name) <= 2 * high - low:
                 return []
         return words(first)
 

@@ -5,6 +5,7 @@ import posixpath
 import re
 from collections import defaultdict
 from dataclasses import dataclass
+from datetime import datetime, timedelta
 from functools import cached_property
 from string import ascii_uppercase
 from typing import Self
@@ -34,6 +35,7 @@ class SheetXml:
     part: str
     text: str
     recalculates: bool  # the workbook asks to be worked out when it is opened
+    day_zero: datetime
 
     @classmethod
     def find(cls, data: bytes, sheet: str) -> Self | None:
@@ -46,10 +48,15 @@ class SheetXml:
         entry = next(each for each in book.iterfind("{*}sheets/*") if each.get("name") == sheet)
         key = next(value for name, value in entry.items() if name.endswith("}id"))
         part = related(archive, book_part, "worksheet")[key]
-        flags = {each.get("fullCalcOnLoad") for each in book.iterfind("{*}calcPr")}
-        return cls(
-            archive, book_part, part, archive.read(part).decode(), bool(flags & {"1", "true"})
+
+        def is_set(tag: str, flag: str) -> bool:
+            return any(each.get(flag) in ("1", "true") for each in book.iterfind(f"{{*}}{tag}"))
+
+        day_zero = (
+            datetime(1904, 1, 1) if is_set("workbookPr", "date1904") else datetime(1899, 12, 30)
         )
+        text = archive.read(part).decode()
+        return cls(archive, book_part, part, text, is_set("calcPr", "fullCalcOnLoad"), day_zero)
 
     def check_size(self) -> None:
         """Calamine makes room for every cell up to the last one, however far off that strays."""
@@ -67,7 +74,7 @@ class SheetXml:
             return {}
         return {
             (row, column): cell
-            for row, (start, end) in self.rows().items()
+            for row, (start, end) in self.rows.items()
             if FORMULA.search(self.text, start, end)
             for column, cell in cells_of(self.text[start:end]).items()
             if FORMULA.search(cell[0])
@@ -101,6 +108,13 @@ class SheetXml:
                 totals[int(last.lstrip(ascii_uppercase))].update(columns)
         return totals
 
+    def early_date(self, row: int, column: int) -> datetime | None:
+        """The date that a negative number stands for, as LibreOffice stores those before 1900."""
+        cell = cells_of(self.text[slice(*self.rows[row])]).get(column)
+        days = cell and _saved_value(cell)
+        return self.day_zero + timedelta(float(days)) if days and days[0] == "-" else None
+
+    @cached_property
     def rows(self) -> dict[int, tuple[int, int]]:
         """Where each row starts and ends. A row or cell need not state its place."""
         spans, row = {}, 0

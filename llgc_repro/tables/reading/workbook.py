@@ -3,6 +3,7 @@
 import io
 from collections.abc import Iterator
 from contextlib import suppress
+from datetime import time
 from itertools import islice
 from typing import Any
 from xml.etree import ElementTree
@@ -41,6 +42,8 @@ class Sheet:
         for row, column in self.uncalculated:
             with suppress(IndexError):
                 self.rows[row - 1][column] = None
+        if xml and "v>-" in xml.text:
+            self._mend_early_dates(xml)
         self.merged = list(_merged_in_ods(data, name) if is_ods else sheet.merged_cell_ranges)
         for (top, left), (bottom, right) in self.merged:
             self._fill_merged(self.rows[top : bottom + 1], left, right)
@@ -62,6 +65,14 @@ class Sheet:
                 for at, cell in enumerate(self.rows[row - 1])
             )
         ]
+
+    def _mend_early_dates(self, xml: SheetXml) -> None:
+        """Calamine gives each as a time of day."""
+        for row, cells in enumerate(self.rows, 1):
+            if time in map(type, cells):
+                for column, cell in enumerate(cells):
+                    if isinstance(cell, time):
+                        cells[column] = xml.early_date(row, column) or cell
 
     @staticmethod
     def _fill_merged(rows: list[list[Any]], left: int, right: int) -> None:

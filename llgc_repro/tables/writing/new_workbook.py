@@ -98,6 +98,7 @@ def _offer(book: Workbook, sheet: Any, table: Table, choices: Sequence[str]) -> 
         for choice in choices:
             listing.append([_cell(listing, choice)])
     letter = get_column_letter(len(table.columns))
-    rule = DataValidation("list", f"classes!$A$1:$A${len(choices)}", showErrorMessage=False)
+    listed = f"classes!$A$1:$A${len(choices)}"
+    rule = DataValidation("list", listed, showErrorMessage=False, allow_blank=True)
     rule.add(f"{letter}2:{letter}{len(table) + 1}")
     sheet.data_validations.append(rule)

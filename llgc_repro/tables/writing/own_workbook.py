@@ -81,7 +81,7 @@ def _sheet_of(table: Table) -> SheetXml:
 
 def _save(table: Table, path: Path, edits: Edits, names: list[str], *, recalculate: bool) -> None:
     sheet, header_row, width = _sheet_of(table), table.origin.header_row, table.origin.width
-    pieces, done, spans = [], 0, sheet.rows()
+    pieces, done, spans = [], 0, sheet.rows
     for row in sorted(edits):
         start, end = spans[row]
         changed = _edit_row(sheet.text[start:end], row, edits[row], width, row == header_row)
