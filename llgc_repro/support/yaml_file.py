@@ -5,7 +5,8 @@ expands aliases without limit. So it only parses here, and the values are made b
 """
 
 import re
-from dataclasses import dataclass
+from collections.abc import Iterator
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -20,15 +21,11 @@ _WORDS = {"true": True, "false": False, "null": None, "~": None, "": None}
 _INTEGER = re.compile(r"[-+]?(0|[1-9]\d{0,30})")
 _DECIMAL = re.compile(r"[-+]?((\d+\.\d*|\.\d+)(e[-+]?\d+)?|\d+e[-+]?\d+)", re.IGNORECASE)
 # YAML takes neither tabs nor no-break spaces for spaces, yet editors and web pages insert them.
-_INDENT = re.compile(r"^[ \t\xa0]+", re.MULTILINE)
-_ODD_SPACE = re.compile(
-    r"""
-    (?<=[:,-]) [\t\xa0]+                      # after punctuation,
-    | (?<![\t\xa0]) [\t\xa0]++ (?=\s|\#|$)    # or before a space, a comment or the end
-    """,
-    re.VERBOSE,
+_QUOTED_OR_ODD_SPACE = re.compile(r"""(?<!\w)("[^"\n]*"|'[^'\n]*')|^(\t+)|[\t\xa0]""", re.MULTILINE)
+_TOO_LARGE = (
+    f"a config may nest {MAX_CONFIG_DEPTH} deep and hold {MAX_CONFIG_VALUES:,} values at most, "
+    "with its aliases written out. Simplify it."
 )
-_SPACES_A_TAB = 4
 
 
 def read_yaml(path: Path) -> Any:
@@ -37,18 +34,15 @@ def read_yaml(path: Path) -> Any:
     if len(raw) > MAX_CONFIG_BYTES:
         raise InputError(f"a config may have {MAX_CONFIG_BYTES // 1024} KiB at most. Split it.")
     try:
-        text = raw.decode("utf-8-sig")
+        return parse_yaml(raw.decode("utf-8-sig"))
     except UnicodeDecodeError as error:
         line = raw.count(b"\n", 0, error.start) + 1
         raise InputError(f"line {line} is not UTF-8. Save the config as UTF-8 text.") from None
-    return parse_yaml(text)
 
 
 def parse_yaml(text: str) -> Any:
-    text = _INDENT.sub(lambda indent: " " * len(indent[0].expandtabs(_SPACES_A_TAB)), text)
-    text = _ODD_SPACE.sub(" ", text)
+    text = _QUOTED_OR_ODD_SPACE.sub(lambda m: m[1] or (m[2] or " ").expandtabs(4), text)
     try:
-        _check_depth(text)
         root = yaml.compose(text, yaml.BaseLoader)
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
@@ -58,60 +52,35 @@ def parse_yaml(text: str) -> Any:
         raise InputError(f"line {line}: {error.problem}. {remedy}") from None
     except yaml.YAMLError as error:
         raise InputError(f"{str(error).splitlines()[0]}. Save the file as UTF-8 text.") from None
-    return _Builder().value(root) if root else None
+    except RecursionError:
+        raise InputError(_TOO_LARGE) from None
+    return _value(root, 0, count(1)) if root else None
 
 
-def _check_depth(text: str) -> None:
-    """Refuse deep nesting before the recursive composer meets it."""
-    depth = 0
-    for event in yaml.parse(text, yaml.BaseLoader):
-        depth += isinstance(event, yaml.CollectionStartEvent)
-        depth -= isinstance(event, yaml.CollectionEndEvent)
-        if depth > MAX_CONFIG_DEPTH:
-            raise _too_large()
+def _value(node: yaml.Node, depth: int, values_made: Iterator[int]) -> Any:
+    if next(values_made) > MAX_CONFIG_VALUES or depth > MAX_CONFIG_DEPTH:
+        raise InputError(_TOO_LARGE)
+    if isinstance(node, yaml.ScalarNode):
+        return node.value if node.style else _plain(node.value)
+    if isinstance(node, yaml.SequenceNode):
+        return [_value(item, depth + 1, values_made) for item in node.value]
+    _check_keys([key for key, _ in node.value])
+    values = {key.value: _value(item, depth + 1, values_made) for key, item in node.value}
+    merged = values.pop("<<") if isinstance(values.get("<<"), dict) else {}
+    return merged | values
 
 
-def _too_large() -> InputError:
-    return InputError(
-        f"a config may nest {MAX_CONFIG_DEPTH} deep and hold {MAX_CONFIG_VALUES:,} values at "
-        "most, with its aliases written out. Simplify it."
-    )
-
-
-@dataclass
-class _Builder:
-    values_made: int = 0
-
-    def value(self, node: yaml.Node, depth: int = 0) -> Any:
-        self.values_made += 1
-        if self.values_made > MAX_CONFIG_VALUES or depth > MAX_CONFIG_DEPTH:
-            raise _too_large()
-        if isinstance(node, yaml.MappingNode):
-            return self._mapping(node, depth + 1)
-        if isinstance(node, yaml.SequenceNode):
-            return [self.value(item, depth + 1) for item in node.value]
-        return node.value if getattr(node, "style", None) else _plain(node.value)
-
-    def _mapping(self, node: yaml.MappingNode, depth: int) -> dict[str, Any]:
-        values: dict[str, Any] = {}
-        merged: dict[str, Any] = {}
-        lines: dict[str, int] = {}
-        for key_node, value_node in node.value:
-            key, line = key_node.value, key_node.start_mark.line + 1
-            if not isinstance(key, str):
-                raise InputError(f"line {line}: a key must be a plain name.")
-            if normalise_name(key) in lines:
-                raise InputError(
-                    f"line {line}: the key '{key}' is repeated from line "
-                    f"{lines[normalise_name(key)]}. Keep one."
-                )
-            lines[normalise_name(key)] = line
-            value = self.value(value_node, depth)
-            if key == "<<" and isinstance(value, dict):
-                merged = value
-            else:
-                values[key] = value
-        return merged | values
+def _check_keys(keys: list[yaml.Node]) -> None:
+    lines: dict[str, int] = {}
+    for key in keys:
+        line = key.start_mark.line + 1
+        if not isinstance(key, yaml.ScalarNode):
+            raise InputError(f"line {line}: a key must be a plain name.")
+        if (name := normalise_name(key.value)) in lines:
+            raise InputError(
+                f"line {line}: the key '{key.value}' is repeated from line {lines[name]}. Keep one."
+            )
+        lines[name] = line
 
 
 def _plain(text: str) -> Any:

@@ -1,5 +1,7 @@
 """Configs as people write them, and one clear message for each mistake."""
 
+import numpy as np
+import pandas as pd
 import pytest
 
 from llgc_repro import InputError
@@ -43,6 +45,20 @@ def test_a_config_is_utf_8_whatever_encoding_it_mentions(tmp_path):
 def test_words_that_yaml_takes_for_booleans_stay_words(tmp_path):
     config = read(tmp_path, "dataset: {path: a.csv, label: no, drop: [on, 007]}")
     assert (config.dataset[0].label, config.dataset[0].drop) == ("no", ("on", "007"))
+
+
+def test_quoted_text_keeps_its_tabs_and_an_anchor_may_be_merged(tmp_path):
+    methods = "methods:\n- &a {graph: knn, k: 3}\n- {<<: *a, k: 4}"
+    config = read(tmp_path, f"dataset:\t{{path: it's.csv,\tseparator: '\t'}}\n{methods}")
+    assert (config.dataset[0].path, config.dataset[0].separator) == ("it's.csv", "\t")
+    assert [variant.name for variant in config.methods] == ["knn[k=3]", "knn[k=4]"]
+
+
+def test_a_table_in_another_encoding_runs(cli, config, blobs):
+    table = pd.DataFrame(blobs[0]).add_prefix("列").assign(类别=np.array(list("甲乙丙"))[blobs[1]])
+    table.to_csv("中.csv", index=False, encoding="gb18030")
+    printed = cli("run", config(dataset={"path": "中.csv", "label": "类别", "encoding": "gb18030"}))
+    assert "90 labels of 3 classes in '类别'" in printed
 
 
 def test_lists_expand_into_a_grid_of_named_variants():
@@ -96,6 +112,10 @@ MISTAKES = {
     "dataset: iris\nlabel_counts: [100%]": "between 0% and 100%",
     "dataset: iris\nlabel_counts: 5%\nsampling: per-class": "takes whole counts",
     "dataset: iris\nlabel_noise: 10": "must be less than 1",
+    "dataset: iris\nlabel_noise: [0.1, 10%]": "listed twice",
+    "dataset: iris\nlabel_noise: 0,1": "label_noise: must be a valid number",
+    "dataset: iris\nmethods: [links]": "links: it needs",
+    "dataset: iris\nmethods: [{graph: knn, k: [3, 5], select: validation}]": "validation rows",
     "dataset: iris\nsplits: published": "iris has no published splits",
     "dataset: iris\nsplits: random": "sampling: random",
     "dataset: iris\nsampling: published": "splits: published",
@@ -109,7 +129,8 @@ MISTAKES = {
     "": "key: value",
     "dataset: iris\nrepeats: 1e9": "a run may have",
     f"dataset: iris\nmethods: {{graph: knn, k: {[5] * 99}, alpha: {[0.5] * 99}}}": "grid",
-    "dataset: " + "[" * 5000: "nest",
+    "dataset: " + "[" * 250_000: "nest",
+    "[a]: 1": "plain name",
     "dataset: &self [*self]": "nest",
     ALIAS_BOMB: "aliases",
     "#" * 300_000: "KiB at most",
