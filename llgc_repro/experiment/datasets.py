@@ -66,14 +66,12 @@ class Dataset:
     @cached_property
     def checksum_of_rest(self) -> str:
         """Of what `features` leaves out: gaps, the columns that only `auto` takes, and links."""
-        parts = [self.links]
-        for group in self.encoded.groups:
+        parts: list[Any] = [self.links]
+        for place, group in enumerate(self.encoded.groups):
             if group.optional:
                 parts.append(group.values)
-            elif group.kind == "numbers" and group.usual is not None:
-                parts += [
-                    rows for gaps in np.isnan(group.values).T if len(rows := gaps.nonzero()[0])
-                ]
+            elif isinstance(group.values, np.ndarray) and np.isnan(group.values.sum()):
+                parts += [place, np.argwhere(np.isnan(group.values))]
         return digest(parts)
 
     @cached_property

@@ -49,12 +49,52 @@ def test_a_file_needs_three_columns_and_keeps_its_own_numbers(run_on):
         (TWO_SPLITS.replace("101", "51"), "has row 51 twice"),
         (TWO_SPLITS.removesuffix("3,2,101\n"), "repeat 2 of iris has 2 rows"),
         (TWO_SPLITS + "1,1,7\n", "no split with labels 1 and repeat 2"),
+        ("row,role\n0,train\n0,test\n", "3: .* has row 0 twice"),
+        ("row,role\n0,train\n1,tset\n", "3: .*Did you mean 'test'"),
+        ("row,role\n0,test\n1,test\n", "no row to train on"),
+        ("row,role,given\n0,train,setosa\n1,train,setsa\n", "3: given: .*Did you mean 'setosa'"),
         ("dataset,labels,repeat,row\nwine,1,0,0\n", "has wine, but not iris"),
     ],
 )
 def test_a_wrong_file_is_refused_with_the_place(run_on, text, expected):
     with pytest.raises(InputError, match=expected):
         run_on(text)
+
+
+def test_the_labels_that_a_file_gives_are_the_ones_used(run_on, tmp_path):
+    first = run(ONE_NN | {"repeats": 2, "label_noise": 0.4, "label_counts": 10})
+    text = first.splits.to_csv(index=False)
+    for changes in ({}, {"seed": 7, "label_noise": 0.4}):
+        assert run_on(text, **changes).trials["accuracy"].equals(first.trials["accuracy"])
+    for noise in (0.1, [0, 0.4]):
+        with pytest.raises(InputError, match="4 of 10 labels wrong, and no noise is added"):
+            run_on(text, label_noise=noise)
+    swapped = "labels,repeat,row,given\n3,0,0,virginica\n3,0,50,\n3,0,100,setosa\n"
+    assert run_on(swapped).splits["given"].tolist() == ["virginica", "versicolor", "setosa"]
+    assert run_on(swapped).trials["accuracy"][0] < 0.34
+
+
+@pytest.mark.parametrize("sampling", ["random", "active"])
+def test_each_of_several_noises_gives_what_it_does_alone(run_on, sampling):
+    config = ONE_NN | {"repeats": 2, "label_counts": 10, "sampling": sampling}
+    both = run(config | {"label_noise": [0, "30%"]})
+    for noise, trials in both.trials.groupby("label_noise"):
+        assert set(trials["sampling"]) == {f"{sampling}[label_noise={noise:g}]"}
+        alone = run(config | {"label_noise": noise}).trials
+        assert trials["accuracy"].tolist() == alone["accuracy"].tolist()
+    assert both.trials["label_noise"].tolist() == [0, 0, 0.3, 0.3]
+    again = run_on(both.splits.to_csv(index=False), sampling=sampling)
+    pd.testing.assert_frame_equal(again.splits, both.splits)
+    assert again.trials["accuracy"].equals(both.trials["accuracy"])
+
+
+def test_with_roles_only_the_test_rows_are_scored_or_else_those_with_no_role(run_on):
+    # Row 51 is versicolor, of which no row is labelled.
+    roles = "row,Role\n0,Train\n100,training\n50,val\n"
+    assert run_on(roles).trials["accuracy"][0] == pytest.approx(98 / 147)
+    results = run_on(roles + "1,test\n2,test\n101,test\n51,test\n")
+    assert results.trials[["labels", "repeat", "accuracy"]].to_numpy().tolist() == [[2, 0, 0.75]]
+    pd.testing.assert_frame_equal(run_on(results.splits.to_csv(index=False)).splits, results.splits)
 
 
 def test_a_count_that_the_file_lacks_is_refused(run_on):

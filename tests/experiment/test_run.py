@@ -6,6 +6,7 @@ import re
 import shutil
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import numpy as np
@@ -111,6 +112,32 @@ def test_a_sweep_builds_each_graph_once_a_scale(cli, config, monkeypatch):
     cli("run", config(methods=methods, scale=["minmax", "none"], sampling=["random", "per-class"]))
     assert sizes.count(150) == 2
     assert accuracies().groupby(["method", "scale", "sampling"]).size().tolist() == [6] * 12
+
+
+def test_quick_methods_are_timed_in_turn_and_slow_ones_once(monkeypatch):
+    calls = []
+
+    def graph(features, delay):
+        calls.append((delay, len(features)))
+        time.sleep(delay)
+        return build_graph(features, "knn")
+
+    monkeypatch.setattr("llgc_repro.experiment.run.SECONDS_IF_QUICK", 0.5)
+    monkeypatch.setattr("llgc_repro.experiment.jobs.SECONDS_A_RACE", 60)
+    methods = [{"graph": graph, "delay": [0, 0.01, 0.6]}]
+    timings = run({"dataset": "iris", "methods": methods, "repeats": 1}).timings
+    assert [delay for delay, rows in calls if rows == 150] == [0, 0.01, 0.6, *[0, 0.01] * 10]
+    seconds = timings.pivot(index="round", columns="method", values="seconds")
+    assert seconds.shape == (10, 2)
+    assert seconds["graph[delay=0.01]"].median() >= 0.01
+
+
+def test_two_samplings_give_what_each_does_alone():
+    config = {"dataset": "iris", "methods": ["1nn"], "label_counts": 10, "repeats": 2}
+    both = run(config | {"sampling": ["random", "active"]}).trials
+    alone = [run(config | {"sampling": each}).trials for each in ("random", "active")]
+    for column in ("sampling", "accuracy"):
+        assert both[column].tolist() == pd.concat(alone)[column].tolist()
 
 
 def test_suggested_splits_see_no_label(cli, config, blobs):

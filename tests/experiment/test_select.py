@@ -92,6 +92,25 @@ def test_one_solve_gives_what_a_solve_for_each_label_does(size, settings, monkey
         )
 
 
+@pytest.mark.parametrize("rule", ["leave-one-out", "oracle"])
+@pytest.mark.parametrize("count", [1, 3, 4, 30])  # with 3, each class has one label
+def test_the_order_of_the_variants_changes_nothing(rule, count):
+    variants = ["1nn", "majority", *({"graph": "knn", "k": k, "alpha": 0.5} for k in (7, 8, 9))]
+    orders = [variants, variants[::-1], variants[2:] + variants[:2]]
+    methods = [{"name": at, "select": rule, "variants": each} for at, each in enumerate(orders)]
+    trials = run({"dataset": "iris", "methods": methods, "label_counts": count}).trials
+    assert (trials.groupby("repeat")[["selected", "accuracy"]].nunique() == 1).all(axis=None)
+
+
+def test_with_one_label_a_class_leave_one_out_shuns_a_setting_that_floods_one_class():
+    grid = {"graph": "rbf", "sigma": [0.2, 3], "alpha": [0.5, 0.999]}
+    methods = [grid, grid | {"select": "leave-one-out"}]
+    results = run({"dataset": "wine", "methods": methods, "label_counts": 3})
+    *variants, selection = results.trials.groupby("method", sort=False)["accuracy"].mean()
+    assert min(variants) < 0.5
+    assert selection > max(variants) - 0.02
+
+
 def test_a_variant_that_fails_is_left_out_of_the_choice_with_a_warning():
     grid = {"graph": "rbf", "sigma": [1e-9, 0.3], "select": "leave-one-out"}
     with pytest.warns(UserWarning, match="left out of the choice.*sigma"):

@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 from scipy import stats
 
+from llgc_repro.experiment.record import read_record
 from llgc_repro.report.curves import Curves
 
 OUT = Path("both")
@@ -66,6 +67,36 @@ def test_folders_that_differ_are_refused_with_the_cause(run, cli, changes, cause
         (second / "splits.csv").unlink()
     assert cause in cli("report", first, second, "--out", OUT, status=2)
     assert not OUT.exists()
+
+
+@pytest.mark.parametrize("change", ["a column that only auto uses", "a gap", "a link"])
+def test_runs_on_other_data_are_refused_though_their_matrix_is_the_same(run, cli, change):
+    rows = np.arange(400)
+    table = pd.DataFrame({"x": rows % 7 + 0.5, "y": np.cos(rows), "class": rows % 2})
+    table["shop"] = [f"s{row % 90}" for row in rows]
+    links = pd.DataFrame({"source": rows[:-2], "target": rows[:-2] + 1})
+    for folder in ("a", "b"):
+        table.to_csv("mine.csv", index=False)
+        links.to_csv("links.csv", index=False)
+        run(folder, dataset={"path": "mine.csv", "links": "links.csv"}, methods=["1nn"])
+        if change == "a link":
+            links.loc[0, "target"] = 7
+        elif change == "a gap":
+            table.loc[3, "x"] = np.nan  # it was the median
+        else:
+            table["shop"] = [f"s{row % 91}" for row in rows]
+    assert len({read_record(Path(folder)).datasets[0].checksum for folder in "ab"}) == 1
+    assert "mine is other data" in cli("report", "a", "b", "--out", OUT, status=2)
+    assert "the data of mine" in cli("verify", "a", status=1)
+    cli("verify", "b")
+
+
+def test_results_of_an_earlier_format_merge_with_new_ones(run, cli):
+    old = shutil.copytree(Path(__file__).parents[1] / "format-2", Path("old"))
+    new = run("new", methods=["1nn"], label_counts=[5, "6%"], repeats=2, label_noise=0.2)
+    cli("report", old, new, "--out", OUT)
+    assert set(pd.read_csv(OUT / "timings.csv")["method"]) <= {"1nn"}
+    cli("verify", OUT)
 
 
 def test_a_method_whose_code_changed_is_refused(run, cli):
