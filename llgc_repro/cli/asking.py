@@ -1,35 +1,32 @@
 """`label --ask`: show a row, take its class, save it, and choose the next."""
 
+import re
 import shutil
 import sys
 import textwrap
 from contextlib import suppress
 from difflib import get_close_matches
-from math import ceil
 
-import numpy as np
-
+from llgc_repro.cli.row_view import RowView
 from llgc_repro.cli.terminal import say
 from llgc_repro.labelling.answers import Answer, AnswerFile
 from llgc_repro.labelling.inputs import known_class
 from llgc_repro.labelling.labeller import Labeller
-from llgc_repro.support.plain_text import aligned, shortened
 from llgc_repro.tables.classes import class_key
-from llgc_repro.tables.spelling import as_text
+from llgc_repro.tables.spelling import as_text, spelling_key
 from llgc_repro.tables.table import counted
 
 _COMMANDS = ("skip", "undo", "quit")
 _NEW_CLASS = "+"
 _SKIPPED = ""
 _MOST_CLASSES_LISTED = 30
-_LONGEST_NAME, _LONGEST_TEXT, _LONGEST_SHORT_CELL = 28, 1_200, 24
-_ROWS_IN_ONE_COLUMN, _MOST_COLUMNS = 12, 8
-_LIKELY_SLIP = 0.7
+_SHORTEST_SLIP, _LIKELY_SLIP = 3, 0.8
 
 
 class Interview:
     def __init__(self, labeller: Labeller, file: AnswerFile, find: str | None) -> None:
         self.labeller, self.inputs, self.file, self.find = labeller, labeller.inputs, file, find
+        self.view = RowView(labeller)
         self.answers: dict[int, str] = {}  # of this sitting, in the order given
 
     def run(self, count: int) -> None:
@@ -38,8 +35,9 @@ class Interview:
         row = self._next_row()
         say(f"\nEach answer is saved in {self.file.path}.")
         while row is not None:
-            self._show(row, count)
-            command, name = self._read()
+            heading = f"[{self._labelled + 1} of {count}] {self.inputs.where(row)}"
+            self._show(row, heading)
+            command, name = self._read(row, heading)
             if command == "quit":
                 break
             if command == "undo":
@@ -93,9 +91,7 @@ class Interview:
         if name == _SKIPPED:
             say("Skipped.")
         elif name not in earlier_classes:
-            close = get_close_matches(name, earlier_classes, n=1, cutoff=_LIKELY_SLIP)
-            doubt = f"If you meant {close[0]!r}" if close else "If that was a slip"
-            say(f"{name!r} is a new class. {doubt}, type {self._keys['undo']}.")
+            say(f"{name!r} is a new class. If that was a slip, type {self._keys['undo']}.")
 
     def _save(self) -> None:
         answers = {row: Answer(name) for row, name in self.answers.items()}
@@ -112,8 +108,9 @@ class Interview:
         say(f"Took back {name!r}." if name else "Took back the skip.")
         return row
 
-    def _read(self) -> tuple[str, str]:
+    def _read(self, row: int, heading: str) -> tuple[str, str]:
         """A command, or else a class."""
+        replies: dict[str, str] = {}  # to the offer of a class, and the class that each gives
         while True:
             try:
                 typed = input("Class> ").strip()
@@ -124,9 +121,20 @@ class Interview:
                 if typed == key or typed.casefold() == command:
                     return command, _SKIPPED
             name = self._class_of(typed)
-            if name.strip("?"):
+            is_new = name not in self._classes and not typed.startswith(_NEW_CLASS)
+            if is_new and typed.casefold() in replies:
+                return "", replies[typed.casefold()]
+            if is_new and (meant := _near_miss(name, self._classes)):
+                replies = dict.fromkeys(["", "y", "yes"], meant)
+                replies |= dict.fromkeys(["n", "no", typed.casefold()], name)
+                say(
+                    f"{heading}: did you mean {meant!r}? Enter for yes; n for a new class {name!r}."
+                )
+            elif name.strip("?"):
                 return "", name
-            if typed.isdecimal():
+            elif typed == "?":
+                self._show(row, heading, whole=True)
+            elif typed.isdecimal():
                 say(f"No class has the number {typed}. For a class of that name, type +{typed}.")
             else:
                 say(self._help)
@@ -140,16 +148,16 @@ class Interview:
             return typed.removeprefix(_NEW_CLASS).strip()
         return menu.get(typed, "") if menu and typed.isdecimal() else typed
 
-    def _show(self, row: int, count: int) -> None:
-        inputs, width = self.labeller.inputs, shutil.get_terminal_size().columns
-        shown = inputs.records.table.take(np.array([row]))
-        say(f"\n[{self._labelled + 1} of {count}] {inputs.where(row)}")
-        say(_laid_out(shown.names, shown.cells([0])[0], width))
+    def _show(self, row: int, heading: str, *, whole: bool = False) -> None:
+        say(f"\n{heading}")
+        self.view.show(row, whole=whole)
         entries = [f"{number}={name}" for number, name in self._menu.items()] or self._classes
         if len(entries) > _MOST_CLASSES_LISTED:
             entries = [*entries[:_MOST_CLASSES_LISTED], "... (Tab lists all)"]
         if entries:
-            say(textwrap.fill("  ".join(["Classes:", *entries]), width))
+            say(
+                textwrap.fill("  ".join(["Classes:", *entries]), shutil.get_terminal_size().columns)
+            )
         say(self._help)
 
     def _complete_with_tab(self) -> None:
@@ -167,25 +175,11 @@ class Interview:
                 readline.parse_and_bind("bind ^I rl_complete" if is_apples else "tab: complete")
 
 
-def _laid_out(names: list[str], cells: list[str], width: int) -> str:
-    """Short cells side by side, so that a wide row fits the screen, and long texts below them."""
-    short, lines = [], []
-    for name, cell in zip(names, cells, strict=True):
-        entry = f"{shortened(name, _LONGEST_NAME)}: {shortened(cell, _LONGEST_TEXT)}"
-        if len(cell) <= _LONGEST_SHORT_CELL:
-            short.append(entry)
-        else:
-            lines += textwrap.wrap(entry, width, initial_indent="  ", subsequent_indent="    ")
-    return "\n".join([_in_columns(short, width), *lines] if short else lines)
-
-
-def _in_columns(entries: list[str], width: int) -> str:
-    """In as many columns as it takes to be short, or else as there is room for."""
-    most = min(ceil(len(entries) / _ROWS_IN_ONE_COLUMN), _MOST_COLUMNS)
-    for count in range(most, 0, -1):
-        height = ceil(len(entries) / count)
-        padded = entries + [""] * (height * count - len(entries))
-        text = aligned([padded[top::height] for top in range(height)], count)
-        if max(map(len, text.split("\n"))) <= width:
-            break
-    return text
+def _near_miss(typed: str, classes: list[str]) -> str | None:
+    """The class that `typed` starts or nearly spells. Short codes and other digits are no slip."""
+    wanted, digits = spelling_key(typed), re.findall(r"\d+", typed)
+    keys = {spelling_key(name): name for name in classes if re.findall(r"\d+", name) == digits}
+    close = [key for key in keys if key.startswith(wanted)]
+    if len(wanted) > _SHORTEST_SLIP:
+        close = close or get_close_matches(wanted, keys, n=1, cutoff=_LIKELY_SLIP)
+    return keys[min(close, key=len)] if close and len(wanted) >= _SHORTEST_SLIP else None

@@ -109,14 +109,12 @@ def label(
         tell("\n".join([f"\n{check}\n", done, *([] if ask else reading.keep_labels(inputs, kept))]))
 
 
-def _parse_method(text: str) -> Method | str:
-    if text == "auto":  # without the time that it takes to import YAML
-        return text
-
+def _parse_method(text: str) -> Method:
+    from llgc_repro.methods.graph_method import GraphMethod
     from llgc_repro.methods.imported import find_modules
     from llgc_repro.methods.variants import single_method
 
     with at("--method"):
         method = single_method(text)
         find_modules([method], Path.cwd())
-    return method
+        return method.with_arguments_dealt() if isinstance(method, GraphMethod) else method

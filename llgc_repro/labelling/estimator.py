@@ -19,7 +19,7 @@ from sklearn.utils.validation import (
 from llgc_repro.auto import Auto
 from llgc_repro.labelling.estimator_method import chosen_method, is_precomputed
 from llgc_repro.labelling.inputs import without_labels
-from llgc_repro.labelling.labeller import Labeller
+from llgc_repro.labelling.labeller import Labeller, check_same_order
 from llgc_repro.labelling.result import ClassWeight, weights_of
 from llgc_repro.methods.base import ABSTAIN, Prediction
 from llgc_repro.numerics.matrices import checked_matrix
@@ -104,7 +104,7 @@ class GraphClassifier(ClassifierMixin, BaseEstimator):
         )
         table = self._checked(X, reset=True)
         check_consistent_length(table.rows, y)
-        rows, known = _known_labels(y, self.unlabelled)
+        rows, known = _known_labels(X, y, self.unlabelled)
         self.classes_, classes = np.unique(known, return_inverse=True)
         if not len(rows) or (len(self.classes_) == 1 and len(rows) < len(table)):
             raise InputError(
@@ -143,7 +143,7 @@ class GraphClassifier(ClassifierMixin, BaseEstimator):
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """Accuracy on the rows that y labels; NaN if it labels none."""
         check_consistent_length(X, y, sample_weight)
-        rows, known = _known_labels(y, self.unlabelled)
+        rows, known = _known_labels(X, y, self.unlabelled)
         right = self.predict(X)[rows] == known
         weights = None if sample_weight is None else np.asarray(sample_weight)[rows]
         return float(np.average(right, weights=weights)) if len(rows) else np.nan
@@ -201,8 +201,10 @@ class GraphClassifier(ClassifierMixin, BaseEstimator):
         return names[classes]
 
 
-def _known_labels(y: Any, unlabelled: Any) -> tuple[Integers, np.ndarray]:
+def _known_labels(X: Any, y: Any, unlabelled: Any) -> tuple[Integers, np.ndarray]:
     """The labelled rows and their labels."""
+    if isinstance(X, pd.Series | pd.DataFrame):
+        check_same_order(X.index, y, "y")
     # As objects, or NumPy would spell a list's -1 as text and make a column's integers floats.
     mixed = isinstance(y, list | tuple) or hasattr(y, "to_list")
     y = y.to_list() if hasattr(y, "to_list") else y

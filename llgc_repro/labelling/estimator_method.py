@@ -1,19 +1,26 @@
 """From `GraphClassifier`'s parameters to the method that they name."""
 
+import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
+
+import numpy as np
+from scipy.spatial.distance import pdist, squareform
 
 from llgc_repro.graphs.given_weights import checked_weights
 from llgc_repro.methods import parse_method
 from llgc_repro.methods.base import Fitted, FittedOnPoints, Labels, Method, Prepared, Problem
 from llgc_repro.methods.graph_method import GraphMethod, OnGraph, keys_of_propagation
 from llgc_repro.methods.user_code import names_code
+from llgc_repro.numerics.samples import sample_rows
 from llgc_repro.propagation import Propagation
-from llgc_repro.support.arrays import Floats
+from llgc_repro.support.arrays import Floats, Matrix, dense
 from llgc_repro.support.errors import InputError, at
 from llgc_repro.support.features import Features
 from llgc_repro.support.settings import normalise_name, split_keys
+
+_ROWS_COMPARED, _NEARLY_ALL, _CLEAR_CORRELATION = 200, 0.9, 0.2
 
 
 def is_precomputed(graph: str | None) -> bool:
@@ -80,8 +87,26 @@ class Precomputed(Method):
 
     def prepare(self, problem: Problem) -> Prepared:
         weights = checked_weights(problem.table.matrix)
+        if _look_like_distances(problem.table.matrix):
+            warnings.warn(
+                "The precomputed graph looks like distances, but its entries are taken as weights, "
+                "which are large for similar rows. Pass np.exp(-(D / width) ** 2) instead.",
+                stacklevel=1,
+            )
         # With no features, a row that is cut off has no nearest label.
         return _OnGivenGraph(problem, weights, self.propagation, self.class_mass, "abstain")
+
+
+def _look_like_distances(matrix: Matrix) -> bool:
+    """A zero diagonal, the rest positive, and the larger an entry the less alike its two rows."""
+    rows = sample_rows(matrix.shape[0], _ROWS_COMPARED)
+    block = dense(matrix[rows][:, rows])
+    entries = squareform(block, checks=False)
+    if np.diag(block).max() > 1e-6 * block.max() or np.mean(entries > 0) < _NEARLY_ALL:
+        return False
+    gaps = pdist(block, "sqeuclidean") - 2 * entries**2  # in the columns of all other rows
+    covariance = np.mean((entries - entries.mean()) * (gaps - gaps.mean()))
+    return bool(covariance > _CLEAR_CORRELATION * entries.std() * gaps.std())
 
 
 class _OnGivenGraph(OnGraph):

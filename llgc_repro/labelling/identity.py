@@ -16,6 +16,8 @@ from llgc_repro.labelling import digests
 from llgc_repro.labelling.digests import HEX_DIGITS, Digests
 from llgc_repro.support.arrays import Flags, Integers
 from llgc_repro.tables.added import KEY, SUGGESTED, earlier_results
+from llgc_repro.tables.column import Column
+from llgc_repro.tables.folder import picture_folder
 from llgc_repro.tables.source import ColumnOptions
 from llgc_repro.tables.spelling import name_key
 from llgc_repro.tables.table import Table
@@ -38,6 +40,10 @@ class Records:
         added = {column_named(table, name) for name in (label, SUGGESTED, KEY)}
         kept = sorted(set(range(len(names))) - added - set(earlier_results(table)))
         header, columns = [names[at] for at in kept], [table.columns[at] for at in kept]
+        if is_folder(table):  # a camera gives the same names to other pictures
+            files = [picture_folder(table) / path for path in table.texts(0)]
+            sizes = [file.stat().st_size if file.is_file() else 0 for file in files]
+            header, columns = [*header, "bytes"], [*columns, Column.of(np.array(sizes))]
         self.table = replace(table, header=header, columns=columns, links=None, masks=None)
         self.id_column = kept.index(ids) if ids in kept else None
         self.match = [self.table.find(names[table.find(name)]) for name in match]
@@ -216,6 +222,10 @@ class _Search:
             return False
         cells = digests.of_rows(self.table, self.pairs.keys() - {self.records.id_column})
         return bool(np.mean(~_is_alone(cells)) > _FEW_COPIES)
+
+
+def is_folder(table: Table) -> bool:
+    return table.path is not None and table.path.is_dir()
 
 
 def column_named(table: Table, name: str) -> int | None:

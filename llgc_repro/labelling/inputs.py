@@ -16,11 +16,12 @@ from llgc_repro.labelling.identity import (
     NO_MATCH,
     Records,
     column_named,
+    is_folder,
     pair_columns,
     place_columns,
 )
 from llgc_repro.labelling.label_column import NEW_LABEL_COLUMN, find_labels
-from llgc_repro.labelling.other_tables import ExtraRows, in_file, stack, where
+from llgc_repro.labelling.other_tables import ExtraRows, in_file, stack, where, with_paths_from
 from llgc_repro.support.arrays import Integers
 from llgc_repro.support.errors import InputError
 from llgc_repro.support.features import Features
@@ -174,9 +175,12 @@ def _take_answers(
     """Each spelling in the file is settled, and a row with no class was skipped. Returns notes."""
     earlier = kept.earlier
     column = earlier and column_named(earlier, inputs.label_name)
+    last, notes = kept.last_label(inputs.table), []
+    if last and name_key(last) != name_key(inputs.label_name):
+        notes.append(f"The labels that {kept.path.name} has in {last!r} are used with --label.")
     if not earlier or column is None:
-        return []
-    rows, notes = kept.rows_for(inputs.table), []
+        return notes
+    rows = kept.rows_for(inputs.table)
     with in_file(earlier):
         given, _ = _read_given(earlier, column, source, exact=True, has_gaps=False)
     labels = {row: as_text(given[row]) for row in rows if row in given}
@@ -238,14 +242,17 @@ def _add_labels(
     inputs: Inputs, other: Table, given: dict[int, Hashable], renewed: set[int]
 ) -> list[str]:
     """Put the labels of `other` on the table's rows, or on extra ones. Returns notes."""
+    as_given, other = other, with_paths_from(inputs.table, other)
     matches = inputs.records.find(other)
     gone = {row: each for row, each in given.items() if matches[row] == NO_MATCH}
     found = {row: each for row, each in given.items() if row not in gone}
     corrected, overruled = _keep(inputs, other.name, matches, found, renewed)
-    # A sheet of this table's rows has no more to teach, and a bare list of IDs cannot.
-    features = inputs.records.table.names
-    is_list = place_columns(other) or len(pair_columns(features, other.names)) < len(features)
-    if gone and not (is_list and len(found) >= len(gone)):
+    # The rows that are gone teach too, unless the file is a list of this table's rows, or they
+    # are pictures that are no longer in the folder.
+    names = inputs.records.table.names
+    is_list = place_columns(other) or len(pair_columns(names, other.names)) < len(names)
+    are_lost = is_folder(inputs.table) and other is as_given
+    if gone and not are_lost and not (is_list and len(found) >= len(gone)):
         extra = np.flatnonzero(matches == NO_MATCH)
         first = len(inputs.table) + sum(len(each.rows) for each in inputs.extras)
         inputs.given |= {first + int(np.searchsorted(extra, row)): gone[row] for row in gone}

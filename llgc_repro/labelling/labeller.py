@@ -5,9 +5,10 @@ from dataclasses import replace
 from functools import cached_property
 from os import PathLike, fspath
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from llgc_repro.auto import Auto
 from llgc_repro.auto.prepared import FittedAuto, PreparedAuto
@@ -35,10 +36,7 @@ from llgc_repro.tables.reading import read_table
 from llgc_repro.tables.source import Source
 from llgc_repro.tables.spelling import as_text
 
-if TYPE_CHECKING:
-    import pandas as pd
-
-Rows = int | Iterable[int]
+Positions = int | Iterable[int]
 
 
 class Labeller:
@@ -95,8 +93,13 @@ class Labeller:
             else _read(table, label, labels_from, match, links, options)
         )
         self._index = table.index if hasattr(table, "iloc") else None
+        # Rows that a file has left out of the fit, such as a total, still have a position.
+        fitted, left_out = self.inputs.table.rows, self.inputs.table.rows_left_out
+        self._numbers = fitted if table is self.inputs else np.union1d(fitted, left_out)
+        self._places = np.searchsorted(self._numbers, fitted)
         self._given = dict(self.inputs.given)
         self._result: Result | None = None
+        self._fit_of_auto: FittedAuto | None = None
         self._hunted: Hashable = None
         self._prepared: dict[int, Prepared] = {}  # by the count of classes, which K-means needs
         if isinstance(self.method, Auto):
@@ -108,28 +111,36 @@ class Labeller:
             self.method.check_size(*features.shape)
 
     def __len__(self) -> int:
-        return len(self.inputs.table)
+        return len(self._numbers)
 
     @property
     def labels(self) -> dict[int, Hashable]:
         """The class of each of the table's rows that has a label."""
-        return {row: each for row, each in self._given.items() if row < len(self)}
+        places = self._places
+        return {int(places[row]): each for row, each in self._given.items() if row < len(places)}
 
     @property
     def classes(self) -> list[Hashable]:
         return list(dict.fromkeys(self._given.values()))
 
     @property
+    def importances(self) -> dict[str, float]:
+        """Each column's share in `auto`'s fit, the largest first. Empty before two classes."""
+        return self._auto_fit().importances if len(self.classes) > 1 else {}
+
+    @property
     def notes(self) -> str:
         """What was read, and which columns are used as what."""
         return "\n".join(self.inputs.notes)
 
-    def suggest(self, count: int = 10, find: Hashable = None, skip: Rows = ()) -> Integers:
+    def suggest(self, count: int = 10, find: Hashable = None, skip: Positions = ()) -> Integers:
         """Up to `count` unlabelled rows, the most useful first, or the likeliest to be `find`."""
         if not isinstance(count, int | np.integer) or count < 0:
             raise InputError(f"the count of rows must be a whole number from 0, not {count!r}.")
-        extra_rows = np.arange(len(self), len(self.inputs.features))
-        barred = np.union1d(self._positions(skip), extra_rows)
+        extra_rows = np.arange(len(self._places), len(self.inputs.features))
+        barred = np.union1d(
+            np.flatnonzero(np.isin(self._places, self._positions(skip))), extra_rows
+        )
         labels, names = self._labels()
         # A blank row teaches nothing, so it is offered only when the others run out.
         with_blanks = np.union1d(barred, self._blank_rows)
@@ -140,12 +151,16 @@ class Labeller:
             self._hunted = names[wanted]
         with stage("Choosing rows"):
             if len(names) > 1 or wanted is not None:
-                return self._auto_fit().suggest(count, find=wanted, skip=barred)
-            return self._auto.suggest(count, labels.rows, skip=barred)
+                return self._places[self._auto_fit().suggest(count, find=wanted, skip=barred)]
+            return self._places[self._auto.suggest(count, labels.rows, skip=barred)]
 
-    def add(self, rows: Rows, classes: Any) -> None:
+    def add(self, rows: Positions, classes: Any) -> None:
         """Give each row its class, in place of any that it had. None takes a label away."""
-        positions = self._positions(rows).tolist()
+        positions = self._positions(rows)
+        for position in np.setdiff1d(positions, self._places):
+            raise InputError(f"the row at position {position} is no record. See `notes`.")
+        if self._index is not None:
+            check_same_order(self._index[positions], classes, "classes")
         if isinstance(classes, Mapping) or hasattr(classes, "columns"):
             raise InputError(f"give the classes as a list, not as a {type(classes).__name__}.")
         is_single = isinstance(classes, str) or not isinstance(classes, Iterable)
@@ -157,37 +172,41 @@ class Labeller:
         values = list(map(_as_class, values))  # all are checked before any is taken
         # A file's classes are texts, so the number 1 must find the class "1".
         known = {as_text(each).strip(): each for each in self.classes}
-        for row, value in zip(positions, values, strict=True):
+        for row, value in zip(
+            np.searchsorted(self._places, positions).tolist(), values, strict=True
+        ):
             if value is None:
                 self._given.pop(row, None)
             else:
                 self._given[row] = known.setdefault(as_text(value).strip(), value)
-        self._result = None
+        self._result = self._fit_of_auto = None
 
-    def predict(self, *, explain: bool = False, find: Hashable = None) -> "pd.DataFrame":
+    def predict(self, *, explain: bool = False, find: Hashable = None) -> pd.DataFrame:
         """The columns that `label` adds, with a row for each of the table's."""
-        import pandas as pd  # slow to import, and the command line does without it
-
-        frame = pd.DataFrame(self.columns(explain=explain, find=find))
+        frame = pd.DataFrame(self.columns(explain=explain, find=find), index=self._places)
+        frame = frame.reindex(range(len(self)))
         for name in frame.columns[frame.dtypes == "object"]:
             # Whole numbers with gaps would otherwise become fractions.
             has_gaps = frame[name].isna().any()
             frame[name] = frame[name].convert_dtypes() if has_gaps else frame[name].infer_objects()
         return frame if self._index is None else frame.set_axis(self._index)
 
-    def explain(self, *, find: Hashable = None) -> "pd.DataFrame":
+    def explain(self, *, find: Hashable = None) -> pd.DataFrame:
         """`predict`, with the runner-up class and the labelled row that weighed most."""
         return self.predict(explain=True, find=find)
 
     def check(self, *, find: Hashable = None) -> Check:
         """How far the result can be trusted. Print it for the summary that `label` gives."""
         with stage("Checking the result"):
-            return check(
+            found = check(
                 self.inputs, self.result, self.prepared, self._auto_fit(), find=self._sought(find)
             )
+        places = np.append(self._places, np.arange(len(self.inputs.features)) + len(self))
+        suspects = [replace(each, row=int(places[each.row])) for each in found.suspects]
+        return replace(found, suspects=suspects)
 
     def columns(self, *, explain: bool = False, find: Hashable = None) -> dict[str, np.ndarray]:
-        """`predict` as plain arrays."""
+        """`predict` as plain arrays, of the rows that were fitted."""
         return self.result.columns(self.inputs, explain=explain, find=self._sought(find))
 
     @property
@@ -203,7 +222,8 @@ class Labeller:
             labels, names = self._labels()
             features = self.inputs.features
             with stage("Labelling"):
-                fitted = self.prepared.fit(labels)
+                is_auto = isinstance(self.method, Auto)
+                fitted = self._auto_fit() if is_auto else self.prepared.fit(labels)
                 decision = Decision.fit(
                     self.inputs.encoder,
                     features,
@@ -242,9 +262,8 @@ class Labeller:
         return np.flatnonzero(blank_rows(self.inputs.encoder, self.inputs.features))
 
     def _auto_fit(self) -> FittedAuto:
-        if self._result and isinstance(self._result.fitted, FittedAuto):
-            return self._result.fitted
-        return self._auto.fit(self._labels()[0])
+        self._fit_of_auto = self._fit_of_auto or self._auto.fit(self._labels()[0])
+        return self._fit_of_auto
 
     def _labels(self) -> tuple[Labels, list[Hashable]]:
         classes = self.classes
@@ -253,7 +272,7 @@ class Labeller:
         labels = Labels.of(rows, np.array([numbers[each] for each in self._given.values()], int))
         return labels, [classes[number] for number in labels.originals]
 
-    def _positions(self, rows: Rows) -> Integers:
+    def _positions(self, rows: Positions) -> Integers:
         positions = np.array(list(rows) if isinstance(rows, Iterable) else [rows])
         rule = f"rows are given by position, as whole numbers from 0 to {len(self) - 1:,}"
         if positions.size and (positions.dtype.kind not in "iu" or positions.ndim > 1):
@@ -268,6 +287,16 @@ class Labeller:
         if find is not None:
             return _class_number(find, names)
         return names.index(self._hunted) if self._hunted in names else None
+
+
+def check_same_order(index: pd.Index, labels: Any, name: str) -> None:
+    """Refuse a Series whose index has the same rows in another order: either could be meant."""
+    theirs = labels.index if isinstance(labels, pd.Series | pd.DataFrame) else index
+    if len(theirs) == len(index) and not theirs.equals(index) and theirs.isin(index).all():
+        raise InputError(
+            f"the index of `{name}` has the table's rows in another order. To match them by index, "
+            f"pass `{name}.loc[...]` in the table's order; by position, `{name}.to_numpy()`."
+        )
 
 
 def _as_method(method: str | Mapping[str, Any] | Method) -> Method:
@@ -310,8 +339,7 @@ def _as_class(value: Any) -> Hashable:
     value = value.item() if isinstance(value, np.generic) else value
     if not isinstance(value, Hashable):
         raise InputError(f"a class must be one value, such as a text or a number, not {value!r}.")
-    is_pandas_gap = type(value).__name__ in ("NAType", "NaTType")
-    return None if is_pandas_gap or as_text(value).strip() in ("", "?") else value
+    return None if pd.isna(value) is True or as_text(value).strip() in ("", "?") else value
 
 
 def _class_number(wanted: Hashable, names: list[Hashable]) -> int:

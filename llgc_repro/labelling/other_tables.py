@@ -3,17 +3,19 @@
 from collections.abc import Sequence
 from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass, replace
+from os.path import isfile, relpath
 from pathlib import Path
 
 import numpy as np
 
 from llgc_repro.columns.decimal_marks import DecimalMarks
 from llgc_repro.columns.identifiers import numbers_identify
-from llgc_repro.labelling.identity import pair_columns
+from llgc_repro.labelling.identity import column_named, pair_columns
 from llgc_repro.support.arrays import Integers
 from llgc_repro.support.errors import InputError, at
-from llgc_repro.tables.added import SUGGESTED
+from llgc_repro.tables.added import KEY, SUGGESTED
 from llgc_repro.tables.column import Column
+from llgc_repro.tables.folder import is_picture, picture_folder
 from llgc_repro.tables.reading import read_table
 from llgc_repro.tables.source import Source
 from llgc_repro.tables.table import Table
@@ -70,6 +72,26 @@ def read_other(path: Path, source: Source) -> Table:
     return read_table(source.model_copy(update={"path": str(path)}))
 
 
+def with_paths_from(table: Table, other: Table) -> Table:
+    """`other`, with the paths of its pictures starting where the table's do.
+
+    `IMG_1.jpg` of another folder is then another record, and is read from its own folder.
+    """
+    here, there, columns = picture_folder(table), picture_folder(other), other.columns.copy()
+    if other.path and not other.path.is_dir():  # `photos-labelled.csv` is about `photos`
+        there = next(filter(Path.is_dir, [there / other.path.stem.rpartition("-")[0], there]))
+    for index, column in enumerate(other.columns):
+        names = [] if column.is_numeric else list(filter(is_picture, column.head.known))
+        if here.resolve() != there.resolve() and any(isfile(there / name) for name in names):
+            paths = other.texts(index)
+            columns[index] = Column.of_text(path and relpath(there / path, here) for path in paths)
+    if columns == other.columns:
+        return other
+    if (key := column_named(other, KEY)) is not None:  # it was made from the old path
+        columns[key] = Column.of_text([""] * len(other))
+    return replace(other, columns=columns)
+
+
 def stack(table: Table, extras: Sequence[ExtraRows], decimal: str | None) -> Table:
     """The table with more rows below it, by column name. A column that they lack is blank."""
     parts = [ExtraRows(table, np.arange(len(table))), *extras]
@@ -84,7 +106,15 @@ def stack(table: Table, extras: Sequence[ExtraRows], decimal: str | None) -> Tab
         column = _stack_numbers(name, pieces) or _stack_texts(pieces)
         columns.append(replace(column, categorical=table.columns[index].categorical))
     rows = np.concatenate([part.table.rows[part.rows] for part in parts])
-    return _Stacked(table.header, columns, rows, name=table.name, origin=table.origin, parts=parts)
+    return _Stacked(
+        table.header,
+        columns,
+        rows,
+        path=table.path,
+        name=table.name,
+        origin=table.origin,
+        parts=parts,
+    )
 
 
 def _piece(part: ExtraRows, index: int | None, marks: DecimalMarks) -> _Piece:
