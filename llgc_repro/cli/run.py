@@ -1,14 +1,24 @@
-"""The `run` command."""
+"""The `run` command, and what `verify` and `report` share with it."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from llgc_repro.cli.options import Force, Jobs, Scheduler
-from llgc_repro.cli.show_results import show_results
-from llgc_repro.cli.terminal import DIFFERENT, fail, plain_errors, progress_bars, say
+from llgc_repro.cli.terminal import DIFFERENT, fail, plain_errors, progress_bars, say, show
 from llgc_repro.support.errors import at
+
+if TYPE_CHECKING:
+    from llgc_repro.report.report import Report
+
+Jobs = Annotated[int, Option("--jobs", "-j", min=1, max=1024, help="Local worker processes.")]
+Scheduler = Annotated[
+    str | None, Option(metavar="ADDRESS", help="Run on the Dask cluster with this scheduler.")
+]
+Force = Annotated[
+    bool,
+    Option("--force", help="Replace another config's results, and files made or edited by hand."),
+]
 
 
 def run(
@@ -63,3 +73,9 @@ def run(
             say(f"Error: {line}", err=True)
         if record.failures:
             fail("The results lack those methods. Put them right, and run again.", DIFFERENT)
+
+
+def show_results(report: "Report", folder: Path) -> None:
+    for table in report.headline():
+        show(table)
+    say(f"\nTables and figures are in {folder}. Open {folder / 'report.html'}")

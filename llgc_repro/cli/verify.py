@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Exit, Option
 
-from llgc_repro.cli.options import Jobs, Scheduler
+from llgc_repro.cli.run import Jobs, Scheduler
 from llgc_repro.cli.terminal import DIFFERENT, INTERRUPTED, plain_errors, progress_bars, say
 
 

@@ -187,9 +187,8 @@ def _parts(record: RunRecord) -> dict[tuple, str]:
         name = dataset.name
         parts["data set", name] = f"the data set {name}"
         parts |= {("count", name, n): f"the label count {n}" for n in dataset.label_counts}
-        parts |= {
-            ("repeat", name, n): f"the {dataset.repeats} repeats" for n in range(dataset.repeats)
-        }
+        for repeat in range(dataset.repeats):
+            parts["repeat", name, repeat] = f"the {dataset.repeats} repeats"
     for key in ("seed", "splits"):
         parts[key, record.config[key]] = f"`{key}: {setting_text(record.config[key])}`"
     for kind, noise in map(record.protocol, record.samplings):

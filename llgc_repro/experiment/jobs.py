@@ -65,6 +65,13 @@ class Outcome:
         build = self.build["graph_seconds"] + self.build["prepare_seconds"]
         return build + self.trials[-1]["solve_seconds"]
 
+    def take_rounds(self, rounds: list[tuple[float, float, float]]) -> None:
+        """Their medians stand in place of its single timings."""
+        self.rounds = rounds
+        if rounds:
+            graph, prepare, _ = np.median(rounds, axis=0)
+            self.build |= {"graph_seconds": graph, "prepare_seconds": prepare}
+
 
 @dataclass(frozen=True, eq=False)
 class Job:

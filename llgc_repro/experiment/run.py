@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
-from statistics import median
 from typing import Any, NamedTuple, Protocol, TypeVar
 
 import numpy as np
@@ -29,6 +28,8 @@ from llgc_repro.support.progress import stage
 
 # One timing of quicker work than this is mostly noise, so such methods enter a `Race`.
 SECONDS_IF_QUICK = 0.05
+
+Keys = dict[Task, str | None]  # what each task's work is kept under, if it can be
 
 
 class AllFailedError(InputError):
@@ -107,16 +108,8 @@ def run(plan: Plan, workers: Workers, *, predictions: bool = False, races: bool 
     done = {task: Outcome(**values) for task, values in kept.items() if values}
     resumed = len(done)
 
-    sharing_a_graph = defaultdict(list)
-    for task in [task for task in keys if task not in done]:
-        sharing_a_graph[task.dataset, task.scale, task.method.shared_graph or task.method] += [task]
-    jobs = [_job(Job, plan, tasks, predictions) for tasks in sharing_a_graph.values()]
-    for job, outcomes in _finishing(jobs, workers, "Running"):
-        for task, outcome in zip(job.tasks, outcomes, strict=True):
-            done[task] = outcome
-            if not outcome.failure:
-                outcome.build["jobs_sharing"] = workers.most_sharing
-                plan.checkpoints.save(keys[task], vars(outcome) | {"predictions": []})
+    new = {task: key for task, key in keys.items() if task not in done}
+    done |= _done_now(plan, workers, new, predictions)
     if races:
         plain = [each.tasks[0] for each in entrants if isinstance(each.curve, Variant)]
         _race(plan, workers, {task: done[task] for task in plain}, keys)
@@ -131,8 +124,8 @@ def run(plan: Plan, workers: Workers, *, predictions: bool = False, races: bool 
     return _results(plan, measured, execution)
 
 
-def _keys(plan: Plan, tasks: list[Task]) -> dict[Task, str | None]:
-    """What each task's work is kept under. No key could cover all that a user's code reads."""
+def _keys(plan: Plan, tasks: list[Task]) -> Keys:
+    """No key could cover a user's own code, with all that it imports and reads."""
     if plan.checkpoints.folder is None:
         return dict.fromkeys(tasks)
     inputs = {}
@@ -145,10 +138,9 @@ def _keys(plan: Plan, tasks: list[Task]) -> dict[Task, str | None]:
         libraries = [part.library for part in imported_parts(task.method)]
         if None in libraries:
             return None
+        versions = [plan.versions[str(library)] for library in libraries]
         settings = as_entry(task.method), task.scale, task.leave_one_out
-        return key_of(
-            settings, [plan.versions[str(each)] for each in libraries], inputs[task.dataset]
-        )
+        return key_of(settings, versions, inputs[task.dataset])
 
     return {task: key(task) for task in dict.fromkeys(tasks)}
 
@@ -168,31 +160,40 @@ def _finishing(
             advance(1)
 
 
-def _race(
-    plan: Plan, workers: Workers, outcomes: dict[Task, Outcome], keys: dict[Task, str | None]
-) -> None:
-    """Give the outcomes of quick tasks their `rounds`, and the medians of those as their times."""
-    fields = defaultdict(list)
+def _done_now(plan: Plan, workers: Workers, keys: Keys, predictions: bool) -> dict[Task, Outcome]:
+    """The tasks that share a graph make one job."""
+    sharing = defaultdict(list)
+    for task in keys:
+        sharing[task.dataset, task.scale, task.method.shared_graph or task.method].append(task)
+    jobs, done = [_job(Job, plan, tasks, predictions) for tasks in sharing.values()], {}
+    for job, outcomes in _finishing(jobs, workers, "Running"):
+        for task, outcome in zip(job.tasks, outcomes, strict=True):
+            done[task] = outcome
+            if not outcome.failure:
+                outcome.build["jobs_sharing"] = workers.most_sharing
+                plan.checkpoints.save(keys[task], vars(outcome) | {"predictions": []})
+    return done
+
+
+def _race(plan: Plan, workers: Workers, outcomes: dict[Task, Outcome], keys: Keys) -> None:
+    """Time the quick tasks of each data set and scale again, side by side."""
+    quick = defaultdict(list)
     for task, outcome in outcomes.items():
         if not outcome.failure and outcome.seconds < SECONDS_IF_QUICK:
-            fields[task.dataset, task.scale] += [task]
+            quick[task.dataset, task.scale].append(task)
 
     def key(race: Job) -> str | None:
         entered = [keys[task] for task in race.tasks]
         return key_of("race", entered) if all(entered) else None
 
-    races = [_job(Race, plan, tasks) for tasks in fields.values()]
+    races = [_job(Race, plan, tasks) for tasks in quick.values()]
     rounds = {race: plan.checkpoints.load(key(race)) for race in races}
     for race, timed in _finishing([each for each in races if not rounds[each]], workers, "Timing"):
         rounds[race] = [outcome.rounds for outcome in timed]
         plan.checkpoints.save(key(race), rounds[race])
     for race in races:
         for task, own in zip(race.tasks, rounds[race], strict=True):
-            outcomes[task].rounds = own
-            for part, seconds in zip(
-                ("graph_seconds", "prepare_seconds"), zip(*own, strict=True), strict=False
-            ):
-                outcomes[task].build[part] = median(seconds)
+            outcomes[task].take_rounds(own)
 
 
 def _results(plan: Plan, measured: list[tuple[Entrant, Outcome]], execution: Execution) -> Results:

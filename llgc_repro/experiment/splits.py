@@ -60,7 +60,8 @@ class Split:
     @classmethod
     def from_plain(cls, values: dict[str, Any]) -> Self:
         arrays = {key: np.array(each) for key, each in values.items() if isinstance(each, list)}
-        return cls(**values | arrays)
+        fields: dict[str, Any] = values | arrays
+        return cls(**fields)
 
 
 @dataclass(eq=False)
