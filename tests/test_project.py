@@ -24,18 +24,15 @@ LAYERS = [
     {"columns", "methods"},
     {"auto"},
     {"experiment", "labelling"},
-    {"report"},
     {"paper"},
+    {"report"},
     {"cli", "notebook"},
     {"llgc_repro", "__main__"},  # the package's two doors
 ]
 # A registry says where each thing is that a config can name.
 EXCEPTIONS = {
-    ("llgc_repro.graphs", "llgc_repro.paper.literal"),
     ("llgc_repro.methods", "llgc_repro.auto"),
 }
-# These write a whole folder, with its report and the verdict.
-WRITERS = ("running", "verifying", "pages", "summaries")
 
 
 def blocks(page, language):
@@ -105,7 +102,6 @@ def test_a_layer_imports_only_from_those_above_it():
         return own == theirs or theirs not in depths or depths[theirs] < depths.get(own, 0)
 
     pairs = [(module, other) for module, others in IMPORTS.items() for other in others]
-    pairs = [pair for pair in pairs if not pair[0].endswith(WRITERS)]
     assert {pair for pair in pairs if not is_allowed(*pair)} == EXCEPTIONS
 
 

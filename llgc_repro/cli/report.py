@@ -8,6 +8,7 @@ from typer import Argument, Option
 from llgc_repro.cli.options import Force
 from llgc_repro.cli.show_results import show_results
 from llgc_repro.cli.terminal import plain_errors
+from llgc_repro.support.errors import InputError
 
 
 def report(
@@ -24,13 +25,23 @@ def report(
     highlight: Annotated[
         str | None, Option(metavar="NAME", help="Stress this method, and compare the rest with it.")
     ] = None,
+    against: Annotated[
+        list[str] | None,
+        Option(metavar="SETTING", help="Draw accuracy against a swept setting, such as k."),
+    ] = None,
     force: Force = False,
 ) -> None:
     """Redraw the tables, figures and report from stored results, or merge several runs."""
     with plain_errors():
-        from llgc_repro.report import reporting
+        from llgc_repro.report import redrawing
 
         # An option takes one value, so of `--methods a b` the `b` arrives as a folder.
         while methods and len(folders) > 1 and not folders[-1].exists():
             methods.append(str(folders.pop()))
-        show_results(*reporting.report(folders, out, methods or (), highlight, force=force))
+        shown = methods or (), highlight, against or (), force
+        if out is not None:
+            show_results(redrawing.merge(folders, out, *shown), out)
+        elif len(folders) == 1:
+            show_results(redrawing.redraw(folders[0], *shown), folders[0])
+        else:
+            raise InputError("to merge several folders, give the result a folder with --out.")

@@ -1,1 +1,1 @@
-"""What belongs to Bai & Fan (2015) alone: its claims, its readings and the verdict."""
+"""Bai & Fan (2015) judged: its claims, its readings and the evidence. `report` presents them."""

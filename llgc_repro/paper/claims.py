@@ -1,29 +1,42 @@
 """The paper's four claims, and the rules that turn measurements into verdicts on them."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from enum import StrEnum
-from statistics import geometric_mean
 from typing import NamedTuple
 
-from llgc_repro.report.statistics import Interval
+from llgc_repro.numerics.statistics import Interval
 
 NAMED_DATASETS = frozenset(
     {"ecoli", "dermatology", "diabetes", "hepatitis", "ionosphere", "iris", "wine"}
 )
 STAND_IN = "sonar"
+SAMPLING = "random"  # the paper's own
 CLEAR_GAIN = 0.01
 MUCH_FASTER = 2.0
-# Two times differ only if the longer is this factor of the shorter, plus these seconds. Smaller
-# gaps come and go with the state of the caches and the load on the machine.
-NOISE_FACTOR, NOISE_SECONDS = 1.5, 0.005
+# Timed in fewer rounds than this, a ratio has no interval, and is trusted to within this factor.
+FEWEST_ROUNDS, NOISE_FACTOR = 5, 1.5
 
 
 class Verdict(StrEnum):
     SUPPORTED = "supported"
-    PARTLY = "partly supported"
-    NOT_SUPPORTED = "not supported"
-    INCONCLUSIVE = "inconclusive"
+    NOT_SHOWN = "not shown"
+    REFUTED = "refuted"
+
+    @classmethod
+    def of(cls, has_won_all: bool, has_lost: bool) -> "Verdict":
+        if has_lost:
+            return cls.REFUTED
+        return cls.SUPPORTED if has_won_all else cls.NOT_SHOWN
+
+
+class Outcome(StrEnum):
+    """For LLGC(l0,K) on one data set, from worst to best."""
+
+    LOSS = "loss"
+    UNDECIDED = "undecided"
+    SMALL_WIN = "small win"
+    WIN = "win"
 
 
 @dataclass(frozen=True)
@@ -31,48 +44,66 @@ class Claim:
     number: int
     statement: str
     rivals: tuple[str, ...]
-    made_of: frozenset[str] = NAMED_DATASETS
+    wins_on: frozenset[str] | None = None  # the data sets that it must win on, if not all
+    is_universal: bool = True  # so that a loss on any data set refutes it
+    level: float = 0.0  # of a measurement that favours neither method
+    clear: float = CLEAR_GAIN  # and of one that is a win
 
     def __str__(self) -> str:
         return f"{self.number}. {self.statement}"
+
+    def outcome(self, against_each_rival: list[Interval]) -> Outcome:
+        """The worst against any rival."""
+        if any(interval.high < self.level for interval in against_each_rival):
+            return Outcome.LOSS
+        if not all(interval.low > self.level for interval in against_each_rival):
+            return Outcome.UNDECIDED
+        is_clear = all(interval.mean >= self.clear for interval in against_each_rival)
+        return Outcome.WIN if is_clear else Outcome.SMALL_WIN
 
 
 ACCURACY_CLAIMS = (
     Claim(1, "LLGC(l0,K) is clearly more accurate than classic LLGC on every data set", ("rbf",)),
     Claim(2, "LLGC(l0,K) is clearly more accurate than LLGC(l1) and LLGC(l0)", ("l1", "l0")),
 )
-FASTER_THAN_L1 = Claim(
-    3,
-    "LLGC(l0,K) takes much less time than LLGC(l1)",
-    ("l1",),
-    frozenset({"diabetes", "ionosphere"}),
+# These are measured as the rival's time over that of LLGC(l0,K).
+TIMING_CLAIMS = (
+    Claim(
+        3,
+        "LLGC(l0,K) takes much less time than LLGC(l1)",
+        ("l1",),
+        wins_on=frozenset({"diabetes", "ionosphere"}),
+        is_universal=False,
+        level=1,
+        clear=MUCH_FASTER,
+    ),
+    Claim(
+        4,
+        "LLGC(l0,K) takes less time than classic LLGC on Ionosphere, and no more elsewhere",
+        ("rbf",),
+        wins_on=frozenset({"ionosphere"}),
+        level=1,
+        clear=1,
+    ),
 )
-FASTER_THAN_RBF = Claim(
-    4,
-    "LLGC(l0,K) takes less time than classic LLGC on Ionosphere, and no more elsewhere",
-    ("rbf",),
-    frozenset({"ionosphere"}),
-)
-TIMING_CLAIMS = (FASTER_THAN_L1, FASTER_THAN_RBF)
 
 RULES = (
-    "Accuracy, on one data set: against one rival, a claim is supported if the interval of the "
-    f"paired difference lies above zero and its mean is at least {100 * CLEAR_GAIN:g} point; "
-    "partly supported if the interval lies above zero but the mean is smaller; otherwise not "
-    "supported. Two rivals that disagree make it partly supported. The reverse holds if an "
-    "interval lies below zero. Bonferroni's correction makes all the intervals of claims 1 and 2 "
-    "hold together, with 95% confidence.",
-    "Accuracy, overall: a claim is supported if it holds on every data set, and the run has all "
-    "seven that the paper names. It is not supported if no data set gives it any support, or the "
-    "reverse holds on more than it does. Otherwise it is partly supported.",
-    f"Time: two times differ only if one is {NOISE_FACTOR:g} times the other plus "
-    f"{1000 * NOISE_SECONDS:g} ms, or more; less is noise. Claim 3 is judged on Diabetes and "
-    "Ionosphere, and claim 4 on Ionosphere, as in the paper; in a run without them, on all its "
-    "data sets. A claim is not supported if LLGC(l0,K) is slower on one of those, or for claim 4 "
-    "on any, and else inconclusive if one of those is within noise. Otherwise it is supported, "
-    f"but only partly if claim 3's ratios have a geometric mean below {MUCH_FASTER:g}, or if claim "
-    "4 lacks one of the paper's data sets. A method that selects is timed with its tuning, of "
-    "which the paper says nothing, so the claims on its time are inconclusive.",
+    "On one data set, LLGC(l0,K) wins if the whole interval favours it, and loses if the whole "
+    f"interval favours the rival. A win is small if it is under {100 * CLEAR_GAIN:g} point, or for "
+    f"claim 3 under {MUCH_FASTER:g} times as fast. Of two rivals, the worse outcome counts.",
+    "A claim is refuted by one loss. It is supported if it wins, and not by a small margin, "
+    "wherever it says so; claims 1, 2 and 4 also need all seven data sets that the paper names. "
+    "Otherwise it is not shown: the evidence is lacking, and the claim may still be true.",
+    "Claim 2 follows claim 1 in the paper without repeating 'every data set'. We take it to mean "
+    "that, and give the average beside it. Claim 3 is judged on Diabetes and Ionosphere, which the "
+    "paper timed. Claim 4's 'no more elsewhere' is from its abstract. A run without the data sets "
+    "that a claim names is judged on those that it has.",
+    "Accuracy: Bonferroni's correction makes all the intervals of claims 1 and 2 under one "
+    "sampling hold together, with 95% confidence. An average's interval is the average of theirs.",
+    "Time: the methods are timed in turn, for several rounds. The interval is Student's t on the "
+    "logarithms of the rounds' ratios, corrected for the number of data sets. With fewer than "
+    f"{FEWEST_ROUNDS} rounds there is none, and a ratio within a factor of {NOISE_FACTOR:g} of 1 "
+    "is undecided. So is the time of a method that selects, since it includes the tuning.",
 )
 
 
@@ -80,79 +111,47 @@ class Tally(NamedTuple):
     """For a claim about accuracy, counts of data sets."""
 
     supported: int
-    partly: int
+    partly: int  # with a small win, or a win over just one rival
     reversed: int
 
     def verdict(self, datasets: Collection[str]) -> Verdict:
-        if self.reversed > self.supported or not (self.supported or self.partly):
-            return Verdict.NOT_SUPPORTED
-        if self.supported == len(datasets) and NAMED_DATASETS.issubset(datasets):
-            return Verdict.SUPPORTED
-        return Verdict.PARTLY
-
-
-class TimePair(NamedTuple):
-    ours: float
-    rival: float
-
-    @property
-    def ratio(self) -> float:
-        return self.rival / self.ours
-
-    @property
-    def differ(self) -> bool:
-        shorter, longer = sorted(self)
-        return longer >= NOISE_FACTOR * shorter + NOISE_SECONDS
+        has_won_all = self.supported == len(datasets) and NAMED_DATASETS.issubset(datasets)
+        return Verdict.of(has_won_all, has_lost=self.reversed > 0)
 
 
 @dataclass(frozen=True)
 class Finding:
     claim: Claim
-    verdict: Verdict
-    supported_on: list[str]
-    reversed_on: list[str]
+    intervals: Mapping[str, list[Interval]]  # for each data set, against each rival
 
+    @property
+    def outcomes(self) -> dict[str, Outcome]:
+        return {name: self.claim.outcome(each) for name, each in self.intervals.items()}
 
-def accuracy_verdict(intervals: Iterable[Interval]) -> Verdict:
-    """On one data set, from the gain over each rival."""
-    verdicts = set()
-    for mean, low, _ in intervals:
-        if low > 0:
-            verdicts.add(Verdict.SUPPORTED if mean >= CLEAR_GAIN else Verdict.PARTLY)
-        else:
-            verdicts.add(Verdict.NOT_SUPPORTED)
-    return verdicts.pop() if len(verdicts) == 1 else Verdict.PARTLY
+    @property
+    def must_win_on(self) -> list[str]:
+        named = self.claim.wins_on or ()
+        return [name for name in self.intervals if name in named] or list(self.intervals)
 
+    @property
+    def won_on(self) -> list[str]:
+        return self._with(Outcome.WIN)
 
-def tally(gains: Mapping[str, list[Interval]]) -> Tally:
-    """`gains` has, for each data set, the gain over each rival."""
-    verdicts = [accuracy_verdict(intervals) for intervals in gains.values()]
-    supported, partly = verdicts.count(Verdict.SUPPORTED), verdicts.count(Verdict.PARTLY)
-    return Tally(supported, partly, len(_lost_on(gains)))
+    @property
+    def lost_on(self) -> list[str]:
+        return self._with(Outcome.LOSS)
 
+    @property
+    def verdict(self) -> Verdict:
+        is_covered = NAMED_DATASETS.issubset(self.intervals) or not self.claim.is_universal
+        has_won_all = is_covered and set(self.won_on).issuperset(self.must_win_on)
+        return Verdict.of(has_won_all, has_lost=bool(self.lost_on))
 
-def accuracy_finding(claim: Claim, gains: Mapping[str, list[Interval]]) -> Finding:
-    holds_on = [name for name in gains if accuracy_verdict(gains[name]) is Verdict.SUPPORTED]
-    return Finding(claim, tally(gains).verdict(gains), holds_on, _lost_on(gains))
+    @property
+    def tally(self) -> Tally:
+        with_a_win = sum(any(gain.low > 0 for gain in each) for each in self.intervals.values())
+        return Tally(len(self.won_on), with_a_win - len(self.won_on), len(self.lost_on))
 
-
-def timing_finding(claim: Claim, times: Mapping[str, TimePair]) -> Finding:
-    judged = [name for name in times if name in claim.made_of] or list(times)
-    never_slower_on = judged if claim is FASTER_THAN_L1 else list(times)
-    faster_on = [name for name in judged if times[name].differ and times[name].ratio > 1]
-    slower_on = [name for name in never_slower_on if times[name].differ and times[name].ratio < 1]
-    if claim is FASTER_THAN_L1:
-        in_full = geometric_mean(times[name].ratio for name in judged) >= MUCH_FASTER
-    else:
-        in_full = NAMED_DATASETS.issubset(times)
-    if slower_on:
-        verdict = Verdict.NOT_SUPPORTED
-    elif faster_on != judged:
-        verdict = Verdict.INCONCLUSIVE
-    else:
-        verdict = Verdict.SUPPORTED if in_full else Verdict.PARTLY
-    return Finding(claim, verdict, faster_on, slower_on)
-
-
-def _lost_on(gains: Mapping[str, list[Interval]]) -> list[str]:
-    return [name for name in gains if any(interval.high < 0 for interval in gains[name])]
+    def _with(self, outcome: Outcome) -> list[str]:
+        judged = self.intervals if self.claim.is_universal else self.must_win_on
+        return [name for name, each in self.outcomes.items() if each is outcome and name in judged]

@@ -1,4 +1,4 @@
-"""The summary tables behind the verdict: `claims.csv`, `readings.csv` and `gains.csv`."""
+"""From the trials to the rows of `claims.csv`, `readings.csv` and `gains.csv`."""
 
 from collections import defaultdict
 from itertools import product
@@ -6,30 +6,25 @@ from itertools import product
 import numpy as np
 import pandas as pd
 
-from llgc_repro.experiment.record import RunRecord
-from llgc_repro.paper.claims import ACCURACY_CLAIMS, Tally, tally
+from llgc_repro.experiment.record import MethodAtScale, RunRecord
+from llgc_repro.numerics.statistics import Interval, paired_interval
+from llgc_repro.paper.claims import ACCURACY_CLAIMS, Finding
 from llgc_repro.paper.readings import PROPOSED, RIVALS, VOTE, Case, Reading, candidates, readings
-from llgc_repro.report.names import MethodAtScale
-from llgc_repro.report.statistics import Interval, paired_interval
-from llgc_repro.report.summary_tables import Repeats, Schema
+from llgc_repro.support.arrays import Floats
 
-CLAIMS = Schema([*Case._fields, "claim", "dataset", "rival"], list(Interval._fields))
-READINGS = Schema([*Case._fields, "claim"], list(Tally._fields))
-GAINS = Schema([*Case._fields, "rival"], list(Interval._fields))
 # Past this many cases, claims.csv has the first reading alone. readings.csv has all.
 MOST_CASES_IN_FULL = 200
 # LLGC(l0,K) is K-means and then the l0 code. Each of these is one of the two without the other.
 HALVES = ("l0", VOTE)
 
-# For each case and claim number: for each data set, the gain over each rival.
-Gains = dict[tuple[Case, int], dict[str, list[Interval]]]
+# For each data set, method, scale and sampling: a score for each repeat.
+Repeats = dict[tuple[str, ...], Floats]
 
 
 class Evidence:
     """What one run can say of the paper. Without two repeats there is no interval, and no case."""
 
     def __init__(self, record: RunRecord) -> None:
-        self.record = record
         has_intervals = all(dataset.repeats > 1 for dataset in record.datasets)
         self.readings: dict[str, Reading] = readings(record) if has_intervals else {}
         self.datasets = [dataset.name for dataset in record.datasets]
@@ -50,22 +45,23 @@ class Evidence:
             for rival in RIVALS
         }
 
-    def claims(self, repeats: Repeats) -> pd.DataFrame:
+    def claims(self, accuracy: Repeats, balanced: Repeats) -> list[tuple]:
+        """The gain over each rival on each data set: in accuracy, and in balanced accuracy."""
         rows = []
         for (case, in_role), claim in product(self.cases.items(), ACCURACY_CLAIMS):
             for dataset, rival in product(self.datasets, claim.rivals):
-                ours = repeats[dataset, *in_role[PROPOSED], case.sampling]
-                theirs = repeats[dataset, *in_role[rival], case.sampling]
-                interval = paired_interval(ours, theirs, self.family)
-                rows.append((*case, claim.number, dataset, rival, *interval))
-        return CLAIMS.table(rows)
+                ours, theirs = ((dataset, *in_role[k], case.sampling) for k in (PROPOSED, rival))
+                gain = paired_interval(accuracy[ours], accuracy[theirs], self.family)
+                balanced_gain = paired_interval(balanced[ours], balanced[theirs], self.family)
+                rows.append((*case, claim.number, dataset, rival, *gain, *balanced_gain))
+        return rows
 
     def abridged(self, claims: pd.DataFrame) -> pd.DataFrame:
         if len(self.cases) <= MOST_CASES_IN_FULL:
             return claims
         return claims[claims["reading"] == next(iter(self.readings))]
 
-    def gains(self, repeats: Repeats) -> pd.DataFrame:
+    def gains(self, repeats: Repeats) -> list[tuple]:
         """LLGC(l0,K) less each of its halves, over all data sets: once for each of its variants."""
         rows, done = [], set()
         for case, in_role in self.cases.items():
@@ -81,17 +77,18 @@ class Evidence:
             for half in HALVES:
                 interval = paired_interval(means[PROPOSED], means[half], len(HALVES))
                 rows.append((*case, half, *interval))
-        return GAINS.table(rows)
+        return rows
 
 
-def gains_by_case(claims: pd.DataFrame) -> Gains:
-    gains: Gains = defaultdict(lambda: defaultdict(list))
-    for row in claims.itertuples(index=False, name=None):
-        reading, scale, sampling, claim, dataset, _, *interval = row
-        gains[Case(reading, scale, sampling), claim][dataset].append(Interval(*interval))
-    return gains
+def accuracy_findings(claims: pd.DataFrame) -> dict[tuple[Case, int], Finding]:
+    """By case and claim number."""
+    gains: dict[tuple[Case, int], dict[str, list[Interval]]] = defaultdict(dict)
+    columns = [*Case._fields, "claim", "dataset", *Interval._fields]
+    for *case, number, dataset, mean, low, high in claims[columns].itertuples(index=False):
+        gains[Case(*case), number].setdefault(dataset, []).append(Interval(mean, low, high))
+    return {key: Finding(ACCURACY_CLAIMS[key[1] - 1], each) for key, each in gains.items()}
 
 
-def readings_summary(claims: pd.DataFrame) -> pd.DataFrame:
-    rows = [(*case, claim, *tally(gains)) for (case, claim), gains in gains_by_case(claims).items()]
-    return READINGS.table(rows)
+def tallies(claims: pd.DataFrame) -> list[tuple]:
+    findings = accuracy_findings(claims)
+    return [(*case, number, *finding.tally) for (case, number), finding in findings.items()]

@@ -6,10 +6,10 @@ from functools import cache
 from itertools import product
 from typing import Any, NamedTuple
 
-from llgc_repro.experiment.record import RunRecord
+from llgc_repro.experiment.record import MethodAtScale, RunRecord, role
 from llgc_repro.methods import NAMING_KEYS, as_entry, parse_method
 from llgc_repro.methods.variants import setting_text
-from llgc_repro.report.names import MethodAtScale, role
+from llgc_repro.paper.claims import NAMED_DATASETS, SAMPLING, STAND_IN
 
 PROPOSED = "l0-kmeans"
 RIVALS = ("rbf", "l1", "l0")
@@ -17,12 +17,15 @@ ROLES = (*RIVALS, PROPOSED)
 VOTE = "kmeans-vote"
 DEFAULT_READING = "defaults"
 MOST_READINGS = 1000
+# Where the search of configs/sensitivity.yaml came nearest to the paper: configs/searched.yaml.
+_SEARCHED = {"rbf": [{"sigma": 1}], PROPOSED: [{"clusters": 5}]}
 
 
 @dataclass(frozen=True)
 class Reading:
     name: str  # its departures from the defaults
     methods: dict[str, str]  # the name of the variant in each role, and of its `VOTE` if it has one
+    departures: dict[str, dict[str, Any]]  # of each of the four
 
 
 class Case(NamedTuple):
@@ -49,7 +52,25 @@ def paper_role(entry: dict[str, Any]) -> str:
     return role(entry).removesuffix("-literal")
 
 
-def variants_by_role(record: RunRecord) -> dict[str, list[PaperVariant]]:
+def is_about_the_paper(record: RunRecord) -> bool:
+    """Whether the run has the paper's four methods and no new one, on the paper's data."""
+    roles = {paper_role(entry) for entry in record.config["methods"]}
+    on_its_data = all(
+        "path" not in source and source["name"] in {*NAMED_DATASETS, STAND_IN}
+        for source in record.config["dataset"]
+    )
+    return on_its_data and roles - {VOTE} == set(ROLES)
+
+
+def is_the_searched_reading(record: RunRecord) -> bool:
+    """By its settings, so that a copy of the config or a merged folder is marked too."""
+    variants = _variants_by_role(record)
+    departures = {kind: [each.departures for each in variants[kind]] for kind in _SEARCHED}
+    protocol = record.config["scale"], record.samplings
+    return departures == _SEARCHED and protocol == (["minmax"], [SAMPLING])
+
+
+def _variants_by_role(record: RunRecord) -> dict[str, list[PaperVariant]]:
     """Those that did not fail, with any that keeps to the defaults first."""
     failed = {failure.method for failure in record.failures}
     variants: dict[str, list[PaperVariant]] = {kind: [] for kind in (*ROLES, VOTE)}
@@ -68,15 +89,15 @@ def readings(record: RunRecord) -> dict[str, Reading]:
     So a sweep of α in all four gives a reading for each α, and a sweep of σ beside one of K gives a
     reading for each pair. Any run with all four methods has one. The defaults come first.
     """
-    variants = variants_by_role(record)
+    variants = _variants_by_role(record)
     found: dict[str, Reading] = {}
     for four in _combinations(variants):
         methods = {variant.role: variant.name for variant in four}
         votes = [vote for vote in variants[VOTE] if not vote.disagreements(four[-1])]
         if votes:
             methods[VOTE] = votes[0].name
-        name = _name(four)
-        found.setdefault(name, Reading(name, methods))
+        name, departures = _name(four), {variant.role: variant.departures for variant in four}
+        found.setdefault(name, Reading(name, methods, departures))
         if len(found) == MOST_READINGS:
             break
     return found

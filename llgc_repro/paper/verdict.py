@@ -1,170 +1,136 @@
-"""The verdict on the paper under a run's first reading, and the evidence for it."""
+"""From a run's summary tables to the verdict on each claim, and how each reading fares."""
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
 
-from llgc_repro.paper.claims import (
-    ACCURACY_CLAIMS,
-    RULES,
-    TIMING_CLAIMS,
-    Claim,
-    Finding,
-    TimePair,
-    Verdict,
-    accuracy_finding,
-    accuracy_verdict,
-    timing_finding,
-)
-from llgc_repro.paper.evidence import Evidence, Gains, gains_by_case
-from llgc_repro.paper.readings import DEFAULT_READING, PROPOSED, ROLES, Case
-from llgc_repro.report.cells import difference_cell
-from llgc_repro.report.document import Cell, Section, TextTable
-from llgc_repro.report.names import MethodAtScale, Names
-from llgc_repro.report.paired import COVERAGE
-from llgc_repro.report.summary_tables import COLLAPSED_SHARE
+from llgc_repro.experiment.record import MethodAtScale
+from llgc_repro.experiment.results import Results
+from llgc_repro.numerics.statistics import Interval, paired_interval
+from llgc_repro.paper.claims import FEWEST_ROUNDS, NOISE_FACTOR, SAMPLING, Claim, Finding, Tally
+from llgc_repro.paper.evidence import Evidence, accuracy_findings
+from llgc_repro.paper.readings import PROPOSED, RIVALS, ROLES, Case
+from llgc_repro.support.arrays import DECIMALS_COMPARED
 
-TONES = {
-    Verdict.SUPPORTED: "good",
-    Verdict.PARTLY: "mixed",
-    Verdict.NOT_SUPPORTED: "bad",
-    Verdict.INCONCLUSIVE: "",
-}
-_TIMING_CAVEAT = (
-    "The timing verdicts describe this implementation on this machine, not the authors'. "
-    "The bundled config 'literal' times row-by-row code, which may be nearer to theirs."
-)
+
+class Standing(NamedTuple):
+    """How near one case comes to the paper's Figure 1."""
+
+    best_on: int  # the data sets on which LLGC(l0,K) has the best mean of the four
+    tallies: list[Tally]  # of claims 1 and 2
+    means: dict[str, float]  # of each of the four, over the data sets
+    collapsed: dict[str, float]  # the share of its trials in which each guessed one class
+
+
+class Times(NamedTuple):
+    """The seconds of one classification, and the rival's over ours."""
+
+    ours: float
+    rival: float
+    ratio: Interval  # its ends are NaN if too few rounds were timed
 
 
 @dataclass(frozen=True, eq=False)
 class Verdicts:
-    names: Names
+    results: Results
     claims: pd.DataFrame
+    readings: pd.DataFrame
     ranking: pd.DataFrame
     timing: pd.DataFrame
 
     @cached_property
-    def case(self) -> Case:
-        return Case(*self.claims.loc[0, list(Case._fields)])
+    def evidence(self) -> Evidence:
+        return Evidence(self.results.record)
 
     @cached_property
-    def findings(self) -> list[Finding]:
-        return [
-            *(accuracy_finding(c, self._gains[self.case, c.number]) for c in ACCURACY_CLAIMS),
-            *map(self._timing_finding, TIMING_CLAIMS),
-        ]
+    def cases(self) -> list[Case]:
+        """Those that get a verdict: the first reading and scale, under each sampling."""
+        first = Case(*self.claims.loc[0, list(Case._fields)])
+        return [first._replace(sampling=each) for each in self.results.record.samplings]
 
     @cached_property
-    def collapsed(self) -> dict[str, float]:
-        """For each of the four methods, the share of its trials that collapsed."""
-        rows = self.ranking[self.ranking["sampling"] == self.case.sampling]
-        shares = rows.groupby(["method", "scale"])["collapsed_share"].mean().to_dict()
-        return {kind: shares[self._in_role[kind]] for kind in ROLES}
+    def in_role(self) -> dict[str, MethodAtScale]:
+        return self.evidence.cases[self.cases[0]]
 
-    def headline(self) -> Section:
-        reading, scale, sampling = self.case
-        settings = "default settings" if reading == DEFAULT_READING else reading
-        noise = f", {self.names.noise}" if self.names.noise else ""
-        table = TextTable(
-            f"The paper's claims, with {settings}, scale {scale} and {sampling} sampling{noise}",
-            ["Claim", "Verdict", "Holds on", "The reverse holds on"],
-            [
-                [
-                    str(finding.claim),
-                    _verdict_cell(finding.verdict),
-                    self._listed(finding.supported_on),
-                    self._listed(finding.reversed_on),
-                ]
-                for finding in self.findings
-            ],
-            note=" ".join([*self.names.caveats, _TIMING_CAVEAT]),
-            text_columns=4,
-        )
-        return Section("Verdict", [table, self._collapse()])
+    def accuracy(self, claim: Claim, case: Case) -> Finding:
+        return self._accuracy_findings[case, claim.number]
 
-    def evidence(self) -> Section:
-        tables = [
-            self._timing_table(each) if each.claim in TIMING_CLAIMS else self._accuracy_table(each)
-            for each in self.findings
-        ]
-        return Section("Evidence for each claim", [*tables, *RULES, COVERAGE])
+    def balanced_gain(self, case: Case, dataset: str, rival: str) -> Interval:
+        """Results that an earlier release kept without their trials have no interval."""
+        row = self.claims.set_index([*Case._fields, "dataset", "rival"]).loc[*case, dataset, rival]
+        ours, theirs = (self.scores(case, dataset, kind) for kind in (PROPOSED, rival))
+        gain = ours["balanced_mean"] - theirs["balanced_mean"]
+        return Interval(gain, row["balanced_low"], row["balanced_high"])
+
+    def scores(self, case: Case, dataset: str, kind: str) -> dict[str, float]:
+        """A row of the ranking."""
+        return self._curves.loc[*self.in_role[kind], case.sampling, dataset].to_dict()
+
+    def speed(self, claim: Claim) -> Finding:
+        methods = [self.in_role[kind].method for kind in (PROPOSED, *claim.rivals)]
+        is_tuned = any("select" in self.results.record.entries[method] for method in methods)
+        doubt = np.inf if is_tuned else NOISE_FACTOR
+        intervals = {}
+        for dataset, (_, _, ratio) in self.times(claim).items():
+            if np.isnan(ratio.low):
+                ratio = Interval(ratio.mean, ratio.mean / doubt, ratio.mean * doubt)
+            intervals[dataset] = [ratio]
+        return Finding(claim, intervals)
+
+    def times(self, claim: Claim) -> dict[str, Times]:
+        pair = [self.in_role[kind] for kind in (PROPOSED, *claim.rivals)]
+        keys, datasets = ["dataset", "method", "scale"], self.evidence.datasets
+        least = self.timing.set_index(keys)["total_seconds"].to_dict()
+        timed = self.results.timings.set_index([*keys, "round"])["seconds"].to_dict()
+        rounds = self.results.timings["round"].unique().tolist()
+        times = {}
+        for dataset in datasets:
+            seconds = np.array(
+                [[timed.get((dataset, *m, at), np.nan) for at in rounds] for m in pair]
+            )
+            logarithms = np.log(seconds[:, ~np.isnan(seconds).any(axis=0)])
+            if logarithms.shape[1] >= FEWEST_ROUNDS:
+                ours, rival = np.exp(logarithms.mean(axis=1))
+                ratio = np.exp(paired_interval(logarithms[1], logarithms[0], len(datasets)))
+            else:
+                ours, rival = (least[dataset, *method] for method in pair)
+                ratio = np.array([rival / ours, np.nan, np.nan])
+            times[dataset] = Times(ours, rival, Interval(*ratio))
+        return times
 
     @cached_property
-    def _in_role(self) -> dict[str, MethodAtScale]:
-        return Evidence(self.names.record).cases[self.case]
+    def standings(self) -> dict[Case, Standing]:
+        """Of every case, the nearest to the paper first."""
+        tallies: dict[Case, list[Tally]] = {}
+        for reading, scale, sampling, _, *counts in self.readings.itertuples(index=False):
+            tallies.setdefault(Case(reading, scale, sampling), []).append(Tally(*counts))
+        table = self._curves["mean"].round(DECIMALS_COMPARED).unstack()
+        means = dict(zip(table.index, table.to_numpy(), strict=True))
+        collapsed = self._curves["collapsed_share"].unstack().mean(axis=1).to_dict()
+        found = {}
+        for case, of_claims in tallies.items():
+            curves = {kind: (*self.evidence.cases[case][kind], case.sampling) for kind in ROLES}
+            best_rival = np.max([means[curves[rival]] for rival in RIVALS], axis=0)
+            found[case] = Standing(
+                int((means[curves[PROPOSED]] > best_rival).sum()),
+                of_claims,
+                {kind: means[curve].mean() for kind, curve in curves.items()},
+                {kind: collapsed[curve] for kind, curve in curves.items()},
+            )
+
+        def nearness(case: Case) -> tuple[int, ...]:
+            wins = sum(tally.supported for tally in found[case].tallies)
+            return found[case].best_on, case.sampling == SAMPLING, wins
+
+        return {case: found[case] for case in sorted(found, key=nearness, reverse=True)}
 
     @cached_property
-    def _gains(self) -> Gains:
-        return gains_by_case(self.claims)
+    def _accuracy_findings(self) -> dict[tuple[Case, int], Finding]:
+        return accuracy_findings(self.claims)
 
-    def _timing_finding(self, claim: Claim) -> Finding:
-        methods = [self._in_role[kind].method for kind in (PROPOSED, *claim.rivals)]
-        if any("select" in self.names.entries[method] for method in methods):
-            return Finding(claim, Verdict.INCONCLUSIVE, [], [])
-        return timing_finding(claim, self._times(claim))
-
-    def _times(self, claim: Claim) -> dict[str, TimePair]:
-        seconds = self.timing.set_index(["dataset", "method", "scale"])["total_seconds"].to_dict()
-        ours, rival = self._in_role[PROPOSED], self._in_role[claim.rivals[0]]
-        return {
-            name: TimePair(seconds[name, *ours], seconds[name, *rival])
-            for name in self.names.datasets
-        }
-
-    def _title(self, kind: str) -> str:
-        return self.names.method(self._in_role[kind].method)
-
-    def _listed(self, datasets: list[str]) -> str:
-        total = len(self.names.datasets)
-        if len(datasets) == total > 1:
-            return "both" if total == 2 else f"all {total}"
-        return ", ".join(self.names.dataset_titles[name] for name in datasets) or "none"
-
-    def _collapse(self) -> str:
-        alphas = {self.names.entries[self._in_role[kind].method].get("alpha") for kind in ROLES}
-        alpha = alphas.pop() if len(alphas) == 1 else None
-        shares = "; ".join(f"{self._title(kind)} {self.collapsed[kind]:.0%}" for kind in ROLES)
-        return (
-            f"Trials that collapse{f' at α = {alpha:g}' if alpha else ''}, giving one class "
-            f"{COLLAPSED_SHARE:.0%} of the rows or more: {shares}. A gain over a collapsed method "
-            "is a gain over guessing one class."
-        )
-
-    def _accuracy_table(self, finding: Finding) -> TextTable:
-        rows = [
-            [
-                Cell(self.names.dataset_titles[name]),
-                _verdict_cell(accuracy_verdict(gains)),
-                *map(difference_cell, gains),
-            ]
-            for name, gains in self._gains[self.case, finding.claim.number].items()
-        ]
-        headings = [f"Points gained over {self._title(rival)}" for rival in finding.claim.rivals]
-        return self._table(finding, ["Verdict", *headings], rows)
-
-    def _timing_table(self, finding: Finding) -> TextTable:
-        rows = []
-        for name, times in self._times(finding.claim).items():
-            texts = [
-                self.names.dataset_titles[name],
-                *(f"{1000 * seconds:,.1f}" for seconds in times),
-                f"{times.ratio:.2f}×",
-            ]
-            rows.append([Cell(text) for text in texts])
-        ours, rival = self._title(PROPOSED), self._title(finding.claim.rivals[0])
-        return self._table(finding, [f"{ours} (ms)", f"{rival} (ms)", "Ratio"], rows)
-
-    def _table(self, finding: Finding, headings: list[str], rows: list[list[Cell]]) -> TextTable:
-        claim = finding.claim
-        return TextTable(
-            f"Claim {claim.number}: {claim.statement}. Overall: {finding.verdict}.",
-            ["Data set", *headings],
-            rows,
-            note=" ".join(self.names.caveats),
-            text_columns=1 if claim in TIMING_CLAIMS else 2,
-        )
-
-
-def _verdict_cell(verdict: Verdict) -> Cell:
-    return Cell(verdict, TONES[verdict])
+    @cached_property
+    def _curves(self) -> pd.DataFrame:
+        return self.ranking.set_index(["method", "scale", "sampling", "dataset"])

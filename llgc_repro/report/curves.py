@@ -1,12 +1,13 @@
-"""Accuracy against the number of labels: a panel for each data set, under one legend."""
+"""Accuracy against the number of labels, or another setting: panels under one legend."""
 
 import math
 import textwrap
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import cycle
 from pathlib import Path
 from string import ascii_lowercase
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -14,50 +15,87 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator, NullLocator
 
-from llgc_repro.report.names import CurveKey, Names, split_qualifiers
-from llgc_repro.report.statistics import half_width
-from llgc_repro.report.strokes import line_styles
-from llgc_repro.report.summary_tables import CURVE_KEYS
-from llgc_repro.support.drawing import figure_at, figure_text
+from llgc_repro.methods.variants import setting_text
+from llgc_repro.paper.readings import paper_role
+from llgc_repro.report.names import Names, split_qualifiers, typeset
+from llgc_repro.report.sweeps import LABELS, Sweep, is_number
+from llgc_repro.support.drawing import BLUE, COLOURS, GREEN, VERMILION, figure_at, figure_text
 
 # In inches. Figures are laid out by hand, which takes half the time of an automatic layout.
 _LEFT, _RIGHT, _ABOVE, _BELOW, _EDGE = 0.5, 0.1, 0.26, 0.4, 0.06
 _X_LABEL_GAP, _Y_LABEL_GAP = 0.2, 0.3
 _LEGEND_LINE, _LEGEND_HANDLE, _NOTE_LINE = 0.17, 0.5, 0.13
-_LEGEND_LETTER, _NOTE_LETTER, _CAVEAT_LETTER, _TITLE_LETTER = 0.062, 0.052, 0.06, 0.09
-_PANEL_BY_COLUMNS = {1: (4.6, 3.0), 2: (3.6, 3.0), 3: (2.25, 2.15), 4: (2.25, 2.15)}
-_CROWDED_PANEL = 6.4, 3.8
+_LEGEND_LETTER, _NOTE_LETTER, _CAVEAT_LETTER, _TITLE_LETTER = 0.062, 0.052, 0.06, 0.08
+_PANEL_BY_COLUMNS = {1: (4.6, 3.0), 2: (3.6, 3.0)}
+_SMALL_PANEL, _CROWDED_PANEL = (2.25, 2.15), (6.4, 3.8)
+_USUAL_COLUMNS, _MOST_COLUMNS = 4, 6
 
 _MOST_TICKS = 10
 _MOST_DISTINCT_BANDS = 6
-# The axis is logarithmic if the largest label count is over this many times the smallest.
+# The axis is logarithmic if its largest value is over this many times its smallest.
 _WIDEST_LINEAR_RANGE = 12
 # At a single label count the methods stand side by side, this many labels apart.
 _DODGE = 0.1
+_COMMONEST: dict[str, Any] = {"color": "0.72", "linewidth": 2.2, "zorder": 0.8}
+
+
+class Stroke(NamedTuple):
+    """All differ in marker, and most in dashes, so colour is never needed."""
+
+    colour: str
+    marker: str
+    dashes: Any
+
+
+_DASHES = _SOLID, _DASHED, _DOTTED, _DASH_DOTTED = (
+    "-",
+    (0, (4, 1.5)),
+    (0, (1, 1.2)),
+    (0, (5, 1.2, 1, 1.2)),
+)
+_COLOURS = (*COLOURS, "#44AA99", "#AA4499", "#117733")
+_MARKERS = "sD^P<X>hpd8v"
+_HIGHLIGHT = Stroke(VERMILION, "o", _SOLID)
+_STROKES = {
+    "auto": Stroke("#000000", "*", _SOLID),
+    "l0-kmeans": _HIGHLIGHT,
+    "rbf": Stroke(BLUE, "s", _DASHED),
+    "l1": Stroke(GREEN, "^", _DASH_DOTTED),
+    "l0": Stroke("#555555", "v", _DOTTED),
+}
 
 
 @dataclass(frozen=True, eq=False)
 class Curves:
-    names: Names
-    accuracy: pd.DataFrame
+    sweep: Sweep
+    scores: pd.DataFrame
+
+    @property
+    def names(self) -> Names:
+        return self.sweep.names
 
     def draw(self, datasets: list[str], *paths: Path) -> None:
-        rows, columns = _grid(len(datasets))
-        crowded = columns == 1 and len(self._styles) > _MOST_DISTINCT_BANDS
-        width, height = _CROWDED_PANEL if crowded else _PANEL_BY_COLUMNS[columns]
+        panels = [
+            (dataset, title, points)
+            for dataset in datasets
+            for title, points in self.sweep.panels(self.scores, dataset).items()
+        ]
+        rows, columns = _grid(len(panels), len(datasets))
+        crowded = columns == 1 and len(self.styles) > _MOST_DISTINCT_BANDS
+        width, height = _CROWDED_PANEL if crowded else _PANEL_BY_COLUMNS.get(columns, _SMALL_PANEL)
         full_width = columns * width
 
-        labels = [self._label(curve, datasets) for curve in self._styles]
-        widest_entry = _LEGEND_HANDLE + _LEGEND_LETTER * max(map(len, labels))
-        legend_lines = math.ceil(len(labels) / max(1, int(full_width / widest_entry)))
-        notes = _wrapped(self._notes(datasets), full_width / _NOTE_LETTER)
+        legend = self._legend(datasets)
+        legend_lines = _legend_lines([label for label, _ in legend], full_width)
+        notes = _wrapped([" ".join(self._notes(datasets))], full_width / _NOTE_LETTER)
         caveats = _wrapped(self.names.caveats, full_width / _CAVEAT_LETTER)
         above_notes = _EDGE + _NOTE_LINE * len(notes)
         foot = above_notes + _NOTE_LINE * len(caveats)
         full_height = foot + rows * height + _LEGEND_LINE * legend_lines + _EDGE
 
         with figure_at(*paths, inches=(full_width, full_height)) as figure:
-            for place, dataset in enumerate(datasets):
+            of_dataset: dict[str, Axes] = {}
+            for place, (dataset, title, points) in enumerate(panels):
                 row, column = divmod(place, columns)
                 box = (
                     (column * width + _LEFT) / full_width,
@@ -65,18 +103,18 @@ class Curves:
                     (width - _LEFT - _RIGHT) / full_width,
                     (height - _ABOVE - _BELOW) / full_height,
                 )
-                title = figure_text(self.names.dataset_titles[dataset], int(width / _TITLE_LETTER))
-                if 1 < len(datasets) <= len(ascii_lowercase):
+                if 1 < len(panels) == len(datasets) <= len(ascii_lowercase):
                     title = f"({ascii_lowercase[place]}) {title}"
-                axes = figure.add_axes(box)
-                self._draw_curves(axes, dataset)
-                self._mark_counts(axes, dataset)
-                self._dress(axes, title)
+                axes = of_dataset[dataset] = figure.add_axes(box, sharey=of_dataset.get(dataset))
+                self._draw_panel(axes, dataset, points)
+                self._dress(axes, figure_text(title, int(width / _TITLE_LETTER)))
+            for axes in of_dataset.values():
+                axes.set_ylim(top=min(axes.get_ylim()[1], 101))  # room for a marker at 100%
             figure.legend(
-                [Line2D([], [], **style) for style in self._styles.values()],
-                labels,
+                [Line2D([], [], **style) for _, style in legend],
+                [label for label, _ in legend],
                 loc="upper center",
-                ncols=math.ceil(len(labels) / legend_lines),
+                ncols=math.ceil(len(legend) / legend_lines),
                 frameon=False,
                 handlelength=3,
                 columnspacing=1.2,
@@ -87,44 +125,66 @@ class Curves:
             figure.text(left, above_notes / full_height, "\n".join(caveats), size=7, weight="bold")
 
     @cached_property
-    def _styles(self) -> dict[CurveKey, dict[str, Any]]:
-        return line_styles(self.names)
+    def styles(self) -> dict[tuple[str, str], dict[str, Any]]:
+        """Matplotlib's settings for each title and context, which only its dashes tell apart."""
+        strokes, contexts = self._strokes(), self.sweep.shown["context"].unique().tolist()
+        if len(contexts) == 1 or not self.sweep.contexts_share_a_panel:
+            return {(title, ""): _style(stroke) for title, stroke in strokes.items()}
+        return {
+            (title, context): _style(stroke._replace(dashes=dashes))
+            for title, stroke in strokes.items()
+            for context, dashes in zip(contexts, _DASHES, strict=False)
+        }
 
-    @cached_property
-    def _points(self) -> dict[Any, pd.DataFrame]:
-        return dict(list(self.accuracy.sort_values("labels").groupby(CURVE_KEYS)))
+    def _strokes(self) -> dict[str, Stroke]:
+        """For each title. Solid ones stand out, and a highlight is the only one."""
+        names, lines = self.names, self.sweep.shown
+        highlighted = lines.loc[lines["method"] == names.record.highlight, "title"]
+        granted = dict.fromkeys(highlighted[:1], _HIGHLIGHT)
+        for title, method in zip(lines["title"], lines["method"], strict=True):
+            kind = paper_role(names.entries[method]) if method in names.paper_titles else method
+            wish = _STROKES.get(kind)
+            if wish and all(wish.colour != stroke.colour for stroke in granted.values()):
+                is_outshone = len(highlighted) and wish.dashes == _SOLID
+                granted.setdefault(title, wish._replace(dashes=_DASHED) if is_outshone else wish)
+        taken = {part for stroke in granted.values() for part in stroke}
+        spare = map(
+            Stroke,
+            cycle(colour for colour in _COLOURS if colour not in taken),
+            cycle(marker for marker in _MARKERS if marker not in taken),
+            cycle([_DASHED, _DOTTED, _DASH_DOTTED]),
+        )
+        return {title: granted.get(title) or next(spare) for title in lines["title"].unique()}
 
-    @cached_property
-    def _samplings(self) -> list[str]:
-        return list(dict.fromkeys(curve.sampling for curve in self.names.curves))
+    def _legend(self, datasets: list[str]) -> list[tuple[str, dict[str, Any]]]:
+        drawn = set(
+            self.sweep.shown.merge(self.scores[self.scores["dataset"].isin(datasets)]).title
+        )
+        legend = []
+        for (title, context), style in self.styles.items():
+            stem, qualifiers = split_qualifiers(title)
+            failed = "" if title in drawn else " (failed)"
+            legend.append((figure_text(typeset(stem)) + qualifiers + context + failed, style))
+        if any(map(self._shows_commonest_class, datasets)):
+            legend.append(("commonest class's share", _COMMONEST))
+        return legend
 
-    @cached_property
-    def _share_a_context(self) -> bool:
-        return len({(curve.scale, curve.sampling) for curve in self.names.curves}) == 1
-
-    def _label(self, curve: CurveKey, datasets: list[str]) -> str:
-        title = self.names.method(curve.method)
-        stem, qualifiers = split_qualifiers(title)
-        label = figure_text(self.names.typeset(stem)) + qualifiers
-        if not self._share_a_context:
-            label += self.names.method(*curve).removeprefix(title)
-        is_drawn = any((dataset, *curve) in self._points for dataset in datasets)
-        return label if is_drawn else f"{label} (failed)"
+    def _shows_commonest_class(self, dataset: str) -> bool:
+        """In the paper's figure, and wherever a method does no better. Else it wastes the axis."""
+        means = self.sweep.shown.merge(self.scores[self.scores["dataset"] == dataset])["mean"]
+        is_reached = means.min() <= self.names.largest_share(dataset)
+        return is_reached or self.names.is_about_the_paper
 
     def _marked(self, dataset: str) -> dict[int, str]:
-        marked: dict[int, str] = {}
-        for sampling in self._samplings:
-            marked |= self.names.marked(dataset, sampling)
-        return marked
+        marks = [mark for mark in self.names.record.marks if mark.dataset == dataset]
+        return {mark.labels: mark.reason for mark in marks} if self.sweep.setting == LABELS else {}
 
     def _notes(self, datasets: list[str]) -> list[str]:
-        names = self.names
-        notes = []
-        conditions = (
-            names.conditions(self._samplings[0]) if len(self._samplings) == 1 else names.noise
-        )
-        if conditions:
-            notes.append(f"{conditions.removeprefix(', ').capitalize()}.")
+        names, notes = self.names, []
+        # What all samplings have in common.
+        conditions = [names.conditions(each).split(", ")[1:] for each in names.record.samplings]
+        if shared := [part for part in conditions[0] if all(part in each for each in conditions)]:
+            notes.append(f"{', '.join(shared).capitalize()}.")
         repeats = sorted({names.datasets[dataset].repeats for dataset in datasets} - {1})
         if repeats:
             splits = " or ".join(map(str, repeats))
@@ -132,70 +192,113 @@ class Curves:
         reasons = {reason for dataset in datasets for reason in self._marked(dataset).values()}
         if reasons:
             notes.append(f"† {'; or '.join(sorted(reasons)).capitalize()}.")
-        if len(names.curves) < len(names.all_curves):
-            scale = f", with the scale {names.curves[0].scale}" if self._share_a_context else ""
-            notes.append(f"{len(names.curves)} of {len(names.all_curves)} curves{scale}.")
+        shown, every = (lines["title"].nunique() for lines in (self.sweep.shown, self.sweep.lines))
+        if shown < every:
+            notes.append(f"{shown} of {every} curves.")
         return notes
 
-    def _draw_curves(self, axes: Axes, dataset: str) -> None:
-        shade = 0.15 if len(self._styles) <= _MOST_DISTINCT_BANDS else 0.08
-        middle = (len(self._styles) - 1) / 2
-        for place, (curve, style) in enumerate(self._styles.items()):
-            rows = self._points.get((dataset, *curve))
-            if rows is None:
+    def _draw_panel(self, axes: Axes, dataset: str, points: pd.DataFrame) -> None:
+        places = self._mark_axis(axes, dataset)
+        shade = 0.15 if len(self.styles) <= _MOST_DISTINCT_BANDS else 0.08
+        middle = (len(self.styles) - 1) / 2
+        lines = dict(list(points.groupby("title")))
+        for turn, ((title, context), style) in enumerate(self.styles.items()):
+            rows = lines.get(title, points[:0])
+            rows = rows[rows["context"] == context] if context else rows
+            if rows.empty:
                 continue
-            counts, mean = rows["labels"].to_numpy(), 100 * rows["mean"].to_numpy()
-            margin = half_width(100 * rows["std"].to_numpy(), self.names.datasets[dataset].repeats)
+            if not rows["has_setting"].any():
+                rows, style = rows.iloc[[0] * len(places)].assign(x=list(places)), style | {"ms": 0}
+            x = np.array([places[value] for value in rows["x"]])
+            order = np.argsort(x)
+            x, mean, margin = x[order], *(100 * rows[["mean", "margin"]].to_numpy(float)[order].T)
             low, high = (mean - margin).clip(min=0), (mean + margin).clip(max=100)
-            if len(counts) > 1:
-                axes.fill_between(counts, low, high, color=style["color"], alpha=shade, lw=0)
+            if len(x) > 1:
+                axes.fill_between(x, low, high, color=style["color"], alpha=shade, lw=0)
             else:
-                counts = counts + _DODGE * (place - middle)
-                axes.vlines(counts, low, high, color=style["color"], alpha=0.3, lw=4)
-            axes.plot(counts, mean, **style)
+                x = x + _DODGE * (turn - middle) * (len(places) == 1)
+                axes.vlines(x, low, high, color=style["color"], alpha=0.3, lw=4)
+            axes.add_line(Line2D(x, mean, **style))
+        if self._shows_commonest_class(dataset):
+            axes.axhline(100 * self.names.largest_share(dataset), **_COMMONEST)
+        axes.autoscale_view()
 
-    def _mark_counts(self, axes: Axes, dataset: str) -> None:
-        counts = self.names.datasets[dataset].label_counts
-        if counts[-1] > _WIDEST_LINEAR_RANGE * counts[0]:
+    def _mark_axis(self, axes: Axes, dataset: str) -> dict[Any, float]:
+        """Set the ticks, and give the place of each value. Words are evenly spaced."""
+        values: list[Any] = self.names.datasets[dataset].label_counts
+        if self.sweep.setting != LABELS:
+            lines = self.sweep.shown
+            values = list(dict.fromkeys(lines.loc[lines["has_setting"], "x"]))
+            values.sort(key=lambda value: value if is_number(value) else -math.inf)
+        places = values if all(map(is_number, values)) else list(range(len(values)))
+        if 0 < _WIDEST_LINEAR_RANGE * places[0] < places[-1]:
             axes.set_xscale("log")
             axes.xaxis.set_minor_locator(NullLocator())
-        positions = axes.xaxis.get_transform().transform(np.array(counts))
-        ticks = _spaced(counts, positions)
-        marked, shares = self._marked(dataset), self.names.shares(dataset)
-        texts = [
-            shares.get(count, str(count)) + ("†" if count in marked else "") for count in ticks
-        ]
-        axes.set_xticks(ticks, texts)
+        ticks = _spaced(axes.xaxis.get_transform().transform(np.array(places, dtype=float)))
+        shares = self.names.shares(dataset) if self.sweep.setting == LABELS else {}
+        marked = self._marked(dataset)
+        texts = [shares.get(each, _tick_text(each)) + "†" * (each in marked) for each in values]
+        axes.set_xticks([places[tick] for tick in ticks], [texts[tick] for tick in ticks])
+        return dict(zip(values, places, strict=True))
 
     def _dress(self, axes: Axes, title: str) -> None:
         axes.yaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
-        axes.set_ylim(top=min(axes.get_ylim()[1], 101))  # room for a marker at 100%
         axes.tick_params(length=2.5, width=0.6, pad=2)
         axes.grid(axis="y", color="0.9", linewidth=0.5)
         axes.set_axisbelow(True)
         axes.set_title(title, size=9, loc="left", y=1, pad=4)
-        is_per_class = self._samplings == ["per-class"]
-        axes.set_xlabel("Labelled rows a class" if is_per_class else "Labelled rows")
+        labels = "Labelled rows" + " a class" * (self.names.sampling_kinds == ["per-class"])
+        spelt = {LABELS: labels, "label_noise": "Share of the labels that are wrong"}
+        axes.set_xlabel(spelt.get(self.sweep.setting, self.sweep.setting))
         axes.set_ylabel("Accuracy (%)")
         width, height = np.divide(axes.bbox.size, axes.figure.dpi)
         axes.xaxis.set_label_coords(0.5, -_X_LABEL_GAP / height)
         axes.yaxis.set_label_coords(-_Y_LABEL_GAP / width, 0.5)
 
 
-def _grid(panels: int) -> tuple[int, int]:
-    """Rows and columns: up to three panels in one row, up to eight in two, then four a row."""
-    columns = panels if panels <= 3 else min(max(_PANEL_BY_COLUMNS), math.ceil(panels / 2))
+def _style(stroke: Stroke) -> dict[str, Any]:
+    stands_out = stroke.dashes == _SOLID
+    return {
+        "color": stroke.colour,
+        "marker": stroke.marker,
+        "linestyle": stroke.dashes,
+        "linewidth": 1.5 if stands_out else 1.1,
+        "ms": 6 if stroke.marker == "*" else 3.6,  # a star looks smaller
+        "markerfacecolor": stroke.colour if stands_out else "white",
+        "markeredgewidth": 0.9,
+        "zorder": 3 if stands_out else 2,
+    }
+
+
+def _grid(panels: int, datasets: int) -> tuple[int, int]:
+    """Rows and columns. Data sets with several panels get a row each, and else rows are even."""
+    columns = panels if panels <= 3 else min(_USUAL_COLUMNS, math.ceil(panels / 2))
+    if 1 < datasets < panels <= datasets * _MOST_COLUMNS:
+        columns = math.ceil(panels / datasets)
     return math.ceil(panels / columns), columns
+
+
+def _legend_lines(labels: list[str], inches: float) -> int:
+    """The fewest with which the legend fits. It fills one column after another."""
+    widths = _LEGEND_HANDLE + _LEGEND_LETTER * np.array([len(label) for label in labels])
+    for lines in range(1, len(labels)):
+        if sum(map(max, np.array_split(widths, math.ceil(len(labels) / lines)))) <= inches:
+            return lines
+    return len(labels)
 
 
 def _wrapped(texts: list[str], letters: float) -> list[str]:
     return [line for text in texts for line in textwrap.wrap(text, int(letters))]
 
 
-def _spaced(counts: list[int], positions: np.ndarray) -> list[int]:
-    """Those of `counts` that are far enough apart on the axis to be read."""
+def _tick_text(value: Any) -> str:
+    return f"{value:g}" if isinstance(value, float) else figure_text(setting_text(value), 14)
+
+
+def _spaced(positions: np.ndarray) -> list[int]:
+    """The indices of those that are far enough apart on the axis to be read."""
     kept = [0]
     for place, position in enumerate(positions):
         if position - positions[kept[-1]] > np.ptp(positions) / _MOST_TICKS:
             kept.append(place)
-    return [counts[place] for place in kept]
+    return kept

@@ -1,6 +1,7 @@
 """The parts of a report, and their Markdown, LaTeX and HTML. Every text in them is escaped."""
 
 import base64
+import math
 import re
 import unicodedata
 from collections.abc import Callable, Sequence
@@ -10,6 +11,11 @@ from pathlib import Path
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined, select_autoescape
+
+from llgc_repro.numerics.statistics import SIGNIFICANCE, Interval
+
+NO_VALUE = "–"
+_SMALLEST_P_SHOWN = 0.001
 
 
 @dataclass(frozen=True)
@@ -48,6 +54,31 @@ class Picture:
 class Section:
     title: str
     blocks: Sequence[str | TextTable | Picture]
+
+
+def percent(share: float) -> str:
+    return NO_VALUE if math.isnan(share) else f"{100 * share:.1f}"
+
+
+def points(difference: float) -> str:
+    return f"{100 * difference:+z.1f}".replace("-", "−")
+
+
+def plus_or_minus(text: str, share: float | None) -> str:
+    return text if share is None or math.isnan(share) else f"{text}\xa0±\xa0{percent(share)}"
+
+
+def difference_cell(interval: Interval, flag: str = "") -> Cell:
+    """A difference in points with its interval, toned if that excludes zero."""
+    mean, low, high = interval
+    ends = "" if math.isnan(low) else f"[{points(low)},\xa0{points(high)}]"
+    tone = "good" if low > 0 else "bad" if high < 0 else ""
+    return Cell(flag + points(mean), tone, detail=ends)
+
+
+def p_cell(p: float) -> Cell:
+    text = f"{p:.3f}" if p >= _SMALLEST_P_SHOWN else f"<\xa0{_SMALLEST_P_SHOWN}"
+    return Cell(text, "best" if p < SIGNIFICANCE else "")
 
 
 def write_document(path: Path, title: str, sections: Sequence[Section]) -> None:

@@ -8,7 +8,7 @@ from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.lines import Line2D
 
 from llgc_repro.report.document import Picture
-from llgc_repro.report.names import Names, split_qualifiers
+from llgc_repro.report.names import Names, split_qualifiers, typeset
 from llgc_repro.support.drawing import BLUE, VERMILION, draw_classes, figure_at, figure_text
 
 _WITHIN, _ACROSS = "0.78", "#5c1010"
@@ -30,9 +30,13 @@ def graph_places(pictures: dict[str, np.ndarray]) -> list[tuple[int, int]]:
 
 
 def draw_graphs(names: Names, pictures: dict[str, np.ndarray], path: Path) -> list[Picture]:
-    """A row of panels for each data set, and a column for each graph."""
+    """A row of panels for each data set, and a column for each graph, unless all look the same."""
     places = graph_places(pictures)
-    if not places:
+    looks = {
+        (dataset, frozenset(map(frozenset, pictures[f"edges-{dataset}-{method}"].tolist())))
+        for dataset, method in places
+    }
+    if len(looks) == len({dataset for dataset, _ in places}):
         return []
     datasets = sorted({dataset for dataset, _ in places})
     methods = sorted({method for _, method in places})
@@ -49,7 +53,7 @@ def draw_graphs(names: Names, pictures: dict[str, np.ndarray], path: Path) -> li
         figure.legend(key, labels, loc="lower center", ncols=2, frameon=False, borderaxespad=0)
         for column, method in enumerate(methods):
             stem, qualifiers = split_qualifiers(names.method(list(names.entries)[method]))
-            title = f"{figure_text(names.typeset(stem), _LONGEST_TITLE)}\n{qualifiers}".strip()
+            title = f"{figure_text(typeset(stem), _LONGEST_TITLE)}\n{qualifiers}".strip()
             axes.text(column * _PITCH + 0.5, 1 + _TITLES / 2, title, ha="center", va="center")
         for row, dataset in enumerate(datasets):
             title = figure_text(names.record.datasets[dataset].title, _LONGEST_TITLE)

@@ -3,14 +3,14 @@
 import math
 import re
 from collections import Counter
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from llgc_repro.experiment.config import FIXED, PUBLISHED, count_of_share
-from llgc_repro.experiment.record import DatasetRecord, RunRecord
+from llgc_repro.experiment.config import FIXED, PUBLISHED, bundled_configs, count_of_share
+from llgc_repro.experiment.record import DatasetRecord, MethodAtScale, RunRecord, role
 from llgc_repro.methods.variants import SELECTED_SCALE
+from llgc_repro.paper.readings import is_about_the_paper, is_the_searched_reading, paper_role
 
 # More curves than this cannot be told apart.
 MOST_CURVES = 12
@@ -18,13 +18,15 @@ MOST_CURVES_TABULATED = 100
 _LONGEST_STEM = 50
 _USUAL_SAMPLING = "stratified"
 # How a method was tuned, or what it was told. No name may lose these words.
-_QUALIFIERS = re.compile(r" ?\((?:oracle|leave-one-out|true class shares)\)")
+_QUALIFIERS = re.compile(r" ?\((?:oracle|leave-one-out|validation|true class shares)\)")
 _ORACLE = "(oracle): picked by accuracy on the rows that are scored, which no user could do."
-
-
-class MethodAtScale(NamedTuple):
-    method: str
-    scale: str
+_FOUND_BY_SEARCH = (
+    "Found by search: σ = 1, K = 5 and min-max scaling were picked because they come nearest to "
+    "the paper's result. The paper does not state them."
+)
+_PAPER_TITLES = {"rbf": "LLGC", "l1": "LLGC(l1)", "l0": "LLGC(l0)", "l0-kmeans": "LLGC(l0,K)"}
+# A name that the runner made, and not the user: the graph, its settings, how it was tuned.
+_DEFAULT_NAME = re.compile(r"(?P<role>[\w-]+?)(?P<literal>-literal)?(?P<rest>\[.*| \(.*)?")
 
 
 class CurveKey(NamedTuple):
@@ -37,31 +39,9 @@ class CurveKey(NamedTuple):
         return MethodAtScale(self.method, self.scale)
 
 
-class Stroke(NamedTuple):
-    colour: str
-    marker: str
-    dashes: Any
-
-
-@dataclass(frozen=True)
-class Presentation:
-    """A caller's own words and styles. Without any, a report uses the config's names."""
-
-    titles: Mapping[str, str] = field(default_factory=dict)  # by method name
-    strokes: Mapping[str, Stroke] = field(default_factory=dict)  # by method name
-    typography: Mapping[str, str] = field(default_factory=dict)  # replaced in figures and LaTeX
-    asides: Mapping[str, str] = field(default_factory=dict)  # for captions, by the table's label
-    caveat: str = ""  # under every table and figure of results
-
-
-def role(entry: dict[str, Any]) -> str:
-    """What a method is, whatever its name and settings: `l0`, `knn+poisson`, `1nn`."""
-    if "variants" in entry:
-        return " or ".join(dict.fromkeys(map(role, entry["variants"])))
-    if "graph" not in entry:
-        return str(entry.get("method") or entry["classifier"])
-    graph, propagation = entry["graph"], entry["propagation"]
-    return graph if propagation == "llgc" else f"{graph}+{propagation}"
+def typeset(text: str) -> str:
+    """The paper's names as it prints them, for figures and LaTeX."""
+    return text.replace("LLGC(l0", "LLGC(ℓ₀").replace("LLGC(l1", "LLGC(ℓ₁")
 
 
 def split_qualifiers(name: str) -> tuple[str, str]:
@@ -82,11 +62,10 @@ def safe_stems(names: list[str]) -> list[str]:
 @dataclass(frozen=True, eq=False)
 class Names:
     record: RunRecord
-    presentation: Presentation = field(default_factory=Presentation)
 
     @cached_property
     def entries(self) -> dict[str, dict[str, Any]]:
-        return {entry["name"]: entry for entry in self.record.config["methods"]}
+        return self.record.entries
 
     @cached_property
     def datasets(self) -> dict[str, DatasetRecord]:
@@ -122,46 +101,81 @@ class Names:
         """Those to give in full, label count by label count: all, unless the sweep is large."""
         return self.all_curves if len(self.all_curves) <= MOST_CURVES_TABULATED else self.curves
 
-    def method(self, name: str, scale: str | None = None, sampling: str | None = None) -> str:
-        """A method's title, then its scale and its sampling if they tell it from others."""
-        parts = [self.presentation.titles.get(name, name)]
-        if scale and [scale] != self.record.config["scale"] and f"scale={scale}" not in name:
-            parts.append("selected scale" if scale == SELECTED_SCALE else scale)
-        if sampling and len(self.record.samplings) > 1:
-            parts.append(sampling)
-        return ", ".join(parts)
+    @cached_property
+    def paper_titles(self) -> dict[str, str]:
+        """For those of the paper's four methods that the user has not named."""
+        titles = {}
+        for name, entry in self.entries.items():
+            kind, parts = paper_role(entry), _DEFAULT_NAME.fullmatch(name)
+            if kind in _PAPER_TITLES and parts and parts["role"] == kind:
+                title = _PAPER_TITLES[kind] + (", row by row" if parts["literal"] else "")
+                titles[name] = f"{title} {parts['rest'].strip()}" if parts["rest"] else title
+        return titles
 
-    def typeset(self, text: str) -> str:
-        for plain, typeset in self.presentation.typography.items():
-            text = text.replace(plain, typeset)
-        return text
+    def method(self, name: str, scale: str | None = None) -> str:
+        """A method's title, then its scale if that tells it from others."""
+        title = self.paper_titles.get(name, name)
+        if scale and [scale] != self.record.config["scale"] and f"scale={scale}" not in name:
+            return f"{title}, {'selected scale' if scale == SELECTED_SCALE else scale}"
+        return title
 
     def conditions(self, sampling: str) -> str:
         """For a caption: `, random sampling, with 10% of the given labels wrong`, or less."""
-        text = (
-            f", {sampling} splits" if sampling in (PUBLISHED, FIXED) else f", {sampling} sampling"
-        )
-        if self.record.samplings == [_USUAL_SAMPLING]:
+        kind, noise = self.record.protocol(sampling)
+        text = f", {kind} splits" if kind in (PUBLISHED, FIXED) else f", {kind} sampling"
+        if self.sampling_kinds == [_USUAL_SAMPLING] and not self.is_about_the_paper:
             text = ""
-        return f"{text}, {self.noise}" if self.noise else text
+        if noise or len(self.record.samplings) > len(self.sampling_kinds):
+            text += f", with {100 * noise:g}% of the given labels wrong"
+        return text
+
+    @cached_property
+    def sampling_kinds(self) -> list[str]:
+        """The samplings, without their label noise."""
+        return list(dict.fromkeys(self.record.protocol(each)[0] for each in self.record.samplings))
+
+    def is_per_class(self, sampling: str) -> bool:
+        return self.record.protocol(sampling)[0] == "per-class"
+
+    @cached_property
+    def sampling_rivals(self) -> dict[str, str]:
+        """For each sampling, the first that differs from it only in its kind, or else its noise."""
+        protocols = {each: self.record.protocol(each) for each in self.record.samplings}
+        rivals = {}
+        for place, (sampling, (kind, noise)) in enumerate(protocols.items()):
+            # A count of labels a class is no match for one of labels in all.
+            earlier = [
+                other
+                for other in self.record.samplings[:place]
+                if self.is_per_class(other) == self.is_per_class(sampling)
+            ]
+            alike = [other for other in earlier if protocols[other][1] == noise]
+            alike += [other for other in earlier if protocols[other][0] == kind]
+            if alike:
+                rivals[sampling] = alike[0]
+        return rivals
+
+    def largest_share(self, dataset: str) -> float:
+        sizes = self.datasets[dataset].class_sizes
+        return max(sizes) / sum(sizes)
 
     def label(self, stem: str, sampling: str) -> str:
         """For LaTeX to refer to a table that there is one of for each sampling."""
         return f"{stem}-{sampling}" if len(self.record.samplings) > 1 else stem
 
-    def aside(self, label: str) -> str:
-        aside = self.presentation.asides.get(label)
-        return f" ({aside})" if aside else ""
+    @cached_property
+    def is_about_the_paper(self) -> bool:
+        return is_about_the_paper(self.record)
 
-    @property
-    def noise(self) -> str:
-        share = self.record.config["label_noise"]
-        return f"with {100 * share:g}% of the given labels wrong" if share else ""
+    def as_in_the_paper(self, table: str) -> str:
+        """For a caption, in the paper's own configs."""
+        is_its_own = self.record.name in bundled_configs() and self.is_about_the_paper
+        return f" (the paper's {table})" if is_its_own else ""
 
     @cached_property
     def caveats(self) -> list[str]:
         """What the reader of any one table or figure of results must be told."""
-        caveats = [self.presentation.caveat] if self.presentation.caveat else []
+        caveats = [_FOUND_BY_SEARCH] if is_the_searched_reading(self.record) else []
         if any(entry.get("select") == "oracle" for entry in self.entries.values()):
             caveats.append(_ORACLE)
         return caveats
@@ -181,6 +195,21 @@ class Names:
             if isinstance(count, str):
                 shares[count_of_share(count, rows)] = count
         return shares
+
+    @cached_property
+    def label_counts(self) -> dict[str, dict[str, int]]:
+        """Each label count as the config gave it, `20` or `10%`, and its rows on each data set."""
+        found: dict[str, dict[str, int]] = {}
+        for name, dataset in self.datasets.items():
+            shares = self.shares(name)
+            for count in dataset.label_counts:
+                found.setdefault(shares.get(count, str(count)), {})[name] = count
+        return found
+
+    @property
+    def has_one_label_count(self) -> bool:
+        """On each data set, though they may differ, as those of published splits do."""
+        return all(len(dataset.label_counts) == 1 for dataset in self.datasets.values())
 
     def _methods_plotted(self) -> list[str]:
         methods = list(self.entries)

@@ -5,12 +5,12 @@ from typing import Any
 
 import pandas as pd
 
+from llgc_repro.experiment.record import MethodAtScale
 from llgc_repro.methods.variants import setting_text
-from llgc_repro.report.cells import percent, plus_or_minus
-from llgc_repro.report.document import Cell, TextTable
-from llgc_repro.report.names import MethodAtScale, Names, safe_stems
-from llgc_repro.report.ranking import MOSTLY_COLLAPSED, method_cell
-from llgc_repro.report.summary_tables import TIME_PARTS
+from llgc_repro.report.comparisons import method_cell
+from llgc_repro.report.document import Cell, TextTable, percent, plus_or_minus
+from llgc_repro.report.names import Names, safe_stems
+from llgc_repro.report.summaries import MOSTLY_COLLAPSED, TIME_PARTS
 
 
 def accuracy_tables(names: Names, accuracy: pd.DataFrame) -> list[TextTable]:
@@ -41,8 +41,9 @@ def _accuracy_table(
     for count in best:
         heading = f"{count} ({shares[count]})" if count in shares else str(count)
         header.append(f"{heading}†" if count in marked else heading)
-    caption = f"{dataset.title}{names.conditions(sampling)}: accuracy (%) on the unlabelled rows"
-    caption += " by labels a class" if sampling == "per-class" else " by labels"
+    scored = "test" if dataset.has_test_rows else "unlabelled"
+    caption = f"{dataset.title}{names.conditions(sampling)}: accuracy (%) on the {scored} rows"
+    caption += " by labels a class" if names.is_per_class(sampling) else " by labels"
     if dataset.repeats > 1:
         caption += f", mean ± standard deviation of {dataset.repeats} splits"
     marks = [f"† {reason.capitalize()}." for reason in sorted(set(marked.values()))]
@@ -56,19 +57,21 @@ def _accuracy_table(
 
 
 def dataset_table(names: Names) -> TextTable:
+    has_links = any(dataset.links for dataset in names.record.datasets)
     rows = [
         [
             dataset.title,
             f"{dataset.rows:,}",
             f"{dataset.features:,}",
+            *[f"{dataset.links:,}"] * has_links,
             f"{len(dataset.class_sizes):,}",
-            percent(max(dataset.class_sizes) / sum(dataset.class_sizes)),
+            percent(names.largest_share(dataset.name)),
         ]
         for dataset in names.record.datasets
     ]
     return TextTable(
-        f"The data sets{names.aside('datasets')}",
-        ["Data set", "Rows", "Features", "Classes", "Largest class (%)"],
+        "The data sets" + names.as_in_the_paper("Table 1"),
+        ["Data set", "Rows", "Features", *["Links"] * has_links, "Classes", "Largest class (%)"],
         rows,
         label="datasets",
     )
@@ -93,7 +96,7 @@ def timing_table(names: Names, timing: pd.DataFrame) -> TextTable:
         f"Hardware: {'; '.join(names.record.hardware)}.",
     ]
     return TextTable(
-        f"Milliseconds for one whole classification, and its parts{names.aside('timing')}",
+        "Milliseconds for one classification, and its parts" + names.as_in_the_paper("Table 2"),
         ["Data set", "Method", "Graph", "Factorisation", "Solve", "Whole"],
         rows,
         note=" ".join(notes),
@@ -135,7 +138,8 @@ def settings_tables(names: Names) -> list[TextTable]:
         if key not in ("dataset", "methods")
     ]
     protocol.append(["versions", _spelt(record.versions)])
-    for dataset, methods in record.approximate_search.items():
+    for dataset, recalls in record.approximate_search.items():
+        methods = [name + (f" (recall {r:.2f})" if r else "") for name, r in recalls.items()]
         protocol.append([f"approximate search on {names.dataset_titles[dataset]}", _spelt(methods)])
     settings = [[name, _spelt(entry)] for name, entry in names.entries.items()]
     return [

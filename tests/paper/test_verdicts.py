@@ -12,12 +12,10 @@ from scipy import stats
 from llgc_repro.experiment.config import Config
 from llgc_repro.experiment.results import TRIAL_KEYS, read_results
 from llgc_repro.paper import evidence
-from llgc_repro.paper.claims import NAMED_DATASETS, TIMING_CLAIMS, TimePair, timing_finding
+from llgc_repro.paper.claims import ACCURACY_CLAIMS, NAMED_DATASETS, TIMING_CLAIMS
 from llgc_repro.paper.readings import readings
-from llgc_repro.paper.search import Search
-from llgc_repro.paper.verdict import Verdicts
-from llgc_repro.report.pages import names_of
-from llgc_repro.report.summaries import summarise
+from llgc_repro.report.report import Report
+from llgc_repro.report.verdict import VerdictPage
 
 TEMPLATE = read_results(Path(__file__).parents[1] / "format-1")
 SEVEN = sorted(NAMED_DATASETS)
@@ -33,7 +31,7 @@ def record_of(methods, datasets=SEVEN):
 
 
 def planted(gains, methods=FOUR, datasets=SEVEN, noise=0.01):
-    """The names and the summary of made-up trials, in which some methods gain on each data set."""
+    """The report of made-up trials, in which some methods gain on each data set."""
     record = record_of(methods, datasets)
     names = [entry["name"] for entry in record.config["methods"]]
     keys = product(datasets, names, ["minmax"], ["stratified"], [5], range(20))
@@ -46,49 +44,81 @@ def planted(gains, methods=FOUR, datasets=SEVEN, noise=0.01):
     trials[["balanced_accuracy", "unreached", "top_class_share", "solve_seconds"]] = 0.0
     builds = trials[["dataset", "method", "scale"]].drop_duplicates()
     builds = builds.assign(graph_seconds=1, prepare_seconds=0, threads=1)
-    return names_of(record), summarise(
-        replace(TEMPLATE, record=record, trials=trials, builds=builds)
-    )
+    return Report.of(replace(TEMPLATE, record=record, trials=trials, builds=builds))
 
 
 def accuracy_findings(gains, **more):
-    names, summary = planted({"l0-kmeans": gains}, **more)
-    return Verdicts(names, summary.claims, summary.ranking, summary.timing).findings[:2]
+    verdicts = planted({"l0-kmeans": gains}, **more).verdicts
+    findings = [verdicts.accuracy(claim, verdicts.cases[0]) for claim in ACCURACY_CLAIMS]
+    for finding in findings:  # readings.csv must lead to the same verdict
+        assert finding.tally.verdict(finding.intervals) == finding.verdict
+    return findings
+
+
+def remarks(results):
+    report = Report.of(results)
+    blocks = VerdictPage(report.names, report.verdicts).headline().blocks
+    return [block for block in blocks if isinstance(block, str)]
 
 
 @pytest.mark.parametrize(
     ("gains", "verdict", "holds_on", "reversed_on"),
     [
         (0.03, "supported", SEVEN, []),
-        (0, "not supported", [], []),
-        (-0.03, "not supported", [], SEVEN),
-        ([0.03] * 6 + [0], "partly supported", SEVEN[:6], []),
-        ([0.03] * 3 + [-0.03] * 4, "not supported", SEVEN[:3], SEVEN[3:]),
+        (0, "not shown", [], []),
+        (-0.03, "refuted", [], SEVEN),
+        ([0.03] * 6 + [0], "not shown", SEVEN[:6], []),
+        ([0.03] * 6 + [-0.001], "not shown", SEVEN[:6], []),
+        ([0.03] * 6 + [-0.03], "refuted", SEVEN[:6], SEVEN[6:]),
     ],
 )
 def test_accuracy_verdicts_follow_the_planted_effect(gains, verdict, holds_on, reversed_on):
     for finding in accuracy_findings(gains):
         assert finding.verdict == verdict
-        assert (finding.supported_on, finding.reversed_on) == (holds_on, reversed_on)
+        assert (finding.won_on, finding.lost_on) == (holds_on, reversed_on)
 
 
 @pytest.mark.parametrize("datasets", [["ecoli"], SEVEN[1:]])
 def test_a_claim_about_every_data_set_needs_them_all(datasets):
     for finding in accuracy_findings(0.1, datasets=datasets):
-        assert (finding.verdict, finding.supported_on) == ("partly supported", datasets)
+        assert (finding.verdict, finding.won_on) == ("not shown", datasets)
 
 
 def test_a_sure_but_tiny_gain_is_not_a_clear_one():
-    assert accuracy_findings(0.003, noise=0.001)[0].verdict == "partly supported"
+    finding = accuracy_findings(0.003, noise=0.001)[0]
+    assert (finding.verdict, set(finding.outcomes.values())) == ("not shown", {"small win"})
 
 
 def test_identical_methods_support_nothing():
-    assert [finding.verdict for finding in accuracy_findings(0, noise=0)] == ["not supported"] * 2
+    assert [finding.verdict for finding in accuracy_findings(0, noise=0)] == ["not shown"] * 2
+
+
+@pytest.mark.parametrize(
+    ("top_share", "balanced", "said"),
+    [(1, -0.1, "it is a win: +10.0"), (1, 0.1, "it is a loss"), (1, 0, "undecided"), (0.5, -1, "")],
+)
+def test_a_loss_to_a_method_that_guesses_one_class_is_called_that(top_share, balanced, said):
+    results = planted({"l0": [0.05] + [0] * 6}).results
+    results.trials["balanced_accuracy"] = 0.6
+    is_rival = results.trials["method"] == "l0"
+    results.trials.loc[is_rival, ["top_class_share", "balanced_accuracy"]] = (
+        top_share,
+        0.6 + balanced,
+    )
+    found = remarks(results)
+    assert len(found) == bool(said)
+    assert all(line.startswith("Claim 2: the loss on") and said in line for line in found)
+
+
+@pytest.mark.parametrize(("gains", "count"), [([-0.03, 0], 0), ([0, -0.03], 2)])
+def test_a_loss_only_on_other_data_is_called_that(gains, count):
+    found = remarks(planted({"l0-kmeans": gains}, datasets=["iris", "sonar"]).results)
+    assert sum("no loss is on a data set that the paper names" in line for line in found) == count
 
 
 @pytest.mark.parametrize("others", [[], ["knn", "1nn"], [{"graph": "knn", "k": [*range(1, 12)]}]])
 def test_one_comparison_has_one_interval_whatever_else_is_run(others):
-    _, summary = planted({"l0-kmeans": 0.03}, methods=FOUR + others)
+    summary = planted({"l0-kmeans": 0.03}, methods=FOUR + others).summary
     pairs = summary.comparisons.query("method == 'l0-kmeans'")
     both = summary.claims.merge(pairs, on=["dataset", "rival"])
     assert len(both) == 21
@@ -102,28 +132,49 @@ def test_one_comparison_has_one_interval_whatever_else_is_run(others):
             assert (table["high"] - table["mean"]).mean() == pytest.approx(expected, rel=0.1)
 
 
+def timed(usually, but, rounds, datasets=SEVEN):
+    """The verdicts of a run whose rivals take so many times the 2 ms of LLGC(l0,K)."""
+    results = planted({}, datasets=datasets).results
+    ratios = results.builds["dataset"].map(lambda name: but.get(name, usually))
+    seconds = 0.002 * ratios.where(results.builds["method"] != "l0-kmeans", 1)
+    builds = results.builds.assign(graph_seconds=seconds)
+    timings = builds.merge(pd.DataFrame({"round": range(rounds)}), how="cross")
+    load = 2 + np.sin(timings["round"])  # which only a paired interval sees through
+    scatter = np.random.default_rng(0).lognormal(0, 0.02, len(timings))
+    timings["seconds"] = timings["graph_seconds"] * load * scatter
+    return Report.of(replace(results, builds=builds, timings=timings)).verdicts
+
+
 @pytest.mark.parametrize(
-    ("usually", "but", "verdicts"),
+    ("usually", "but", "rounds", "expected"),
     [
-        ((1, 50), {}, ["supported", "supported"]),
-        ((1, 1.7), {}, ["partly supported", "supported"]),
-        ((1, 1.3), {}, ["inconclusive", "inconclusive"]),
-        ((1.3, 1), {}, ["inconclusive", "inconclusive"]),
-        ((0.001, 0.005), {}, ["inconclusive", "inconclusive"]),
-        ((3, 1), {}, ["not supported", "not supported"]),
-        ((1, 5), {"iris": (5, 1)}, ["supported", "not supported"]),
-        ((1, 5), {"iris": (0.002, 0.001)}, ["supported", "supported"]),
-        ((1, 5), {"diabetes": (1, 1)}, ["inconclusive", "supported"]),
+        (50, {}, 10, ["supported", "supported"]),
+        (1.2, {}, 10, ["not shown", "supported"]),
+        (1, {}, 10, ["not shown", "not shown"]),
+        (0.8, {}, 10, ["refuted", "refuted"]),
+        (5, {"iris": 0.8}, 10, ["supported", "refuted"]),
+        (5, {"diabetes": 1}, 10, ["not shown", "supported"]),
+        (1.2, {}, 4, ["not shown", "not shown"]),
+        (0.8, {}, 0, ["not shown", "not shown"]),
+        (3, {"iris": 0.5}, 0, ["supported", "refuted"]),
     ],
 )
-def test_timing_verdicts_follow_the_planted_seconds(usually, but, verdicts):
-    times = {name: TimePair(*but.get(name, usually)) for name in SEVEN}
-    assert [timing_finding(claim, times).verdict for claim in TIMING_CLAIMS] == verdicts
+def test_timing_verdicts_follow_the_planted_seconds(usually, but, rounds, expected):
+    verdicts = timed(usually, but, rounds)
+    assert [verdicts.speed(claim).verdict for claim in TIMING_CLAIMS] == expected
+
+
+def test_a_ratio_of_times_has_the_t_interval_of_its_logarithms():
+    verdicts = timed(1.2, {}, 10)
+    iris = verdicts.results.timings.query("dataset == 'iris'").set_index("method")["seconds"]
+    test = stats.ttest_rel(np.log(iris["rbf"]), np.log(iris["l0-kmeans"]))
+    expected = np.exp(test.confidence_interval(1 - 0.05 / 7))
+    assert verdicts.times(TIMING_CLAIMS[1])["iris"].ratio[1:] == pytest.approx(expected)
 
 
 def test_one_other_data_set_does_not_show_no_more_time_elsewhere():
-    findings = [timing_finding(claim, {"mine": TimePair(1, 9)}) for claim in TIMING_CLAIMS]
-    assert [finding.verdict for finding in findings] == ["supported", "partly supported"]
+    verdicts = timed(9, {}, 10, ["sonar"])
+    assert [verdicts.speed(claim).verdict for claim in TIMING_CLAIMS] == ["supported", "not shown"]
 
 
 @pytest.mark.parametrize(
@@ -157,8 +208,8 @@ def test_the_search_finds_a_pattern_that_takes_two_settings_together(most_in_ful
     monkeypatch.setattr(evidence, "MOST_CASES_IN_FULL", most_in_full)
     methods = [*FOUR, {"graph": "rbf", "sigma": 1}, {"graph": "l0-kmeans", "clusters": 4}]
     gains = {"rbf": 0.1, "rbf[sigma=1.0]": 0.03, "l0-kmeans[clusters=4]": 0.06}
-    names, summary = planted(gains, methods)
-    nearest, second, *_ = Search(names, summary.readings, summary.ranking).patterns
-    assert nearest.case.reading == "sigma=1.0 clusters=4"
-    assert (nearest.best_on, nearest.holds_on, second.best_on) == (7, [7, 7], 0)
-    assert summary.claims["reading"].nunique() == (4 if most_in_full == 4 else 1)
+    report = planted(gains, methods)
+    (case, nearest), (_, second), *_ = report.verdicts.standings.items()
+    assert case.reading == "sigma=1.0 clusters=4"
+    assert (nearest.best_on, nearest.tallies, second.best_on) == (7, [(7, 0, 0)] * 2, 0)
+    assert report.summary.claims["reading"].nunique() == (4 if most_in_full == 4 else 1)

@@ -16,8 +16,9 @@ from scipy import sparse
 from llgc_repro.experiment.config import bundled_configs
 from llgc_repro.experiment.pictures import describe_graph
 from llgc_repro.experiment.results import read_record
-from llgc_repro.report.pages import names_of
-from llgc_repro.report.strokes import line_styles
+from llgc_repro.report.curves import Curves
+from llgc_repro.report.names import Names
+from llgc_repro.report.sweeps import Sweep
 
 OUT = Path("results/small")
 NAMES = [
@@ -95,7 +96,7 @@ def test_an_oracle_noise_and_shares_show_everywhere(cli, config, figure_texts):
         text = (OUT / f"{stem}.md").read_text("utf-8")
         assert f"{long_name} (oracle)" in text
         assert stem == "timing" or "20% of the given labels wrong" in text
-    assert "elsewhere | inconclusive |" in text
+    assert "elsewhere | not shown |" in text
     assert "| 15 (10%) |" in (OUT / "accuracy.md").read_text("utf-8")
     assert all("full (oracle)" in text for text in figure_texts)
     assert " 10% " in figure_texts[0]
@@ -120,8 +121,8 @@ def test_the_searched_reading_is_marked(cli, config, figure_texts):
 def test_a_highlight_is_always_plotted_and_alone_stands_out(cli, config):
     cli("run", config(methods=["l0-kmeans", {"graph": "knn", "k": list(range(1, 23))}]))
     cli("report", OUT, "--highlight", "knn[k=2]")
-    styles = line_styles(names_of(read_record(OUT)))
-    assert [c.method for c, style in styles.items() if style["linestyle"] == "-"] == ["knn[k=2]"]
+    styles = Curves(Sweep(Names(read_record(OUT)), "labels"), pd.DataFrame()).styles
+    assert [line for line in styles if styles[line]["linestyle"] == "-"] == [("knn[k=2]", "")]
     assert len({style["color"] for style in styles.values()}) == len(styles) == 3
     assert "**knn[k=2]**" in (OUT / "ranking.md").read_text("utf-8")
 

@@ -1,13 +1,10 @@
-"""Paired comparisons of methods on one data set, and tests across several.
-
-Importing `scipy.stats` takes longer than a small run, so these rest on `scipy.special`.
-"""
+"""Paired comparisons of methods on one data set, and tests across several."""
 
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.special import chdtrc, stdtrit
+import scipy
 
 from llgc_repro.support.arrays import DECIMALS_COMPARED, Floats
 
@@ -20,9 +17,9 @@ class Interval(NamedTuple):
     high: float
 
 
-def half_width(deviation: Floats | float, samples: int, family: int = 1) -> Floats:
+def half_width(deviation: Floats | float, samples: Floats | int, family: int = 1) -> Floats:
     """Of the Student's t interval of a mean, Bonferroni-corrected. One sample gives NaN."""
-    quantile = -stdtrit(samples - 1, SIGNIFICANCE / 2 / family)
+    quantile = -scipy.special.stdtrit(samples - 1, SIGNIFICANCE / 2 / family)
     return deviation * quantile / np.sqrt(samples)
 
 
@@ -36,24 +33,26 @@ def paired_interval(ours: Floats, theirs: Floats, family: int) -> Interval:
     return Interval(*(round(float(end), DECIMALS_COMPARED) + 0.0 for end in ends))  # never -0.0
 
 
-def ranks(accuracies: pd.DataFrame) -> pd.DataFrame:
-    """Of methods × data sets: 1 for the best on a data set. Equal methods share their ranks."""
-    return accuracies.round(DECIMALS_COMPARED).rank(ascending=False)
+def friedman_p(accuracies: Floats) -> float | None:
+    """Friedman's test that the methods (rows) rank alike on the data sets.
 
-
-def friedman_p(accuracies: pd.DataFrame) -> float | None:
-    """Friedman's test that the methods (rows) rank alike on the data sets. None if all tie."""
-    methods = len(accuracies)
-    deviations = ranks(accuracies).to_numpy() - (methods + 1) / 2
-    if not deviations.any():
+    None where it says nothing: all tie, or even one order on every data set would not be
+    significant. Two methods are left to Wilcoxon's test.
+    """
+    accuracies = accuracies.round(DECIMALS_COMPARED)
+    methods, datasets = accuracies.shape
+    if methods < 3 or (accuracies == accuracies[0]).all():
         return None
-    between_methods = (deviations.sum(axis=1) ** 2).sum()
-    statistic = (methods - 1) * between_methods / (deviations**2).sum()
-    return float(chdtrc(methods - 1, statistic))
+    if scipy.special.chdtrc(methods - 1, datasets * (methods - 1)) >= SIGNIFICANCE:
+        return None
+    return float(scipy.stats.friedmanchisquare(*accuracies).pvalue)
 
 
 def wilcoxon_p(differences: Floats) -> float:
-    """Wilcoxon's signed-rank test, two-sided. It is exact, with ties too; zeros are dropped."""
+    """Wilcoxon's signed-rank test, two-sided, without the zeros.
+
+    It is exact with ties too, where SciPy's is so only up to 13 differences.
+    """
     differences = differences.round(DECIMALS_COMPARED)
     differences = differences[differences != 0]
     # Twice a rank is a whole number, even where tied values share one.

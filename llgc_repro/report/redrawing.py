@@ -1,6 +1,5 @@
 """`report`: from stored results to their tables and figures, in place or merged into a folder."""
 
-import os
 import re
 from collections.abc import Sequence
 from dataclasses import replace
@@ -10,11 +9,12 @@ from llgc_repro.experiment.folder import writing
 from llgc_repro.experiment.record import RunRecord, read_record
 from llgc_repro.experiment.results import STORED_FILES, Results, read_results
 from llgc_repro.report.merging import merged, picked
-from llgc_repro.report.pages import names_of, write_pages, write_report
-from llgc_repro.report.report import Report
-from llgc_repro.report.summaries import read_summary, require_whole, summarise
-from llgc_repro.support.errors import InputError, unknown
-from llgc_repro.support.settings import normalise_name
+from llgc_repro.report.names import Names
+from llgc_repro.report.report import Report, figure_stem
+from llgc_repro.report.summaries import PAIRED, read_summary, require_whole
+from llgc_repro.report.sweeps import LABELS, swept_settings
+from llgc_repro.support.errors import InputError, at, unknown
+from llgc_repro.support.settings import choose, normalise_name
 
 # A comma between names, and not one inside `LLGC(l0,K)`.
 _SEPARATOR = re.compile(r",(?![^()\[\]]*[)\]])")
@@ -22,72 +22,71 @@ _SEPARATOR = re.compile(r",(?![^()\[\]]*[)\]])")
 _SETTINGS = re.compile(r"(\[| \().*")
 
 
-def report(
-    folders: Sequence[Path],
-    out: Path | None = None,
-    methods: Sequence[str] = (),
-    highlight: str | None = None,
-    *,
-    force: bool = False,
-) -> tuple[Report, Path]:
-    """A `highlight` stays with the folder, until another or an empty one is given."""
-    if out is not None:
-        return _merge_into(out, folders, methods, highlight, force)
-    if len(folders) > 1:
-        raise InputError("to merge several folders, give the result a folder with --out.")
-    return _redraw(folders[0], methods, highlight, force)
-
-
-def _redraw(
-    path: Path, methods: Sequence[str], highlight: str | None, force: bool
-) -> tuple[Report, Path]:
+def redraw(
+    path: Path, methods: Sequence[str], highlight: str | None, against: Sequence[str], force: bool
+) -> Report:
     """The CSV files keep every method, whichever the pages show."""
     read_record(path)  # before anything is made in a folder that is not ours
     with writing(path, force=force) as folder:
         results = _read_whole(path) if methods else read_results(path)
         shown_methods = _methods_named(methods, [results.record])
-        tabulated = names_of(results.record).tabulated
+        before = Names(results.record)
         results = _highlighted(results, highlight, shown_methods)
-        if results.trials is None and set(names_of(results.record).tabulated) != set(tabulated):
+        if results.trials is not None:
+            whole = Report.of(results)
+        elif set(Names(results.record).tabulated) != set(before.tabulated):
             raise _no_trials(path, "--highlight of a method that its figure lacks")
-        if results.trials is None:
-            summary = read_summary(path, results)
-            require_whole(path, results.record, summary)
+        elif against and before.tabulated != before.all_curves:
+            raise _no_trials(path, "--against in so large a sweep")
         else:
-            summary = summarise(results)
-        shown, shown_summary = results, summary
-        if methods:
-            shown = picked(results, shown_methods)
-            as_stored = {"comparisons": summary.comparisons, "wilcoxon": summary.wilcoxon}
-            shown_summary = replace(summarise(shown), **as_stored)
+            whole = Report(results, read_summary(path, results.record))
+            require_whole(path, results.record, whole.summary)
+        shown = whole
+        if methods:  # whose intervals stay those of all that was run
+            shown = Report.of(picked(results, shown_methods))
+            paired = {
+                name: getattr(whole.summary, name) for name in (*PAIRED, "wilcoxon_by_labels")
+            }
+            shown = replace(shown, summary=replace(shown.summary, **paired))
+        shown = _with_figures(shown, against, results.record.files)
+        folder.publish(results.record, whole.write_summaries, shown.write_pages, keep=STORED_FILES)
+    return shown
 
-        def write(staging: Path) -> None:
-            summary.write(staging)
-            write_pages(shown, shown_summary, staging)
 
-        folder.publish(results.record, write, keep=STORED_FILES)
-    return Report(shown, shown_summary), path
-
-
-def _merge_into(
-    out: Path, folders: Sequence[Path], methods: Sequence[str], highlight: str | None, force: bool
-) -> tuple[Report, Path]:
+def merge(
+    folders: Sequence[Path],
+    out: Path,
+    methods: Sequence[str],
+    highlight: str | None,
+    against: Sequence[str],
+    force: bool,
+) -> Report:
     runs = {folder: _read_whole(folder) for folder in folders}
     kept = _methods_named(methods, [results.record for results in runs.values()])
     results = merged({folder: picked(results, kept) for folder, results in runs.items()})
     results = _highlighted(results, highlight, kept)
-    place = {"name": out.resolve().name, "config_folders": _config_folders(runs, out)}
-    results = replace(results, record=results.record.model_copy(update=place))
-    summary = summarise(results)
-
-    def write(staging: Path) -> None:
-        results.write(staging)
-        write_report(results, summary, staging)
-
+    # Where the runs' own data and code may be.
+    places = {
+        str((folder / place).resolve()): None
+        for folder, each in runs.items()
+        for place in each.record.config_folders
+    }
+    named = {"name": out.resolve().name, "config_folders": list(places)}
+    results = replace(results, record=results.record.model_copy(update=named).placed_in(out))
+    report = _with_figures(Report.of(results), against, [])
     with writing(out, force=force) as folder:
         folder.require_nothing_lost(results.record)
-        folder.publish(results.record, write)
-    return Report(results, summary), out
+        folder.publish(results.record, results.write, report.write)
+    return report
+
+
+def _with_figures(report: Report, against: Sequence[str], files: list[str]) -> Report:
+    """Against the settings asked for, and those whose figures are among the folder's `files`."""
+    swept = [LABELS, *swept_settings(report.names)]
+    with at("--against"):
+        asked = [choose("swept setting", setting, swept) for setting in against]
+    settings = [each for each in swept if each in asked or f"{figure_stem(each)}.png" in files]
+    return replace(report, against=settings)
 
 
 def _read_whole(folder: Path) -> Results:
@@ -99,17 +98,6 @@ def _read_whole(folder: Path) -> Results:
 
 def _no_trials(folder: Path, need: str) -> InputError:
     return InputError(f"{folder} has no trials.csv, which {need} needs. Run its config again.")
-
-
-def _config_folders(runs: dict[Path, Results], out: Path) -> list[str]:
-    """Where the runs' data and code may be: relative to `out`, and in full."""
-    places = [
-        (folder / place).resolve()
-        for folder, results in runs.items()
-        for place in results.record.config_folders
-    ]
-    relative = [os.path.relpath(place, out.resolve()) for place in places]
-    return list(dict.fromkeys([*relative, *map(str, places)]))
 
 
 def _highlighted(results: Results, text: str | None, among: list[str]) -> Results:
@@ -156,5 +144,5 @@ def _matches(option: str, name: str, records: list[RunRecord]) -> list[str]:
 
 def _titles(records: list[RunRecord]) -> dict[str, str]:
     return {
-        method: names.method(method) for names in map(names_of, records) for method in names.entries
+        method: names.method(method) for names in map(Names, records) for method in names.entries
     }

@@ -1,0 +1,129 @@
+"""What a figure of accuracy shows: the setting on its x-axis, its panels and their lines."""
+
+import re
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import pandas as pd
+
+from llgc_repro.methods.variants import setting_text
+from llgc_repro.numerics.statistics import half_width
+from llgc_repro.report.names import MOST_CURVES, CurveKey, Names
+
+LABELS = "labels"
+# Samplings and levels of noise share a panel as long as their dashes can be told apart.
+MOST_CONTEXTS = 4
+
+
+def swept_settings(names: Names) -> dict[str, list[Any]]:
+    """Each setting that some method ran at several values of, with all the values that it took."""
+    keys = dict.fromkeys(key for curve in names.all_curves for key in _settings(names, curve))
+    swept = {}
+    for key in keys:
+        lines = Sweep(names, key).lines
+        if lines["is_swept"].any():
+            swept[key] = list(dict.fromkeys(lines.loc[lines["has_setting"], "x"]))
+    return swept
+
+
+def default_setting(names: Names) -> str:
+    """The label count or, where there is just one, the swept number with the most values."""
+    if not names.has_one_label_count:
+        return LABELS
+    numbers = {key: sum(map(is_number, values)) for key, values in swept_settings(names).items()}
+    return max(
+        (key for key in numbers if numbers[key] > 1), key=numbers.__getitem__, default=LABELS
+    )
+
+
+def is_number(value: Any) -> bool:
+    return isinstance(value, int | float) and not isinstance(value, bool)
+
+
+@dataclass(frozen=True, eq=False)
+class Sweep:
+    """Curves that differ only in `setting` form one line. A method that lacks it is level."""
+
+    names: Names
+    setting: str
+
+    @cached_property
+    def lines(self) -> pd.DataFrame:
+        """For each curve, the `title` and the `context` of its line, and its `x`."""
+        names, rows = self.names, []
+        for curve in names.all_curves:
+            settings = _settings(names, curve)
+            place = self.setting in settings, settings.get(self.setting)
+            rows.append((*curve, self._title(curve), self._context(settings), *place))
+        columns = [*CurveKey._fields, "title", "context", "has_setting", "x"]
+        lines = pd.DataFrame(rows, columns=columns, dtype=object).astype({"has_setting": bool})
+        values = lines.assign(x=lines["x"].map(str)).groupby(["title", "context"])["x"]
+        return lines.assign(is_swept=values.transform("nunique") > 1)
+
+    @cached_property
+    def shown(self) -> pd.DataFrame:
+        """Those of `lines` that fit in a figure."""
+        lines = self.lines
+        if self.setting == LABELS:
+            candidates = [curve.candidate for curve in self.names.curves]
+            return lines[pd.MultiIndex.from_frame(lines[["method", "scale"]]).isin(candidates)]
+        is_highlighted = lines["method"] == self.names.record.highlight
+        titles = pd.concat([lines[is_highlighted], lines[lines["is_swept"]], lines])["title"]
+        return lines[lines["title"].isin(titles.unique()[:MOST_CURVES])]
+
+    @cached_property
+    def contexts_share_a_panel(self) -> bool:
+        lines = self.shown[["title", "context"]].drop_duplicates()
+        return len(lines) <= MOST_CURVES and lines["context"].nunique() <= MOST_CONTEXTS
+
+    def panels(self, scores: pd.DataFrame, dataset: str) -> dict[str, pd.DataFrame]:
+        """The points of each panel of one data set, by its title: each `mean` with its `margin`."""
+        names = self.names
+        points = self.shown.merge(scores[scores["dataset"] == dataset])
+        points["margin"] = half_width(points["std"].to_numpy(), names.datasets[dataset].repeats)
+        points["panel"] = names.dataset_titles[dataset]
+        if self.setting == LABELS:
+            points = points.assign(x=points["labels"], has_setting=True)
+        else:
+            shares = names.shares(dataset)
+            points["panel"] += [f", {shares.get(n, n)} labels" for n in points["labels"]]
+        if not self.contexts_share_a_panel:
+            points["panel"] += points["context"]
+        panels = {str(title): rows for title, rows in points.groupby("panel", sort=False)}
+        return panels or {names.dataset_titles[dataset]: points}
+
+    def _title(self, curve: CurveKey) -> str:
+        """The method's, less the setting."""
+        names, entry = self.names, self.names.entries[curve.method]
+        title = names.method(curve.method, None if self.setting == "scale" else curve.scale)
+        if self.setting in ("graph", "propagation") and self.setting in entry:
+            # These two are spelt as in `knn+poisson`.
+            value = re.escape(entry[self.setting].rpartition(":")[2])
+            title = title.replace(names.method(curve.method), curve.method)
+            return re.sub(rf"\+{value}\b", "", re.sub(rf"^{value}(?![\w-])", "graph", title))
+        value = setting_text(_settings(names, curve).get(self.setting))
+        pair = re.escape(f"{self.setting}={value}")
+        return re.sub(rf" ?\[{pair}\]| {pair}(?=[ \]])|(?<=\[){pair} ", "", title)
+
+    def _context(self, settings: dict[str, Any]) -> str:
+        """The sampling and the noise, where the run varies them and the axis does not show them."""
+        names, context = self.names, ""
+        if self.setting != "sampling" and len(names.sampling_kinds) > 1:
+            context += f", {settings['sampling']}"
+        if self.setting != "label_noise" and len(names.record.samplings) > len(
+            names.sampling_kinds
+        ):
+            context += f", {100 * settings['label_noise']:g}% wrong"
+        return context
+
+
+def _settings(names: Names, curve: CurveKey) -> dict[str, Any]:
+    """Those of the method, of a user's own code and of the protocol, side by side."""
+    entry, settings = names.entries[curve.method], {}
+    for key, value in entry.items():
+        if key not in ("name", "variants"):
+            settings |= value if isinstance(value, dict) else {key: value}
+    settings = {key: str(v) if isinstance(v, list | dict) else v for key, v in settings.items()}
+    sampling, noise = names.record.protocol(curve.sampling)
+    return settings | {"scale": curve.scale, "sampling": sampling, "label_noise": noise}

@@ -1,0 +1,207 @@
+"""The verdict on Bai & Fan in words and tables, and the evidence for it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from llgc_repro.numerics.statistics import Interval
+from llgc_repro.paper.claims import (
+    ACCURACY_CLAIMS,
+    NAMED_DATASETS,
+    RULES,
+    SAMPLING,
+    TIMING_CLAIMS,
+    Claim,
+    Finding,
+    Outcome,
+    Verdict,
+)
+from llgc_repro.paper.readings import DEFAULT_READING, PROPOSED, ROLES, Case
+from llgc_repro.paper.verdict import Verdicts
+from llgc_repro.report.comparisons import COVERAGE
+from llgc_repro.report.document import Cell, Section, TextTable, difference_cell, percent
+from llgc_repro.report.names import Names
+from llgc_repro.report.summaries import COLLAPSED_SHARE, MOSTLY_COLLAPSED
+
+_TONES = {
+    **dict.fromkeys([Verdict.SUPPORTED, Outcome.WIN], "good"),
+    **dict.fromkeys([Verdict.NOT_SHOWN, Outcome.SMALL_WIN], "mixed"),
+    **dict.fromkeys([Verdict.REFUTED, Outcome.LOSS], "bad"),
+}
+_SCOPE = (
+    "The verdicts are of this implementation and these settings, which the paper mostly leaves "
+    "open. Times are of this machine; the bundled config 'literal' times row-by-row code, which "
+    "may be nearer to the authors'."
+)
+_OTHER_SAMPLING = (
+    "The paper draws its labels at random, with at least one a class, and this run does not. "
+    "The bundled config 'paper-random' does."
+)
+_GUESSING = (
+    f"A method guesses one class in a trial if it gives that class {COLLAPSED_SHARE:.0%} of the "
+    "rows or more. Its accuracy is then about that class's share, so a win or a loss against it "
+    "says little."
+)
+
+
+@dataclass(frozen=True, eq=False)
+class VerdictPage:
+    names: Names
+    verdicts: Verdicts
+
+    def headline(self) -> Section:
+        names, verdicts = self.names, self.verdicts
+        rows, remarks = [], []
+        for claim in ACCURACY_CLAIMS:
+            for case in verdicts.cases:
+                finding = verdicts.accuracy(claim, case)
+                rows.append(
+                    self._row(finding, self._under(case), self._average_gain(finding, case))
+                )
+                remarks += self._remarks_on_losses(finding, case)
+        for claim in TIMING_CLAIMS:
+            finding = verdicts.speed(claim)
+            rows.append(self._row(finding, "", self._speed_ups(finding)))
+        reading, scale, sampling = verdicts.cases[0]
+        settings = "default settings" if reading == DEFAULT_READING else reading
+        conditions = names.conditions(sampling) or f", {sampling} sampling"
+        notes = [*names.caveats, *([] if SAMPLING in names.sampling_kinds else [_OTHER_SAMPLING])]
+        table = TextTable(
+            f"The paper's claims, with {settings}, scale {scale}"
+            + (conditions if len(verdicts.cases) == 1 else ""),
+            ["Claim", "Verdict", "Wins on", "Loses on", "What the run does show"],
+            rows,
+            note=" ".join([*notes, _SCOPE]),
+            text_columns=5,
+        )
+        return Section("Verdict", [table, *remarks, self._means_table()])
+
+    def evidence(self) -> Section:
+        tables = [
+            *(self._gains_table(c, case) for c in ACCURACY_CLAIMS for case in self.verdicts.cases),
+            *map(self._times_table, TIMING_CLAIMS),
+        ]
+        return Section("Evidence for each claim", [*tables, *RULES, COVERAGE])
+
+    def _row(self, finding: Finding, under: str, measured: str) -> list[str | Cell]:
+        won, lost = self._listed(finding.won_on), self._listed(finding.lost_on)
+        return [f"{finding.claim}{under}", _toned(finding.verdict), won, lost, measured]
+
+    def _under(self, case: Case) -> str:
+        """The sampling, if the run has several."""
+        conditions = self.names.conditions(case.sampling).removeprefix(", ")
+        return f" ({conditions})" if len(self.verdicts.cases) > 1 else ""
+
+    def _average_gain(self, finding: Finding, case: Case) -> str:
+        averages = np.mean(list(finding.intervals.values()), axis=0)
+        gains = [
+            f"{difference_cell(Interval(*gain))} points over {self._title(rival)}"
+            for rival, gain in zip(finding.claim.rivals, averages, strict=True)
+        ]
+        means = self.verdicts.standings[case].means
+        best = "The best mean of the four. " if means[PROPOSED] == max(means.values()) else ""
+        return f"{best}On average, {', and '.join(gains)}"
+
+    def _speed_ups(self, finding: Finding) -> str:
+        times, titles = self.verdicts.times(finding.claim), self.names.dataset_titles
+        parts = [
+            f"{_ratio(times[name].ratio)} as fast on {titles[name]}" for name in finding.must_win_on
+        ]
+        text = ", and ".join(parts)
+        if finding.lost_on:
+            gap = max(times[name].ours - times[name].rival for name in finding.lost_on)
+            text += f". It loses by {1000 * gap:,.1f} ms at most"
+        return text
+
+    def _remarks_on_losses(self, finding: Finding, case: Case) -> list[str]:
+        """Where a counterexample is weaker than it looks."""
+        claim, remarks = f"Claim {finding.claim.number}{self._under(case)}", []
+        for dataset in finding.lost_on:
+            for rival, gain in zip(finding.claim.rivals, finding.intervals[dataset], strict=True):
+                theirs, ours = (
+                    self.verdicts.scores(case, dataset, kind)["collapsed_share"]
+                    for kind in (rival, PROPOSED)
+                )
+                if gain.high < 0 and theirs >= MOSTLY_COLLAPSED:
+                    balanced = self.verdicts.balanced_gain(case, dataset, rival)
+                    outcome = "a win" if balanced.low > 0 else "a loss" if balanced.high < 0 else ""
+                    remarks.append(
+                        f"{claim}: the loss on {self.names.dataset_titles[dataset]} is to a method "
+                        f"that guesses one class. {self._title(rival)} does so in {theirs:.0%} of "
+                        f"the trials there, and {self._title(PROPOSED)} in {ours:.0%}. On balanced "
+                        f"accuracy, which guessing cannot raise, it is {outcome or 'undecided'}: "
+                        f"{difference_cell(balanced)} points."
+                    )
+        if finding.lost_on and NAMED_DATASETS.isdisjoint(finding.lost_on):
+            remarks.append(f"{claim}: no loss is on a data set that the paper names.")
+        return remarks
+
+    def _means_table(self) -> TextTable:
+        rows = []
+        for case in self.verdicts.cases:
+            best_on, _, means, collapsed = self.verdicts.standings[case]
+            row: list[str | Cell] = [case.sampling]
+            for kind in ROLES:
+                tone = "best" if means[kind] == max(means.values()) else ""
+                row.append(Cell(percent(means[kind]), tone, detail=f"({collapsed[kind]:.0%})"))
+            rows.append([*row, f"{best_on} of {len(self.names.datasets)}"])
+        return TextTable(
+            "Mean accuracy (%) over the data sets, and the share of trials that guess one class",
+            ["Sampling", *map(self._title, ROLES), f"{self._title(PROPOSED)} is best on"],
+            rows,
+            note=_GUESSING,
+        )
+
+    def _gains_table(self, claim: Claim, case: Case) -> TextTable:
+        finding, rows = self.verdicts.accuracy(claim, case), {}
+        for name, gains in finding.intervals.items():
+            rows[name] = []
+            for rival, gain in zip(claim.rivals, gains, strict=True):
+                collapsed = self.verdicts.scores(case, name, rival)["collapsed_share"]
+                rows[name].append(difference_cell(gain, "‡" * (collapsed >= MOSTLY_COLLAPSED)))
+                rows[name].append(difference_cell(self.verdicts.balanced_gain(case, name, rival)))
+        headings = [
+            heading
+            for rival in claim.rivals
+            for heading in (f"Points gained over {self._title(rival)}", "On balanced accuracy")
+        ]
+        note = "‡\xa0The rival guesses one class in most trials."
+        return self._table(finding, self._under(case), headings, rows, note)
+
+    def _times_table(self, claim: Claim) -> TextTable:
+        rows = {
+            name: [Cell(f"{1000 * ours:,.2f}"), Cell(f"{1000 * rival:,.2f}"), _ratio(ratio)]
+            for name, (ours, rival, ratio) in self.verdicts.times(claim).items()
+        }
+        headings = [f"{self._title(kind)} (ms)" for kind in (PROPOSED, *claim.rivals)]
+        return self._table(self.verdicts.speed(claim), "", [*headings, "Times as fast"], rows, "")
+
+    def _table(
+        self, finding: Finding, under: str, headings: list[str], rows: dict[str, list], note: str
+    ) -> TextTable:
+        titles, outcomes = self.names.dataset_titles, finding.outcomes
+        return TextTable(
+            f"Claim {finding.claim}{under}: {finding.verdict}",
+            ["Data set", "Outcome", *headings],
+            [[titles[name], _toned(outcomes[name]), *cells] for name, cells in rows.items()],
+            note=" ".join([*self.names.caveats, note]).strip(),
+            text_columns=2,
+        )
+
+    def _title(self, kind: str) -> str:
+        return self.names.method(self.verdicts.in_role[kind].method)
+
+    def _listed(self, datasets: list[str]) -> str:
+        total = len(self.names.datasets)
+        if len(datasets) == total > 1:
+            return "both" if total == 2 else f"all {total}"
+        return ", ".join(self.names.dataset_titles[name] for name in datasets) or "none"
+
+
+def _toned(word: Verdict | Outcome) -> Cell:
+    return Cell(word, _TONES.get(word, ""))
+
+
+def _ratio(ratio: Interval) -> Cell:
+    ends = "" if np.isnan(ratio.low) else f"[{ratio.low:.2f},\xa0{ratio.high:.2f}]"
+    return Cell(f"{ratio.mean:.2f}×", detail=ends)
