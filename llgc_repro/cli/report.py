@@ -5,8 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from llgc_repro.cli.options import Force
-from llgc_repro.cli.show_results import show_results
+from llgc_repro.cli.run import Force, show_results
 from llgc_repro.cli.terminal import plain_errors
 from llgc_repro.support.errors import InputError
 

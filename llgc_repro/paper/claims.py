@@ -15,7 +15,7 @@ SAMPLING = "random"  # the paper's own
 CLEAR_GAIN = 0.01
 MUCH_FASTER = 2.0
 # Timed in fewer rounds than this, a ratio has no interval, and is trusted to within this factor.
-FEWEST_ROUNDS, NOISE_FACTOR = 5, 1.5
+FEWEST_ROUNDS, NOISE_FACTOR = 4, 1.5
 
 
 class Verdict(StrEnum):

@@ -43,7 +43,11 @@ class Schema(NamedTuple):
 
 _PAIR_KEYS = ["method", "scale", "sampling", "rival", "rival_scale"]
 SCHEMAS = {
-    "accuracy": Schema([*CURVE_KEYS, "labels"], ["mean", "std", "balanced_mean", "unreached_mean"]),
+    "accuracy": Schema(
+        [*CURVE_KEYS, "labels"],
+        ["mean", "std", "balanced_mean", "unreached_mean"],
+        added=("collapsed_share",),
+    ),
     "ranking": Schema(CURVE_KEYS, ["mean", "balanced_mean", "unreached_mean", "collapsed_share"]),
     "comparisons": Schema(["dataset", *_PAIR_KEYS], _INTERVAL),
     "comparisons_by_labels": Schema(["dataset", *_PAIR_KEYS, "labels"], _INTERVAL),
@@ -76,7 +80,7 @@ class Summary:
     readings: pd.DataFrame
     gains: pd.DataFrame
     # These two have no file.
-    scores: pd.DataFrame  # as `accuracy`, but of every curve, and with its `collapsed_share`
+    scores: pd.DataFrame  # as `accuracy`, but of every curve of a large sweep too
     wilcoxon_by_labels: dict[str, pd.DataFrame]
 
 
@@ -128,7 +132,7 @@ def read_summary(folder: Path, record: RunRecord) -> Summary:
     if tables["readings"].empty:  # as in format 1, whose claims.csv has every reading
         tables["readings"] = SCHEMAS["readings"].table(tallies(tables["claims"]))
     tables["readings"] = tables["readings"].astype(dict.fromkeys(Tally._fields, int))
-    return _with_tests(Names(record), tables["accuracy"].assign(collapsed_share=np.nan), tables)
+    return _with_tests(Names(record), tables["accuracy"], tables)
 
 
 def require_whole(folder: Path, record: RunRecord, summary: Summary) -> None:
