@@ -68,7 +68,7 @@ def label(
 ) -> None:
     """Label every row of a table from the few that have a label."""
     with plain_errors():
-        from llgc_repro.labelling.label_column import refuse_unnamed_labels
+        from llgc_repro.labelling.assembly import refuse_unnamed_labels
         from llgc_repro.labelling.labeller import Labeller
         from llgc_repro.labelling.other_tables import in_file
         from llgc_repro.labelling.outputs import LabelOutputs, default_output

@@ -72,7 +72,7 @@ def read_inputs(
 ) -> tuple["Inputs", "AnswerFile | None"]:
     """Standard input has no file of answers."""
     from llgc_repro.labelling.answers import AnswerFile, answers_path
-    from llgc_repro.labelling.inputs import gather
+    from llgc_repro.labelling.assembly import assemble
     from llgc_repro.labelling.other_tables import read_other
     from llgc_repro.tables.reading import read_table
 
@@ -80,7 +80,7 @@ def read_inputs(
         table, path = read_table(source), answers_path(source, out)
         kept = AnswerFile(path) if path else None
         tables = [read_other(other, source) for other in others]
-        inputs = gather(
+        inputs = assemble(
             table, source, tables, kept, links=source.links, match=match or (), may_start=may_start
         )
     return inputs, kept

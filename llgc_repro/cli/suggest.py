@@ -54,7 +54,7 @@ def suggest(
 ) -> None:
     """List the rows most worth labelling next. Piped or redirected, the list is a CSV."""
     with plain_errors():
-        from llgc_repro.labelling.label_column import refuse_unnamed_labels
+        from llgc_repro.labelling.assembly import refuse_unnamed_labels
         from llgc_repro.labelling.labeller import Labeller
         from llgc_repro.labelling.other_tables import in_file
         from llgc_repro.labelling.outputs import write_rows_to_fill

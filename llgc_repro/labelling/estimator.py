@@ -17,8 +17,8 @@ from sklearn.utils.validation import (
 )
 
 from llgc_repro.auto import Auto
+from llgc_repro.labelling.assembly import without_labels
 from llgc_repro.labelling.estimator_method import chosen_method, is_precomputed
-from llgc_repro.labelling.inputs import without_labels
 from llgc_repro.labelling.labeller import Labeller, check_same_order
 from llgc_repro.labelling.result import ClassWeight, weights_of
 from llgc_repro.methods.base import ABSTAIN, Prediction

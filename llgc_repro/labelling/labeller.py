@@ -12,8 +12,9 @@ import pandas as pd
 
 from llgc_repro.auto import Auto
 from llgc_repro.auto.prepared import FittedAuto, PreparedAuto
+from llgc_repro.labelling.assembly import assemble
 from llgc_repro.labelling.checking import Check, check
-from llgc_repro.labelling.inputs import Inputs, gather, known_class
+from llgc_repro.labelling.inputs import Inputs, known_class
 from llgc_repro.labelling.other_tables import read_other
 from llgc_repro.labelling.result import (
     ClassWeight,
@@ -329,7 +330,7 @@ def _read(
         for place, other in enumerate(others)
     ]
     table = read_table(source) if is_path else as_linked_table(table)
-    return gather(
+    return assemble(
         table, source, other_tables, links=links, match=[match] if isinstance(match, str) else match
     )
 
