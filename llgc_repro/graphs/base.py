@@ -33,10 +33,6 @@ class Graph(Settings):
     def check_size(self, rows: int, columns: int) -> None:
         """Raise `InputError` if the graph of a table this size cannot fit in memory."""
 
-    def is_approximate(self, features: Matrix) -> bool:
-        """Whether `build` may miss some neighbours of these rows."""
-        return False
-
 
 def require_edges(edges: int, setting: str) -> None:
     """Refuse a sparse graph that `setting` has made too dense for memory."""

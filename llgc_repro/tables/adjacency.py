@@ -62,6 +62,8 @@ def from_matrix(matrix: Any, size: int) -> tuple[sparse.csr_array, str]:
 
 def from_positions(pairs: np.ndarray, weights: Any, size: int) -> tuple[sparse.csr_array, str]:
     """`pairs` is links × 2, and counts the rows from 0."""
+    if pairs.dtype.kind not in "iuf":
+        raise InputError("the links must be numbers, each a row's position from 0.")
     for place, end in np.argwhere(~is_position(pairs, size))[:1]:
         raise InputError(
             f"link {place + 1:,} names the row {pairs[place, end]}, which the table lacks. "
@@ -71,6 +73,11 @@ def from_positions(pairs: np.ndarray, weights: Any, size: int) -> tuple[sparse.c
         raise InputError(f"there are {weights.size:,} weights for {len(pairs):,} links.")
     starts, ends = pairs.astype(np.int64, copy=False).T
     return undirected(starts, ends, None if weights is None else weights.ravel(), size)
+
+
+def as_pairs(array: np.ndarray) -> np.ndarray:
+    """A row for each link. Two long rows are the starts and the ends, as in `edge_index`."""
+    return array.T if len(array) == 2 != array.shape[1] else array
 
 
 def is_position(numbers: np.ndarray, size: int) -> np.ndarray:

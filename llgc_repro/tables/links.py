@@ -1,6 +1,7 @@
 """The links between a table's rows: from a file, pairs, a matrix or PyTorch Geometric's `Data`."""
 
 import os
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -11,14 +12,15 @@ from llgc_repro.support.arrays import Floats, Integers
 from llgc_repro.support.errors import InputError, at
 from llgc_repro.tables.adjacency import from_matrix, is_position, undirected
 from llgc_repro.tables.column import Column
-from llgc_repro.tables.frames import as_table
+from llgc_repro.tables.frames import as_table, nameless_columns
 from llgc_repro.tables.reading import read_table
-from llgc_repro.tables.reading.matrices import table_of_arrays
+from llgc_repro.tables.reading.named_arrays import table_of_arrays
 from llgc_repro.tables.source import Source
 from llgc_repro.tables.table import Table
 
 _OF_DATA = ("x", "y", "edge_index", "edge_weight", "train_mask", "val_mask", "test_mask")
 _UNKNOWN = -1
+_WIDEST_LINK = 3  # two rows and a weight
 
 
 def is_graph_data(data: Any) -> bool:
@@ -47,31 +49,38 @@ def read_links(
         return table.links, []
     notes = [] if table.links is None else [f"The links given replace those in {table.name}."]
     is_file = isinstance(given, str | os.PathLike)
-    listing = read_table(Source(path=os.fspath(given), header=0)) if is_file else _listing(given)
+    listing = read_table(Source(path=os.fspath(given), header=0)) if is_file else None
     with at(given if is_file else "links"):
-        graph = listing.matrix if listing.links is None else listing.links
-        if sparse.issparse(graph) or (graph is not None and graph.shape[1] == len(table) > 3):
-            links, note = from_matrix(graph, len(table))
-            return links, notes + ([note] if listing.links is None else listing.notes)
-        links, more = _from_listing(listing.in_columns(), table, id_column)
+        links, more = _from_any(_in_memory(given) if listing is None else listing, table, id_column)
     return links, notes + more
 
 
-def _listing(given: Any) -> Table:
-    if is_graph_data(given):
+def _in_memory(given: Any) -> Table:
+    if is_graph_data(given) or hasattr(given, "columns") or sparse.issparse(given):
         return as_linked_table(given)
-    if hasattr(given, "columns") or sparse.issparse(given):
-        return as_table(given)
-    pairs = _array(given) if hasattr(given, "shape") else np.array(list(given), dtype=object)
+    # As objects, so that IDs that are long numbers stay exact beside a weight.
+    is_list = isinstance(given, Iterable) and not hasattr(given, "shape")
+    pairs = np.array(list(given), dtype=object) if is_list else _array(given)
     if pairs.ndim != 2 or not pairs.size:
-        raise InputError("links: give pairs of rows, a sparse matrix, or the path of a file.")
-    if len(pairs) == 2 and pairs.shape[1] > 3:  # as `edge_index` is laid out
-        pairs = pairs.T
-    if pairs.shape[1] > 3:
-        return as_table(pairs)
-    # By columns, so that whole numbers stay exact.
-    columns = [Column.of(each.tolist() if each.dtype == object else each) for each in pairs.T]
-    return Table([""] * len(columns), columns, np.arange(len(pairs)))
+        raise InputError("give pairs of rows, a sparse matrix, or the path of a file.")
+    return nameless_columns(pairs)
+
+
+def _from_any(
+    listing: Table, table: Table, id_column: int | None
+) -> tuple[sparse.csr_array, list[str]]:
+    if listing.links is not None:
+        return from_matrix(listing.links, len(table))[0], listing.notes
+    matrix = listing.matrix
+    if not listing.has_names and len(listing.columns) > _WIDEST_LINK:
+        if len(listing) == 2:  # the starts and the ends, as in `edge_index`
+            listing = nameless_columns(np.array(listing.cells([0, 1]), dtype=object).T)
+        elif len(listing) == len(listing.columns) == len(table):
+            matrix = np.column_stack([_numbers(each) for each in listing.columns])
+    if matrix is None:
+        return _from_listing(listing, table, id_column)
+    links, note = from_matrix(matrix, len(table))
+    return links, [note]
 
 
 def _array(values: Any) -> Any:
@@ -97,7 +106,7 @@ def _from_listing(
         ends = [names.index("source"), names.index("target")]
     others = [at for at in places if at not in ends]
     weighted = [at for at in others if names[at] == "weight"] or [
-        at for at in others if len(others) == 1 and _numbers(listing.columns[at]) is not None
+        at for at in others if len(others) == 1 and np.isfinite(_numbers(listing.columns[at])).any()
     ]
 
     rows = [_rows_named(listing.columns[end], table, id_column) for end in ends]
@@ -121,12 +130,12 @@ def _starts_with_names(listing: Table, table: Table, id_column: int | None) -> b
     """Whether neither of the first two cells is a number or names a row."""
     cells = Column.of(listing.cells([0])[0][:2])
     are_rows = _rows_named(cells, table, id_column) != _UNKNOWN
-    return not are_rows.any() and np.isnan(_numbers_or_gaps(cells)).all()
+    return not are_rows.any() and np.isnan(_numbers(cells)).all()
 
 
 def _rows_named(cells: Column, table: Table, id_column: int | None) -> Integers:
     if id_column is None:
-        numbers = _numbers_or_gaps(cells)
+        numbers = _numbers(cells)
         return np.where(is_position(numbers, len(table)), numbers, _UNKNOWN).astype(np.int64)
     ids, names = (pc.utf8_trim_whitespace(each.texts) for each in (table.columns[id_column], cells))
     found = pc.index_in(names, ids).fill_null(_UNKNOWN).to_numpy()
@@ -142,7 +151,7 @@ def _rows_named(cells: Column, table: Table, id_column: int | None) -> Integers:
 
 
 def _weights(listing: Table, column: int) -> Floats:
-    weights = _numbers_or_gaps(listing.columns[column])
+    weights = _numbers(listing.columns[column])
     for place in np.flatnonzero(~(np.isfinite(weights) & (weights >= 0)))[:1]:
         raise InputError(
             f"{listing.where(place)} has the weight {listing.cells([place])[0][column]!r:.60}. "
@@ -151,13 +160,8 @@ def _weights(listing: Table, column: int) -> Floats:
     return weights
 
 
-def _numbers(cells: Column) -> Floats | None:
-    """None if no cell is a number."""
-    numbers = _numbers_or_gaps(cells)
-    return None if np.isnan(numbers).all() else numbers
-
-
-def _numbers_or_gaps(cells: Column) -> Floats:
+def _numbers(cells: Column) -> Floats:
+    """NaN for a cell that is none."""
     return cells.map(_number) if cells.numbers is None else cells.numbers
 
 

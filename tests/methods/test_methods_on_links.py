@@ -86,15 +86,18 @@ def dense_correct_and_smooth(base):
 
 
 def pytorch_geometrics(base):
-    geometric = pytest.importorskip("torch_geometric")
-    torch = pytest.importorskip("torch")
+    import torch
+    import torch_geometric as geometric
+
     graph = geometric.utils.dense_to_sparse(torch.tensor(COUPLING))  # it takes weights as given
     given = torch.tensor(CLASSES[:9]), torch.arange(9)
     model = geometric.nn.CorrectAndSmooth(50, 0.7, 50, 0.5)
     return model.smooth(model.correct(torch.tensor(base), *given, *graph), *given, *graph).numpy()
 
 
-@pytest.mark.parametrize("oracle", [dense_correct_and_smooth, pytorch_geometrics])
+@pytest.mark.parametrize(
+    "oracle", [dense_correct_and_smooth, pytest.param(pytorch_geometrics, marks=pytest.mark.models)]
+)
 def test_correct_and_smooth_equals_an_oracle(oracle):
     base = LogisticRegression(tol=1e-10).fit(FEATURES[:9], CLASSES[:9]).predict_proba(FEATURES)
     found = fit({"method": "correct-and-smooth", "correction": 0.7, "smoothing": 0.5}).prediction
