@@ -36,14 +36,14 @@ def undirected(
     links = one_way.maximum(one_way.T)
     pairs = links.nnz // 2
     fates = {
-        "listed one way only, taken both ways": 2 * pairs - one_way.nnz,
-        "reversing another, merged with it": one_way.nnz - pairs,
+        "directed one way, now both ways": 2 * pairs - one_way.nnz,
+        "the reverse of another, merged with it": one_way.nnz - pairs,
         "repeated, merged": kept.sum() - one_way.nnz,
         "from a row to itself, left out": is_loop.sum(),
         "of weight 0, left out": (~kept & ~is_loop).sum(),
     }
     told = "; ".join(f"{count:,} {fate}" for fate, count in fates.items() if count)
-    note = f"Read {counted(len(starts), 'link')}, as {pairs:,} with no direction: {told}."
+    note = f"Read {counted(len(starts), 'link')}, making {pairs:,} undirected: {told}."
     if alone := int((np.diff(links.indptr) == 0).sum()):
         note += f" No link reaches {counted(alone, 'row')}."
     return links, note

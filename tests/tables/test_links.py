@@ -96,9 +96,9 @@ def test_a_pair_is_one_link_with_its_largest_weight(listed):
 def test_the_note_accounts_for_every_link(from_text):
     _, note = from_text("a,b,amount\n0,1,2\n1,0,3\n1,2,1\n1,2,5\n1,2,1\n3,3,1\n2,3,0\n", None)
     for part in (
-        "Read 7 links, as 2 with no direction",
-        "1 listed one way only",
-        "1 reversing another",
+        "Read 7 links, making 2 undirected",
+        "1 directed one way",
+        "1 the reverse of another",
         "2 repeated",
         "1 from a row to itself",
         "1 of weight 0",
@@ -175,7 +175,7 @@ def test_a_file_that_holds_a_graph(tmp_path, monkeypatch, name, arrays):
     assert (table.links.toarray() == PATH).all()
     assert (sparse.csr_array(table.matrix).toarray() == FEATURES).all()
     assert table.texts(0) == ["0", "1", "", "2", "0"]
-    assert "with no direction" in table.notes[0]
+    assert "undirected" in table.notes[0]
     assert read_links(table, None, None)[0] is table.links
 
 
