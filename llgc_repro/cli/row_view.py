@@ -2,9 +2,10 @@
 
 import shutil
 import textwrap
-from collections.abc import Iterable
+from collections.abc import Iterator
 from functools import cached_property
-from math import ceil
+from heapq import nlargest
+from itertools import groupby
 
 import numpy as np
 
@@ -15,10 +16,10 @@ from llgc_repro.labelling.labeller import Labeller
 from llgc_repro.support.plain_text import aligned, shortened
 
 _MOST_CELLS = 48  # of a row that is shown whole
-_OF_EACH_KIND = 12  # of a wider one: words, columns that mattered, and unusual numbers
+_OF_EACH_KIND = 12  # of a wider one: words, numbers that part the classes, and unusual ones
 _UNUSUAL = 2  # standard deviations
-_LONGEST_NAME, _LONGEST_SHORT_CELL = 28, 24
-_ROWS_IN_ONE_COLUMN, _MOST_COLUMNS = 12, 8
+_LONGEST_NAME, _LONGEST_VECTOR = 28, 24
+_MOST_LINES, _GAP = 14, 2
 
 
 class RowView:
@@ -39,26 +40,28 @@ class RowView:
         for index in sorted(marks):
             cell = columns[index].take(np.array([row])).texts[0].as_py()
             if columns[index].vectors is not None:
-                cell = shortened(cell, _LONGEST_SHORT_CELL)
-            entries.append((shortened(names[index], _LONGEST_NAME), cell + marks[index]))
+                cell = shortened(cell, _LONGEST_VECTOR)
+            entries.append(f"{shortened(names[index], _LONGEST_NAME)}: {cell}{marks[index]}")
         say(_laid_out(entries, shutil.get_terminal_size().columns))
         if len(marks) < len(names):
             say(f"  These are {len(marks)} of {len(names):,} columns. Type ? to see all.")
 
     def _telling(self, row: int) -> dict[int, str]:
         """The columns to show of a wide row, each with a remark on its cell."""
-        places = {name: index for index, name in enumerate(self.table.names)}
-        mattered = [places[name] for name in self.labeller.importances if name in places]
-        marks = dict.fromkeys([*self._naming_columns, *mattered[:_OF_EACH_KIND]], "")
-        scores = {
-            index: np.nan_to_num((numbers[row] - mean) / deviation)
-            for index, (numbers, mean, deviation) in self._spreads.items()
+        given = self.labeller.labels
+        numbers = {each: number for number, each in enumerate(self.labeller.classes)}
+        classes = np.array([numbers[each] for each in given.values()], dtype=int)
+        rows, sizes = np.array([*given, row]), np.bincount(classes).clip(min=1)
+        scores, between_classes = {}, {}
+        for index, (values, mean, deviation) in self._spreads.items():
+            *known, scores[index] = np.nan_to_num((values[rows] - mean) / deviation)
+            between_classes[index] = np.sum(np.bincount(classes, known) ** 2 / sizes)
+        mattered = nlargest(_OF_EACH_KIND, scores, key=between_classes.__getitem__)
+        unusual = nlargest(_OF_EACH_KIND, scores, key=lambda index: abs(scores[index]))
+        return {
+            index: _remark(scores.get(index, 0))
+            for index in [*self._naming_columns, *mattered, *unusual]
         }
-        unusual = sorted(scores, key=lambda index: -abs(scores[index]))[:_OF_EACH_KIND]
-        for index in [*marks, *unusual]:
-            score = scores.get(index, 0)
-            marks[index] = "" if abs(score) < _UNUSUAL else " (high)" if score > 0 else " (low)"
-        return marks
 
     @cached_property
     def _naming_columns(self) -> list[int]:
@@ -81,27 +84,27 @@ class RowView:
         return spreads
 
 
-def _laid_out(entries: Iterable[tuple[str, str]], width: int) -> str:
-    """Short cells side by side, and below them long texts, with their paragraphs."""
-    short, lines = [], []
-    for name, cell in entries:
-        if len(cell) <= _LONGEST_SHORT_CELL:
-            short.append(f"{name}: {cell}")
-            continue
-        wrapper = textwrap.TextWrapper(width, "  ", "    ", break_on_hyphens=False)
-        for paragraph in f"{name}: {cell}".splitlines():
-            lines += wrapper.wrap(paragraph)
-            wrapper.initial_indent = wrapper.subsequent_indent
-    return "\n".join([_in_columns(short, width), *lines] if short else lines)
+def _remark(score: float) -> str:
+    return "" if abs(score) < _UNUSUAL else " (high)" if score > 0 else " (low)"
 
 
-def _in_columns(entries: list[str], width: int) -> str:
-    """In as many columns as it takes to be short, or else as there is room for."""
-    most = min(ceil(len(entries) / _ROWS_IN_ONE_COLUMN), _MOST_COLUMNS)
-    for count in range(most, 0, -1):
-        height = ceil(len(entries) / count)
-        padded = entries + [""] * (height * count - len(entries))
-        text = aligned([padded[top::height] for top in range(height)], count)
-        if max(map(len, text.split("\n"))) <= width:
-            break
-    return text
+def _laid_out(entries: list[str], width: int) -> str:
+    """In the order given: a line each or, if they are many, the short ones side by side."""
+    lines, are_many = [], len(entries) > _MOST_LINES
+    for is_short, group in groupby(entries, lambda entry: 2 * (len(entry) + _GAP) <= width):
+        run = list(group)
+        if is_short and are_many:
+            count = width // (max(map(len, run)) + _GAP)
+            run += [""] * (-len(run) % count)
+            lines.append(aligned([run[at : at + count] for at in range(0, len(run), count)], count))
+        else:
+            lines += [line for entry in run for line in _wrapped(entry, width)]
+    return "\n".join(lines)
+
+
+def _wrapped(text: str, width: int) -> Iterator[str]:
+    """With its paragraphs."""
+    wrapper = textwrap.TextWrapper(width, "  ", "    ", break_on_hyphens=False)
+    for paragraph in text.splitlines():
+        yield from wrapper.wrap(paragraph)
+        wrapper.initial_indent = wrapper.subsequent_indent

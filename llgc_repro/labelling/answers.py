@@ -16,10 +16,11 @@ from llgc_repro.support.files import atomic, check_writable
 from llgc_repro.tables.added import KEY, SUGGESTED
 from llgc_repro.tables.reading import read_table
 from llgc_repro.tables.source import STANDARD_STREAM, Source
+from llgc_repro.tables.spelling import trimmed
 from llgc_repro.tables.table import Table
 from llgc_repro.tables.writing import csv_text
 
-ASKED = "--ask"
+ASKED = "typed"
 # Tables that differ only in their suffix, or are sheets of one workbook, share a file of answers.
 _FOR, _FROM = "answer_for", "answer_from"
 
@@ -143,7 +144,7 @@ class AnswerFile:
         index = column_named(self.earlier, name)
         if index is None:
             return [""] * len(self.earlier)
-        return [text.strip() for text in self.earlier.texts(index)]
+        return list(map(trimmed, self.earlier.texts(index)))
 
     def _cells(self, name: str, rows: list[int]) -> list[str]:
         column = self._column(name)

@@ -125,11 +125,6 @@ class Labeller:
         return list(dict.fromkeys(self._given.values()))
 
     @property
-    def importances(self) -> dict[str, float]:
-        """Each column's share in `auto`'s fit, the largest first. Empty before two classes."""
-        return self._auto_fit().importances if len(self.classes) > 1 else {}
-
-    @property
     def notes(self) -> str:
         """What was read, and which columns are used as what."""
         return "\n".join(self.inputs.notes)

@@ -216,3 +216,25 @@ def test_explain_names_the_runner_up_and_a_labelled_row_of_the_class(table, cli,
     assert weightiest.tolist() == guessed["predicted"].tolist()
     cli("label", "out.csv", "--label", "kind")
     assert list(read("out-labelled.csv")) == list(result)[:-3]
+
+
+def test_whoever_typed_over_a_guess_is_told_where_a_correction_belongs(table, cli):
+    cli(*LABEL)
+    read("out.csv").assign(predicted="Ünter").to_csv("out.csv", index=False)
+    assert "belong in 'kind'" in cli(*LABEL, status=2)
+    for command in [("out.csv",), ("table.csv", "--from", "out.csv")]:
+        assert "belongs in 'kind'" in cli("label", *command, "--label", "kind")
+
+
+def test_a_method_may_be_any_entry_that_run_takes(table, cli, monkeypatch):
+    monkeypatch.setattr(sys, "path", sys.path.copy())
+    Path("my_walk.py").write_text(
+        "def graph(features, power=1):\n    return (features @ features.T) ** power\n"
+        "def walk(weights, labels, time):\n    return time * weights @ labels\n"
+    )
+    cli(*LABEL, "--method", "{graph: 'my_walk:graph', propagation: 'my_walk:walk', time: 3}")
+    assert set(read("out.csv")["predicted"]) == set(NAMES)
+
+
+def test_use_names_the_only_features(table, cli):
+    assert "2 feature columns" in cli(*LABEL, "--use", "a", "--use", "B")

@@ -150,3 +150,43 @@ def test_the_help_gives_a_commands_word_once_its_letter_is_a_class(truth):
     assert "If that was a slip, type undo." in printed
     assert "Or s: skip, undo, q: quit." in printed
     assert [name for _, name in saved()] == ["U"]
+
+
+@pytest.mark.parametrize(
+    ("typed", "given"),
+    [
+        (["Polit", ""], "Politics and law"),
+        (["Sprots", "y"], "Sports"),
+        (["Polit", "n"], "Polit"),
+        (["Polit", "Polit"], "Polit"),
+        (["Polit", "2"], "Sports"),
+        (["+Polit"], "Polit"),
+        (["Sports 2"], "Sports 2"),
+    ],
+)
+def test_a_near_miss_is_offered_its_class(truth, typed, given):
+    printed, _ = ask(["Politics and law", "Sports", *typed], 3)
+    assert [name for _, name in saved()] == ["Politics and law", "Sports", given]
+    assert ("did you mean" in printed) == (len(typed) > 1)
+
+
+def test_a_long_text_is_shown_whole(truth):
+    frame = pd.read_csv("trees.csv")
+    texts = [" ".join(f"word{row}x{each}" for each in range(400)) + "\nend" for row in range(90)]
+    frame.assign(abstract=texts).to_csv("trees.csv", index=False)
+    printed, rows = ask(["q"], 1)
+    assert " ".join(texts[rows[0] - 2].split()) in " ".join(printed.split())
+
+
+def test_of_a_wide_row_it_shows_what_matters_in_the_tables_order(truth):
+    genes = np.random.default_rng(0).normal(size=(90, 300)).round(2)
+    genes[:, 200] += 9 * (truth == "ash")
+    frame = pd.DataFrame(genes).add_prefix("g").assign(cell_id=np.arange(90))
+    frame["label"] = np.where(np.arange(90) < 40, np.where(truth == "ash", "ash", "other"), "")
+    frame.to_csv("trees.csv", index=False)
+    printed, rows = ask(["?", "q"], 1)
+    brief, whole = (re.findall(r"g(\d+): ", part) for part in printed.split("[1 of 1]")[1:])
+    assert len(brief) <= 24 and "200" in brief and len(whole) == 300
+    assert brief == sorted(brief, key=int)
+    assert str(abs(genes[rows[0] - 2]).argmax()) in brief
+    assert f"cell_id: {rows[0] - 2}" in printed.split("Class> ")[0]

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+from scipy.spatial.distance import cdist
 from sklearn.model_selection import LeaveOneOut, cross_val_predict
 from sklearn.neighbors import KNeighborsClassifier
 
@@ -246,3 +247,46 @@ def test_the_picture_spreads_the_rows_by_the_column_that_mattered(tickets, tmp_p
     monkeypatch.setattr(plot, "draw_classes", lambda _, points, *a, **k: drawn.append(points))
     plot.draw_result(Labeller(frame.assign(label=labels)), tmp_path / "picture.png")
     assert abs(np.corrcoef(drawn[0][:, 0], truth[30:] == "billing")[0, 1]) > 0.7
+
+
+def test_a_row_left_out_of_the_fit_keeps_its_position_and_gets_no_class(blobs, tmp_path):
+    lines = pd.DataFrame(blobs[0], columns=list("abcd")).to_csv(index=False).splitlines()
+    (tmp_path / "table.csv").write_text("\n".join([*lines[:4], lines[0], *lines[4:]]))
+    labeller, truth = Labeller(tmp_path / "table.csv"), np.insert(blobs[1], 3, -1)
+    rows = labeller.suggest(9)
+    labeller.add(rows, truth[rows])
+    assert labeller.labels == dict(zip(rows, truth[rows], strict=True))
+    assert labeller.predict()["predicted"].fillna(-1).tolist() == truth.tolist()
+    assert labeller.predict().loc[3].isna().all()
+    with pytest.raises(InputError, match="no record"):
+        labeller.add(3, 0)
+
+
+def test_rows_of_another_table_have_no_links(blobs):
+    frame = pd.DataFrame(blobs[0], columns=list("abcd"))
+    earlier = (frame[:9] + 0.01).assign(label=blobs[1][:9])
+    labeller = Labeller(frame, labels_from=earlier, links=[(row, row + 3) for row in range(87)])
+    assert labeller.inputs.links.shape == (99, 99) and not labeller.inputs.links[90:].nnz
+    assert labeller.predict()["predicted"].tolist() == blobs[1].tolist()
+
+
+def test_labels_whose_index_is_in_another_order_are_refused(blobs):
+    frame, classes = pd.DataFrame(blobs[0]).sample(frac=1, random_state=0), pd.Series(blobs[1])
+    with pytest.raises(InputError, match="another order"):
+        GraphClassifier().fit(frame, classes)
+    with pytest.raises(InputError, match="another order"):
+        Labeller(frame).add(range(90), classes)
+    assert (
+        GraphClassifier().fit(frame, classes[frame.index]).score(frame, classes[frame.index]) == 1
+    )
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "sqeuclidean", "cosine"])
+def test_distances_are_not_silently_taken_for_weights(blobs, metric, recwarn):
+    distances, model = cdist(blobs[0], blobs[0], metric), GraphClassifier(graph="precomputed")
+    labels = np.where(np.arange(90) < 9, blobs[1], -1)
+    for width in (0.1, 1, 100):
+        model.fit(np.exp(-distances / distances.mean() / width) - np.eye(90), labels)
+    assert not recwarn
+    with pytest.warns(UserWarning, match="looks like distances"):
+        model.fit(distances, labels)

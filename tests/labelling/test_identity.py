@@ -1,0 +1,156 @@
+"""A label belongs to one record, whatever happens to the table and to the sheet."""
+
+import io
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from llgc_repro.labelling.identity import NO_MATCH, Records
+from llgc_repro.tables.frames import as_table
+from llgc_repro.tables.source import ColumnOptions
+
+SIZE = 30
+IDS = {
+    "none": None,
+    "codes": [f"INV-{row:03}" for row in range(SIZE)],
+    "19 digits": [str(1234567890123456700 + row) for row in range(SIZE)],
+    "zeros": [f"{row // 2 + 2:0{row % 2 + 3}}" for row in range(SIZE)],
+    "repeated": [str(500 + row // 2) for row in range(SIZE)],
+    "row numbers": [str(row + 1) for row in range(SIZE)],
+}
+TRUE_IDS = ("codes", "19 digits", "zeros")
+
+
+def invoices(ids, seed=0):
+    """Sorted, and in pairs that differ only in their amounts. The index says which each is."""
+    random = np.random.default_rng(seed)
+    frame = pd.DataFrame(
+        {
+            "amount": np.sort(random.random(SIZE) * 1000),
+            "weight": random.random(SIZE // 2).repeat(2),
+            "region": random.choice(["North", "South"], SIZE // 2).repeat(2),
+            "day": (pd.Timestamp("2024-01-01") + pd.to_timedelta(np.arange(SIZE) // 2, "D")),
+        }
+    )
+    return frame if IDS[ids] is None else frame.assign(id=IDS[ids])
+
+
+def records(frame, match=()):
+    saved = pd.read_csv(io.StringIO(frame.to_csv(index=False)), dtype=str, keep_default_na=False)
+    table = replace(as_table(saved), rows=np.arange(len(frame)) + 2)
+    return Records(table, "label", ColumnOptions(), match)
+
+
+def sheet_of(frame, rows):
+    rows = np.array(rows)
+    return frame.iloc[rows].assign(row_key=records(frame).keys(rows), suggested_row=rows + 2)
+
+
+def respelt(sheet):
+    """As a spreadsheet may save it."""
+    sheet = sheet.sort_values("weight").round({"amount": 0, "weight": 1})
+    sheet["day"] = sheet["day"].dt.strftime("%m/%d/%y")
+    if "id" in sheet and sheet["id"].str.isdecimal().all():
+        sheet["id"] = sheet["id"].astype(float).map("{:.6G}".format)
+    return sheet
+
+
+def found(frame, sheet, match=()):
+    """For each record of the sheet that was found, the record that it was taken for."""
+    rows = records(frame, match).find(as_table(sheet))
+    pairs = zip(sheet.index, rows, strict=True)
+    return {record: frame.index[row] for record, row in pairs if row != NO_MATCH}
+
+
+ROWS = st.integers(0, SIZE - 1)
+
+
+@settings(max_examples=300)
+@given(
+    ids=st.sampled_from(list(IDS)),
+    answered=st.lists(ROWS, min_size=1, max_size=8, unique=True),
+    deleted=st.sets(ROWS, max_size=8),
+    edited=st.sets(ROWS, max_size=3),
+    steps=st.sets(st.sampled_from(["sort", "renumber", "rescale", "widen", "respell"])),
+)
+def test_a_label_is_never_placed_on_another_record(ids, answered, deleted, edited, steps):
+    frame = invoices(ids)
+    sheet = sheet_of(frame, answered)
+    frame.loc[list(edited), "amount"] += 0.01
+    frame = frame.drop(index=list(deleted))
+    if "sort" in steps:
+        frame = frame.sample(frac=1, random_state=0).iloc[:, ::-1]
+    if "renumber" in steps and ids == "row numbers":
+        frame = frame.assign(id=np.arange(len(frame)) + 1)
+    if "rescale" in steps:
+        frame = frame.assign(amount=frame["amount"] / 1000)
+    if "widen" in steps:
+        frame = frame.assign(remark="checked")
+
+    matches = found(frame, respelt(sheet) if "respell" in steps else sheet)
+    assert all(record == taken_for for record, taken_for in matches.items())
+    left = set(answered) - deleted
+    if "rescale" not in steps:
+        assert matches.keys() >= left - edited
+    if ids in TRUE_IDS and "respell" not in steps:
+        assert matches.keys() == left
+
+
+@pytest.mark.parametrize("ids", IDS)
+def test_next_months_records_are_others_though_their_ids_are_used_again(ids):
+    sheet = sheet_of(invoices(ids), range(0, SIZE, 4))
+    later = invoices(ids, seed=1)
+    later["day"] += pd.Timedelta(31, "D")
+    assert not found(later, sheet)
+    assert not found(later, sheet.drop(columns="row_key"))
+    assert not found(later, invoices(ids))
+
+
+@pytest.mark.parametrize("ids", [*TRUE_IDS, "row numbers"])
+def test_equal_cells_under_other_ids_are_other_records(ids):
+    frame = invoices(ids)
+    assert not found(frame.assign(id=np.arange(SIZE) + 900), sheet_of(frame, [3, 8]))
+
+
+def test_an_edit_keeps_a_row_number_only_while_no_row_has_moved():
+    frame = invoices("row numbers")
+    sheet = sheet_of(frame, [2, 9, 20])
+    frame.loc[20, ["amount", "weight", "region"]] = 0, 0, "East"
+    assert found(frame, sheet) == {2: 2, 9: 9, 20: 20}
+    assert found(frame[1:].assign(id=range(1, SIZE)), sheet) == {2: 2, 9: 9}
+
+
+def test_each_copy_of_a_row_takes_one_label():
+    frame = invoices("none").iloc[[0, 1, 1, 1, 2]].reset_index(drop=True)
+    assert found(frame, sheet_of(frame, [3, 1])) == {3: 3, 1: 1}
+    assert found(frame[1:], sheet_of(frame, [1, 2, 3])).keys() == {1, 2, 3}
+    assert list(found(frame.drop(index=[1, 2]), sheet_of(frame, [1, 2])).values()) == [3]
+
+
+def test_a_label_outlasts_a_copy_that_makes_its_id_repeat():
+    frame = invoices("codes")
+    doubled = pd.concat([frame, frame[5:6]])
+    assert found(doubled, respelt(sheet_of(frame, [4, 5, 6]))) == {4: 4, 5: 5, 6: 6}
+
+
+def test_match_names_the_columns_that_still_identify_a_row():
+    frame = invoices("none")
+    sheet = sheet_of(frame, [4, 7])
+    frame = frame.assign(weight=0.5, day="soon")[::-1]
+    assert not found(frame, sheet)
+    assert found(frame, sheet, ["amount"]) == {4: 4, 7: 7}
+    assert not found(frame.drop(index=[4, 7]), sheet, ["amount"])
+
+
+def test_a_key_is_the_same_in_every_format():
+    typed = {"x": np.float32([0.1, 2]), "flag": [True, None], "v": [[1.5, 2.0], [0.0, 1.0]]}
+    spelt = {"V": ["[1.5, 2]", "[0, 1]"], "X": ["0,10", " 2.0"], "flag": ["TRUE", ""]}
+    first, second = (
+        Records(as_table(each), "label", ColumnOptions()).keys(np.arange(2))
+        for each in (typed, spelt)
+    )
+    assert first == second and first[0] != first[1]
