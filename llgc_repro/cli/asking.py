@@ -176,9 +176,16 @@ class Interview:
 
 
 def _near_miss(typed: str, classes: list[str]) -> str | None:
-    """The class that `typed` starts or nearly spells. Short codes and other digits are no slip."""
-    wanted, digits = spelling_key(typed), re.findall(r"\d+", typed)
-    keys = {spelling_key(name): name for name in classes if re.findall(r"\d+", name) == digits}
+    """The class that `typed` starts or nearly spells.
+
+    `inactive` is no slip for `active`, nor `type B` for `type A`, nor `im` for `imS`.
+    """
+
+    def marks(key: str) -> list[str]:
+        return [key[:1], *re.findall(r"\d+|(?<![^\W_])[a-z](?![^\W_])", key)]
+
+    wanted, keys = spelling_key(typed), {spelling_key(name): name for name in classes}
+    keys = {key: name for key, name in keys.items() if marks(key) == marks(wanted)}
     close = [key for key in keys if key.startswith(wanted)]
     if len(wanted) > _SHORTEST_SLIP:
         close = close or get_close_matches(wanted, keys, n=1, cutoff=_LIKELY_SLIP)

@@ -12,6 +12,7 @@ import numpy as np
 from llgc_repro.cli.picture import show_picture
 from llgc_repro.cli.terminal import say
 from llgc_repro.columns.images import picture_files
+from llgc_repro.labelling.identity import BYTES
 from llgc_repro.labelling.labeller import Labeller
 from llgc_repro.support.plain_text import aligned, shortened
 
@@ -33,8 +34,8 @@ class RowView:
         if self.pictures:
             show_picture(self.pictures[row])
         names, columns = self.table.names, self.table.columns
-        marks = dict.fromkeys(range(len(names)), "")
-        if len(names) > _MOST_CELLS and not whole:
+        marks = {index: "" for index, name in enumerate(names) if name != BYTES}
+        if is_cut := len(names) > _MOST_CELLS and not whole:
             marks = self._telling(row)
         entries = []
         for index in sorted(marks):
@@ -43,7 +44,7 @@ class RowView:
                 cell = shortened(cell, _LONGEST_VECTOR)
             entries.append(f"{shortened(names[index], _LONGEST_NAME)}: {cell}{marks[index]}")
         say(_laid_out(entries, shutil.get_terminal_size().columns))
-        if len(marks) < len(names):
+        if is_cut:
             say(f"  These are {len(marks)} of {len(names):,} columns. Type ? to see all.")
 
     def _telling(self, row: int) -> dict[int, str]:
@@ -56,8 +57,9 @@ class RowView:
         for index, (values, mean, deviation) in self._spreads.items():
             *known, scores[index] = np.nan_to_num((values[rows] - mean) / deviation)
             between_classes[index] = np.sum(np.bincount(classes, known) ** 2 / sizes)
-        mattered = nlargest(_OF_EACH_KIND, scores, key=between_classes.__getitem__)
-        unusual = nlargest(_OF_EACH_KIND, scores, key=lambda index: abs(scores[index]))
+        count = _OF_EACH_KIND if len(numbers) > 1 else 0
+        mattered = nlargest(count, scores, key=between_classes.__getitem__)
+        unusual = nlargest(2 * _OF_EACH_KIND - count, scores, key=lambda index: abs(scores[index]))
         return {
             index: _remark(scores.get(index, 0))
             for index in [*self._naming_columns, *mattered, *unusual]

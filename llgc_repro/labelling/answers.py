@@ -10,7 +10,15 @@ from pathlib import Path
 
 import numpy as np
 
-from llgc_repro.labelling.identity import NO_MATCH, Records, column_named, pair_columns
+from llgc_repro.labelling.identity import (
+    ANSWER_FOR,
+    ANSWER_FROM,
+    NO_MATCH,
+    Records,
+    column_named,
+    is_folder,
+    pair_columns,
+)
 from llgc_repro.support.errors import InputError
 from llgc_repro.support.files import atomic, check_writable
 from llgc_repro.tables.added import KEY, SUGGESTED
@@ -21,8 +29,6 @@ from llgc_repro.tables.table import Table
 from llgc_repro.tables.writing import csv_text
 
 ASKED = "typed"
-# Tables that differ only in their suffix, or are sheets of one workbook, share a file of answers.
-_FOR, _FROM = "answer_for", "answer_from"
 
 
 @dataclass(frozen=True)
@@ -63,7 +69,9 @@ class AnswerFile:
 
     def rows_for(self, table: Table) -> list[int]:
         """The rows of `earlier` that were answered for this file and sheet, or do not say."""
-        return [row for row, each in enumerate(self._column(_FOR)) if each in ("", _part(table))]
+        return [
+            row for row, each in enumerate(self._column(ANSWER_FOR)) if each in ("", _part(table))
+        ]
 
     def last_label(self, table: Table) -> str | None:
         """The column that was last saved for this table: the first after the rows' numbers."""
@@ -73,7 +81,7 @@ class AnswerFile:
 
     def recall(self, rows: list[int], matches: list[int], labels: dict[int, str]) -> None:
         """Take these `rows` of `earlier` as answers about the table's rows in `matches`."""
-        origins, others = self._column(_FROM), list(map(self._column, self._label_names))
+        origins, others = self._column(ANSWER_FROM), list(map(self._column, self._label_names))
         for row in sorted(rows, key=lambda row: row not in labels):
             is_about_another_column = row not in labels and any(each[row] for each in others)
             match = matches[row]
@@ -109,7 +117,7 @@ class AnswerFile:
         self, records: Records, label: str, answers: dict[int, Answer]
     ) -> tuple[list[str], list[list[str]]]:
         table, chosen = records.table, np.array(list(answers), dtype=int)
-        names = [*table.names, KEY, _FOR, _FROM, SUGGESTED, label]
+        names = [*table.names, KEY, ANSWER_FOR, ANSWER_FROM, SUGGESTED, label]
         fresh = {
             row: [*cells, key, _part(table), answer.origin, str(table.rows[row]), answer.label]
             for (row, answer), cells, key in zip(
@@ -153,7 +161,7 @@ class AnswerFile:
 
 def _part(table: Table) -> str:
     """What tells a table from the others of its name: `.csv`, or `.xlsx Jan`."""
-    return f"{table.format or 'no suffix'} {table.origin.sheet}".strip()
+    return "folder" if is_folder(table) else f"{table.format} {table.origin.sheet}".strip()
 
 
 def _contents(path: Path) -> bytes | None:

@@ -24,6 +24,9 @@ from llgc_repro.tables.table import Table
 
 NO_MATCH = -1
 ROW, LINE = "row", "line"  # the first columns of the list that `suggest` prints
+BYTES = "file_bytes"  # of a folder's picture
+# Tables that differ only in their suffix, or are sheets of one workbook, share a file of answers.
+ANSWER_FOR, ANSWER_FROM = "answer_for", "answer_from"
 _KEY_FORM = re.compile(rf"k([0-9a-f]{{{HEX_DIGITS}}})-([0-9a-f]{{{HEX_DIGITS}}})-([0-9]{{1,12}})")
 _FEW_COPIES = 0.1  # of a table's rows; with more, a row of another table may be a copy by chance
 
@@ -43,7 +46,7 @@ class Records:
         if is_folder(table):  # a camera gives the same names to other pictures
             files = [picture_folder(table) / path for path in table.texts(0)]
             sizes = [file.stat().st_size if file.is_file() else 0 for file in files]
-            header, columns = [*header, "bytes"], [*columns, Column.of(np.array(sizes))]
+            header, columns = [*header, BYTES], [*columns, Column.of(np.array(sizes))]
         self.table = replace(table, header=header, columns=columns, links=None, masks=None)
         self.id_column = kept.index(ids) if ids in kept else None
         self.match = [self.table.find(names[table.find(name)]) for name in match]
@@ -238,13 +241,15 @@ def column_named(table: Table, name: str) -> int | None:
 
 
 def place_columns(other: Table) -> list[int]:
-    """The columns in which `suggest` or `--ask` said which row each is: number, line and key."""
-    places = [column_named(other, SUGGESTED)]
-    if places == [None] and other.names[:1] == [ROW]:
-        places = [0]
-    if places == [0] and other.names[1:2] == [LINE]:
-        places.append(1)
-    return [index for index in (*places, column_named(other, KEY)) if index is not None]
+    """The columns that `suggest` or `--ask` added to say which row each is, its number first."""
+    names = [SUGGESTED, KEY]
+    if other.names[:1] == [ROW] and column_named(other, SUGGESTED) is None:
+        names = [ROW, KEY]
+    if other.names[:2] == [names[0], LINE]:
+        names.append(LINE)
+    if column_named(other, KEY) is not None:
+        names += [BYTES, ANSWER_FOR, ANSWER_FROM]
+    return [index for name in names if (index := column_named(other, name)) is not None]
 
 
 def pair_columns(names: Sequence[str], their_names: Sequence[str]) -> dict[int, int]:

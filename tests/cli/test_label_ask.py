@@ -162,6 +162,8 @@ def test_the_help_gives_a_commands_word_once_its_letter_is_a_class(truth):
         (["Polit", "2"], "Sports"),
         (["+Polit"], "Polit"),
         (["Sports 2"], "Sports 2"),
+        (["Sports B"], "Sports B"),
+        (["Esports"], "Esports"),
     ],
 )
 def test_a_near_miss_is_offered_its_class(truth, typed, given):
