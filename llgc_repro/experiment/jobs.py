@@ -29,9 +29,9 @@ from llgc_repro.tables.classes import UNLABELLED
 
 # Below this size a second thread only adds noise to the timings.
 MOST_ROWS_ON_ONE_THREAD = 2000
-# A race ends after so many rounds, and its methods share so much time equally.
-MOST_ROUNDS = 10
-SECONDS_A_RACE = 0.12
+# In a race, a method has the fewest rounds that give an interval, and more while it is cheap.
+FEWEST_ROUNDS, MOST_ROUNDS = 4, 8
+SECONDS_FOR_ROUNDS = 0.015
 
 
 @dataclass(frozen=True)
@@ -178,7 +178,6 @@ class Race(Job):
 
     def run(self) -> list[Outcome]:
         problem, outcomes = self._problem(), [Outcome() for _ in self.tasks]
-        allowance = SECONDS_A_RACE / len(self.tasks)
         with self._threads(), collecting_warnings():  # the jobs have reported those
             for task in self.tasks:
                 warm_up(task.method, problem)
@@ -186,7 +185,8 @@ class Race(Job):
                 problem.graphs.clear()
                 built: dict[Graph | None, float] = {None: 0.0}
                 for task, outcome in zip(self.tasks, outcomes, strict=True):
-                    if sum(map(sum, outcome.rounds)) < allowance:
+                    spent = sum(map(sum, outcome.rounds))
+                    if len(outcome.rounds) < FEWEST_ROUNDS or spent < SECONDS_FOR_ROUNDS:
                         with suppress(Exception):  # it has worked once, and its results stand
                             outcome.rounds.append(self._round(task.method, problem, split, built))
         return outcomes

@@ -28,6 +28,7 @@ from llgc_repro.support.progress import stage
 
 # One timing of quicker work than this is mostly noise, so such methods enter a `Race`.
 SECONDS_IF_QUICK = 0.05
+MOST_IN_A_RACE = 8  # a larger sweep is not run for its timings
 
 Keys = dict[Task, str | None]  # what each task's work is kept under, if it can be
 
@@ -186,7 +187,7 @@ def _race(plan: Plan, workers: Workers, outcomes: dict[Task, Outcome], keys: Key
         entered = [keys[task] for task in race.tasks]
         return key_of("race", entered) if all(entered) else None
 
-    races = [_job(Race, plan, tasks) for tasks in quick.values()]
+    races = [_job(Race, plan, tasks) for tasks in quick.values() if len(tasks) <= MOST_IN_A_RACE]
     rounds = {race: plan.checkpoints.load(key(race)) for race in races}
     for race, timed in _finishing([each for each in races if not rounds[each]], workers, "Timing"):
         rounds[race] = [outcome.rounds for outcome in timed]

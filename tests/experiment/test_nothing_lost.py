@@ -232,7 +232,7 @@ def test_a_full_disk_corrupts_nothing(cli, config, contents, monkeypatch):
     cli("run", config())
     before = contents(OUT)
     full = OSError(errno.ENOSPC, "No space left on device")
-    monkeypatch.setattr("llgc_repro.report.pages.draw_graphs", raising(full))
+    monkeypatch.setattr("llgc_repro.report.report.draw_graphs", raising(full))
     assert "No space left" in cli("run", config(repeats=4), status=2)
     assert contents(OUT) == before
 

@@ -123,13 +123,24 @@ def test_quick_methods_are_timed_in_turn_and_slow_ones_once(monkeypatch):
         return build_graph(features, "knn")
 
     monkeypatch.setattr("llgc_repro.experiment.run.SECONDS_IF_QUICK", 0.5)
-    monkeypatch.setattr("llgc_repro.experiment.jobs.SECONDS_A_RACE", 60)
+    monkeypatch.setattr("llgc_repro.experiment.jobs.SECONDS_FOR_ROUNDS", 60)
     methods = [{"graph": graph, "delay": [0, 0.01, 0.6]}]
     timings = run({"dataset": "iris", "methods": methods, "repeats": 1}).timings
-    assert [delay for delay, rows in calls if rows == 150] == [0, 0.01, 0.6, *[0, 0.01] * 10]
+    assert [delay for delay, rows in calls if rows == 150] == [0, 0.01, 0.6, *[0, 0.01] * 8]
     seconds = timings.pivot(index="round", columns="method", values="seconds")
-    assert seconds.shape == (10, 2)
+    assert seconds.shape == (8, 2)
     assert seconds["graph[delay=0.01]"].median() >= 0.01
+
+
+@pytest.mark.parametrize(("methods", "rounds"), [(8, 4), (9, 0)])
+def test_a_race_has_enough_rounds_for_an_interval_unless_the_sweep_is_large(
+    monkeypatch, methods, rounds
+):
+    monkeypatch.setattr("llgc_repro.experiment.run.SECONDS_IF_QUICK", 60)
+    monkeypatch.setattr("llgc_repro.experiment.jobs.SECONDS_FOR_ROUNDS", 0)
+    sweep = {"graph": "knn", "k": range(1, methods + 1)}
+    timings = run({"dataset": "iris", "methods": [sweep], "repeats": 1}).timings
+    assert len(timings) == methods * rounds
 
 
 def test_two_samplings_give_what_each_does_alone():
