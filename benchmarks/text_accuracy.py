@@ -27,7 +27,10 @@ LABEL_COUNTS = (30, 100, 300)
 
 
 def auto(*vectors):
-    features = Features(tuple(ColumnGroup("text", "text", each) for each in vectors))
+    return auto_on(Features(tuple(ColumnGroup("text", "text", each) for each in vectors)))
+
+
+def auto_on(features):
     prepared = Auto().prepare(Problem(features, "none", 0))
 
     def predict(rows, classes):
