@@ -14,6 +14,7 @@ import pandas as pd
 from text_accuracy import accuracy, auto_on, print_table
 
 from llgc_repro.columns.encoder import fit_encoder
+from llgc_repro.columns.text import CATEGORIES_AND_WORDS
 from llgc_repro.tables.frames import as_table
 from llgc_repro.tables.source import ColumnOptions
 
@@ -24,7 +25,7 @@ def measure(path, repeats):
     frame = pd.read_csv(path, dtype=str, keep_default_na=False)
     classes, table = pd.factorize(frame.pop("class"))[0], as_table(frame)
     roles = fit_encoder(table)[0].roles
-    phrases = [name for name, role in roles.items() if role == "categories and words"]
+    phrases = [name for name, role in roles.items() if role == CATEGORIES_AND_WORDS]
     choices = {"Default": {}, "`--categorical`": {"categorical": phrases}}
     choices["`--text`"] = {"text": phrases}
     results = {}

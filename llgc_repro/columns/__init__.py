@@ -9,7 +9,7 @@ from llgc_repro.columns.decimal_marks import DecimalMarks
 from llgc_repro.columns.identifiers import AN_ID, NEARLY_ALL, as_ids, id_column, words_of
 from llgc_repro.columns.numeric import as_numbers, as_numbers_with_text
 from llgc_repro.columns.temporal import as_dates, as_durations
-from llgc_repro.columns.text import as_names, as_text, is_prose, share_words, with_words
+from llgc_repro.columns.text import as_both, as_names, as_text, is_prose, share_words
 from llgc_repro.columns.use import Candidate, Use, varies
 from llgc_repro.columns.vectors import as_vectors
 from llgc_repro.support.errors import InputError
@@ -66,7 +66,7 @@ def choose_uses(
         in_threads(lambda column: column.numbers, table.columns)
 
     def use_of(index: int, *, kept: bool) -> Use:
-        candidate = Candidate(table, index, names[index], kept, options, marks)
+        candidate = Candidate(table, index, names[index], kept, options, marks.of)
         if index in drop or index in earlier:
             return Use("as asked" if index in drop else "an earlier result")
         if index in text:
@@ -89,14 +89,17 @@ def _as_words(candidate: Candidate) -> Use:
     """Categories if they repeat, free text if they are long, and else names."""
     known, keep = candidate.column.known, candidate.keep
     cells, distinct = sum(known.values()), len(set(map(spelling_key, known)))
-    repeats = distinct <= min(max(_FEW_CATEGORIES, cells / 2), NEARLY_ALL * cells)
-    if distinct <= _MOST_CATEGORIES and (repeats or not candidate.mark):
-        use = as_categories(candidate)
+    is_few = distinct <= min(max(_FEW_CATEGORIES, cells / 2), NEARLY_ALL * cells)
+    repeats = 2 * distinct <= cells
+    if distinct <= _MOST_CATEGORIES and (is_few or not candidate.mark):
+        categories = as_categories(candidate)
     elif is_prose(candidate.sample) and "name" not in words_of(candidate.name).split():
-        return as_text(candidate, optional=2 * cells < len(candidate.column) and not keep)
-    elif 2 * distinct <= cells or keep:
-        use = as_categories(candidate, optional=not keep)
+        text = as_text(candidate, optional=2 * cells < len(candidate.column) and not keep)
+        return as_both(as_categories(candidate, optional=True), text) if repeats else text
+    elif repeats or keep:
+        categories = as_categories(candidate, optional=not keep)
     else:
         return as_names(candidate)
-    has_words = distinct > _FEW_CATEGORIES and not keep and share_words(candidate.sample)
-    return with_words(use, candidate) if has_words else use
+    if distinct > _FEW_CATEGORIES and not keep and share_words(candidate.sample):
+        return as_both(categories, as_text(candidate, optional=True))
+    return categories

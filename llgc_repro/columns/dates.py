@@ -39,6 +39,8 @@ def has_order(text: str) -> bool:
 
 def iso_dates(column: Column) -> Floats | None:
     """Days since 1970, if every cell is blank or like 2024-01-31 12:00. Arrow reads those fast."""
+    if not column.holds("-"):
+        return None
     with suppress(pa.ArrowInvalid):
         for texts in (column.head.texts, column.texts):  # it is slow to fail
             moments = pc.if_else(pc.equal(texts, ""), None, texts).cast(pa.timestamp("us"))

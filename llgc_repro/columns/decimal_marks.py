@@ -2,13 +2,14 @@
 
 import re
 from collections import Counter
+from collections.abc import Collection
 from functools import cached_property
 
+from llgc_repro.columns.use import sample
 from llgc_repro.support.errors import InputError
 from llgc_repro.tables.column import Column
 from llgc_repro.tables.numerals import marks_of
 from llgc_repro.tables.source import option
-from llgc_repro.tables.spelling import as_text
 from llgc_repro.tables.table import Table
 
 _CHOICES = re.compile(r"(1?[1-9]|[12]0)(, ?(1?[1-9]|[12]0))*")  # among 1 to 20
@@ -24,19 +25,19 @@ class DecimalMarks:
     def of(self, index: int) -> str | None:
         """The decimal mark of a column, or None if it holds lists of choices like 1,3."""
         column = self.table.columns[index]
-        if column.is_numeric or not self._has_commas:
+        if column.is_numeric or (not self._has_commas and column.numbers is not None):
             return "."
         if lists := _choices(column):
             return None if self._are_choices(index, lists) else ","
-        mark, doubtful = _evidence(column)
-        if doubtful in (as_text(cell) for cell in column.objects or () if isinstance(cell, float)):
+        if any(isinstance(cell, float) and cell % 1 > 0 for cell in column.objects or ()):
             return "."  # a number that a workbook stores as 1.234 is not 1234
-        if mark or not doubtful:
-            return mark or self.given or "."
+        if mark := _mark_shown(column) or self.given:
+            return mark
+        doubtful = _doubtful(column)
+        if not doubtful or ("." in doubtful and not self._shown and not self.semicolons):
+            return "."
         if len(self._shown) == 1:
             return next(iter(self._shown))
-        if "." in doubtful and not self._shown and not self.semicolons:
-            return "."
         raise InputError(
             f"column {self.table.names[index]!r} has {self.table.quote(index, doubtful)}, whose "
             "mark could set off decimals or thousands. Give the decimal mark, '.' or ',', with "
@@ -66,34 +67,36 @@ class DecimalMarks:
     def _shown(self) -> set[str]:
         if self.given:
             return {self.given}
-        return {_evidence(each)[0] for each in self.table.columns if not _choices(each)} - {""}
+        columns = (each for each in self.table.columns if each.vectors is None)
+        return {_mark_shown(each) for each in columns if not _choices(each)} - {""}
 
 
-def _evidence(column: Column) -> tuple[str, str]:
-    """The mark that most of a column's cells show, and a cell like 1,234 that could have either."""
-    if not (column.is_numeric or column.holds(".") or column.holds(",")):
-        return "", ""
-    if not (column.holds(".") and column.holds(",")):  # no later cell can show another mark
-        mark, doubtful = _vote(column.head.known)
-        if mark:
-            return mark, doubtful
-    return _vote(column.known)
+def _mark_shown(column: Column) -> str:
+    """The mark of the cells that can have only one, such as 2,5. It is blank if there are none."""
+    held = [mark for mark in ".," if column.holds(mark)]
+    if not (held or column.is_numeric):
+        return ""
+    # With one mark in the whole column, no later cell can contradict the first few.
+    some = sample(column) if len(held) == 2 else column.head.known
+    return _vote(some) or (_vote(column.known) if _are_numerals(sample(column)) else "")
 
 
-def _vote(counts: dict[str, int]) -> tuple[str, str]:
-    votes: Counter[str] = Counter()
-    doubtful, words = "", 0
-    for text, count in counts.items():
-        marks = marks_of(text)
-        if not marks:
-            words += count
-        elif len(marks) == 1:
-            votes[marks[0]] += count
-        elif "." in text or "," in text:
-            doubtful = doubtful or text
-    if 2 * words > sum(counts.values()):
-        return "", ""
-    return max(".,", key=votes.__getitem__) if votes else "", doubtful
+def _vote(texts: Collection[str]) -> str:
+    votes = Counter(marks[0] for marks in map(marks_of, texts) if len(marks) == 1)
+    return max(".,", key=votes.__getitem__) if votes and _are_numerals(texts) else ""
+
+
+def _doubtful(column: Column) -> str:
+    """A cell like 1,234, in a column of numerals none of which shows its mark."""
+    if not ((column.holds(".") or column.holds(",")) and _are_numerals(sample(column))):
+        return ""
+    return next(
+        (text for text in column.known if re.search(r"\d[.,]\d", text) and marks_of(text)), ""
+    )
+
+
+def _are_numerals(texts: Collection[str]) -> bool:
+    return 2 * sum(bool(marks_of(text)) for text in texts) >= len(texts)
 
 
 def _choices(column: Column) -> dict[str, list[int]]:

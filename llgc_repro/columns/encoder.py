@@ -8,6 +8,7 @@ from scipy import sparse
 from llgc_repro.columns import choose_uses
 from llgc_repro.columns.notes import describe_uses
 from llgc_repro.columns.numeric import Numbers
+from llgc_repro.columns.text import CATEGORIES_AND_WORDS
 from llgc_repro.columns.use import ColumnEncoder, medians
 from llgc_repro.support.arrays import Floats, Matrix
 from llgc_repro.support.errors import InputError
@@ -100,7 +101,7 @@ def fit_encoder(
             f"To use a dropped column, give {option('keep', 'COLUMN')}."
         )
     roles = {names[index]: uses[index].role for index in parts}
-    if options.text_model and {"text", "categories and words"}.isdisjoint(roles.values()):
+    if options.text_model and {"text", CATEGORIES_AND_WORDS}.isdisjoint(roles.values()):
         raise InputError(
             f"the text model needs a column of free text. Give {option('text', 'COLUMN')}."
         )

@@ -23,6 +23,10 @@ _CELLS_QUOTED = 3
 _NINES = re.compile(r"-9|-?99+(\.9+)?")
 _RANGES_AWAY = 3  # a code lies beyond the other values by this many times their range
 
+_TEXT_IS_USED = "Used the text among the numbers as a category in {}."
+_CODE_IS_MISSING = "Took {} for missing; for a measurement, set `keep`."
+_COMMA_IS_DECIMAL = "Read a comma as the decimal mark in {}."
+
 
 @dataclass(frozen=True, eq=False)
 class Numbers:
@@ -71,7 +75,7 @@ def as_numbers(candidate: Candidate) -> Use | None:
     encoder = _fit(candidate, values)
     if not encoder:
         return Use(AN_ID)
-    return Use("numbers", encoder, encoder.groups(candidate.name, values))
+    return _use(candidate, encoder, encoder.groups(candidate.name, values))
 
 
 def as_numbers_with_text(candidate: Candidate) -> Use | None:
@@ -97,16 +101,25 @@ def as_numbers_with_text(candidate: Candidate) -> Use | None:
         return Use(AN_ID)
     if not candidate.keep:
         _refuse_other_units(candidate, numerals, scale)
-    encoder, notes = replace(encoder, scale=scale, forms=frozenset(forms.known)), []
-    if strays:
-        has_many_forms = len(forms.known) > FEW_CODES
-        of_forms = Categories.fit(forms, optional=has_many_forms)
-        # Numbers among many kinds of text are likely to be codes, as on tickets.
-        encoder = replace(encoder, of_forms=of_forms, optional=has_many_forms and is_mixed)
-        examples = _first_of_each(column, forms, forms.known.keys() - {"#"})
-        quoted = listed(map(candidate.quote, examples[:_CELLS_QUOTED]))
-        notes.append(f"Used the text among the numbers of {name} as a category: {quoted}.")
-    return Use("numbers", encoder, encoder.groups(name, values, forms), notes)
+    encoder = replace(encoder, scale=scale, forms=frozenset(forms.known))
+    if not strays:
+        return _use(candidate, encoder, encoder.groups(name, values))
+    has_many_forms = len(forms.known) > FEW_CODES
+    of_forms = Categories.fit(forms, optional=has_many_forms)
+    # Numbers among many kinds of text are likely to be codes, as on tickets.
+    encoder = replace(encoder, of_forms=of_forms, optional=has_many_forms and is_mixed)
+    use = _use(candidate, encoder, encoder.groups(name, values, forms))
+    examples = _first_of_each(column, forms, forms.known.keys() - {"#"})[:_CELLS_QUOTED]
+    use.mentions.append((_TEXT_IS_USED, f"{name} ({listed(map(candidate.quote, examples))})"))
+    return use
+
+
+def _use(candidate: Candidate, encoder: Numbers, groups: list[ColumnGroup]) -> Use:
+    mentions = [(_CODE_IS_MISSING, f"{code:g} in {candidate.name}") for code in encoder.codes]
+    is_expected = candidate.table.origin.separator == ";"
+    if encoder.mark == "," and not is_expected and candidate.column.holds(","):
+        mentions.append((_COMMA_IS_DECIMAL, candidate.name))
+    return Use("numbers", encoder, groups, mentions=mentions)
 
 
 def _fit(candidate: Candidate, values: Floats) -> Numbers | None:
@@ -131,11 +144,11 @@ def _numerals(column: Column, mark: str) -> dict[str, Numeral]:
 def _split(column: Column, numerals: dict[str, Numeral], scale: Scale) -> tuple[Floats, Column]:
     """Each row's number or NaN, and its form: `<#` for `<0.2`, and `refused` for itself."""
     texts, codes = column.levels
-    cells = [
-        scale.convert(numerals[text]) if text in numerals else (nan, text * (text in column.known))
-        for text in texts
-    ]
-    numbers, forms = zip(*cells, strict=True)
+    numbers, forms = [], []
+    for text in texts:
+        number, form = scale.convert(numerals[text]) if text in numerals else (nan, text)
+        numbers.append(number)
+        forms.append(form if text in column.known else "")
     return np.array(numbers)[codes], Column.of_text(forms).take(codes)
 
 
@@ -160,7 +173,7 @@ def _refuse_other_units(candidate: Candidate, numerals: dict[str, Numeral], scal
 def _without_codes(known: Floats) -> tuple[tuple[float, ...], Floats]:
     """The codes of nines that repeat and lie far outside the other values; and those others."""
     codes: list[float] = []
-    for end in (np.min, np.max):
+    for end in (np.minimum.reduce, np.maximum.reduce):
         rest, suspects = known, []
         # One may hide behind another: 999 behind 9999.
         while _NINES.fullmatch(f"{(code := float(end(rest))):.12g}"):

@@ -109,10 +109,11 @@ def _use(
     aspects = _aspects(days)
     used = [key for key in wanted if varies(aspects[key])] or wanted[:1]
     encoder = Times(read, {key: medians(aspects[key]) for key in used}, candidate.keep)
-    notes = []
+    use = Use(role, encoder, encoder.groups(candidate.name, aspects))
     if unread := _first_unread(candidate.column, days):
-        notes.append(f"Not understood, so missing in {candidate.name}: {candidate.quote(unread)}.")
-    return Use(role, encoder, encoder.groups(candidate.name, aspects), notes)
+        example = f"{candidate.name} ({candidate.quote(unread)})"
+        use.mentions.append(("Not understood, so missing in {}.", example))
+    return use
 
 
 def _first_unread(column: Column, days: Floats) -> str | None:

@@ -70,6 +70,8 @@ class Scale:
     def convert(self, numeral: Numeral) -> tuple[float, str]:
         """The number in this unit, and the text around it, with # for the digits."""
         number, limit, currency, unit = numeral
+        if not (currency or unit):
+            return number, f"{limit}#"
         if unit == "%":
             return number * self.per_cent, f"{limit}#"
         base, size = self._measure(numeral) or (None, 1)

@@ -1,5 +1,6 @@
 """What each step is offered, and what it answers if it accepts the column."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 from heapq import nsmallest
@@ -8,7 +9,6 @@ from zlib import crc32
 
 import numpy as np
 
-from llgc_repro.columns.decimal_marks import DecimalMarks
 from llgc_repro.support.arrays import Floats
 from llgc_repro.support.features import ColumnGroup
 from llgc_repro.tables.column import Column
@@ -26,7 +26,7 @@ class Candidate:
     name: str
     keep: bool  # the user wants it used as it is
     options: ColumnOptions
-    marks: DecimalMarks
+    mark_of: Callable[[int], str | None]
 
     @property
     def column(self) -> Column:
@@ -35,7 +35,7 @@ class Candidate:
     @cached_property
     def mark(self) -> str | None:
         """The decimal mark, or None if any digits are codes: declared ones, or choices like 1,3."""
-        return None if self.column.categorical else self.marks.of(self.index)
+        return None if self.column.categorical else self.mark_of(self.index)
 
     @property
     def plain_numbers(self) -> Floats | None:
@@ -44,8 +44,7 @@ class Candidate:
 
     @cached_property
     def sample(self) -> list[str]:
-        """Some of the different texts: the same ones in whatever order the rows come."""
-        return nsmallest(_TEXTS_CONSULTED, self.column.known, key=lambda text: crc32(text.encode()))
+        return sample(self.column)
 
     def quote(self, text: str) -> str:
         return self.table.quote(self.index, text)
@@ -63,6 +62,13 @@ class Use:
     encoder: ColumnEncoder | None = None
     groups: list[ColumnGroup] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    # Each is a sentence that several columns may share, and this column's part of its {}.
+    mentions: list[tuple[str, str]] = field(default_factory=list)
+
+
+def sample(column: Column) -> list[str]:
+    """Some of the different texts: the same ones in whatever order the rows come."""
+    return nsmallest(_TEXTS_CONSULTED, column.known, key=lambda text: crc32(text.encode()))
 
 
 def varies(values: Floats) -> bool:

@@ -1,5 +1,6 @@
 """A column of vectors, such as embeddings. They are used as if each place were a column."""
 
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -11,36 +12,70 @@ from llgc_repro.support.errors import InputError
 from llgc_repro.support.features import ColumnGroup
 from llgc_repro.tables.column import Column
 from llgc_repro.tables.numerals import LARGEST
+from llgc_repro.tables.source import option
 
 
 @dataclass(frozen=True, eq=False)
 class Vectors:
-    read: Callable[[Column], Floats]
+    read: Callable[[Column], Floats | None]
     imputed: Floats
 
     def encode(self, name: str, column: Column) -> list[ColumnGroup]:
         vectors = self.read(column)
-        if vectors.size and np.isnan(vectors).all():
+        has_none = not column.known if vectors is None else np.isnan(vectors).all()
+        if has_none:
             vectors = np.full((len(column), len(self.imputed)), np.nan)
-        if vectors.shape[1] != len(self.imputed):
+        if vectors is None or vectors.shape[1] != len(self.imputed):
             raise InputError(f"column {name!r} must hold vectors of {len(self.imputed):,} numbers.")
         return [ColumnGroup(name, "numbers", vectors, self.imputed)]
 
 
-def use_vectors(name: str, role: str, vectors: Floats, read: Callable[[Column], Floats]) -> Use:
+def use_vectors(
+    name: str, role: str, vectors: Floats, read: Callable[[Column], Floats | None]
+) -> Use:
     """The use of rows × d `vectors`, with NaN for a row that has none. `read` gives new rows'."""
     encoder = Vectors(read, medians(vectors))
     return Use(role, encoder, [ColumnGroup(name, "numbers", vectors, encoder.imputed)])
 
 
 def as_vectors(candidate: Candidate) -> Use | None:
-    if candidate.column.vectors is None:
-        return None
-    return use_vectors(candidate.name, "vectors", _stored(candidate.column), _stored)
+    """Lists of whole numbers that differ in length are declined: they may be choices or tags."""
+    if (vectors := _read(candidate.column)) is not None:
+        return use_vectors(candidate.name, "vectors", vectors, _read)
+    lists = _lists(candidate.column)
+    if any(np.any(each % 1 > 0) for each in lists.values()):
+        usual = Counter(map(len, lists.values())).most_common(1)[0][0]
+        odd = next(text for text in lists if len(lists[text]) != usual)
+        raise InputError(
+            f"column {candidate.name!r} has vectors of {usual:,} numbers, but {len(lists[odd]):,} "
+            f"in {candidate.quote(odd)}. Make them equally long, or leave it out with "
+            f"{option('drop', candidate.name)}."
+        )
+    return None
 
 
-def _stored(column: Column) -> Floats:
-    """The vectors that a column holds. A column of anything else has vectors of no length."""
-    if column.vectors is None:
-        return np.full((len(column), 0 if column.known else 1), np.nan)
-    return np.where(np.abs(column.vectors) > LARGEST, np.nan, column.vectors)
+def _read(column: Column) -> Floats | None:
+    """A row for each cell, if all are gaps or equally long lists of numbers."""
+    vectors = column.vectors
+    if vectors is None:
+        lists = _lists(column)
+        if len(lengths := set(map(len, lists.values()))) != 1:
+            return None
+        gap = np.full(lengths.pop(), np.nan)
+        vectors = column.map(lambda text: lists.get(text, gap))
+    return np.where(np.abs(vectors) > LARGEST, np.nan, vectors)
+
+
+def _lists(column: Column) -> dict[str, Floats]:
+    """Each cell's numbers, if all are like `[0.5, 1]` or `[0.5 1]`, as a CSV holds a vector."""
+    if not column.holds("[") or not all(text[0] + text[-1] == "[]" for text in column.known):
+        return {}
+    lists = {}
+    for text in column.known:
+        try:
+            numbers = np.array(text[1:-1].replace(",", " ").split(), float)
+        except ValueError:
+            return {}
+        if len(numbers):
+            lists[text] = numbers
+    return lists

@@ -44,7 +44,8 @@ class ColumnGroup:
         if self.kind == "category":
             return np.isin(self.values, (self.gap, UNSEEN))
         if self.kind == "text":
-            return abs(self.values).sum(axis=1) == 0
+            is_sparse = sparse.issparse(self.values)
+            return np.diff(self.values.indptr) == 0 if is_sparse else ~self.values.any(axis=1)
         if sparse.issparse(self.values) or not np.isnan(self.values[:, 0]).any():
             return np.zeros(self.values.shape[0], dtype=bool)
         return np.isnan(self.values).all(axis=1)

@@ -19,6 +19,7 @@ LARGEST = 1e150  # so that a squared distance is finite
 
 _LONGEST = 64
 _SPACES = " '’"
+_PLAIN = re.compile(r"-?\d{1,30}(\.\d*)?")
 _CELL = re.compile(
     r"(?P<before>\D{0,16}?)"
     rf"(?P<digits>(?:\d(?:[\d.,]|[{_SPACES}](?=\d{{3}}(?!\d)))*+|[.,]\d+)(?:[eE][-+]?\d+)?)"
@@ -56,6 +57,8 @@ class Numeral(NamedTuple):
 
 def read_numeral(cell: str, mark: str = ".") -> Numeral | None:
     """Digits that cannot have the decimal `mark`, as 2,5 cannot have a point, have the other."""
+    if mark == "." and _PLAIN.fullmatch(cell):  # most cells are, and this is quick
+        return Numeral(float(cell))
     digits, around = _split(cell)
     if not around:
         return None
@@ -116,14 +119,3 @@ def _around(before: str, after: str) -> Numeral | None:
     limit = parts["limit"].lower() + parts["or_more"] + parts["footnote"]
     currency = parts["currency"] or parts["currency_after"]
     return Numeral(1.0 if signs in ("", "+") else -1.0, limit, currency, parts["unit"].rstrip("."))
-
-
-class NumberFormat(NamedTuple):
-    mark: str = "."
-
-    def read(self, cell: str) -> float:
-        return read_number(cell, self.mark)
-
-    def parse(self, column: Column) -> tuple[Floats, dict[str, int]]:
-        values = numbers_in(column, self.mark)
-        return values, column.take((values != values).nonzero()[0]).known

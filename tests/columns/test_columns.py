@@ -259,6 +259,7 @@ def test_vectors_are_as_if_they_were_columns(tmp_path):
     frame = pd.DataFrame({"embedding": [None, *matrix[1:]], "size": SIZES})
     matrix[0] = np.median(matrix[1:], axis=0)
     frame.to_parquet(tmp_path / "a.parquet")
+    frame.to_csv(tmp_path / "a.csv", index=False)
     frame.to_json(tmp_path / "a.jsonl", orient="records", lines=True)
     files = [read_table(Source(path=path)) for path in tmp_path.iterdir()]
     for data in (frame, pl.read_parquet(tmp_path / "a.parquet"), *files):
@@ -272,6 +273,12 @@ def test_vectors_are_as_if_they_were_columns(tmp_path):
             encoder.transform(as_table({"embedding": bad, "size": [1]}))
 
 
+def test_lists_that_differ_in_length():
+    with pytest.raises(InputError, match=r"vectors of 2 numbers, but 1 in '\[0.5\]' on row 2"):
+        fit({"x": [[0.5, 1.5], [2.5, 1.0], [0.5]]})
+    assert fit({"x": [[1, 3], [2], [1, 2, 3]] * 9})[0].roles == {"x": "categories"}
+
+
 def test_short_text_that_repeats_is_a_category_and_words():
     jobs = [f"{kind} {job}" for kind in WORDS for job in ("actor", "singer", "writer")]
     encoder, features, _ = fit({"job": jobs * 9})
@@ -282,6 +289,12 @@ def test_short_text_that_repeats_is_a_category_and_words():
     level, words = encoder.transform(as_table({"job": ["stage actor"]})).groups
     assert level.values.tolist() == [UNSEEN]
     assert jobs[(features.groups[1].values @ words.values.T).argmax()].endswith("actor")
+    long = [f"{job} of the {place}" for job in jobs for place in ("north", "south", "east")]
+    groups = fit({"job": long * 3})[1].groups
+    assert [(group.kind, group.optional) for group in groups] == [
+        ("category", True),
+        ("text", False),
+    ]
     stores = [f"store {number}" for number in range(30)]
     assert fit({"shop": stores * 9})[0].roles == {"shop": "categories"}
 

@@ -105,6 +105,7 @@ def test_a_cell_is_never_silently_read_as_something_else(forms, seed):
         (["1,234.5", "2,000", "12,34,567"], [1234.5, 2000, 1234567]),
         (["1.234,5", "2.000", "1 234,5", "5,-"], [1234.5, 2000, 1234.5, 5]),
         (["$1,200.50", "(3)", "−4", "-$5", "$1.5M"], [1200.5, -3, -4, -5, 1.5e6]),
+        (["1.234.567", "950.000", "12"], [1234567, 950000, 12]),
         (["50%", "1e-3", ".5"], [0.5, 0.001, 0.5]),
         (["12%", "15"], [12, 15]),
         (["5.1 cm", "7 cm", "7cm", "40 mm", "1 in"], [5.1, 7, 7, 4, 2.54]),
@@ -153,7 +154,7 @@ def test_a_gap_or_a_word_takes_the_median_and_a_word_is_a_category_too(cell):
     is_word = cell in ("inf", "1e999", "refused", "1_0")
     assert (features.matrix[0, 0], len(features.groups)) == (2, 1 + is_word)
     assert "Filled 1 missing cell with the median." in notes
-    assert (f"{cell!r} on row 0" in notes[-1]) == is_word
+    assert (f"{cell!r} on row 0" in " ".join(notes)) == is_word
 
 
 @pytest.mark.parametrize(
@@ -243,7 +244,7 @@ def test_commas_in_a_comma_separated_file_are_mentioned(load):
 
 def test_a_number_that_a_workbook_stores_is_never_doubtful(tmp_path):
     book = openpyxl.Workbook()
-    for row in (["x", "y", "z"], [1.234, "0,5", "2.000"], [7, "1,5", "3.000"]):
+    for row in (["x", "y", "z"], [1.234, "0,5", "2.000"], [7, "1,5", 950]):
         book.active.append(row)
     book.save(tmp_path / "a.xlsx")
     features = fit_encoder(read_table(Source(path=tmp_path / "a.xlsx")))[1]

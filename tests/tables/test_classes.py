@@ -42,6 +42,10 @@ def test_spellings_across_files():
     assert class_key("2.1") != class_key("2.10")
 
 
+def test_exact_labels():
+    assert read(["a", "A", "1", "1.0"], exact=True)[1] == ("a", "A", "1", "1.0")
+
+
 def test_an_error_is_no_label_even_where_labels_are_exact():
     _, names, notes = read(["a", "b", "#DIV/0!"], exact=True)
     assert names == ("a", "b")

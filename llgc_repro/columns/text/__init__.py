@@ -14,11 +14,12 @@ from llgc_repro.support.features import ColumnGroup
 from llgc_repro.tables.column import Column
 from llgc_repro.tables.spelling import trimmed
 
+CATEGORIES_AND_WORDS = "categories and words"
 # On average, free text has this many words, and a name in capitals no more than that many.
 _FEWEST_WORDS, _MOST_WORDS_IN_NAME = 4, 6
 _CAPITALISED = 0.7
 _FIRST_UNSPACED = "\u0e00"  # from Thai on, scripts may have no spaces: two characters are a word
-_WORD = re.compile(rf"[^\W\d_{_FIRST_UNSPACED}-\U0010ffff]{{3,}}|(?=([^\W\0-\u0dff]{{2}}))")
+_WORD = re.compile(rf"[^\W_{_FIRST_UNSPACED}-\U0010ffff]{{3,}}|(?=([^\W\0-\u0dff]{{2}}))")
 _SHARING = 0.25  # of the phrases, for their words to be worth having
 
 
@@ -29,14 +30,21 @@ class TextEncoder(Protocol):
 @dataclass(frozen=True, eq=False)
 class Text:
     encoders: list[tuple[TextEncoder, bool]]  # each, and whether its group is optional
-    categories: ColumnEncoder | None = None  # of phrases that repeat
 
     def encode(self, name: str, column: Column) -> list[ColumnGroup]:
         passages = _passages(column)
-        return (self.categories.encode(name, column) if self.categories else []) + [
+        return [
             ColumnGroup(name, "text", encoder.transform(passages), optional=optional)
             for encoder, optional in self.encoders
         ]
+
+
+@dataclass(frozen=True, eq=False)
+class Both:
+    encoders: list[ColumnEncoder]
+
+    def encode(self, name: str, column: Column) -> list[ColumnGroup]:
+        return [group for encoder in self.encoders for group in encoder.encode(name, column)]
 
 
 def as_text(candidate: Candidate, *, optional: bool = False) -> Use:
@@ -47,11 +55,10 @@ def as_names(candidate: Candidate) -> Use:
     return Use("names", *_fit(candidate, None, optional=True))
 
 
-def with_words(categories: Use, candidate: Candidate) -> Use:
-    """Add the categories' words, for the labels to weigh: `film actor` is near `actor`."""
-    words, groups = _fit(candidate, candidate.options.text_model, optional=True)
-    encoder = Text(words.encoders, categories.encoder)
-    return Use("categories and words", encoder, categories.groups + groups)
+def as_both(categories: Use, text: Use) -> Use:
+    """The labels weigh the two. Words make `film actor` near `actor`, which may mislead."""
+    encoder = Both([use.encoder for use in (categories, text) if use.encoder])
+    return Use(CATEGORIES_AND_WORDS, encoder, categories.groups + text.groups)
 
 
 def fit_text(texts: Sequence[str], model: str | None = None) -> tuple[TextEncoder, Matrix]:

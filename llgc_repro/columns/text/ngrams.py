@@ -58,16 +58,19 @@ class NgramEncoder:
 
 def fit_ngrams(texts: Sequence[str]) -> tuple[NgramEncoder, sparse.csr_array]:
     """An encoder for new texts, and the vectors of these."""
-    characters = sum(min(len(text), MOST_CHARACTERS) for text in texts)
+    characters = int(np.fromiter(map(len, texts), int).clip(max=MOST_CHARACTERS).sum())
     require_memory(
         BYTES_PER_CHARACTER * characters,
         f"text of {characters:,} characters",
         "Use fewer rows, or drop the column.",
     )
-    blocks = [_count_ngrams(block) for block in _blocks(texts)]
-    frequencies = np.zeros(HASHES, np.int32)
+    places: dict[str, int] = {}  # copies of a text are counted once
+    rows = np.array([places.setdefault(text, len(places)) for text in texts], dtype=int)
+    blocks = [_count_ngrams(block) for block in _blocks(list(places))]
+    frequencies, copies = np.zeros(HASHES, np.int32), np.bincount(rows).astype(np.int32)
     for counts in blocks:
-        np.add.at(frequencies, counts.indices, np.int32(1))
+        own, copies = np.split(copies, [counts.shape[0]])
+        np.add.at(frequencies, counts.indices, np.repeat(own, np.diff(counts.indptr)))
     hashes = np.flatnonzero(frequencies >= LEAST_TEXTS)
     if len(hashes) == 0:  # methods need a column, even an empty one
         return NgramEncoder(np.array([HASHES]), np.ones(1)), sparse.csr_array((len(texts), 1))
@@ -77,7 +80,9 @@ def fit_ngrams(texts: Sequence[str]) -> tuple[NgramEncoder, sparse.csr_array]:
     column_of[hashes] = np.arange(len(hashes))
     for place, counts in enumerate(blocks):  # in place, to free the counts as it goes
         blocks[place] = encoder.weigh(counts, column_of.take(counts.indices))
-    return encoder, sparse.vstack(blocks, format="csr")
+    vectors = sparse.vstack(blocks, format="csr")
+    blocks.clear()
+    return encoder, vectors if len(places) == len(texts) else vectors[rows]
 
 
 def _blocks(texts: Sequence[str]) -> Iterator[list[str]]:
