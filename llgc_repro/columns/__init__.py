@@ -7,6 +7,7 @@ import numpy as np
 from llgc_repro.columns.categorical import as_categories, as_flags
 from llgc_repro.columns.decimal_marks import DecimalMarks
 from llgc_repro.columns.identifiers import AN_ID, NEARLY_ALL, as_ids, id_column, words_of
+from llgc_repro.columns.images import as_images
 from llgc_repro.columns.numeric import as_numbers, as_numbers_with_text
 from llgc_repro.columns.temporal import as_dates, as_durations
 from llgc_repro.columns.text import as_both, as_names, as_text, is_prose, share_words
@@ -41,6 +42,7 @@ _STEPS: tuple[Callable[[Candidate], Use | None], ...] = (
     as_flags,
     as_durations,
     as_numbers_with_text,
+    as_images,
     as_ids,
 )
 

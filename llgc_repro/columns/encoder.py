@@ -6,6 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from llgc_repro.columns import choose_uses
+from llgc_repro.columns.images import IMAGES
 from llgc_repro.columns.notes import describe_uses
 from llgc_repro.columns.numeric import Numbers
 from llgc_repro.columns.text import CATEGORIES_AND_WORDS
@@ -104,6 +105,11 @@ def fit_encoder(
     if options.text_model and {"text", CATEGORIES_AND_WORDS}.isdisjoint(roles.values()):
         raise InputError(
             f"the text model needs a column of free text. Give {option('text', 'COLUMN')}."
+        )
+    if options.image_model and IMAGES not in roles.values():
+        raise InputError(
+            "the image model needs a column with the paths of pictures, from the table's folder. "
+            "Check the paths, or remove `image_model`."
         )
     return Encoder(table.header, label, parts, roles), features, notes
 

@@ -128,6 +128,8 @@ def test_options_overrule_the_rules():
     assert not any(group.optional for group in features.groups if group.name in changed)
     with pytest.raises(InputError, match="--text COLUMN"):
         fit({"size": SIZES}, text_model="any")
+    with pytest.raises(InputError, match="paths of pictures"):
+        fit({"size": SIZES}, image_model="any")
 
 
 def test_a_bare_matrix_is_one_group():
