@@ -87,7 +87,7 @@ def _column(values: Any) -> Column:
     return Column.of(values)
 
 
-def _pandas_column(series: pd.Series) -> Column:
+def _pandas_column(series: Any) -> Column:
     if isinstance(series.dtype, np.dtype) and series.dtype.kind in "iuf":
         return Column.of(series.to_numpy())
     with suppress(pa.ArrowException, TypeError, ValueError, OverflowError):  # as for mixed types

@@ -153,9 +153,9 @@ def stamp(path: Path) -> tuple[int, int] | None:
 
 def uneven(place: str, cells: int, width: int) -> InputError:
     return InputError(
-        f"{place} has {counted(cells, 'cell')} where the table has {width} columns. Write ? for a "
-        "missing value and quote a cell that holds the separator, or name the separator with "
-        f"{option('separator', 'CHARACTER')}."
+        f"{place} has {counted(cells, 'cell')} where the table has {width} columns. Give each "
+        "column a name, write ? for a missing value and quote a cell that holds the separator; or "
+        f"name the separator with {option('separator', 'CHARACTER')}."
     )
 
 

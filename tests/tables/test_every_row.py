@@ -30,6 +30,9 @@ ODD_ROWS = [
     ["Total", "1", "2", ""],
     ["Max", "99", "99", ""],
     ["Why?", "", "", ""],
+    ["K1", "A", "F", ""],
+    ["Ann", "(pending)", "not/measured", ""],
+    ["", "", "", "class"],
     ["", "", "", "oak"],
     ["+44 20 7946", "-5 cm", "<0.2", ""],
     ['a 3" nail, bent', "007", "1.10", ""],
@@ -178,6 +181,15 @@ def test_a_stray_quote_among_commas_swallows_no_rows(read, between):
 def test_a_cell_may_have_lines_and_commas(read, separator):
     address = "12 High St, Flat 2\nLondon, UK"
     assert read(with_items([f'"{address}"'] * 3, separator)).texts(1) == [address] * 3
+
+
+@pytest.mark.parametrize("units", ["(cm),[kg]", "mg/L,°C", "10^3/µl,1/s", "m s-1,m2", "%,years"])
+def test_units(read, units):
+    assert read(f"x,y,class\n{units},\n1,2,a\n3,4,b\n").rows_left_out.tolist() == [2]
+
+
+def test_ids_beside_blank_labels_are_no_decimal_commas(read):
+    assert read("id,class\n" + "".join(f"{at},\n" for at in range(9))).header == ["id", "class"]
 
 
 def test_a_header_that_lacks_a_name_for_the_row_names(read):

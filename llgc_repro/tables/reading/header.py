@@ -17,16 +17,15 @@ ENOUGH_ROWS = 10  # to judge another row by
 _MOST_SUBHEADINGS = 3
 _MOST_WORDS_IN_NAME = 3  # where no column of numbers and no label column shows the header
 _FEWEST_NUMBERED = 4
-# In brackets, or with a unit's sign, or a common symbol; and the types of an Orange .tab file.
+# What units like `(mg/L)` and `10^3/µl` are made of, and the types of an Orange .tab file.
 _UNIT = re.compile(
-    r"[(\[].*[)\]]|\D*([/%‰°µμ²³$€£¥^]|-1)[^,]{0,8}"
-    r"|[nucdmkgh]?(m[23]?|g|l|s|w|wh|v|a|j|n|pa|hz|mol)|(deg(rees?)? ?)?[cfk]?"
-    r"|min|sec|h|hrs?|d|yrs?|in|ft|mi|lbs?|oz|t|ha|pp[mbt]|ntu|psi|m?bar|mmhg|bpm|rpm|[km]ph"
+    r"[%‰°$€£¥]|[nuµμcdmkgh]?(m|g|l|s|w|wh|v|a|j|n|pa|hz|mol)|(°|deg(rees?)?)?[cfk]?|per"
+    r"|min|sec|h|hrs?|d|yrs?|in|ft|mi|lbs?|oz|t|ha|pp[mbt]|ntu|psi|m?bar|mmhg|bpm|rpm|[km]ph|i?u"
     r"|k?cal|db|[kmg]b|usd|eur|gbp|pcs|count|percent|(centi|milli|kilo)?(met(er|re)|gram)s?"
     r"|(second|minute|hour|day|week|month|year|unit)s?|inch(es)?|feet|continuous|discrete",
     re.IGNORECASE,
 )
-_ORANGE_FLAGS = {"class", "meta"}  # its third row
+_ORANGE_TYPES, _ORANGE_FLAGS = {"continuous", "discrete", "c", "d"}, {"class", "meta"}
 
 Cells = list[str]
 
@@ -124,10 +123,11 @@ class _FirstRows:
 
     def first_without_header(self) -> int:
         """Where the data starts: only a comment, or a line too short to be a row, is above it."""
-        for at, cells in enumerate(self.rows[: self.start]):
-            if len(cells) >= self.width - 1 and not cells[0].startswith("#"):
+        for at, cells in enumerate(self.rows):
+            is_comment = cells[0][:2].strip() == "#" or (cells[0][:1] == "#" and len(cells) == 1)
+            if not is_comment and (at >= self.start or len(cells) >= self.width - 1):
                 return at
-        return self.start
+        return 0
 
     def subheadings(self, header: int, *, guess: bool) -> list[str]:
         """What each row is that lies between the header and the data."""
@@ -167,15 +167,16 @@ class _FirstRows:
 
     def _subheading(self, at: int) -> str:
         """Whether a row has units where the data has numbers, or is the only one to ask."""
-        row = self.rows[at]
+        row, named = self.rows[at], words(self._measures(self.rows[at]))
         if any(map(is_number, row)) or not self._is_unique(at):
             return ""
-        named = words(self._measures(row))
-        units = list(filter(_UNIT.fullmatch, named))
-        if 2 * len(units) > len(named) or set(filled(row)) <= _ORANGE_FLAGS:
+        has_id = any(cell[-1].isdigit() and not _is_unit(cell) for cell in filled(row))
+        if 2 * sum(map(_is_unit, named)) > len(named) and not has_id:
+            return "units"
+        if set(filled(row)) <= _ORANGE_FLAGS and _ORANGE_TYPES.intersection(self.rows[at - 1]):
             return "units"
         asks = _questions(row) > 1 and not any(map(_questions, self.rows[at + 1 :]))
-        return "questions" if asks else ""
+        return "questions" if asks and (named or all(row)) else ""
 
     def _is_unique(self, at: int) -> bool:
         """Whether no cell of a row comes again in its column, as a category or a label would."""
@@ -215,6 +216,13 @@ def _column(rows: list[Cells], at: int) -> Cells:
 
 def _is_numeric(cells: Cells) -> bool:
     return sum(map(is_number, cells)) > len(words(cells))
+
+
+def _is_unit(cell: str) -> bool:
+    """Whether a cell is made of units alone. `5 cm` is a measurement."""
+    bare = re.sub(r"(?:[x×]? ?10[\^*]-?\d+|^1(?=/)|(?<=[a-z^])-?[1-3]\b)", "", cell.strip(" ()[]"))
+    parts = re.split(r"[ /·.^²³]+", bare)
+    return any(parts) and all(map(_UNIT.fullmatch, parts))
 
 
 def _questions(cells: Cells) -> int:

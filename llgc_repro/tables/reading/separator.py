@@ -41,8 +41,8 @@ def split(
     csv.field_size_limit(max(csv.field_size_limit(), limits.MAX_LINE_CHARACTERS))
     line = 1
     with suppress(csv.Error):
-        quoting = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
-        reader = csv.reader(noted(), delimiter=separator, skipinitialspace=padded, quoting=quoting)
+        quote = '"' if quoted else None
+        reader = csv.reader(noted(), delimiter=separator, skipinitialspace=padded, quotechar=quote)
         for row, cells in enumerate(reader, 1):
             if taken == [_END]:
                 return
@@ -89,7 +89,7 @@ def find_separator(lines: list[str]) -> str:
         return " " if _even_rows(spaced) and is_table else ","
     if best == "\t" and _even_rows(spaced) > _even_rows(rows[best]):  # aligned with extra tabs
         return " "
-    if best == "," and ", " not in lines[-1]:  # perhaps decimal commas, as in `1,5 2,5`
+    if best == "," and _even_rows(spaced) and ", " not in lines[-1]:  # perhaps as in `1,5 2,5`
         gain = _share_of_numbers(spaced) - _share_of_numbers(rows[best])
         return " " if gain > _MANY_MORE_NUMBERS else best
     return best

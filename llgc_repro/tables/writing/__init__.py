@@ -186,9 +186,9 @@ def _with_answers(column: Column, answers: Mapping[int, str]) -> Column:
         return replace(column, stored=pa.array(texts, TEXT))
     cells = pa.array([text or None for text in texts], TEXT)
     with suppress(pa.ArrowException):  # unless a new class does not fit the column's type
-        typed = _retyped(column, cells)
-        if typed.texts.to_pylist() == texts:
-            return typed
+        retyped = _retyped(column, cells)
+        if retyped.texts.to_pylist() == texts:
+            return retyped
     return Column(cells)
 
 

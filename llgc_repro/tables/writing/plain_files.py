@@ -86,11 +86,14 @@ def _as_numbers(texts: list[str]) -> tuple[dict[str, Any], int | None]:
 
 
 def write_parquet(table: Table, path: Path) -> None:
-    arrays, fields = [], []
+    arrays = []
+    fields: list[pa.Field] = []
     for name, column in zip(table.names, table.columns, strict=True):
-        arrays.append(_typed_array(column))
-        is_as_declared = column.declared and column.declared.type == arrays[-1].type
-        fields.append(column.declared if is_as_declared else pa.field(name, arrays[-1].type))
+        array, declared = _typed_array(column), column.declared
+        arrays.append(array)
+        fields.append(
+            declared if declared and declared.type == array.type else pa.field(name, array.type)
+        )
     metadata = None
     if table.format == ".parquet":  # what pandas noted there, such as its index, still holds
         before = parquet.read_schema(pa.py_buffer(table.origin.data))
