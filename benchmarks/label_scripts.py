@@ -23,16 +23,9 @@ def tf_idf(table, classes, known):
     return model.fit(features[known], classes[known]).predict(features)
 
 
-def spreading(table, classes, known):
-    from sklearn.preprocessing import scale
-    from sklearn.semi_supervised import LabelSpreading
-
-    return LabelSpreading("knn").fit(scale(table), classes.fillna(-1)).transduction_
-
-
 if __name__ == "__main__":
     name, path, out = sys.argv[1:]
     table = pd.read_excel(path) if path.endswith(".xlsx") else pd.read_csv(path)
-    model = {"forest": forest, "tf-idf": tf_idf, "spreading": spreading}[name]
+    model = {"forest": forest, "tf-idf": tf_idf}[name]
     predicted = model(table.drop(columns="class"), table["class"], table["class"].notna().values)
     table.assign(predicted=predicted).to_csv(out, index=False)

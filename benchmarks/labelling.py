@@ -12,7 +12,6 @@ LABELS = 100
 SCRIPTS = {
     "forest": "A pandas and random-forest script",
     "tf-idf": "A TF-IDF and logistic script",
-    "spreading": "A `LabelSpreading` script",
 }
 
 
@@ -43,11 +42,11 @@ def compare(title, table, classes, script, target, labels=LABELS, suffix=".csv",
 
 
 def small_numeric():
-    compare("500 × 12", *made_up.numeric(500, 12), "spreading", "2×", labels=30)
+    compare("500 × 12", *made_up.numeric(500, 12), "forest", "1×", labels=30)
 
 
 def mixed():
-    compare("2,000 mixed rows", *made_up.mixed(2_000), "forest", "2×")
+    compare("2,000 mixed rows", *made_up.mixed(2_000), "forest", "1×")
 
 
 def long_mixed():
@@ -68,7 +67,7 @@ def text():
 
 def wide():
     rows = shrunk(3_000)
-    compare(f"{rows:,} × 1,001", *made_up.numeric(rows, 1_001), "forest", "", repeats=2)
+    compare(f"{rows:,} × 1,001", *made_up.numeric(rows, 1_001), "forest", "1×", repeats=2)
 
 
 def folder_of_tables(folder):
@@ -81,7 +80,15 @@ def folder_of_tables(folder):
         classes = pd.factorize(table.pop("class"))[0]
         title = f"{path.name.partition('.')[0]}, {len(table):,} × {table.shape[1]}"
         script = "tf-idf" if "text" in table else "forest"
-        compare(title, table, classes, script, "", min(LABELS, len(table) // 2), repeats=2)
+        compare(
+            title,
+            table,
+            classes,
+            script,
+            "1×" * (script == "forest"),
+            min(LABELS, len(table) // 2),
+            repeats=2,
+        )
 
 
 def many_classes():

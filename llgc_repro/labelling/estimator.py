@@ -54,7 +54,7 @@ class GraphClassifier(ClassifierMixin, BaseEstimator):
     class_weight : "balanced" or dict, default=None
         Favour the rare classes, or the ones given. It changes the classes and no probability.
     column_params : dict, default=None
-        How to use a DataFrame's columns: `drop`, `keep`, `categorical`, `text` and `text_model`.
+        How to use a DataFrame's columns: `use`, `drop`, `keep`, `categorical`, `text` and so on.
 
     Attributes
     ----------

@@ -109,7 +109,8 @@ class _Search:
         if self.records.match:
             theirs = [self.other.find(self.table.names[ours]) for ours in self.records.match]
             ours = digests.of_rows(self.table, self.records.match)
-            return self._paired(rows, ours, digests.of_rows(self.other, theirs), rows == NO_MATCH)
+            every = np.ones(len(rows), dtype=bool)
+            return self._paired(rows, ours, digests.of_rows(self.other, theirs), every, ~every)
         rows = np.where(self._edited(rows), self.named, rows)
         return np.full_like(rows, NO_MATCH) if self._may_be_chance(rows) else rows
 
@@ -142,17 +143,15 @@ class _Search:
         rows = np.where(is_there, named, NO_MATCH)
         is_whole = claims.has_key | (len(self.pairs) == len(self.table.columns))
         has_cells = np.where(is_whole, len(self.table.columns), len(self.pairs)) > self.has_id
+        has_no_id, has_number = (
+            has_cells & ~self.has_id,
+            has_cells & self.has_id & ~self.has_true_id,
+        )
+        unnumbered = digests.without(claims.cells, claims.ids)  # rows may have been numbered anew
         for cells in self._our_cells:
-            # Row numbers are left out, since the rows may have been numbered anew.
-            for ours, theirs, chosen in [
-                (cells, claims.cells, ~self.has_id),
-                (
-                    digests.without(cells, records.ids),
-                    digests.without(claims.cells, claims.ids),
-                    self.has_id & ~self.has_true_id,
-                ),
-            ]:
-                rows = self._paired(rows, ours, theirs, chosen & has_cells, is_whole)
+            rows = self._paired(rows, cells, claims.cells, has_no_id, is_whole)
+            ours = digests.without(cells, records.ids)
+            rows = self._paired(rows, ours, unnumbered, has_number, is_whole)
         return rows
 
     def _paired(
@@ -161,7 +160,7 @@ class _Search:
         ours: Digests,
         theirs: Digests,
         chosen: Flags,
-        is_whole: Flags | None = None,
+        is_whole: Flags,
     ) -> Integers:
         """`rows`, with the `chosen` that have no match yet put on free rows of the same digest.
 
@@ -181,7 +180,7 @@ class _Search:
                 for row in sorted(wanted[digest], key=lambda row: self.places[row] not in copies):
                     if self.places[row] in copies:
                         rows[row] = copies.pop(copies.index(self.places[row]))
-                    elif copies and is_whole is not None and is_whole[row]:
+                    elif copies and is_whole[row]:
                         rows[row] = copies.pop(0)
         return rows
 
@@ -203,7 +202,11 @@ class _Search:
             is_same |= few_rows_changed & (sizes == len(self.table))
             if few_columns_changed:
                 is_alone = _is_alone(digests.of_rows(self.table, steady))
-                is_same |= is_alone[self.named] & (sizes <= len(self.table))
+                # With no key and no ID, only a sheet that was respelt throughout is trusted.
+                is_respelt = is_changed.sum() > max(np.sum(rows != NO_MATCH), 1)
+                is_same |= (
+                    is_alone[self.named] & (sizes <= len(self.table)) & (self.has_id | is_respelt)
+                )
         return is_changed & is_same
 
     def _steady_columns(self, rows: Integers) -> tuple[int, list[int]]:

@@ -124,6 +124,13 @@ def test_an_edit_keeps_a_row_number_only_while_no_row_has_moved():
     assert found(frame[1:].assign(id=range(1, SIZE)), sheet) == {2: 2, 9: 9}
 
 
+def test_a_sheet_without_keys_may_have_a_column_respelt_but_no_neighbour_takes_a_label():
+    frame = invoices("none")
+    sheet = sheet_of(frame, [2, 9, 20]).drop(columns="row_key")
+    assert found(frame, sheet.assign(day="1/2/24")) == {2: 2, 9: 9, 20: 20}
+    assert found(frame.drop(index=20), sheet) == {2: 2, 9: 9}
+
+
 def test_each_copy_of_a_row_takes_one_label():
     frame = invoices("none").iloc[[0, 1, 1, 1, 2]].reset_index(drop=True)
     assert found(frame, sheet_of(frame, [3, 1])) == {3: 3, 1: 1}
