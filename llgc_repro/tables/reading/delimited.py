@@ -41,13 +41,7 @@ def read_delimited(data: bytes, source: Source) -> Table:
         found = split(lines_of(utf8), separator, padded=padded, quoted=quoted)
         return (record for record in found if record.row >= first_row)
 
-    sample = []
-    for record in records():
-        check_shape(columns=len(record.cells))
-        if filled(record.cells):
-            sample.append(record)
-        if len(sample) == SAMPLE_ROWS + (source.header or 0):
-            break
+    sample = _sample(records(), SAMPLE_ROWS + (source.header or 0))
     top = find_top(sample, source)
     below = [record.cells for record in sample if record.row >= top.first_row]
     header = _header(top.header.cells if top.header else None, below)
@@ -63,7 +57,7 @@ def read_delimited(data: bytes, source: Source) -> Table:
         table, comments = _read_irregular(header, list(records(top.first_row)), separator)
     table.origin, table.notes = Origin(separator=separator, titles=top.titles), notes
     table = set_aside(table, top.subheadings | comments)
-    if len(header) - 1 not in table.origin.positions:
+    if len(header) - 1 not in table.origin.positions:  # what a row lacked was only a margin
         table.short_row = ""
     return table
 
@@ -115,11 +109,12 @@ def _read_irregular(
     for at, (_, _, cells) in enumerate(records):
         if filled(cells[width:]):
             raise uneven(table.where(at), len(cells), width)
-        if len(cells) >= width or not filled(cells) or _is_note(cells, is_last=at > last_whole):
+        if len(cells) >= width or not filled(cells) or (at > last_whole and _is_note(cells)):
             continue
-        if len(cells) < width - 1:
+        if len(cells) == width - 1:
+            table.short_row = table.short_row or table.where(at)
+        elif len(cells) > 1 or is_number(cells[0]):
             raise uneven(table.where(at), len(cells), width)
-        table.short_row = table.short_row or table.where(at)
     return table, comments
 
 
@@ -132,10 +127,10 @@ def _is_comment(cells: Cells, width: int, separator: str) -> bool:
     return len(cells) < width - 1 or (bool(filled(cells[width:])) and cells[0].split()[0] == "#")
 
 
-def _is_note(cells: Cells, *, is_last: bool) -> bool:
-    """Whether a short row is words, like `Source: our survey, 2024`, and not data cut short."""
+def _is_note(cells: Cells) -> bool:
+    """Whether a short last row is words, like `Source: our survey, 2024`, and not data cut off."""
     is_remark = " " in cells[0] or cells[0].endswith(":") or is_named_total(cells[0])
-    return bool(words(cells[:1])) and (len(cells) == 1 or (is_last and is_remark))
+    return bool(words(cells[:1])) and (len(cells) == 1 or is_remark)
 
 
 def _lines_with_text(utf8: bytes) -> Integers:
@@ -143,6 +138,14 @@ def _lines_with_text(utf8: bytes) -> Integers:
     text = np.frombuffer(utf8, np.uint8)
     starts = np.append(0, np.flatnonzero(text[:-1] == ord("\n")) + 1)
     return np.flatnonzero(~np.isin(text[starts], list(b"\r\n"))) + 1
+
+
+def _sample(records: Iterator[Record], size: int) -> list[Record]:
+    sample = []
+    for record in islice((each for each in records if filled(each.cells)), size):
+        check_shape(columns=len(record.cells))
+        sample.append(record)
+    return sample
 
 
 def _first_lines(utf8: bytes) -> list[str]:
@@ -163,10 +166,6 @@ def _header(names: Cells | None, rows: list[Cells]) -> Cells:
     if header[0] == "#" and len(header) == width + 1 > 1:  # NumPy writes the names as a comment
         return header[1:]
     # R gives its row names no heading. A last cell that is always blank is only a stray separator.
-    longer = [row for row in rows if len(row) == len(header) + 1]
-    has_row_names = width == len(header) + 1 and any(filled(row[-1:]) for row in longer)
-    return (
-        ["", *header]
-        if has_row_names and len({row[0] for row in longer}) == len(longer)
-        else header
-    )
+    longer = [row for row in rows if len(row) == len(header) + 1 == width]
+    are_named = len({row[0] for row in longer}) == len(longer)
+    return ["", *header] if are_named and any(filled(row[-1:]) for row in longer) else header

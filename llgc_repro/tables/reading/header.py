@@ -19,7 +19,7 @@ _MOST_WORDS_IN_NAME = 3  # where no column of numbers and no label column shows 
 _FEWEST_NUMBERED = 4
 # What units like `(mg/L)` and `10^3/µl` are made of, and the types of an Orange .tab file.
 _UNIT = re.compile(
-    r"[%‰°$€£¥]|[nuµμcdmkgh]?(m|g|l|s|w|wh|v|a|j|n|pa|hz|mol)|(°|deg(rees?)?)?[cfk]?|per"
+    r"[%‰°$€£¥]|[nuµμcdmkgh]?(m|g|l|s|w|wh|v|a|j|pa|hz|mol)|(°|deg(rees?)?)?[cfk]?|(?-i:k?N)|per"
     r"|min|sec|h|hrs?|d|yrs?|in|ft|mi|lbs?|oz|t|ha|pp[mbt]|ntu|psi|m?bar|mmhg|bpm|rpm|[km]ph|i?u"
     r"|k?cal|db|[kmg]b|usd|eur|gbp|pcs|count|percent|(centi|milli|kilo)?(met(er|re)|gram)s?"
     r"|(second|minute|hour|day|week|month|year|unit)s?|inch(es)?|feet|continuous|discrete",
@@ -220,8 +220,8 @@ def _is_numeric(cells: Cells) -> bool:
 
 def _is_unit(cell: str) -> bool:
     """Whether a cell is made of units alone. `5 cm` is a measurement."""
-    bare = re.sub(r"(?:[x×]? ?10[\^*]-?\d+|^1(?=/)|(?<=[a-z^])-?[1-3]\b)", "", cell.strip(" ()[]"))
-    parts = re.split(r"[ /·.^²³]+", bare)
+    bare = re.sub(r"(?:[x×]? ?10[\^*]-?\d+|^1(?=/)|(?<=[a-z^])-?[1-3]\b)", "", cell.strip(" ().[]"))
+    parts = re.split(r"[ /·^²³]+", bare)
     return any(parts) and all(map(_UNIT.fullmatch, parts))
 
 
