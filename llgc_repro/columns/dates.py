@@ -1,6 +1,7 @@
 """Dates, times of day and durations, in their usual spellings, as a count of days."""
 
 import re
+from collections.abc import Collection
 from contextlib import suppress
 from datetime import datetime, timedelta
 from functools import lru_cache
@@ -30,6 +31,7 @@ _ZONE = r"(?: ?(?:z|utc|[a-z]{1,3}t))?(?: ?[-+][\d:]+)?"
 _TIME_OF_DAY = re.compile(rf"(?:,? |t| at ){_CLOCK}{_ZONE}")
 _AMOUNT = r"(-?\d+(?:\.\d+)?) ?(weeks?|days?|hours?|hrs?|minutes?|mins?|seconds?|secs?|[wdhms])"
 _DURATION = re.compile(rf"p?(?P<amounts>(?:t?{_AMOUNT},? ?)*)(?:\+?{_CLOCK})?")
+_LONG_CLOCK, _PAST_A_DAY = re.compile(r"\d+:\d\d:\d\d"), re.compile(r"(2[4-9]|[3-5]\d):\d\d")
 
 
 def has_order(text: str) -> bool:
@@ -78,9 +80,16 @@ def _read_day(text: str, order: str) -> float:
     return nan
 
 
-def read_duration(cell: str) -> float:
+def counts_minutes(texts: Collection[str]) -> bool:
+    """Whether `59:30` is minutes and seconds, as it is beside `1:02:10`."""
+    return any(map(_LONG_CLOCK.fullmatch, texts)) and any(map(_PAST_A_DAY.fullmatch, texts))
+
+
+def read_duration(cell: str, *, in_minutes: bool = False) -> float:
     """The days in `1:30:00`, `2 days 03:00`, `1h 30m`, `PT90M` or `9:15 pm`, or NaN."""
     text = cell.strip().lower()
+    if in_minutes and text.count(":") == 1:
+        text = f"0:{text:0>5}"
     found = _DURATION.fullmatch(text) if len(text) <= _LONGEST else None
     if not found or not (found["amounts"] or found["h"]):
         return nan

@@ -87,8 +87,8 @@ def fit_encoder(
         raise uneven(table.short_row, width - 1, width)
     if table.matrix is not None:
         if not (options.use or options.drop or options.categorical or options.text):
-            usual = _matrix_medians(table.matrix)
-            return Encoder([], label, {}, {}, usual), _matrix_features(table, usual), []
+            imputed = _matrix_medians(table.matrix)
+            return Encoder([], label, {}, {}, imputed), _matrix_features(table, imputed), []
         if sparse.issparse(table.matrix):
             raise InputError("a sparse matrix is used as it is. Remove the options for columns.")
         table = table.in_columns()
@@ -117,20 +117,20 @@ def fit_encoder(
 def _matrix_medians(matrix: Matrix) -> Floats:
     if not isinstance(matrix, np.ndarray):
         return np.zeros(matrix.shape[1])
-    usual = np.median(matrix[:: len(matrix) // _ROWS_FOR_MEDIAN + 1], axis=0)
+    imputed = np.median(matrix[:: len(matrix) // _ROWS_FOR_MEDIAN + 1], axis=0)
     gapped = np.isnan(matrix.sum(axis=0))
-    usual[gapped] = medians(matrix[:, gapped])
-    return usual
+    imputed[gapped] = medians(matrix[:, gapped])
+    return imputed
 
 
-def _matrix_features(table: Table, usual: Floats) -> Features:
+def _matrix_features(table: Table, imputed: Floats) -> Features:
     matrix = table.matrix
     if matrix is None:
-        encoder = Numbers(usual)
+        encoder = Numbers(imputed)
         columns = map(encoder.encode, table.names, table.columns)
         matrix = np.hstack([group.values for (group,) in columns])
-    if matrix.shape[1] != len(usual):
-        raise _other_width(matrix.shape[1], len(usual))
+    if matrix.shape[1] != len(imputed):
+        raise _other_width(matrix.shape[1], len(imputed))
     values = matrix if isinstance(matrix, np.ndarray) else matrix.data
     if np.isfinite(values.sum()):
         return Features.of(matrix)
@@ -139,7 +139,7 @@ def _matrix_features(table: Table, usual: Floats) -> Features:
             "the matrix holds infinity, or NaN in a sparse matrix. Put a number there, or in a "
             "dense matrix NaN for a missing value."
         )
-    return Features((ColumnGroup("", "numbers", matrix, usual),))
+    return Features((ColumnGroup("", "numbers", matrix, imputed),))
 
 
 def _other_width(given: int, fitted: int) -> InputError:

@@ -96,6 +96,9 @@ def as_numbers_with_text(candidate: Candidate) -> Use | None:
     )
     if is_mixed and len(counts) <= FEW_CODES:
         return None  # `placebo` beside 5 mg and 9 mg, or `more` after 1 and 2
+    units = {numeral.unit for numeral in numerals.values()}
+    if is_mixed and len(units) > FEW_CODES and commonest <= strays:
+        return None  # phrases that start with a number, such as addresses
     encoder = _fit(candidate, values)
     if not encoder:
         return Use(AN_ID)
@@ -161,12 +164,11 @@ def _first_of_each(column: Column, forms: Column, wanted: set[str]) -> list[str]
 
 def _refuse_other_units(candidate: Candidate, numerals: dict[str, Numeral], scale: Scale) -> None:
     if others := [text for text, numeral in numerals.items() if scale.clashes(numeral)]:
-        usual = next(text for text, each in numerals.items() if scale.base_of(each) == scale.base)
         name = candidate.name
         raise InputError(
-            f"column {name!r} has {candidate.quote(usual)} and {candidate.quote(others[0])}, whose "
-            "units cannot be converted. Write them in one unit, or use each number as it is, with "
-            f"its unit as a category, by {option('keep', name)}."
+            f"column {name!r} has {candidate.quote(others[0])}, whose unit cannot be converted to "
+            f"the others' ({scale.base}). Write them in one unit, or use each number as it is, "
+            f"with its unit as a category, by {option('keep', name)}."
         )
 
 

@@ -7,7 +7,14 @@ from math import isfinite
 
 import numpy as np
 
-from llgc_repro.columns.dates import ORDERS, has_order, iso_dates, read_date, read_duration
+from llgc_repro.columns.dates import (
+    ORDERS,
+    counts_minutes,
+    has_order,
+    iso_dates,
+    read_date,
+    read_duration,
+)
 from llgc_repro.columns.identifiers import words_of
 from llgc_repro.columns.use import Candidate, Use, medians, varies
 from llgc_repro.support.arrays import Floats
@@ -49,8 +56,8 @@ def as_durations(candidate: Candidate) -> Use | None:
     durations = [text for text in candidate.sample if isfinite(read_duration(text))]
     if 2 * len(durations) <= len(candidate.sample) or all(map(read_numeral, durations)):
         return None
-    days = candidate.column.map(read_duration)
-    return _use(candidate, "durations", read_duration, days, ("time",))
+    read = partial(read_duration, in_minutes=counts_minutes(candidate.column.known))
+    return _use(candidate, "durations", read, candidate.column.map(read), ("time",))
 
 
 def as_dates(candidate: Candidate) -> Use | None:

@@ -14,9 +14,11 @@ import numpy as np
 from llgc_repro.columns.use import median
 from llgc_repro.tables.numerals import Numeral
 
-_PREFIXES = {"n": 1e-9, "μ": 1e-6, "u": 1e-6, "m": 1e-3, "c": 0.01, "d": 0.1, "": 1.0}
-_PREFIXES |= {"k": 1e3, "K": 1e3, "M": 1e6, "G": 1e9, "T": 1e12}
-_METRIC = ("g", "m", "l", "s", "mol", "W", "Wh", "Hz", "Pa", "cal", "B", "bps")
+_SMALL = {"n": 1e-9, "μ": 1e-6, "u": 1e-6, "m": 1e-3, "c": 0.01, "d": 0.1, "": 1, "k": 1e3}
+_LARGE = {"": 1, "k": 1e3, "K": 1e3, "M": 1e6, "G": 1e9, "T": 1e12}
+# The prefixes of each metric unit. `ML` is millilitres in capitals, and not megalitres.
+_METRIC = dict.fromkeys(("g", "m", "l", "s", "mol", "cal"), _SMALL)
+_METRIC |= dict.fromkeys(("W", "Wh", "Hz", "Pa", "B", "bps"), _LARGE)
 _DAY = 86_400
 # For each base unit, the sizes of some others. With no base, they are plain multiples.
 _OTHERS = {
@@ -30,16 +32,17 @@ _OTHERS = {
     | {"d": _DAY, "day": _DAY, "w": 7 * _DAY, "wk": 7 * _DAY, "week": 7 * _DAY}
     | {"mo": 30.436875 * _DAY, "month": 30.436875 * _DAY}
     | dict.fromkeys(("y", "yr", "year"), 365.2425 * _DAY),
+    "l": {"L": 1, "cc": 1e-3, "litre": 1, "liter": 1, "毫升": 1e-3, "升": 1},
+    "B": {"kb": 1e3, "mb": 1e6, "gb": 1e9, "tb": 1e12},
     "°C": {"°C": 1, "C": 1},  # these two are known only so that they are never mixed
     "°F": {"°F": 1, "F": 1},
 }
 _UNITS = {
-    prefix + spelling: (base, size)
-    for base in _METRIC
-    for spelling in (("l", "L") if base == "l" else (base,))
-    for prefix, size in _PREFIXES.items()
+    prefix + base: (base, size)
+    for base, prefixes in _METRIC.items()
+    for prefix, size in prefixes.items()
 } | {unit: (base, size) for base, sizes in _OTHERS.items() for unit, size in sizes.items()}
-_CURRENCIES = {"USD": "$", "US$": "$", "EUR": "€", "GBP": "£", "CNY": "¥", "元": "¥"}
+_CURRENCIES = {"USD": "$", "US$": "$", "EUR": "€", "GBP": "£", "CNY": "¥", "RMB": "¥", "元": "¥"}
 
 
 @dataclass(frozen=True)
@@ -83,11 +86,8 @@ class Scale:
 
     def clashes(self, numeral: Numeral) -> bool:
         """Whether its unit is known, and cannot be converted to this."""
-        return bool(self.base) and self.base_of(numeral) not in ("", self.base)
-
-    def base_of(self, numeral: Numeral) -> str:
-        found = self._measure(numeral)
-        return found[0] if found else ""
+        found = (numeral.currency or numeral.unit) and self._measure(numeral)
+        return bool(self.base and found and found[0] != self.base)
 
     def _measure(self, numeral: Numeral) -> tuple[str, float] | None:
         return measure(numeral.currency, numeral.unit) if self.converts else None

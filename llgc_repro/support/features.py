@@ -17,7 +17,7 @@ UNSEEN = -1
 class ColumnGroup:
     """What one column of a table became. A date becomes several groups with one name.
 
-    | `kind`   | `values`                                              | `usual`                |
+    | `kind`   | `values`                                              | `imputed`              |
     | numbers  | rows × k; NaN is a gap. A bare matrix is one group.   | each column's median   |
     | category | a level for each row, or `UNSEEN`. A gap is a level.  | each level's share     |
     | text     | rows × k, sparse or dense, each row of length 1 or 0  |                        |
@@ -28,16 +28,20 @@ class ColumnGroup:
     name: str
     kind: Literal["numbers", "category", "text"]
     values: Any
-    usual: Floats | None = None
+    imputed: Floats | None = None
     optional: bool = False
     gap: int = UNSEEN  # a category's level for a blank cell
+
+    @property
+    def usual(self) -> Floats | None:
+        return self.imputed
 
     @property
     def width(self) -> int:
         if self.kind != "category":
             return self.values.shape[1]
-        assert self.usual is not None
-        return 1 if len(self.usual) == 2 else len(self.usual)
+        assert self.imputed is not None
+        return 1 if len(self.imputed) == 2 else len(self.imputed)
 
     @property
     def blank_rows(self) -> Flags:
@@ -52,12 +56,12 @@ class ColumnGroup:
 
     def filled(self) -> Matrix:
         """Finite numbers: a gap takes the median, and a category is 0/1 for each level."""
-        if self.usual is None:
+        if self.imputed is None:
             return self.values
         if self.kind == "numbers":
             gaps = np.isnan(self.values)
-            return np.where(gaps, self.usual, self.values) if gaps.any() else self.values
-        patterns = np.vstack([np.eye(len(self.usual)), self.usual])  # the last is for `UNSEEN`
+            return np.where(gaps, self.imputed, self.values) if gaps.any() else self.values
+        patterns = np.vstack([np.eye(len(self.imputed)), self.imputed])  # the last is for `UNSEEN`
         return patterns[:, -self.width :][self.values]
 
 

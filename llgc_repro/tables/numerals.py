@@ -26,14 +26,15 @@ _CELL = re.compile(
     r"(?:(?<=[.,])-)?"  # a whole price, as in 5,-
     r"(?P<after>\D{0,16}(?:(?<=m)[23])?)"
 )
-_CURRENCY = r"[A-Z]{0,2}\$|[€£¥₹₩₽元]|USD|EUR|GBP|CHF|CNY|JPY"
+_CURRENCY = r"[A-Z]{0,2}\$|[€£¥₹₩₽元]|Rs\.?|kr\.?|USD|EUR|GBP|CHF|CNY|RMB|JPY|INR|CAD|AUD"
+_LIMIT = r"[<>≤≥~≈]=?|(?i:about|approx\.?|ca\.?|over|under|(?:less|more)\sthan|up\sto)|[大小]于|约"
 # What may stand around the digits, which are # here. Other letters in front make a code, like P-12.
 _AROUND = re.compile(
-    rf"""'? (?P<limit> [<>≤≥~≈]=? | (?i: about | approx\.? | ca\.? | over | under) | [大小]于 | 约)?
+    rf"""'? (?P<limit> {_LIMIT})?
     \s* (?P<sign> [-+(]?) \s* (?P<currency> {_CURRENCY})? \s* (?P<inner_sign> [-+(]?)
     \# (?P<or_more> \+?)
-    \s* (?: (?P<currency_after> {_CURRENCY}) | (?P<unit> [%‰] | (?:[^\W\d]|[°/])[\w/.]*))?
-    \s* (?P<last_sign> [-)]?) (?P<footnote> [*†]*)""",
+    \s* (?: (?P<currency_after> {_CURRENCY}) | (?P<unit> [%‰] | (?:[^\W\d]|[°/]) [\w/.\s]*?))?
+    \s* (?P<last_sign> [-)]?) (?P<footnote> [*†]* | \(.*\))""",
     re.VERBOSE,
 )
 _OTHER_MARK = {".": ",", ",": "."}
@@ -50,7 +51,7 @@ _TO_PLAIN = {mark: str.maketrans(mark, ".", group + _SPACES) for mark, group in 
 
 class Numeral(NamedTuple):
     number: float
-    limit: str = ""  # whatever qualifies the number: <, about, + or a footnote's *
+    limit: str = ""  # whatever qualifies the number: <, about, +, * or (est.)
     currency: str = ""
     unit: str = ""
 
@@ -117,5 +118,5 @@ def _around(before: str, after: str) -> Numeral | None:
     if signs not in ("", "+", "-", "()"):  # accountants write a negative number as (1) or 1-
         return None
     limit = parts["limit"].lower() + parts["or_more"] + parts["footnote"]
-    currency = parts["currency"] or parts["currency_after"]
+    currency = (parts["currency"] or parts["currency_after"]).rstrip(".")
     return Numeral(1.0 if signs in ("", "+") else -1.0, limit, currency, parts["unit"].rstrip("."))

@@ -155,7 +155,7 @@ def test_a_bare_matrix_is_one_group():
     ],
 )
 def test_letter_case_counts_where_both_spellings_are_common(cells, levels):
-    assert len(fit({"x": cells})[1].groups[0].usual) == levels
+    assert len(fit({"x": cells})[1].groups[0].imputed) == levels
 
 
 @given(
@@ -172,6 +172,14 @@ def test_spellings_of_dates(moment, day, clock):
 @pytest.mark.parametrize("text", ["1:30:00", "01:30", "1h 30m", "PT1H30M", "0 days 01:30:00"])
 def test_spellings_of_durations(text):
     assert read_duration(text) == 1.5 / 24
+
+
+@pytest.mark.parametrize(
+    ("cells", "minutes"),
+    [(["1:02:30", "59:30", "9:30"], [62.5, 59.5, 9.5]), (["1:02:30", "9:30"], [62.5, 570])],
+)
+def test_a_short_clock_beside_a_long_one(cells, minutes):
+    assert fit({"took": cells})[1].matrix.ravel() * 24 * 60 == pytest.approx(minutes)
 
 
 def test_day_and_month_are_never_guessed():
@@ -213,7 +221,7 @@ def test_spellings_of_yes_and_no(old, new):
 
 
 def test_letters_that_are_no_pair_of_flags():
-    assert len(fit({"x": ["n", "f", "y"] * 9})[1].groups[0].usual) == 3
+    assert len(fit({"x": ["n", "f", "y"] * 9})[1].groups[0].imputed) == 3
 
 
 def test_new_rows_with_other_codes_are_mentioned():

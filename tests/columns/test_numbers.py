@@ -41,7 +41,7 @@ FORMS = [
     ("{:,}", "", 1),
     ("({})", "", -1),
     ("−{}", "", -1),
-    ("{}k", "", 1000),
+    ("{}k", "thousands", 1000),
     ("<{}", "below", 1),
     ("< {}", "below", 1),
     (">= {}", "from", 1),
@@ -55,13 +55,14 @@ FORMS = [
     ("{} cm", "length", 1),
     ("${:,}", "dollars", 1),
     ("{} €", "euros", 1),
+    ("{} (est.)", "estimate", 1),
     ("{} bags", "bags", 1),
     ("refused", "refused", None),
     ("ND", "not detected", None),
     ("see row {}", "remark", None),
     ("{0}-{0}", "range", None),
 ]
-HAS_OTHER_UNITS = {"mass", "length", "dollars", "euros"}
+HAS_OTHER_UNITS = {"thousands", "mass", "length", "dollars", "euros"}
 
 
 @SEEDED
@@ -86,7 +87,8 @@ def test_a_cell_is_never_silently_read_as_something_else(forms, seed):
         return
     values, *texts = (group.values.ravel() for group in features.groups)
     levels = texts[0] if texts else np.zeros(len(cells))
-    assert len(set(zip(levels, meanings, strict=True))) == len(set(levels))
+    said = [meaning.replace("thousands", "") for meaning in meanings]  # that is in the number
+    assert len(set(zip(levels, said, strict=True))) == len(set(levels))
     for meaning in set(meanings):
         rows = [row for row in range(len(cells)) if meanings[row] == meaning]
         if sizes[rows[0]] is None:
@@ -110,6 +112,9 @@ def test_a_cell_is_never_silently_read_as_something_else(forms, seed):
         (["12%", "15"], [12, 15]),
         (["5.1 cm", "7 cm", "7cm", "40 mm", "1 in"], [5.1, 7, 7, 4, 2.54]),
         (["2 mg/L", "3 mg/l", "500 µg/L", "1 mg/dL"], [2, 3, 0.5, 10]),
+        (["500 ML", "250 ml", "20 mL", "1 L", "5 Ml", "7 ml"], [500, 250, 20, 1000, 5, 7]),
+        (["25 years old", "31 years old"], [25, 31]),
+        (["Rs. 1,200.5", "less than Rs 90"], [1200.5, 90]),
         (["6 months", "9 months", "2 years"], [6, 9, 24]),
         (["40 m²", "55 m2", "１２．５ m²"], [40, 55, 12.5]),
         (["1.5", "2,5", "1.125"], [1.5, 2.5, 1.125]),
@@ -169,6 +174,11 @@ def test_letters_that_are_no_units_are_not_converted():
     assert numbers(seats) == np.repeat(range(1, 30), 10).tolist()
 
 
+def test_phrases_that_start_with_a_number_are_no_numbers():
+    streets = [f"{number * 7} {letter}wood Road" for number, letter in enumerate("ABCDEFGHIJKLMNO")]
+    assert fit(streets)[0].roles == {"x": "names"}
+
+
 def test_numbers_among_many_kinds_of_text_are_optional():
     tickets = [*map(str, SIZES), *(f"PC {number}" for number in range(50))]
     assert [group.optional for group in fit(tickets)[1].groups] == [True, True]
@@ -177,11 +187,16 @@ def test_numbers_among_many_kinds_of_text_are_optional():
 @pytest.mark.parametrize("forms", [("${}", "€{}"), ("{} °C", "{} °F"), ("{} mg/dL", "{} mmol/L")])
 def test_units_that_cannot_be_converted_need_a_decision(forms):
     cells = [form.format(size) for size in SIZES for form in forms]
-    with pytest.raises(InputError, match=r"on row \d and .* on row \d, whose units.*--keep x"):
+    with pytest.raises(InputError, match=r"on row \d, whose unit cannot be converted.*--keep x"):
         fit(cells)
     amounts, units = fit(cells, keep="x")[1].groups
     assert amounts.values[:2, 0].tolist() == [SIZES[0]] * 2
     assert set(units.values[:2]) == {0, 1}
+
+
+def test_m_beside_k_may_be_millions():
+    with pytest.raises(InputError, match="'950k' on row 1, whose unit cannot be converted"):
+        fit(["1.2m", "950k", "3m"])
 
 
 def test_new_rows_are_converted_or_refused_or_mentioned():
