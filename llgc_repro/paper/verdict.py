@@ -60,14 +60,14 @@ class Verdicts:
 
     def balanced_gain(self, case: Case, dataset: str, rival: str) -> Interval:
         """Results that an earlier release kept without their trials have no interval."""
-        row = self.claims.set_index([*Case._fields, "dataset", "rival"]).loc[*case, dataset, rival]
+        row = self._claims[*case, dataset, rival]
         ours, theirs = (self.scores(case, dataset, kind) for kind in (PROPOSED, rival))
         gain = ours["balanced_mean"] - theirs["balanced_mean"]
         return Interval(gain, row["balanced_low"], row["balanced_high"])
 
     def scores(self, case: Case, dataset: str, kind: str) -> dict[str, float]:
         """A row of the ranking."""
-        return self._curves.loc[*self.in_role[kind], case.sampling, dataset].to_dict()
+        return self._scores[*self.in_role[kind], case.sampling, dataset]
 
     def speed(self, claim: Claim) -> Finding:
         methods = [self.in_role[kind].method for kind in (PROPOSED, *claim.rivals)]
@@ -130,6 +130,14 @@ class Verdicts:
     @cached_property
     def _accuracy_findings(self) -> dict[tuple[Case, int], Finding]:
         return accuracy_findings(self.claims)
+
+    @cached_property
+    def _claims(self) -> dict:
+        return self.claims.set_index([*Case._fields, "dataset", "rival"]).to_dict("index")
+
+    @cached_property
+    def _scores(self) -> dict:
+        return self._curves.to_dict("index")
 
     @cached_property
     def _curves(self) -> pd.DataFrame:

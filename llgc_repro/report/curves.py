@@ -18,7 +18,7 @@ from matplotlib.ticker import MaxNLocator, NullLocator
 from llgc_repro.methods.variants import setting_text
 from llgc_repro.paper.readings import paper_role
 from llgc_repro.report.names import Names, split_qualifiers, typeset
-from llgc_repro.report.sweeps import LABELS, Sweep, is_number
+from llgc_repro.report.sweeps import LABELS, Point, Sweep, is_number
 from llgc_repro.support.drawing import BLUE, COLOURS, GREEN, VERMILION, figure_at, figure_text
 
 # In inches. Figures are laid out by hand, which takes half the time of an automatic layout.
@@ -78,7 +78,7 @@ class Curves:
         panels = [
             (dataset, title, points)
             for dataset in datasets
-            for title, points in self.sweep.panels(self.scores, dataset).items()
+            for title, points in self._panels(dataset).items()
         ]
         rows, columns = _grid(len(panels), len(datasets))
         crowded = columns == 1 and len(self.styles) > _MOST_DISTINCT_BANDS
@@ -128,6 +128,8 @@ class Curves:
     def styles(self) -> dict[tuple[str, str], dict[str, Any]]:
         """Matplotlib's settings for each title and context, which only its dashes tell apart."""
         strokes, contexts = self._strokes(), self.sweep.shown["context"].unique().tolist()
+        for title in self.sweep.level_titles:
+            strokes[title] = strokes[title]._replace(marker="")
         if len(contexts) == 1 or not self.sweep.contexts_share_a_panel:
             return {(title, ""): _style(stroke) for title, stroke in strokes.items()}
         return {
@@ -135,6 +137,20 @@ class Curves:
             for title, stroke in strokes.items()
             for context, dashes in zip(contexts, _DASHES, strict=False)
         }
+
+    @cached_property
+    def _points(self) -> dict[str, list[Point]]:
+        points: dict[str, list[Point]] = {dataset: [] for dataset in self.names.datasets}
+        for point in self.sweep.points(self.scores):
+            points[point.dataset].append(point)
+        return points
+
+    def _panels(self, dataset: str) -> dict[str, list[Point]]:
+        """By title. A data set on which every method failed has an empty one."""
+        panels: dict[str, list[Point]] = {}
+        for point in self._points[dataset]:
+            panels.setdefault(point.panel, []).append(point)
+        return panels or {self.names.dataset_titles[dataset]: []}
 
     def _strokes(self) -> dict[str, Stroke]:
         """For each title. Solid ones stand out, and a highlight is the only one."""
@@ -157,9 +173,7 @@ class Curves:
         return {title: granted.get(title) or next(spare) for title in lines["title"].unique()}
 
     def _legend(self, datasets: list[str]) -> list[tuple[str, dict[str, Any]]]:
-        drawn = set(
-            self.sweep.shown.merge(self.scores[self.scores["dataset"].isin(datasets)]).title
-        )
+        drawn = {point.line[0] for dataset in datasets for point in self._points[dataset]}
         legend = []
         for (title, context), style in self.styles.items():
             stem, qualifiers = split_qualifiers(title)
@@ -171,8 +185,8 @@ class Curves:
 
     def _shows_commonest_class(self, dataset: str) -> bool:
         """In the paper's figure, and wherever a method does no better. Else it wastes the axis."""
-        means = self.sweep.shown.merge(self.scores[self.scores["dataset"] == dataset])["mean"]
-        is_reached = means.min() <= self.names.largest_share(dataset)
+        share = self.names.largest_share(dataset)
+        is_reached = any(point.mean <= share for point in self._points[dataset])
         return is_reached or self.names.is_about_the_paper
 
     def _marked(self, dataset: str) -> dict[int, str]:
@@ -192,26 +206,26 @@ class Curves:
         reasons = {reason for dataset in datasets for reason in self._marked(dataset).values()}
         if reasons:
             notes.append(f"† {'; or '.join(sorted(reasons)).capitalize()}.")
+        if self.sweep.level_titles:
+            notes.append(f"A line without markers is of a method that has no {self.sweep.setting}.")
         shown, every = (lines["title"].nunique() for lines in (self.sweep.shown, self.sweep.lines))
         if shown < every:
             notes.append(f"{shown} of {every} curves.")
         return notes
 
-    def _draw_panel(self, axes: Axes, dataset: str, points: pd.DataFrame) -> None:
+    def _draw_panel(self, axes: Axes, dataset: str, points: list[Point]) -> None:
         places = self._mark_axis(axes, dataset)
         shade = 0.15 if len(self.styles) <= _MOST_DISTINCT_BANDS else 0.08
         middle = (len(self.styles) - 1) / 2
-        lines = dict(list(points.groupby("title")))
-        for turn, ((title, context), style) in enumerate(self.styles.items()):
-            rows = lines.get(title, points[:0])
-            rows = rows[rows["context"] == context] if context else rows
-            if rows.empty:
+        for turn, (line, style) in enumerate(self.styles.items()):
+            own = [point for point in points if point.line == line]
+            if not own:
                 continue
-            if not rows["has_setting"].any():
-                rows, style = rows.iloc[[0] * len(places)].assign(x=list(places)), style | {"ms": 0}
-            x = np.array([places[value] for value in rows["x"]])
-            order = np.argsort(x)
-            x, mean, margin = x[order], *(100 * rows[["mean", "margin"]].to_numpy(float)[order].T)
+            if line[0] in self.sweep.level_titles:
+                own = [own[0]._replace(x=value) for value in places]
+            x, mean, margin = np.transpose(
+                sorted((places[each.x], 100 * each.mean, 100 * each.margin) for each in own)
+            )
             low, high = (mean - margin).clip(min=0), (mean + margin).clip(max=100)
             if len(x) > 1:
                 axes.fill_between(x, low, high, color=style["color"], alpha=shade, lw=0)
@@ -230,8 +244,11 @@ class Curves:
             lines = self.sweep.shown
             values = list(dict.fromkeys(lines.loc[lines["has_setting"], "x"]))
             values.sort(key=lambda value: value if is_number(value) else -math.inf)
-        places = values if all(map(is_number, values)) else list(range(len(values)))
-        if 0 < _WIDEST_LINEAR_RANGE * places[0] < places[-1]:
+        places = values
+        if not all(map(is_number, values)):
+            places = list(range(len(values)))
+            axes.set_xlim(-0.3, len(values) - 0.7)
+        elif 0 < _WIDEST_LINEAR_RANGE * places[0] < places[-1]:
             axes.set_xscale("log")
             axes.xaxis.set_minor_locator(NullLocator())
         ticks = _spaced(axes.xaxis.get_transform().transform(np.array(places, dtype=float)))
@@ -248,7 +265,7 @@ class Curves:
         axes.set_axisbelow(True)
         axes.set_title(title, size=9, loc="left", y=1, pad=4)
         labels = "Labelled rows" + " a class" * (self.names.sampling_kinds == ["per-class"])
-        spelt = {LABELS: labels, "label_noise": "Share of the labels that are wrong"}
+        spelt = {LABELS: labels, "label_noise": "Share of wrong labels"}
         axes.set_xlabel(spelt.get(self.sweep.setting, self.sweep.setting))
         axes.set_ylabel("Accuracy (%)")
         width, height = np.divide(axes.bbox.size, axes.figure.dpi)

@@ -104,6 +104,7 @@ def _draw_map(names: Names, verdicts: Verdicts, path: Path) -> list[Picture]:
     scales = [scale for scale in names.record.config["scale"] if scale in set(cells["scale"])]
     alphas, total = sorted(set(cells["alpha"]), reverse=True), len(names.datasets)
     title = f"Data sets, of {total}, on which LLGC(l0,K) has the best mean accuracy of the four"
+    subtitle = f"{sampling.capitalize()} sampling. d is the mean distance to the 10th nearest row."
     inches = max(2.5 * len(alphas), 5.5), 1.75 * len(scales) + 1.1
     with figure_at(path, inches=inches) as figure:
         figure.set_layout_engine("constrained")
@@ -114,12 +115,11 @@ def _draw_map(names: Names, verdicts: Verdicts, path: Path) -> list[Picture]:
             axes.set_title(f"α = {alphas[column]:g}, scale {scales[row]}", size=8.5, loc="left")
             axes.set(xlabel="σ of classic LLGC", ylabel="K")
             axes.label_outer()
-        figure.suptitle(f"{typeset(title)}\nSampling: {sampling}", size=9.5)
+        figure.suptitle(f"{typeset(title)}\n{subtitle}", size=9.5)
         key = Patch(fill=False, edgecolor=_GUESSING, linewidth=1.4)
         text = "classic LLGC guesses one class in most trials"
         figure.legend([key], [text], loc="outside lower center", frameon=False)
-    caption = f"{title}. d is the mean distance to the 10th nearest row."
-    return [Picture(path, caption)]
+    return [Picture(path, "Where in σ, K and α the paper's method wins.")]
 
 
 def _cells(names: Names, verdicts: Verdicts, sampling: str) -> pd.DataFrame:

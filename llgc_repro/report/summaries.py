@@ -174,9 +174,10 @@ def at_counts(table: pd.DataFrame, counts: Mapping[str, int]) -> pd.DataFrame:
 def accuracy_by_candidate(scores: pd.DataFrame, sampling: str) -> pd.DataFrame:
     """(method, scale) × data set, best first. One that failed somewhere has NaN and comes last."""
     rows = scores[scores["sampling"] == sampling]
-    table = rows.pivot_table("mean", ["method", "scale"], "dataset", sort=False)
-    means = table.mean(axis=1, skipna=False).round(DECIMALS_COMPARED)
-    return table.loc[means.sort_values(ascending=False, kind="stable").index]
+    means = rows.set_index(["method", "scale", "dataset"])["mean"]
+    table = means.unstack().reindex(means.index.droplevel("dataset").unique())  # in the run's order
+    overall = table.mean(axis=1, skipna=False).round(DECIMALS_COMPARED)
+    return table.iloc[np.argsort(-overall.to_numpy(), kind="stable")]
 
 
 def focus_first(names: Names, accuracies: pd.DataFrame) -> list[MethodAtScale]:

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
 
@@ -14,6 +14,15 @@ from llgc_repro.report.names import MOST_CURVES, CurveKey, Names
 LABELS = "labels"
 # Samplings and levels of noise share a panel as long as their dashes can be told apart.
 MOST_CONTEXTS = 4
+
+
+class Point(NamedTuple):
+    dataset: str
+    panel: str
+    line: tuple[str, str]  # its method's title, and its sampling and noise if the panel has several
+    x: Any
+    mean: float
+    margin: float
 
 
 def swept_settings(names: Names) -> dict[str, list[Any]]:
@@ -73,25 +82,32 @@ class Sweep:
         return lines[lines["title"].isin(titles.unique()[:MOST_CURVES])]
 
     @cached_property
+    def level_titles(self) -> set[str]:
+        lines = self.shown
+        return set() if self.setting == LABELS else set(lines.loc[~lines["has_setting"], "title"])
+
+    @cached_property
     def contexts_share_a_panel(self) -> bool:
         lines = self.shown[["title", "context"]].drop_duplicates()
         return len(lines) <= MOST_CURVES and lines["context"].nunique() <= MOST_CONTEXTS
 
-    def panels(self, scores: pd.DataFrame, dataset: str) -> dict[str, pd.DataFrame]:
-        """The points of each panel of one data set, by its title: each `mean` with its `margin`."""
-        names = self.names
-        points = self.shown.merge(scores[scores["dataset"] == dataset])
-        points["margin"] = half_width(points["std"].to_numpy(), names.datasets[dataset].repeats)
-        points["panel"] = names.dataset_titles[dataset]
-        if self.setting == LABELS:
-            points = points.assign(x=points["labels"], has_setting=True)
-        else:
-            shares = names.shares(dataset)
-            points["panel"] += [f", {shares.get(n, n)} labels" for n in points["labels"]]
-        if not self.contexts_share_a_panel:
-            points["panel"] += points["context"]
-        panels = {str(title): rows for title, rows in points.groupby("panel", sort=False)}
-        return panels or {names.dataset_titles[dataset]: points}
+    def points(self, scores: pd.DataFrame) -> list[Point]:
+        """Those of `scores` that are shown."""
+        names, points = self.names, []
+        rows = self.shown.merge(scores).sort_values("labels", kind="stable")
+        repeats = rows["dataset"].map({name: each.repeats for name, each in names.datasets.items()})
+        rows["margin"] = half_width(rows["std"].to_numpy(), repeats.to_numpy(int))
+        for row in rows.to_dict("records"):
+            dataset, count, context = row["dataset"], row["labels"], row["context"]
+            panel = names.dataset_titles[dataset]
+            if self.setting != LABELS:
+                panel += f", {names.shares(dataset).get(count, count)} labels"
+            if not self.contexts_share_a_panel:
+                panel, context = panel + context, ""
+            x = count if self.setting == LABELS else row["x"]
+            line = row["title"], context
+            points.append(Point(dataset, panel, line, x, row["mean"], row["margin"]))
+        return points
 
     def _title(self, curve: CurveKey) -> str:
         """The method's, less the setting."""

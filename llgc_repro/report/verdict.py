@@ -115,26 +115,31 @@ class VerdictPage:
 
     def _remarks_on_losses(self, finding: Finding, case: Case) -> list[str]:
         """Where a counterexample is weaker than it looks."""
-        claim, remarks = f"Claim {finding.claim.number}{self._under(case)}", []
-        for dataset in finding.lost_on:
-            for rival, gain in zip(finding.claim.rivals, finding.intervals[dataset], strict=True):
-                theirs, ours = (
-                    self.verdicts.scores(case, dataset, kind)["collapsed_share"]
-                    for kind in (rival, PROPOSED)
-                )
-                if gain.high < 0 and theirs >= MOSTLY_COLLAPSED:
-                    balanced = self.verdicts.balanced_gain(case, dataset, rival)
-                    outcome = "a win" if balanced.low > 0 else "a loss" if balanced.high < 0 else ""
-                    remarks.append(
-                        f"{claim}: the loss on {self.names.dataset_titles[dataset]} is to a method "
-                        f"that guesses one class. {self._title(rival)} does so in {theirs:.0%} of "
-                        f"the trials there, and {self._title(PROPOSED)} in {ours:.0%}. On balanced "
-                        f"accuracy, which guessing cannot raise, it is {outcome or 'undecided'}: "
-                        f"{difference_cell(balanced)} points."
-                    )
+        remarks = [
+            self._loss_to_a_guess(case, dataset, rival)
+            for dataset in finding.lost_on
+            for rival, gain in zip(finding.claim.rivals, finding.intervals[dataset], strict=True)
+            if gain.high < 0 and self._guessing(case, dataset, rival) >= MOSTLY_COLLAPSED
+        ]
         if finding.lost_on and NAMED_DATASETS.isdisjoint(finding.lost_on):
-            remarks.append(f"{claim}: no loss is on a data set that the paper names.")
-        return remarks
+            remarks.append("no loss is on a data set that the paper names.")
+        return [f"Claim {finding.claim.number}{self._under(case)}: {each}" for each in remarks]
+
+    def _loss_to_a_guess(self, case: Case, dataset: str, rival: str) -> str:
+        theirs, ours = (self._guessing(case, dataset, kind) for kind in (rival, PROPOSED))
+        gain = self.verdicts.balanced_gain(case, dataset, rival)
+        outcome = "a win" if gain.mean > 0 else "a loss too"
+        if gain.low <= 0 <= gain.high:
+            outcome = "undecided"
+        return (
+            f"the loss on {self.names.dataset_titles[dataset]} is to a method that guesses one "
+            f"class. {self._title(rival)} does so in {theirs:.0%} of the trials there, and "
+            f"{self._title(PROPOSED)} in {ours:.0%}. On balanced accuracy, which guessing cannot "
+            f"raise, it is {outcome}: {difference_cell(gain)} points."
+        )
+
+    def _guessing(self, case: Case, dataset: str, kind: str) -> float:
+        return self.verdicts.scores(case, dataset, kind)["collapsed_share"]
 
     def _means_table(self) -> TextTable:
         rows = []
@@ -157,8 +162,8 @@ class VerdictPage:
         for name, gains in finding.intervals.items():
             rows[name] = []
             for rival, gain in zip(claim.rivals, gains, strict=True):
-                collapsed = self.verdicts.scores(case, name, rival)["collapsed_share"]
-                rows[name].append(difference_cell(gain, "‡" * (collapsed >= MOSTLY_COLLAPSED)))
+                guesses = self._guessing(case, name, rival) >= MOSTLY_COLLAPSED
+                rows[name].append(difference_cell(gain, "‡" * guesses))
                 rows[name].append(difference_cell(self.verdicts.balanced_gain(case, name, rival)))
         headings = [
             heading
