@@ -5,7 +5,7 @@ BIN := .venv/bin
 PINS := $(if $(filter Darwin,$(shell uname -s)),,--constraint constraints.txt)
 DATASETS := ecoli dermatology diabetes hepatitis ionosphere iris sonar wine
 # .gitignore says which of their files are committed. The other data sets' runs repeat `paper`.
-COMMITTED := paper ecoli searched tuned oracle controls later-graphs beyond literal sensitivity
+COMMITTED := paper paper-random ecoli searched tuned oracle controls later-graphs beyond literal sensitivity
 EXPERIMENTS := $(COMMITTED) $(filter-out $(COMMITTED),$(DATASETS))
 
 .PHONY: all-figures $(EXPERIMENTS) test lint verify bench bench-large bench-accuracy

@@ -1,10 +1,13 @@
-"""Paired comparisons of methods on one data set, and tests across several."""
+"""Paired comparisons of methods on one data set, and tests across several.
+
+These rest on `scipy.special`: importing `scipy.stats` would cost `run paper` nearly a tenth.
+"""
 
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-import scipy
+from scipy.special import chdtrc, stdtrit
 
 from llgc_repro.support.arrays import DECIMALS_COMPARED, Floats
 
@@ -19,7 +22,7 @@ class Interval(NamedTuple):
 
 def half_width(deviation: Floats | float, samples: Floats | int, family: int = 1) -> Floats:
     """Of the Student's t interval of a mean, Bonferroni-corrected. One sample gives NaN."""
-    quantile = -scipy.special.stdtrit(samples - 1, SIGNIFICANCE / 2 / family)
+    quantile = -stdtrit(samples - 1, SIGNIFICANCE / 2 / family)
     return deviation * quantile / np.sqrt(samples)
 
 
@@ -33,19 +36,25 @@ def paired_interval(ours: Floats, theirs: Floats, family: int) -> Interval:
     return Interval(*(round(float(end), DECIMALS_COMPARED) + 0.0 for end in ends))  # never -0.0
 
 
-def friedman_p(accuracies: Floats) -> float | None:
+def ranks(accuracies: pd.DataFrame) -> pd.DataFrame:
+    """Of methods × data sets: 1 for the best on a data set. Equal methods share their ranks."""
+    return accuracies.round(DECIMALS_COMPARED).rank(ascending=False)
+
+
+def friedman_p(accuracies: pd.DataFrame) -> float | None:
     """Friedman's test that the methods (rows) rank alike on the data sets.
 
     None where it says nothing: all tie, or even one order on every data set would not be
     significant. Two methods are left to Wilcoxon's test.
     """
-    accuracies = accuracies.round(DECIMALS_COMPARED)
     methods, datasets = accuracies.shape
-    if methods < 3 or (accuracies == accuracies[0]).all():
+    deviations = ranks(accuracies).to_numpy() - (methods + 1) / 2
+    least_p = chdtrc(methods - 1, datasets * (methods - 1))
+    if methods < 3 or least_p >= SIGNIFICANCE or not deviations.any():
         return None
-    if scipy.special.chdtrc(methods - 1, datasets * (methods - 1)) >= SIGNIFICANCE:
-        return None
-    return float(scipy.stats.friedmanchisquare(*accuracies).pvalue)
+    between_methods = (deviations.sum(axis=1) ** 2).sum()
+    statistic = (methods - 1) * between_methods / (deviations**2).sum()
+    return float(chdtrc(methods - 1, statistic))
 
 
 def wilcoxon_p(differences: Floats) -> float:

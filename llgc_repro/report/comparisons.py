@@ -6,7 +6,7 @@ from functools import cached_property
 import pandas as pd
 
 from llgc_repro.experiment.record import MethodAtScale
-from llgc_repro.numerics.statistics import SIGNIFICANCE, Interval, friedman_p
+from llgc_repro.numerics.statistics import SIGNIFICANCE, Interval, friedman_p, ranks
 from llgc_repro.report.document import (
     NO_VALUE,
     Cell,
@@ -26,7 +26,6 @@ from llgc_repro.report.summaries import (
     at_counts,
     focus_first,
 )
-from llgc_repro.support.arrays import DECIMALS_COMPARED
 
 MOST_RANKED = 20
 COVERAGE = (
@@ -74,7 +73,7 @@ class Comparison:
 
         notes = [*names.caveats, *self._label_notes()]
         notes.append("Balanced: the mean of the classes' recalls.")
-        if len(accuracies.columns) > 1 and (p := friedman_p(complete.to_numpy())) is not None:
+        if (p := friedman_p(complete)) is not None:
             notes.append(f"Friedman's test that all rank alike across data sets: p = {p:.2g}.")
         notes += [f"{sign}\xa0{meaning}" for sign, meaning in _FLAGS.items() if sign in signs]
         if len(accuracies) > MOST_RANKED:
@@ -173,12 +172,11 @@ class Comparison:
     def _totals(self, accuracies: pd.DataFrame) -> pd.DataFrame:
         """The columns that follow those of the data sets."""
         balanced = self._rows.groupby(["method", "scale"])["balanced_mean"].mean()
-        ranks = accuracies.round(DECIMALS_COMPARED).rank(ascending=False)
         totals = pd.DataFrame(
             {
                 "Mean": accuracies.mean(axis=1).map(percent),
                 "Balanced": balanced.reindex(accuracies.index).map(percent),
-                "Rank": ranks.mean(axis=1).map("{:.2f}".format),
+                "Rank": ranks(accuracies).mean(axis=1).map("{:.2f}".format),
             },
             dtype=object,
         )

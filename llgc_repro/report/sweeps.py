@@ -25,25 +25,21 @@ class Point(NamedTuple):
     margin: float
 
 
-def swept_settings(names: Names) -> dict[str, list[Any]]:
-    """Each setting that some method ran at several values of, with all the values that it took."""
-    keys = dict.fromkeys(key for curve in names.all_curves for key in _settings(names, curve))
-    swept = {}
-    for key in keys:
-        lines = Sweep(names, key).lines
-        if lines["is_swept"].any():
-            swept[key] = list(dict.fromkeys(lines.loc[lines["has_setting"], "x"]))
-    return swept
+def swept_settings(names: Names) -> dict[str, set[Any]]:
+    """Each setting that the run has at several values, with those."""
+    values: dict[str, set[Any]] = {}
+    for curve in names.all_curves:
+        for key, value in _settings(names, curve).items():
+            values.setdefault(key, set()).add(value)
+    return {key: taken for key, taken in values.items() if len(taken) > 1}
 
 
 def default_setting(names: Names) -> str:
-    """The label count or, where there is just one, the swept number with the most values."""
-    if not names.has_one_label_count:
-        return LABELS
-    numbers = {key: sum(map(is_number, values)) for key, values in swept_settings(names).items()}
-    return max(
-        (key for key in numbers if numbers[key] > 1), key=numbers.__getitem__, default=LABELS
-    )
+    """The label count or, where there is just one, the number that a method sweeps most finely."""
+    swept = swept_settings(names) if names.has_one_label_count else {}
+    numbers = {key: sum(map(is_number, values)) for key, values in swept.items()}
+    axes = [key for key in swept if numbers[key] > 1 and Sweep(names, key).lines["is_swept"].any()]
+    return max(axes, key=lambda key: numbers[key], default=LABELS)
 
 
 def is_number(value: Any) -> bool:

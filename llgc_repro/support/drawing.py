@@ -18,6 +18,7 @@ from PIL import Image
 BLUE, VERMILION, GREEN, ORANGE = "#0072B2", "#D55E00", "#009E73", "#E69F00"
 COLOURS = (BLUE, ORANGE, GREEN, "#CC79A7", "#56B4E9", "#332288", "#999933", "#882255", "#777777")
 MARKERS = "osD^vP<X>*hp"
+_WHITE = 255  # its place in a palette
 # Fonts for names that DejaVu Sans cannot set, used if they are installed.
 _WIDER_FONTS = ("Noto Sans CJK SC", "Noto Sans CJK JP", "Microsoft YaHei", "PingFang SC")
 
@@ -53,8 +54,15 @@ def figure_at(
 
 def _save_with_palette(canvas: FigureCanvasAgg, path: Path) -> None:
     """A third of the size of a full-colour file. The quicker octree would blotch the bands."""
-    image = Image.frombuffer("RGBA", canvas.get_width_height(), canvas.buffer_rgba())
-    image = image.convert("RGB").quantize(method=Image.Quantize.MEDIANCUT)
+    packed = np.asarray(canvas.buffer_rgba()).view(np.uint32)[..., 0]
+    # Most of a figure is white, and picking the colours of the rest alone is much quicker.
+    is_inked = packed != 0xFFFFFFFF
+    ink = Image.frombytes("RGBA", (is_inked.sum(), 1), packed[is_inked].tobytes())
+    ink = ink.convert("RGB").quantize(_WHITE)
+    indices = np.full(is_inked.shape, _WHITE, np.uint8)
+    indices[is_inked] = np.asarray(ink)[0]
+    image = Image.fromarray(indices)
+    image.putpalette(bytes(ink.getpalette() or []).ljust(3 * (_WHITE + 1), b"\xff"))
     image.save(path, dpi=(canvas.figure.dpi,) * 2)
 
 

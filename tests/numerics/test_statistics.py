@@ -3,12 +3,13 @@
 from itertools import product
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from llgc_repro.numerics.statistics import friedman_p, holm, paired_interval, wilcoxon_p
+from llgc_repro.numerics.statistics import friedman_p, holm, paired_interval, ranks, wilcoxon_p
 
 
 def test_an_interval_is_the_paired_t_interval_at_the_corrected_level():
@@ -43,5 +44,15 @@ def test_holms_correction():
 def test_friedmans_test_is_given_just_where_it_could_be_significant(methods, datasets):
     in_one_order = np.arange(methods)[:, None] * np.ones(datasets)
     least = stats.friedmanchisquare(*in_one_order).pvalue
-    assert friedman_p(in_one_order) == (least if least < 0.05 else None)
-    assert friedman_p(np.ones((methods, datasets))) is None
+    assert friedman_p(pd.DataFrame(in_one_order)) == (
+        pytest.approx(least) if least < 0.05 else None
+    )
+
+
+@pytest.mark.parametrize("methods", [3, 7])
+def test_friedmans_test_and_the_ranks_are_scipys_with_ties(methods):
+    accuracies = np.random.default_rng(methods).integers(4, size=(methods, 9)) / 4
+    table = pd.DataFrame(accuracies)
+    assert friedman_p(table) == pytest.approx(stats.friedmanchisquare(*accuracies).pvalue)
+    assert (ranks(table) == stats.rankdata(-accuracies, axis=0)).all(axis=None)
+    assert friedman_p(pd.DataFrame(np.ones((3, 5)))) is None
