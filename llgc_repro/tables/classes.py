@@ -5,6 +5,8 @@ from collections import Counter
 from decimal import Decimal
 from difflib import get_close_matches
 
+import numpy as np
+
 from llgc_repro.support.arrays import Integers
 from llgc_repro.support.errors import InputError
 from llgc_repro.tables.source import LABEL_NAMES, Source, option
@@ -70,10 +72,11 @@ def read_classes(
     counts, heading = table.columns[column].counts, table.names[column]
     apart = _case_sensitive_codes(counts) | _padded_codes(counts)
     blank = {"", "?", *map(class_key, unlabelled)}
+    remarks = [] if exact else _remarks(table, column)
     groups: dict[object, Counter[str]] = {}
     for text, count in counts.items():
         key, spelling = class_key(text), trimmed(text)
-        if key not in blank and not is_error(text):
+        if key not in blank and not is_error(text) and text not in remarks:
             group = groups.setdefault(spelling if exact or key in apart else key, Counter())
             group[spelling] += count
     spellings = {group.most_common(1)[0][0]: group for group in groups.values()}
@@ -96,6 +99,9 @@ def read_classes(
     notes = []
     if errors := [table.quote(column, text) for text in counts if is_error(text)]:
         notes.append(f"A formula's error is no label: {listed(errors, _MOST_NOTED)}.")
+    if remarks:
+        quoted = listed((table.quote(column, text) for text in remarks), _MOST_NOTED)
+        notes.append(f"Alone in its row, so no label: {quoted}.")
     if merged := [" = ".join(map(repr, each)) for each in groups.values() if len(each) > 1]:
         notes.append(
             f"Read as one class: {'; '.join(merged[:_MOST_NOTED])}. To keep them apart, give "
@@ -117,6 +123,18 @@ def read_classes(
                 )
             notes.append(f"{name!r} is a class; if it means 'no label', set `unlabelled`.")
     return classes, names, notes
+
+
+def _remarks(table: Table, column: int) -> list[str]:
+    """The texts that occur once, in an otherwise blank row, as `Source: our survey` does."""
+    if table.matrix is not None or len(table.columns) == 1:
+        return []
+    labels = table.columns[column]
+    rows = np.flatnonzero(labels.map(lambda text: labels.known.get(text) == 1))
+    for other in table.columns:
+        if other is not labels and len(rows):
+            rows = rows[other.take(rows).is_blank]
+    return list(labels.take(rows).counts)
 
 
 def _case_sensitive_codes(counts: dict[str, int]) -> set[str]:

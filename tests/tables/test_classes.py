@@ -42,6 +42,13 @@ def test_spellings_across_files():
     assert class_key("2.1") != class_key("2.10")
 
 
+def test_a_note_under_the_labels_is_no_class():
+    table = as_table({"kind": ["a", "b", "a", "Source: us"], "x": ["1", "2", "", ""]})
+    classes, _, notes = read_classes(table, 0)
+    assert classes.tolist() == [0, 1, 0, -1]
+    assert notes == ["Alone in its row, so no label: 'Source: us' on row 3."]
+
+
 def test_exact_labels():
     assert read(["a", "A", "1", "1.0"], exact=True)[1] == ("a", "A", "1", "1.0")
 
