@@ -100,10 +100,11 @@ RULES = (
     "that a claim names is judged on those that it has.",
     "Accuracy: Bonferroni's correction makes all the intervals of claims 1 and 2 under one "
     "sampling hold together, with 95% confidence. An average's interval is the average of theirs.",
-    "Time: the methods are timed in turn, for several rounds. The interval is Student's t on the "
-    "logarithms of the rounds' ratios, corrected for the number of data sets. With fewer than "
-    f"{FEWEST_ROUNDS} rounds there is none, and a ratio within a factor of {NOISE_FACTOR:g} of 1 "
-    "is undecided. So is the time of a method that selects, since it includes the tuning.",
+    "Time: the methods are timed in turn, for several rounds. The ratio is the median of the "
+    "rounds', and its interval is their range, which holds the true median with 87% confidence "
+    f"after 4 rounds and 99% after 8. With fewer than {FEWEST_ROUNDS} there is none, and a ratio "
+    f"within a factor of {NOISE_FACTOR:g} of 1 is undecided. So is the time of a method that "
+    "selects, since it includes the tuning.",
 )
 
 

@@ -9,7 +9,7 @@ import pandas as pd
 
 from llgc_repro.experiment.record import MethodAtScale
 from llgc_repro.experiment.results import Results
-from llgc_repro.numerics.statistics import Interval, paired_interval
+from llgc_repro.numerics.statistics import Interval
 from llgc_repro.paper.claims import FEWEST_ROUNDS, NOISE_FACTOR, SAMPLING, Claim, Finding, Tally
 from llgc_repro.paper.evidence import Evidence, accuracy_findings
 from llgc_repro.paper.readings import PROPOSED, RIVALS, ROLES, Case
@@ -82,23 +82,18 @@ class Verdicts:
 
     def times(self, claim: Claim) -> dict[str, Times]:
         pair = [self.in_role[kind] for kind in (PROPOSED, *claim.rivals)]
-        keys, datasets = ["dataset", "method", "scale"], self.evidence.datasets
-        least = self.timing.set_index(keys)["total_seconds"].to_dict()
-        timed = self.results.timings.set_index([*keys, "round"])["seconds"].to_dict()
-        rounds = self.results.timings["round"].unique().tolist()
+        keys, timings = ["dataset", "method", "scale"], self.results.timings
+        once = self.timing.set_index(keys)["total_seconds"].to_dict()
+        rounds = timings.sort_values("round").groupby(keys)["seconds"].agg(list).to_dict()
         times = {}
-        for dataset in datasets:
-            seconds = np.array(
-                [[timed.get((dataset, *m, at), np.nan) for at in rounds] for m in pair]
-            )
-            logarithms = np.log(seconds[:, ~np.isnan(seconds).any(axis=0)])
-            if logarithms.shape[1] >= FEWEST_ROUNDS:
-                ours, rival = np.exp(logarithms.mean(axis=1))
-                ratio = np.exp(paired_interval(logarithms[1], logarithms[0], len(datasets)))
-            else:
-                ours, rival = (least[dataset, *method] for method in pair)
-                ratio = np.array([rival / ours, np.nan, np.nan])
-            times[dataset] = Times(ours, rival, Interval(*ratio))
+        for dataset in self.evidence.datasets:
+            ours, rival = (once[dataset, *method] for method in pair)
+            in_turn = zip(*(rounds.get((dataset, *method), []) for method in pair), strict=False)
+            ratios = [theirs / own for own, theirs in in_turn]
+            ratio = Interval(rival / ours, np.nan, np.nan)
+            if len(ratios) >= FEWEST_ROUNDS:
+                ratio = Interval(float(np.median(ratios)), min(ratios), max(ratios))
+            times[dataset] = Times(ours, rival, ratio)
         return times
 
     @cached_property

@@ -79,7 +79,9 @@ class Comparison:
         if len(accuracies) > MOST_RANKED:
             notes.append(f"{MOST_RANKED} of {len(accuracies)} are shown; ranking.csv has all.")
         header = ["Method", *self._titles, *totals.columns]
-        return self._table("Mean accuracy (%)", "ranking", header, rows, notes)
+        has_test_rows = all(dataset.has_test_rows for dataset in names.record.datasets)
+        caption = "Accuracy (%) on the test rows" if has_test_rows else "Mean accuracy (%)"
+        return self._table(caption, "ranking", header, rows, notes)
 
     def paired_table(self) -> TextTable | None:
         """Of the highlighted method, or else the leader. None if no pair of it was compared."""
@@ -162,9 +164,14 @@ class Comparison:
         return TextTable(caption, header, rows, note, label=label.replace("%", "-percent"))
 
     def _label_notes(self) -> list[str]:
-        counts, datasets, notes = self.names.label_counts, self.names.datasets, []
-        if not self.labels and all(len(each) == len(datasets) for each in counts.values()):
-            notes.append(f"Labels: {', '.join(counts)}.")
+        names, notes = self.names, []
+        if not self.labels and all(
+            len(on) == len(names.datasets) for on in names.label_counts.values()
+        ):
+            notes.append(f"Labels: {', '.join(names.label_counts)}.")
+        elif names.has_one_label_count:
+            counts = [f"{each.title} {each.label_counts[0]:,}" for each in names.record.datasets]
+            notes.append(f"Labels: {'; '.join(counts)}.")
         if "std" in self._rows and self._rows["std"].notna().any():
             notes.append("±: the standard deviation over the splits.")
         return notes

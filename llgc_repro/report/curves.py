@@ -34,8 +34,8 @@ _MOST_TICKS = 10
 _MOST_DISTINCT_BANDS = 6
 # The axis is logarithmic if its largest value is over this many times its smallest.
 _WIDEST_LINEAR_RANGE = 12
-# At a single label count the methods stand side by side, this many labels apart.
-_DODGE = 0.1
+# At a single label count the methods are bars side by side, this many labels apart.
+_BAR_PITCH = 0.1
 _COMMONEST: dict[str, Any] = {"color": "0.72", "linewidth": 2.2, "zorder": 0.8}
 
 
@@ -202,7 +202,7 @@ class Curves:
         repeats = sorted({names.datasets[dataset].repeats for dataset in datasets} - {1})
         if repeats:
             splits = " or ".join(map(str, repeats))
-            notes.append(f"Bands: 95% confidence intervals of the mean of {splits} splits.")
+            notes.append(f"Means of {splits} splits, with 95% confidence intervals.")
         reasons = {reason for dataset in datasets for reason in self._marked(dataset).values()}
         if reasons:
             notes.append(f"† {'; or '.join(sorted(reasons)).capitalize()}.")
@@ -227,11 +227,16 @@ class Curves:
                 sorted((places[each.x], 100 * each.mean, 100 * each.margin) for each in own)
             )
             low, high = (mean - margin).clip(min=0), (mean + margin).clip(max=100)
+            if len(places) == 1:
+                x = x + _BAR_PITCH * (turn - middle)
+                axes.bar(x, mean, 0.8 * _BAR_PITCH, color=style["color"], alpha=0.25)
+                axes.text(
+                    x[0], 2, f"{mean[0]:.1f}", ha="center", size=7, rotation=90 * (middle > 2)
+                )
             if len(x) > 1:
                 axes.fill_between(x, low, high, color=style["color"], alpha=shade, lw=0)
             else:
-                x = x + _DODGE * (turn - middle) * (len(places) == 1)
-                axes.vlines(x, low, high, color=style["color"], alpha=0.3, lw=4)
+                axes.vlines(x, low, high, color=style["color"], alpha=0.5, lw=2)
             axes.add_line(Line2D(x, mean, **style))
         if self._shows_commonest_class(dataset):
             axes.axhline(100 * self.names.largest_share(dataset), **_COMMONEST)

@@ -20,7 +20,7 @@ from llgc_repro.report.graph_pictures import draw_graphs, draw_moons
 from llgc_repro.report.names import MOST_CURVES, Names, safe_stems, typeset
 from llgc_repro.report.sensitivity import gains_section, sensitivity_section
 from llgc_repro.report.summaries import FILES, PAIRED, SCHEMAS, Summary, read_summary, summarise
-from llgc_repro.report.sweeps import LABELS, Sweep, default_setting
+from llgc_repro.report.sweeps import Sweep, default_setting
 from llgc_repro.report.verdict import VerdictPage
 
 # Each is a Markdown file, a LaTeX file and a section of the page.
@@ -135,8 +135,7 @@ class Report:
                 folder / f"{stem}.png",
             )
             curves.draw(datasets, path, path.with_suffix(".pdf"))
-            axis = "the number of labels" if setting == LABELS else setting
-            pictures[setting] = Picture(path, f"Accuracy against {axis}.")
+            pictures[setting] = Picture(path, f"Accuracy by {setting}.")
             if stem == "accuracy" and len(datasets) > 1:
                 for dataset, name in zip(datasets, _plot_files(datasets), strict=True):
                     curves.draw([dataset], folder / name)

@@ -164,12 +164,12 @@ def test_timing_verdicts_follow_the_planted_seconds(usually, but, rounds, expect
     assert [verdicts.speed(claim).verdict for claim in TIMING_CLAIMS] == expected
 
 
-def test_a_ratio_of_times_has_the_t_interval_of_its_logarithms():
-    verdicts = timed(1.2, {}, 10)
-    iris = verdicts.results.timings.query("dataset == 'iris'").set_index("method")["seconds"]
-    test = stats.ttest_rel(np.log(iris["rbf"]), np.log(iris["l0-kmeans"]))
-    expected = np.exp(test.confidence_interval(1 - 0.05 / 7))
-    assert verdicts.times(TIMING_CLAIMS[1])["iris"].ratio[1:] == pytest.approx(expected)
+def test_a_ratio_of_times_pairs_the_rounds_and_withstands_a_slow_one():
+    verdicts = timed(3, {}, 4)
+    timings = verdicts.results.timings
+    timings.loc[(timings["method"] == "l0-kmeans") & (timings["round"] == 2), "seconds"] *= 2
+    ratio = verdicts.times(TIMING_CLAIMS[1])["iris"].ratio
+    assert ratio == pytest.approx((3, 1.5, 3), rel=0.07)
 
 
 def test_one_other_data_set_does_not_show_no_more_time_elsewhere():
