@@ -16,7 +16,7 @@ from llgc_repro.tables.spelling import as_text, is_missing
 
 TEXT = pa.large_string()
 _LARGEST_EXACT = 2**53
-_FIRST_CELLS = 32
+_FIRST_CELLS, _MANY_CELLS = 32, 1_000
 _USUAL_GAPS = ["", "?", "NA"]
 _LISTS = pa.ListType, pa.LargeListType, pa.FixedSizeListType
 
@@ -139,7 +139,7 @@ class Column:
         return self._parsed[mark]
 
     def _parse(self, mark: str) -> Floats | None:
-        if len(self) > _FIRST_CELLS and self.head.plain_numbers(mark) is None:
+        if len(self) > _MANY_CELLS and self.head.plain_numbers(mark) is None:
             return None  # Arrow is slow to fail
         cells = self.texts
         if mark == ",":
@@ -220,10 +220,6 @@ def _float_texts(array: pa.Array) -> pa.Array:
     integers = pa.array(np.where(whole, values, 0).astype(np.int64))
     texts = pc.if_else(whole, integers.cast(TEXT), array.cast(TEXT))
     return pc.if_else(np.isnan(values), None, texts)
-
-
-def to_arrow(values: NDArray[Any] | Iterable[str]) -> pa.Array:
-    return pa.array(values) if isinstance(values, np.ndarray) else _text_array(list(values))
 
 
 def joined(chunks: pa.ChunkedArray) -> pa.Array:

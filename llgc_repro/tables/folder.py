@@ -31,7 +31,7 @@ def read_folder(folder: Path, label: str | None) -> Table:
             "this folder holds no pictures (JPEG, PNG, WebP, TIFF and the like). Give a folder "
             "that does, or a table's file."
         )
-    table = Table([PATH], [Column.of_text(paths)], np.arange(len(paths)) + 2)
+    table = Table([PATH], [Column.of_text(paths)], np.arange(len(paths)) + 2, places=paths)
     subfolders = [path.partition("/")[0] if "/" in path else "" for path in paths]
     if label is None or name_key(label) == CLASS:
         table.header.append(CLASS)

@@ -40,6 +40,7 @@ class Table:
     columns: list[Column]
     rows: Integers  # as a spreadsheet numbers them; in memory, positions from 0
     lines: Integers | None = None  # where each row starts in a text file
+    places: list[str] | None = None  # what messages call each row, if not its number
     left_out: "Table | None" = None
     matrix: Matrix | None = None  # features that are used as they are, and are not in `columns`
     links: sparse.csr_array | None = None  # a graph of the rows that the file itself held
@@ -89,6 +90,8 @@ class Table:
         return number - 1 if number > 0 else width + number
 
     def where(self, row: int) -> str:
+        if self.places is not None:
+            return self.places[row]
         if self.lines is None or self.lines[row] == self.rows[row]:
             return f"row {self.rows[row]}"
         return f"row {self.rows[row]} (line {self.lines[row]})"
@@ -112,6 +115,7 @@ class Table:
             columns=[column.take(rows) for column in self.columns],
             rows=self.rows[rows],
             lines=None if self.lines is None else self.lines[rows],
+            places=self.places and [self.places[row] for row in rows],
             left_out=None,
             matrix=None if self.matrix is None else self.matrix[rows],
             links=None if self.links is None else self.links[rows][:, rows],

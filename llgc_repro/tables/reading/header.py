@@ -101,7 +101,8 @@ class _FirstRows:
             or [at for at in above_data if self._is_wordy(rows[at])]
         )
         if found:  # of several, the first with the most names; one column may well have none
-            return max(found, key=lambda at: min(len(set(filled(rows[at]))), self.width - 1))
+            best = max(found, key=lambda at: min(len(set(filled(rows[at]))), self.width - 1))
+            return rows.index(rows[best])  # and not a repeat of it
         first = rows[self.start]
         if _counts_columns(first):
             return self.start

@@ -98,17 +98,7 @@ def write_table(
         columns = table.columns.copy()
         columns[label] = _with_answers(columns[label], answers)
         table = replace(table, columns=columns)
-    if rows is None:
-        plain, places = table.with_left_out()
-        new = {name: _spread(column, places, len(plain)) for name, column in new.items()}
-    else:
-        plain = table.take(rows)
-    header, columns = [plain.header[each] for each in kept], [plain.columns[each] for each in kept]
-    plain = replace(plain, header=header, columns=columns).in_columns()
-    # A CSV's own header may have a blank, as over pandas' index.
-    is_as_given = table.origin.separator and table.has_names and rows is None
-    header = plain.header if is_as_given else plain.names
-    plain.header, plain.columns = header + names, [*plain.columns, *new.values()]
+    plain = _copy(table, rows, kept, new)
     if path == STANDARD_STREAM:
         sys.stdout.flush()
         sys.stdout.buffer.writelines(csv_blocks(plain))
@@ -121,6 +111,18 @@ def write_table(
 
 def csv_text(names: list[str], rows: list[list[str]]) -> str:
     return "".join(map(csv_line, [names, *rows]))
+
+
+def _copy(table: Table, rows: Integers | None, kept: list[int], new: dict[str, Column]) -> Table:
+    """What a new file holds: some `rows` or all that were read, with `kept` and `new` columns."""
+    copy, places = table.with_left_out() if rows is None else (table.take(rows), None)
+    added = [each if places is None else _spread(each, places, len(copy)) for each in new.values()]
+    header, columns = [copy.header[at] for at in kept], [copy.columns[at] for at in kept]
+    copy = replace(copy, header=header, columns=columns).in_columns()
+    # A CSV's own header may have a blank, as over pandas' index.
+    is_as_given = table.origin.separator and table.has_names and rows is None
+    header = copy.header if is_as_given else copy.names
+    return replace(copy, header=[*header, *new], columns=[*copy.columns, *added])
 
 
 def _is_input(table: Table, path: Path) -> bool:
@@ -162,9 +164,8 @@ def _spread(column: Column, places: Integers, length: int) -> Column:
     sources = np.full(length, len(column))
     sources[places] = np.arange(len(column))
     stored = pa.concat_arrays([column.stored, pa.nulls(1, column.stored.type)])
-    return replace(column, stored=stored, objects=column.objects and [*column.objects, None]).take(
-        sources
-    )
+    objects = column.objects and [*column.objects, None]
+    return replace(column, stored=stored, objects=objects).take(sources)
 
 
 def _cell_values(column: Column) -> list[Any]:
