@@ -2,7 +2,7 @@
 
     python benchmarks/text_speed.py FILE [ROWS]
 
-FILE is a CSV with a column `text`. Its rows are repeated if there are fewer than ROWS.
+FILE is a CSV with a column `text`. Its rows are repeated, with numbers, if there are fewer than ROWS.
 """
 
 import sys
@@ -14,12 +14,14 @@ from harness import measure, print_header, print_row
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.pipeline import make_union
 
-from llgc_repro.columns.text import MOST_CHARACTERS, fit_text
+from llgc_repro.columns.text import fit_text
+from llgc_repro.columns.text.ngrams import MOST_CHARACTERS
 
 
 def main(file, rows=None):
     texts = pd.read_csv(file, keep_default_na=False)["text"].str[:MOST_CHARACTERS].tolist()
-    texts = list(islice(cycle(texts), int(rows or len(texts))))
+    repeated = islice(cycle(texts), int(rows or len(texts)))
+    texts = [f"{row} {text}" for row, text in enumerate(repeated)]  # we count copies only once
     tf_idf = partial(TfidfVectorizer, sublinear_tf=True, min_df=2)
     alike = make_union(tf_idf(analyzer="char", ngram_range=(4, 4)), tf_idf(ngram_range=(1, 2)))
     fitting = measure(lambda: fit_text(texts)[0])
