@@ -81,7 +81,7 @@ def label(
         out = out or default_output(source, inputs.table)
         tell = partial(say_wrapped, err=out == _STREAM)
         tell("\n".join(inputs.notes))
-        outputs = LabelOutputs(out, plot, read, kept and kept.path, force)
+        outputs = LabelOutputs(out, plot, read, kept.path if kept else None, force)
         outputs.check(inputs)
 
         with in_file(inputs.table), progress_bars():

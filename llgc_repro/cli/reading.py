@@ -18,7 +18,8 @@ def _reading(value: str, text: str) -> Any:
     return Option(metavar=value, help=text, rich_help_panel="How to read the file")
 
 
-Text, Texts = str | None, list[str] | None
+Text = str | None
+Texts = list[str] | None
 File = Annotated[
     Path, Argument(help="A table in any usual format, arrays, a folder of pictures, or -.")
 ]

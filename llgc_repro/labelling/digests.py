@@ -101,4 +101,4 @@ def _mixed(values: Digests) -> Digests:
     """The last step of SplitMix64, after which each bit depends on all."""
     values = (values ^ values >> 30) * np.uint64(0xBF58476D1CE4E5B9)
     values = (values ^ values >> 27) * np.uint64(0x94D049BB133111EB)
-    return values ^ values >> 31
+    return values ^ values >> np.uint64(31)

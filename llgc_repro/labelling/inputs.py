@@ -1,6 +1,6 @@
 """What a `Labeller` starts from: a table, its features, and the labels given so far."""
 
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -106,5 +106,5 @@ def was_handed_out(table: Table) -> bool:
     return column_named(table, SUGGESTED) is not None
 
 
-def count_labels(given: dict[int, Hashable]) -> str:
+def count_labels(given: Mapping[int, Hashable]) -> str:
     return f"{counted(len(given), 'label')} of {counted(len(set(given.values())), 'class')}"

@@ -133,16 +133,18 @@ def _stack_numbers(name: str, pieces: list[_Piece]) -> Column | None:
         if values is None:
             return None
         numbers.append(values)
-    values, longest = np.concatenate(numbers), max(numbers, key=len)
+    longest = max(numbers, key=len)
     known = longest[~np.isnan(longest)]
     if len(known) and numbers_identify(name, known, len(longest)):
-        values = np.arange(len(values))  # each file counts its own rows, and so must the whole
-    return Column.of(values)
+        # Each file counts its own rows, and so must the whole.
+        return Column.of(np.arange(sum(map(len, numbers))))
+    return Column.of(np.concatenate(numbers))
 
 
 def _stack_texts(pieces: list[_Piece]) -> Column:
     """Cells such as `<0,2` take the decimal mark of the first piece."""
-    texts, usual = [], pieces[0][1]
+    texts: list[str] = []
+    usual = pieces[0][1]
     for column, mark in pieces:
         cells = column.texts.to_pylist()
         is_other = {mark, usual} == {".", ","}

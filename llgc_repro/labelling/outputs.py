@@ -17,7 +17,7 @@ from llgc_repro.labelling.labeller import Labeller
 from llgc_repro.support.arrays import Integers
 from llgc_repro.support.errors import InputError
 from llgc_repro.support.files import cache_folder, check_writable
-from llgc_repro.tables.added import KEY, RESULTS, SUGGESTED
+from llgc_repro.tables.added import CHANCE, KEY, RESULTS, SUGGESTED
 from llgc_repro.tables.source import STANDARD_STREAM, Source
 from llgc_repro.tables.spelling import as_text
 from llgc_repro.tables.table import Table
@@ -57,8 +57,10 @@ class LabelOutputs:
             f" If you corrected classes in it, they belong in {inputs.label_name!r}, not in "
             f"{RESULTS[0]!r}; then give it to --from, with another --out."
         )
-        for path in [] if self.force else filter(None, (self.out, self.plot)):
-            _check_replaceable(path, self.read, remedy, advice * (path == self.out))
+        if not self.force:
+            _check_replaceable(self.out, self.read, remedy, advice)
+            if self.plot:
+                _check_replaceable(self.plot, self.read, remedy)
         return losses
 
     def write(self, labeller: Labeller, *, explain: bool, find: str | None) -> str:
@@ -83,7 +85,8 @@ def write_rows_to_fill(labeller: Labeller, rows: Integers, path: Path, read: lis
     _check_replaceable(path, read, "Choose another name.")
     records, label = labeller.inputs.records, labeller.inputs.label_name
     shown = records.table.take(rows)
-    added = {KEY: records.keys(rows), SUGGESTED: shown.rows, label: np.full(len(rows), None)}
+    keys = np.array(records.keys(rows), dtype=object)
+    added = {KEY: keys, SUGGESTED: shown.rows, label: np.full(len(rows), None)}
     write_table(
         shown, path, added, rows=np.arange(len(rows)), choices=list(map(as_text, labeller.classes))
     )
@@ -97,7 +100,7 @@ def _write_labelled(
     inputs, given = labeller.inputs, labeller.labels
     answers = {row: as_text(given[row]) for row in given.keys() - inputs.own_rows}
     added = {
-        name: column.round(_DECIMALS) if column.dtype.kind == "f" and name != "chance" else column
+        name: column.round(_DECIMALS) if column.dtype.kind == "f" and name != CHANCE else column
         for name, column in labeller.columns(explain=explain, find=find).items()
     }
     if answers and inputs.label_column is None:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Hashable, Iterable, Sequence
+from os.path import relpath
 
 import numpy as np
 
@@ -41,7 +42,7 @@ def take_answers(
 ) -> list[str]:
     """Each spelling in the file is settled, and a row with no class was skipped. Returns notes."""
     earlier = kept.earlier
-    column = earlier and column_named(earlier, inputs.label_name)
+    column = column_named(earlier, inputs.label_name) if earlier else None
     last, notes = kept.last_label(inputs.table), []
     if last and name_key(last) != name_key(inputs.label_name):
         notes.append(f"The labels that {kept.path.name} has in {last!r} are used with --label.")
@@ -111,7 +112,7 @@ def _add_labels(
     matches = inputs.records.find(other)
     gone = {row: each for row, each in given.items() if matches[row] == NO_MATCH}
     found = {row: each for row, each in given.items() if row not in gone}
-    corrected, overruled = _keep(inputs, other.name, matches, found, renewed)
+    corrected, overruled = _keep(inputs, _origin(inputs.table, other), matches, found, renewed)
     # The rows that are gone teach too, unless the file is a list of this table's rows, or they
     # are pictures that are no longer in the folder.
     names = inputs.records.table.names
@@ -165,12 +166,17 @@ def _keep(
     return corrected, overruled
 
 
+def _origin(table: Table, other: Table) -> str:
+    """Two people's copies of a sheet may have one name, so the folder counts too."""
+    return relpath(other.path, table.path.parent) if table.path and other.path else other.name
+
+
 def _not_used(inputs: Inputs, other: Table, reasons: dict[str, list[int]]) -> list[str]:
     """A note for each reason, which names the rows of `other`, with their IDs if they have any."""
     records = inputs.records
     name = None if records.id_column is None else records.table.names[records.id_column]
-    column = name and column_named(other, name)
-    ids = other.texts(column) if isinstance(column, int) else None
+    column = column_named(other, name) if name else None
+    ids = None if column is None else other.texts(column)
 
     def describe(row: int) -> str:
         return other.where(row) + (f" ({name} {ids[row]:.40})" if ids else "")

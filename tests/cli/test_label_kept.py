@@ -100,6 +100,15 @@ def test_a_corrected_sheet_replaces_and_takes_back_its_own_labels(trees, cli):
     assert given() == sheet.set_index("id")["label"].dropna().to_dict()
 
 
+def test_two_people_may_each_fill_half_of_a_sheet(trees, cli):
+    sheet = filled(cli, "todo.csv")
+    for person, rows in {"ann": slice(4), "bo": slice(4, 6)}.items():
+        Path(person).mkdir()
+        sheet.assign(label=sheet["label"][rows]).to_csv(f"{person}/todo.csv", index=False)
+        cli("label", "trees.csv", "--from", f"{person}/todo.csv")
+    assert len(given()) == 6
+
+
 def test_a_file_never_overwrites_a_typed_answer(trees, cli):
     ask("trees.csv")
     before = given()
