@@ -30,6 +30,7 @@ class Origin:
     titles: list[int] = field(default_factory=list)  # the rows above the header
     positions: list[int] = field(default_factory=list)  # of the table's columns, from 0
     width: int = 0  # the first place in a sheet that is free for an added column
+    sorts_apart: bool = False  # the sheet's filter ends short of that place, so cannot take it in
 
 
 @dataclass(eq=False)

@@ -121,8 +121,8 @@ def test_errors_are_gaps_and_dates_are_told_from_text():
 
 
 def test_a_date_before_1900_is_no_time_of_day():
-    sheet = sheet_of([["day", "at", "class"], [date(1850, 3, 1), time(9), "a"]])
-    assert saved(sheet).cells([0]) == [["1850-03-01", "09:00:00", "a"]]
+    sheet = sheet_of([["day", "at", "class"], [datetime(1850, 3, 1, 6), time(0), "a"]])
+    assert saved(sheet).cells([0]) == [["1850-03-01 06:00:00", "00:00:00", "a"]]
 
 
 def test_a_new_workbook_holds_early_dates_and_any_character():

@@ -12,7 +12,7 @@ from llgc_repro.support.arrays import Floats, Integers
 from llgc_repro.support.errors import InputError
 from llgc_repro.tables.column import Column
 from llgc_repro.tables.numerals import is_number, numbers_in
-from llgc_repro.tables.reading.header import COLUMNS_CONSULTED, ENOUGH_ROWS, filled, words
+from llgc_repro.tables.reading.header import COLUMNS_CONSULTED, ENOUGH_ROWS, Cells, filled, words
 from llgc_repro.tables.spelling import as_text
 from llgc_repro.tables.table import Table, listed
 
@@ -38,8 +38,9 @@ def set_aside(table: Table, declared: Mapping[int, str]) -> Table:
     if not is_data.any():
         raise InputError("it has column names but no rows of data. Check the path.")
     numbers = cache(partial(_numbers, separator=table.origin.separator))
-    for at in np.flatnonzero(is_data)[-_LAST_ROWS:].tolist():
-        if _is_total(table, at, np.flatnonzero(is_data[:at]), numbers):
+    last = np.flatnonzero(is_data)[-_LAST_ROWS:].tolist()
+    for at, cells in zip(last, table.cells(last), strict=True):
+        if _is_total(table.columns, cells, np.append(np.flatnonzero(is_data[:at]), at), numbers):
             is_data[at], reasons[at] = False, "a total"
 
     end = len(table)
@@ -92,9 +93,10 @@ def _repeated_headers(table: Table) -> list[int]:
     ]
 
 
-def _is_total(table: Table, row: int, above: Integers, numbers: Callable[[Column], Floats]) -> bool:
-    """Whether a row's numbers are all the sums, or all the means, of the rows `above` it."""
-    (cells,) = table.cells([row])
+def _is_total(
+    columns: list[Column], cells: Cells, rows: Integers, numbers: Callable[[Column], Floats]
+) -> bool:
+    """Whether the last of `rows`, which has these cells, holds the others' sums or their means."""
     names = words(cells)
     name = names[0].strip(" .:：").lower() if names else ""
     is_mean = bool(re.fullmatch(_MEANS, name))
@@ -102,10 +104,10 @@ def _is_total(table: Table, row: int, above: Integers, numbers: Callable[[Column
     if len(names) > 1 and not is_named:
         return False
     matches = beyond_all = 0
-    for column, cell in zip(table.columns[:COLUMNS_CONSULTED], cells, strict=False):
+    for column, cell in zip(columns[:COLUMNS_CONSULTED], cells, strict=False):
         if not is_number(cell):
             continue
-        value, others = numbers(column)[row], numbers(column)[above]
+        value, others = numbers(column)[rows[-1]], numbers(column)[rows[:-1]]
         others = others[np.isfinite(others)]
         if len(others) < 2 or not np.isfinite(value):
             continue
@@ -116,9 +118,9 @@ def _is_total(table: Table, row: int, above: Integers, numbers: Callable[[Column
         matches += 1
         beyond_all += value > others.max()
     if not is_named:  # then it takes a match that chance would not give
-        return beyond_all > 1 and len(above) >= ENOUGH_ROWS
+        return beyond_all > 1 and len(rows) > ENOUGH_ROWS
     # A name that other rows have too, such as the grade `average`, is a value.
-    return matches > 0 and table.columns[cells.index(names[0])].counts[names[0]] == 1
+    return matches > 0 and columns[cells.index(names[0])].counts[names[0]] == 1
 
 
 def _numbers(column: Column, separator: str) -> Floats:

@@ -14,6 +14,7 @@ from zipfile import ZipFile
 
 from llgc_repro.support import limits
 
+SORTED_RANGE = r"<(?:\w+:)?(?:table|autoFilter)\s[^>]*?\bref"
 _BYTES_PER_CELL = 50
 ROW = re.compile(r"<(?:\w+:)?row\b([^>]*?)(/?)>")
 _CELL = re.compile(r"<(?:\w+:)?c\b([^>]*?)(?:/>|>(.*?)</(?:\w+:)?c>)", re.DOTALL)
@@ -107,6 +108,12 @@ class SheetXml:
                 columns = range(position(first), position(last) + 1)
                 totals[int(last.lstrip(ascii_uppercase))].update(columns)
         return totals
+
+    def sorted_up_to(self, header_row: int) -> list[int]:
+        """The last column of each filter or Excel table whose names are on that row."""
+        after_cells = self.text[self.text.rfind("sheetData>") :]
+        ranges = re.compile(rf'{SORTED_RANGE}="[A-Z]+{header_row}:([A-Z]+)')
+        return list(map(position, ranges.findall("".join([after_cells, *self.tables.values()]))))
 
     def early_date(self, row: int, column: int) -> datetime | None:
         """The date that a negative number stands for, as LibreOffice stores those before 1900."""

@@ -4,7 +4,7 @@ import io
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import time
-from itertools import islice
+from itertools import chain, islice
 from typing import Any
 from xml.etree import ElementTree
 from zipfile import ZipFile
@@ -31,7 +31,8 @@ class Sheet:
 
     def __init__(self, book: CalamineWorkbook, data: bytes, name: str, header: int | None) -> None:
         self.name, self.uncalculated, self.totals = name, [], {}
-        if xml := SheetXml.find(data, name):
+        self.xml = xml = SheetXml.find(data, name)
+        if xml:
             xml.check_size()
             self.uncalculated, self.totals = xml.uncalculated_cells(), xml.declared_totals()
         is_ods = data.startswith(b"PK") and not xml
@@ -42,7 +43,7 @@ class Sheet:
         for row, column in self.uncalculated:
             with suppress(IndexError):
                 self.rows[row - 1][column] = None
-        if xml and "v>-" in xml.text:
+        if xml and time in set(map(type, chain.from_iterable(self.rows))):
             self._mend_early_dates(xml)
         self.merged = list(_merged_in_ods(data, name) if is_ods else sheet.merged_cell_ranges)
         for (top, left), (bottom, right) in self.merged:
@@ -69,10 +70,9 @@ class Sheet:
     def _mend_early_dates(self, xml: SheetXml) -> None:
         """Calamine gives each as a time of day."""
         for row, cells in enumerate(self.rows, 1):
-            if time in map(type, cells):
-                for column, cell in enumerate(cells):
-                    if isinstance(cell, time):
-                        cells[column] = xml.early_date(row, column) or cell
+            for column, cell in enumerate(cells):
+                if isinstance(cell, time):
+                    cells[column] = xml.early_date(row, column) or cell
 
     @staticmethod
     def _fill_merged(rows: list[list[Any]], left: int, right: int) -> None:
@@ -111,6 +111,8 @@ def read_workbook(data: bytes, source: Source) -> Table:
     # Even a blank merged range would hide added cells.
     merged = [right for _, (bottom, right) in sheet.merged if bottom + 1 >= header_row]
     table.origin.width = max(table.origin.positions + merged) + 1
+    ends = sheet.xml.sorted_up_to(header_row) if sheet.xml else []
+    table.origin.sorts_apart = any(end < table.origin.width - 1 for end in ends)
     return table
 
 

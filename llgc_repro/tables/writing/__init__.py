@@ -20,7 +20,7 @@ from llgc_repro.tables.column import TEXT, Column
 from llgc_repro.tables.source import STANDARD_STREAM
 from llgc_repro.tables.spelling import as_text
 from llgc_repro.tables.table import Table, counted, stamp
-from llgc_repro.tables.writing.own_workbook import amend_workbook, sorts_apart
+from llgc_repro.tables.writing.own_workbook import amend_workbook
 from llgc_repro.tables.writing.plain_files import (
     csv_blocks,
     csv_line,
@@ -141,7 +141,7 @@ def _losses(table: Table, path: Path) -> list[str]:
     if _amends(table, path):
         signed = ["a valid digital signature"] if b"_xmlsignatures/" in origin.data else []
         apart = "a filter that covers the added columns (sorting would part them from their rows)"
-        return signed + ([apart] if sorts_apart(table) else [])
+        return signed + ([apart] if origin.sorts_apart else [])
     if origin.sheet:
         return ["the workbook's formats, formulas, titles and other sheets"]
     return [f"the {counted(len(origin.titles), 'row')} above the table"] if origin.titles else []

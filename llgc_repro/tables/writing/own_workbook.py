@@ -15,6 +15,7 @@ from llgc_repro.support.errors import InputError
 from llgc_repro.tables.reading.sheet_xml import (
     FORMULA,
     ROW,
+    SORTED_RANGE,
     SheetXml,
     attribute,
     cells_of,
@@ -26,7 +27,6 @@ from llgc_repro.tables.table import Origin, Table
 
 Edits = Mapping[int, Mapping[int, Any]]  # by row from 1, then by column from 0
 
-_RANGE = r"<(?:\w+:)?(?:table|autoFilter)\s[^>]*?\bref"
 _PLACED_CELL = re.compile(r'<(?:\w+:)?c r="([A-Z]+)')
 _COLUMNS = re.compile(r"<(?:\w+:)?col\s[^>]*/>")
 _CALCULATION = re.compile(r"<(?:\w+:)?calcPr\b")
@@ -63,24 +63,11 @@ def amend_workbook(
     _save(table, path, edits, new_names, recalculate=bool(answers or stale))
 
 
-def sorts_apart(table: Table) -> bool:
-    """Whether a filter or Excel table would leave added columns out, as other cells lie between."""
-    origin, sheet = table.origin, _sheet_of(table)
-    after_cells = sheet.text[sheet.text.rfind("sheetData>") :]
-    ranges = re.compile(rf'{_RANGE}="[A-Z]+{origin.header_row}:([A-Z]+)')
-    ends = [end for xml in (after_cells, *sheet.tables.values()) for end in ranges.findall(xml)]
-    return any(position(end) < origin.width - 1 for end in ends)
-
-
-def _sheet_of(table: Table) -> SheetXml:
+def _save(table: Table, path: Path, edits: Edits, names: list[str], *, recalculate: bool) -> None:
+    header_row, width = table.origin.header_row, table.origin.width
     sheet = SheetXml.find(table.origin.data, table.origin.sheet)
     if not sheet:
         raise InputError("the input is not the kind of workbook that its name says. Rename it.")
-    return sheet
-
-
-def _save(table: Table, path: Path, edits: Edits, names: list[str], *, recalculate: bool) -> None:
-    sheet, header_row, width = _sheet_of(table), table.origin.header_row, table.origin.width
     pieces, done, spans = [], 0, sheet.rows
     for row in sorted(edits):
         start, end = spans[row]
@@ -139,7 +126,7 @@ def _cell(prefix: str, place: str, style: str, value: Any) -> str:
 def _widen(xml: str, header_row: int, width: int, names: list[str]) -> str:
     """Take new columns into a sheet's size, filter and Excel table, so that they sort with it."""
     old, new = (reference(0, at)[:-1] for at in (width - 1, width + len(names) - 1))
-    ranges = rf'({_RANGE}="[A-Z]+{header_row}:){old}(?=\d)'
+    ranges = rf'({SORTED_RANGE}="[A-Z]+{header_row}:){old}(?=\d)'
     xml, widened = re.subn(ranges, rf"\g<1>{new}", xml)
     xml = re.sub(
         r'(dimension ref="\w+:)([A-Z]+)',
