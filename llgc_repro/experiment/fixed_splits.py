@@ -32,8 +32,13 @@ _MAYBE_THOUSANDS = re.compile(r"\d+[.,]000")
 SplitKey = tuple[str, int, int]  # the values of `_KEYS`
 
 
-def splits_table(dataset: Dataset, splits: list[Split]) -> pd.DataFrame:
+def splits_table(datasets: list[Dataset], splits: Mapping[str, list[Split]]) -> pd.DataFrame:
     """A line for each row that has a role in a split, as `splits_in` reads them back."""
+    table = pd.concat([_as_lines(each, splits[each.name]) for each in datasets])
+    return table.drop(columns="role") if (table["role"] == TRAIN).all() else table
+
+
+def _as_lines(dataset: Dataset, splits: list[Split]) -> pd.DataFrame:
     parts = [
         (split, role, rows)
         for split in splits
@@ -47,7 +52,7 @@ def splits_table(dataset: Dataset, splits: list[Split]) -> pd.DataFrame:
     if any(split.given is not None for split in splits):
         given = np.concatenate([split.classes_given(dataset.classes) for split in splits])
         table.loc[table["role"] == TRAIN, "given"] = np.array(dataset.class_names, object)[given]
-    return table if len(parts) > len(splits) else table.drop(columns="role")
+    return table
 
 
 def splits_in(lines: pd.DataFrame, dataset: Dataset) -> list[Split]:
@@ -58,7 +63,7 @@ def splits_in(lines: pd.DataFrame, dataset: Dataset) -> list[Split]:
     for key, own in lines.groupby(_KEYS, sort=False):
         own = own.sort_values("row")
         rows = own["row"].to_numpy()
-        roles = own["role"].replace("", TRAIN) if "role" in own else np.full(len(own), TRAIN)
+        roles = own["role"] if "role" in own else np.full(len(own), TRAIN)
         train, validation, test = (rows[roles == role] for role in ROLES)
         given = own["given"][roles == TRAIN].map(numbers).to_numpy() if "given" in own else None
         held_out = (each if len(each) else None for each in (validation, test))
@@ -163,7 +168,8 @@ def _lines(table: Table) -> pd.DataFrame:
             with at(table.where(cast(int, line))):
                 values[cell] = readers[name](trimmed(cell))
         columns[name] = cells.map(values)
-    return pd.DataFrame(columns)
+    lines = pd.DataFrame(columns)
+    return lines[lines["role"] != ""] if "role" in lines else lines
 
 
 def _own(lines: pd.DataFrame, dataset: Dataset) -> pd.DataFrame:
@@ -188,6 +194,8 @@ def _checked(lines: pd.DataFrame, dataset: Dataset, where: Callable[[int], str])
 
     name, size = dataset.name, len(dataset.classes)
     is_train = lines["role"] == TRAIN if "role" in lines else pd.Series(True, lines.index)
+    if not is_train.any():
+        raise InputError(f"no row of {name} has the role {TRAIN}. Give it to the labelled rows.")
     if "labels" not in lines:  # repeats that differ by a row or two still go by one count
         sizes = is_train.groupby([lines["sampling"], lines["repeat"]]).sum()
         lines = lines.assign(labels=median_low(sizes))
@@ -222,7 +230,7 @@ def _sampling(cell: str) -> str:
 
 
 def _role(cell: str) -> str:
-    return _OTHER_SPELLINGS.get(normalise_name(cell)) or choose("role", cell, ROLES)
+    return cell and (_OTHER_SPELLINGS.get(normalise_name(cell)) or choose("role", cell, ROLES))
 
 
 def _whole_number(column: str, cell: str) -> int:

@@ -222,10 +222,9 @@ def _results(plan: Plan, measured: list[tuple[Entrant, Outcome]], execution: Exe
             names | {"round": at, "seconds": sum(parts)} for at, parts in enumerate(outcome.rounds)
         ]
     tables = {name: stored_table(name, lines) for name, lines in rows.items()}
-    splits_tables = [splits_table(each, plan.splits[each.name]) for each in plan.datasets]
     return Results(
         record,
-        splits=stored_table("splits", pd.concat(splits_tables)),
+        splits=stored_table("splits", splits_table(plan.datasets, plan.splits)),
         pictures=_pictures(plan, finished),
         predictions=_predictions(plan, finished),
         **tables,

@@ -51,7 +51,11 @@ def test_a_file_needs_three_columns_and_keeps_its_own_numbers(run_on):
         (TWO_SPLITS + "1,1,7\n", "no split with labels 1 and repeat 2"),
         ("row,role\n0,train\n0,test\n", "3: .* has row 0 twice"),
         ("row,role\n0,train\n1,tset\n", "3: .*Did you mean 'test'"),
-        ("row,role\n0,test\n1,test\n", "no row to train on"),
+        ("row,role\n0,test\n1,test\n", "no row of iris has the role train"),
+        (
+            "row,role,repeat\n0,train,0\n1,test,0\n1,test,1\n",
+            "repeat 1 of iris has no row to train",
+        ),
         ("row,role,given\n0,train,setosa\n1,train,setsa\n", "3: given: .*Did you mean 'setosa'"),
         ("dataset,labels,repeat,row\nwine,1,0,0\n", "has wine, but not iris"),
     ],
@@ -90,7 +94,7 @@ def test_each_of_several_noises_gives_what_it_does_alone(run_on, sampling):
 
 def test_with_roles_only_the_test_rows_are_scored_or_else_those_with_no_role(run_on):
     # Row 51 is versicolor, of which no row is labelled.
-    roles = "row,Role\n0,Train\n100,training\n50,val\n"
+    roles = "row,Role\n0,Train\n100,training\n50,val\n7,\n"
     assert run_on(roles).trials["accuracy"][0] == pytest.approx(98 / 147)
     results = run_on(roles + "1,test\n2,test\n101,test\n51,test\n")
     assert results.trials[["labels", "repeat", "accuracy"]].to_numpy().tolist() == [[2, 0, 0.75]]
