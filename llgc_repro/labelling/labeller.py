@@ -133,9 +133,9 @@ class Labeller:
         """Up to `count` unlabelled rows, the most useful first, or the likeliest to be `find`."""
         if not isinstance(count, int | np.integer) or count < 0:
             raise InputError(f"the count of rows must be a whole number from 0, not {count!r}.")
-        extra_rows = np.arange(len(self._places), len(self.inputs.features))
-        barred = np.union1d(
-            np.flatnonzero(np.isin(self._places, self._positions(skip))), extra_rows
+        is_open = ~np.isin(self._places, self._positions(skip))
+        barred: Integers = np.setdiff1d(
+            np.arange(len(self.inputs.features)), np.flatnonzero(is_open)
         )
         labels, names = self._labels()
         # A blank row teaches nothing, so it is offered only when the others run out.
@@ -168,9 +168,8 @@ class Labeller:
         values = list(map(_as_class, values))  # all are checked before any is taken
         # A file's classes are texts, so the number 1 must find the class "1".
         known = {as_text(each).strip(): each for each in self.classes}
-        for row, value in zip(
-            np.searchsorted(self._places, positions).tolist(), values, strict=True
-        ):
+        fitted_rows = np.searchsorted(self._places, positions).tolist()
+        for row, value in zip(fitted_rows, values, strict=True):
             if value is None:
                 self._given.pop(row, None)
             else:
@@ -325,9 +324,8 @@ def _read(
         for place, other in enumerate(others)
     ]
     table = read_table(source) if is_path else as_linked_table(table)
-    return assemble(
-        table, source, other_tables, links=links, match=[match] if isinstance(match, str) else match
-    )
+    match = [match] if isinstance(match, str) else match
+    return assemble(table, source, other_tables, links=links, match=match)
 
 
 def _as_class(value: Any) -> Hashable:

@@ -124,7 +124,7 @@ def _add_labels(
         inputs.given |= {first + int(np.searchsorted(extra, row)): gone[row] for row in gone}
         inputs.extras.append(ExtraRows(other, extra))
         inputs.shared_rows.update(matches[matches != NO_MATCH].tolist())
-        whose = "to learn from: none is for a row of this table"
+        whose = "to learn from, as its rows are not this table's (if they are, give --match)"
         if found:
             whose = f"{len(found):,} of them for rows of this table, and the others to learn from"
         notes, gone = [f"Took {count_labels(given)} from {other.name}, {whose}."], {}

@@ -10,8 +10,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from llgc_repro.labelling.identity import NO_MATCH, Records
+from llgc_repro.labelling.other_tables import with_paths_from
 from llgc_repro.tables.frames import as_table
-from llgc_repro.tables.source import ColumnOptions
+from llgc_repro.tables.reading import read_table
+from llgc_repro.tables.source import ColumnOptions, Source
 
 SIZE = 30
 IDS = {
@@ -151,6 +153,21 @@ def test_match_names_the_columns_that_still_identify_a_row():
     assert not found(frame, sheet)
     assert found(frame, sheet, ["amount"]) == {4: 4, 7: 7}
     assert not found(frame.drop(index=[4, 7]), sheet, ["amount"])
+
+
+def test_a_picture_of_the_same_name_in_another_folder_is_another_record(tmp_path):
+    for size, name in enumerate(["jan", "feb"], 1):
+        (tmp_path / name).mkdir()
+        (tmp_path / name / "IMG_1.jpg").write_bytes(b"x" * size)
+    (tmp_path / "jan-labelled.csv").write_text("path,class\nIMG_1.jpg,cat\n")
+    jan, feb, output = (
+        read_table(Source(path=tmp_path / name)) for name in ("jan", "feb", "jan-labelled.csv")
+    )
+    of_jan, of_feb = (Records(folder, "class", ColumnOptions()) for folder in (jan, feb))
+    sheet = as_table({"path": ["IMG_1.jpg"], "row_key": of_jan.keys(np.arange(1))})
+    assert of_jan.find(sheet) == of_jan.find(with_paths_from(jan, output)) == [0]
+    assert of_feb.find(sheet) == of_feb.find(with_paths_from(feb, output)) == [NO_MATCH]
+    assert with_paths_from(feb, output).texts(0) == ["../jan/IMG_1.jpg"]
 
 
 def test_a_key_is_the_same_in_every_format():
