@@ -9,7 +9,11 @@ from llgc_repro.methods.base import Method, Problem
 class Auto(Method):
     """The default: one set of settings for any table. It scales and weighs the columns itself."""
 
-    revision: ClassVar[int] = 2
+    revision: ClassVar[int] = 3
+
+    @property
+    def needs_features(self) -> bool:
+        return False
 
     def prepare(self, problem: Problem) -> PreparedAuto:
-        return PreparedAuto(problem.table)
+        return PreparedAuto(problem.table, problem.links)

@@ -1,4 +1,4 @@
-"""A table's numbers and categories, on one scale. No label has a part in it."""
+"""Step 1. A table's numbers and categories, on one scale. No label has a part in it."""
 
 from collections import Counter
 from dataclasses import dataclass
@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 
 import llgc_repro.auto.recipe as recipe
+from llgc_repro.numerics.samples import distinct_rows
 from llgc_repro.support.arrays import Floats, Integers
 from llgc_repro.support.features import ColumnGroup, Features
 
@@ -14,7 +15,7 @@ _ROUND_OFF = 1e-14
 
 
 @dataclass(frozen=True, eq=False)
-class Curve:
+class NumberScale:
     """Takes a number to the mean of its tamed z-score and its rank, and a gap to the median."""
 
     unit: float
@@ -32,7 +33,7 @@ class Curve:
             return None
         median = np.median(known / unit)
         ordered = np.sort(np.where(np.isnan(column), median, column / unit))
-        places = np.linspace(0, len(ordered) - 1, recipe.KNOTS).round().astype(int)
+        places = np.linspace(0, len(ordered) - 1, recipe.NUMBER_LEVELS).round().astype(int)
         knots = np.unique(ordered[places])
         below = ordered.searchsorted(knots, "left") / len(ordered)
         up_to = ordered.searchsorted(knots, "right") / len(ordered)
@@ -82,28 +83,30 @@ class Columns:
     def __init__(self, sample: Features) -> None:
         owners = [group for group in _of_kind(sample, "numbers") for _ in range(group.width)]
         numbers = _numbers(sample)
-        curves = {place: Curve.fit(column) for place, column in enumerate(numbers)}
-        self.curves = {place: curve for place, curve in curves.items() if curve}
+        scales = {place: NumberScale.fit(column) for place, column in enumerate(numbers)}
+        self.scales = {place: scale for place, scale in scales.items() if scale}
         is_gap = np.isnan(numbers)
-        self.gapped = np.flatnonzero(is_gap.any(axis=1) & ~is_gap.all(axis=1))
+        gapped = np.flatnonzero(is_gap.any(axis=1) & ~is_gap.all(axis=1))
+        # Numbers that are always missing together, as those of one vector are, are one gap.
+        self.gapped = gapped[distinct_rows(is_gap[gapped])[0]]
         categories = _of_kind(sample, "category")
-        self.categories = [Category.fit(np.asarray(group.usual)) for group in categories]
+        self.categories = [Category.fit(np.asarray(group.imputed)) for group in categories]
 
-        groups = [*(owners[place] for place in (*self.curves, *self.gapped)), *categories]
+        groups = [*(owners[place] for place in (*self.scales, *self.gapped)), *categories]
         self.names = [group.name for group in groups]
         # A date is several optional columns, which would otherwise outweigh the others.
         siblings = Counter(group.name for group in groups if group.optional)
         self.prior_weights = 1 / np.sqrt([siblings.get(group.name, 1) for group in groups])
         self.level_counts = np.array(
-            [0] * len(self.curves)
+            [0] * len(self.scales)
             + [2] * len(self.gapped)
             + [len(category.shares) + 1 for category in self.categories],
             dtype=int,
         )
         # Gaps and optional columns stay out of the space, where no label could weigh them.
         self.placed_numbers = {
-            line: curve
-            for line, curve in enumerate(self.curves.values())
+            line: scale
+            for line, scale in enumerate(self.scales.values())
             if not groups[line].optional
         }
         self.placed_categories = {
@@ -116,10 +119,10 @@ class Columns:
         """Columns × rows: a scaled number, or a level's code."""
         numbers = _numbers(features)
         values = np.empty((len(self.names), len(features)))
-        for line, (place, curve) in enumerate(self.curves.items()):
-            values[line] = curve(numbers[place])
-        first_category = len(self.curves) + len(self.gapped)
-        values[len(self.curves) : first_category] = np.isnan(numbers[self.gapped])
+        for line, (place, scale) in enumerate(self.scales.items()):
+            values[line] = scale(numbers[place])
+        first_category = len(self.scales) + len(self.gapped)
+        values[len(self.scales) : first_category] = np.isnan(numbers[self.gapped])
         pairs = zip(self.categories, _of_kind(features, "category"), strict=True)
         for line, (category, group) in enumerate(pairs, first_category):
             values[line] = category.codes[group.values]
@@ -137,13 +140,10 @@ class Columns:
     @property
     def discreteness(self) -> Floats:
         """For each coordinate, how far neighbours would agree in it whatever their classes."""
-        found = [
-            recipe.TIED_DISCRETENESS * curve.chance_of_tie**2
-            for curve in self.placed_numbers.values()
-        ]
+        found = [scale.chance_of_tie**2 for scale in self.placed_numbers.values()]
         for category in self.placed_categories.values():
-            found += [recipe.CATEGORY_DISCRETENESS] * len(category.shares)
-        return np.array(found)
+            found += [1] * len(category.shares)
+        return recipe.DISCRETENESS * np.array(found)
 
 
 def _of_kind(features: Features, kind: str) -> list[ColumnGroup]:

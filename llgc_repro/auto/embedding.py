@@ -1,4 +1,4 @@
-"""From a table's rows, fitted or new, to all that the kernels need of them."""
+"""Steps 1 to 4 in turn: from a table's rows, fitted or new, to all that the kernels need."""
 
 from dataclasses import dataclass, field, replace
 from typing import Self
@@ -7,12 +7,11 @@ import numpy as np
 from scipy import sparse
 
 import llgc_repro.auto.recipe as recipe
-from llgc_repro.auto.anchors import AnchorGraph, Anchors
 from llgc_repro.auto.columns import Columns
+from llgc_repro.auto.graph import AnchorGraph, Anchors
 from llgc_repro.auto.levels import Levels
-from llgc_repro.auto.raw_rows import odds_from_sizes, odds_from_sparsity, raw_rows
 from llgc_repro.auto.space import Space
-from llgc_repro.auto.topics import Topics
+from llgc_repro.auto.texts import Topics, is_like_text, raw_rows
 from llgc_repro.numerics.blocks import in_blocks
 from llgc_repro.numerics.samples import sample_rows
 from llgc_repro.support.arrays import Floats, Integers, Matrix, dense
@@ -23,7 +22,9 @@ _BLOCK_ROWS, _BLOCK_CELLS = 4096, 2**21
 
 
 @dataclass(frozen=True, eq=False)
-class Rows:
+class Embedded:
+    """Some rows, as the kernels see them."""
+
     points: Floats
     shares: sparse.csr_array  # in the anchors
     anchor: Integers  # the nearest
@@ -31,10 +32,14 @@ class Rows:
     levels: Integers
     vectors: list[Matrix]  # for each text column
     topics: list[Floats]
-    factors: dict[str, Floats] = field(default_factory=dict)  # F, for each further kernel FFᵀ
+    factors: dict[str, Floats] = field(default_factory=dict)  # F, for each kernel exp(FFᵀ - 1)
 
     def __len__(self) -> int:
         return len(self.points)
+
+    @property
+    def coordinates(self) -> Floats:
+        return np.column_stack([self.points, self.sparseness])
 
     def __getitem__(self, rows: Integers | slice) -> Self:
         return type(self)(
@@ -53,13 +58,10 @@ class Embedding:
     """Its size does not grow with the rows, so a new row costs the same in any table."""
 
     @without_blas_threads()
-    def fit_transform(self, features: Features) -> tuple[Rows, AnchorGraph]:
-        self.hypotheses: list[tuple[dict[str, float], float]] = []
+    def fit_transform(self, features: Features) -> tuple[Embedded, AnchorGraph]:
         self.sparse_columns = _fullest_columns(features)
         self.width = sum(_dense_width(group) for group in features.groups) or 1
-        affordable = max(recipe.SAMPLED_CELLS // self.width, recipe.FEWEST_SAMPLED_ROWS)
-        count = min(recipe.SAMPLED_ROWS, affordable)
-        sample = self._table(features, sample_rows(len(features), count))
+        sample = self._table(features, sample_rows(len(features), recipe.SAMPLED_ROWS))
         self.columns = Columns(sample)
         values = self.columns.values(sample)
         self.levels = Levels(values, self.columns.level_counts)
@@ -67,14 +69,10 @@ class Embedding:
         varies = (coordinates != coordinates[0]).any()
         self.space = Space(coordinates, self.columns.discreteness) if varies else None
 
-        raw_odds = [odds_from_sizes(sample)] + [
-            odds_from_sparsity(features.groups[place].values, columns)
-            for place, columns in self.sparse_columns.items()
-        ]
-        self.raw_odds = max(raw_odds)
-        self.text_odds = (
-            _text_odds(features, self.raw_odds) if self.space else recipe.TEXT_ALONE_ODDS
+        is_cut = any(
+            len(kept) < features.groups[at].width for at, kept in self.sparse_columns.items()
         )
+        self.reads_raw_rows = is_cut or is_like_text(sample)
         texts = self._texts(features)
         self.texts = [replace(text, values=None) for text in texts]
         self.topics = [Topics() for _ in texts]
@@ -87,11 +85,11 @@ class Embedding:
         nearest, squares = self.anchors.nearest(points)
         reach = _reach(squares)
         self.usual_reach = reach.mean() or 1
-        self.usual_sparseness = np.log(reach / self.usual_reach + recipe.LEAST_REACH).mean()
+        self.usual_sparseness = np.log1p(reach / self.usual_reach).mean()
         rows = self._rows(points, nearest, squares, levels, texts, topics)
         return rows, AnchorGraph(self.anchors.graph(nearest, squares), rows.shares.mean(axis=0))
 
-    def transform(self, features: Features) -> Rows:
+    def transform(self, features: Features) -> Embedded:
         texts = self._texts(features)
         topics = [
             each.transform(text.values) for each, text in zip(self.topics, texts, strict=True)
@@ -125,9 +123,9 @@ class Embedding:
         levels: Integers,
         texts: list[ColumnGroup],
         topics: list[Floats],
-    ) -> Rows:
-        sparseness = np.log(_reach(squares) / self.usual_reach + recipe.LEAST_REACH)
-        return Rows(
+    ) -> Embedded:
+        sparseness = np.log1p(_reach(squares) / self.usual_reach)
+        return Embedded(
             points=points,
             shares=self.anchors.shares(nearest, squares),
             anchor=nearest[:, 0].copy(),
@@ -139,16 +137,17 @@ class Embedding:
 
     def _table(self, features: Features, rows: Integers | slice) -> Features:
         """Some rows, with a sparse matrix cut down to its fullest columns and made dense."""
-        groups = list(features[rows].groups)
+        some = features[rows]
+        groups = list(some.groups)
         for place, group in enumerate(groups):
             if group.kind == "numbers":
                 columns = self.sparse_columns.get(place, slice(None))
                 groups[place] = replace(group, values=dense(group.values[:, columns]))
-        return Features(tuple(groups))
+        return replace(some, groups=tuple(groups))
 
     def _texts(self, features: Features) -> list[ColumnGroup]:
         texts = [group for group in features.groups if group.kind == "text"]
-        if self.raw_odds:
+        if self.reads_raw_rows:
             texts.append(raw_rows(features))
         return sorted(texts, key=lambda text: text.optional)
 
@@ -172,13 +171,3 @@ def _fullest_columns(features: Features) -> dict[int, Integers]:
             filled = np.bincount(group.values.indices, minlength=group.width)
             fullest[place] = np.argsort(-filled, kind="stable")[: recipe.WEIGHED_COLUMNS]
     return fullest
-
-
-def _text_odds(features: Features, raw_odds: float) -> float:
-    """The odds, before any label, that the classes follow the text and not the other columns."""
-    odds = [
-        recipe.OPTIONAL_TEXT_ODDS if group.optional else recipe.TEXT_ODDS
-        for group in features.groups
-        if group.kind == "text"
-    ]
-    return max([raw_odds, *odds])

@@ -1,4 +1,4 @@
-"""The kernels, of which the covariance of two rows' classes is a weighted sum."""
+"""Step 5. The covariance of two rows' classes is a weighted sum of kernels."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -6,34 +6,40 @@ from dataclasses import dataclass
 import numpy as np
 
 import llgc_repro.auto.recipe as recipe
-from llgc_repro.auto.anchors import AnchorGraph
-from llgc_repro.auto.embedding import Embedding, Rows
-from llgc_repro.auto.topics import Cosines
+from llgc_repro.auto.embedding import Embedded, Embedding
+from llgc_repro.auto.graph import AnchorGraph
+from llgc_repro.auto.texts import Cosines
 from llgc_repro.numerics.blocks import CACHED_CELLS, FULL_SPEED_ROWS, in_blocks
 from llgc_repro.numerics.matrices import squared_lengths
 from llgc_repro.support.arrays import Floats
 
-# A kernel's name, and the number of its text column or else 0.
-Key = tuple[str, int]
-NOISE, ADDITIVE, INTERACTIONS = ("noise", 0), ("additive", 0), ("interactions", 0)
-
 
 @dataclass(frozen=True, eq=False)
 class Weights:
-    variances: dict[Key, float]
+    variances: dict[str, float]  # by kernel, as multiples of the noise's
     columns: Floats  # they sum to 1
-    manifold_chance: float = 0.0
-    gain: float = 0.0  # in log likelihood for each label, part of which is overfitting
+
+    def times(self, factors: dict[str, float]) -> "Weights":
+        """With some kernels' variances multiplied. A kernel of texts stands for every text's."""
+        variances = {
+            name: variance * factors.get(name.split()[0], 1)
+            for name, variance in self.variances.items()
+        }
+        return Weights(variances, self.columns)
+
+
+def of_text(kernel: str, number: int) -> str:
+    """The name of that kernel for one of the texts."""
+    return f"{kernel} {number}"
 
 
 class Kernels:
     """Between any rows and the fixed rows `basis`. Most have a mean variance of about 1."""
 
     def __init__(
-        self, embedding: Embedding, graph: AnchorGraph, basis: Rows, weights: Weights
+        self, embedding: Embedding, graph: AnchorGraph, basis: Embedded, weights: Weights
     ) -> None:
         self.basis, self.levels, self.variances = basis, embedding.levels, weights.variances
-        self.local_decay = recipe.LOCAL_DECAY / embedding.usual_reach**2
         self.along_graph = {
             name: np.ascontiguousarray((basis.shares @ kernel).T)
             for name, kernel in graph.kernels.items()
@@ -50,36 +56,33 @@ class Kernels:
         self.remoteness = weights * self.levels.remoteness
         self.basis_remoteness = self.remoteness[self.basis.levels].sum(axis=1)
 
-    def of_space(self, rows: Rows) -> Iterator[tuple[Key, Floats]]:
+    def of_space(self, rows: Embedded) -> Iterator[tuple[str, Floats]]:
         """The kernels in which no column has a weight of its own. Each is a new array."""
         basis = self.basis
-        yield ("offset", 0), np.ones((len(rows), len(basis)))
+        yield "offset", np.ones((len(rows), len(basis)))
         for name, kernel in self.along_graph.items():
-            yield (name, 0), rows.shares @ kernel
+            yield name, rows.shares @ kernel
         products = rows.points @ basis.points.T
-        squares = (
-            squared_lengths(rows.points)[:, None] + squared_lengths(basis.points) - 2 * products
-        )
-        yield ("linear", 0), products
-        yield ("gaussian", 0), np.exp(-squares)
-        yield ("local", 0), np.exp(squares * -self.local_decay)
-        yield ("sparseness", 0), np.outer(rows.sparseness, basis.sparseness)
-        for name, factor in rows.factors.items():
-            yield (name, 0), factor @ basis.factors[name].T
+        lengths = squared_lengths(rows.points)[:, None] + squared_lengths(basis.points)
+        yield "gaussian", np.exp(2 * products - lengths)
+        yield "linear", products
+        yield "sparseness", np.outer(rows.sparseness, basis.sparseness)
         for text, cosines in enumerate(self.cosines):
-            yield ("topics", text), rows.topics[text] @ basis.topics[text].T
-            yield ("words", text), np.expm1(cosines(rows.vectors[text]).clip(max=2)) / np.expm1(1)
+            yield of_text("topics", text), rows.topics[text] @ basis.topics[text].T
+            yield of_text("words", text), np.expm1(cosines(rows.vectors[text])) / np.expm1(1)
+        for name, factor in rows.factors.items():
+            yield name, np.exp(factor @ basis.factors[name].T.astype(float) - 1)
 
-    def of_columns(self, rows: Rows) -> Iterator[tuple[Key, Floats]]:
+    def of_columns(self, rows: Embedded) -> Iterator[tuple[str, Floats]]:
         """Two functions of d = Σ weight × the distance in one column: -d, centred, and exp(-d)."""
         indicators = self.levels.indicators(rows.levels)
         distances = indicators @ self.distances
         remoteness = indicators @ self.remoteness
-        yield ADDITIVE, remoteness[:, None] + self.basis_remoteness - distances
-        yield INTERACTIONS, np.exp(distances / -recipe.INTERACTION_RANGE)
+        yield "additive", remoteness[:, None] + self.basis_remoteness - distances
+        yield "interactions", np.exp(distances / -recipe.INTERACTION_RANGE)
 
     def covariance(
-        self, rows: Rows, finish: Callable[[Floats, Rows], np.ndarray] | None = None
+        self, rows: Embedded, finish: Callable[[Floats, Embedded], np.ndarray] | None = None
     ) -> np.ndarray:
         """Rows × basis, or what `finish` makes of each block of it and that block's rows."""
 
@@ -87,8 +90,8 @@ class Kernels:
             some = rows[block]
             total = np.zeros((len(some), len(self.basis)))
             for kernels in (self.of_space(some), self.of_columns(some)):
-                for key, kernel in kernels:
-                    kernel *= self.variances[key]
+                for name, kernel in kernels:
+                    kernel *= self.variances.get(name, 0)
                     total += kernel
             return finish(total, some) if finish else total
 

@@ -1,60 +1,137 @@
 """`auto` on one table: everything that needs no label, then a small regression for each solve."""
 
-from dataclasses import replace
+from collections import defaultdict
+from dataclasses import dataclass, replace
 from functools import cached_property
 
+import numpy as np
 from scipy import sparse
 
 import llgc_repro.auto.recipe as recipe
 import llgc_repro.auto.suggestion as suggestion
-from llgc_repro.auto.classifier import Classifier
-from llgc_repro.auto.embedding import Embedding
-from llgc_repro.auto.kernels import NOISE, Kernels
+from llgc_repro.auto.embedding import Embedded, Embedding
+from llgc_repro.auto.kernels import Kernels, of_text
+from llgc_repro.auto.probabilities import Calibration, Discriminant, soft_labels
+from llgc_repro.auto.regression import Regression
 from llgc_repro.auto.suggestion import RowList
-from llgc_repro.auto.weighing import prior_weights
+from llgc_repro.auto.weights import Hypothesis, fit_weights, hypotheses, prior_weights
 from llgc_repro.methods.base import Labels, Prediction, Prepared
+from llgc_repro.numerics.samples import sample_rows
 from llgc_repro.numerics.structure import reached_from
 from llgc_repro.support.arrays import Floats, Integers, first_largest
 from llgc_repro.support.features import Features
+from llgc_repro.support.threads import without_blas_threads
+
+# A sample of many labels takes so many of each class in turn.
+_LABELS_A_TURN = 4
 
 
 class PreparedAuto(Prepared):
+    """Steps 1 to 4."""
+
+    noise = 1.0  # the variance of a label around its score, and the unit of every covariance
+
     def __init__(self, features: Features, links: sparse.csr_array | None = None) -> None:
         self.embedding = Embedding()
         self.rows, self.graph = self.embedding.fit_transform(features)
         self.points = self.rows.points
-        self.weights = prior_weights(self.embedding)
-        self.noise = self.weights.variances[NOISE]
+        self.further_hypotheses: list[Hypothesis] = []
 
     def add_kernels(
         self, factors: dict[str, Floats], hypotheses: list[tuple[dict[str, float], float]]
     ) -> None:
-        """A kernel FFᵀ for each of `factors`, and the variances and odds of some hypotheses."""
+        """A kernel exp(FFᵀ - 1) for each of `factors`, and the hypotheses that use them."""
         self.rows = replace(self.rows, factors=factors)
-        self.embedding.hypotheses = hypotheses
-        self.weights = prior_weights(self.embedding)
+        self.further_hypotheses = [Hypothesis(*each) for each in hypotheses]
 
-    def fit(self, labels: Labels, variances: dict[str, float] = recipe.TABLE) -> "FittedAuto":
-        """`variances` are the kernels' first weights in an ordinary table."""
-        return FittedAuto(self, labels, variances)
+    def hypotheses(self, table: dict[str, float] | None = None) -> list[Hypothesis]:
+        return hypotheses(self.embedding, table or recipe.TABLE) + self.further_hypotheses
+
+    def fit(self, labels: Labels, variances: dict[str, float] | None = None) -> "FittedAuto":
+        """`variances` may replace those that the kernels are expected to have in a table."""
+        if variances and (noise := variances.get("noise")):
+            variances = {name: variances[name] / noise for name in recipe.TABLE}
+        return FittedAuto(self, labels, self.hypotheses(variances))
 
     def solve(self, labels: Labels) -> Prediction:
         return self.fit(labels).prediction
 
     def covariance(self, rows: Integers, others: Integers) -> Floats:
         """`rows` × `others`, before any label has weighed the kernels."""
-        kernels = Kernels(self.embedding, self.graph, self.rows[others], self.weights)
+        weights = prior_weights(self.embedding, self.hypotheses())
+        kernels = Kernels(self.embedding, self.graph, self.rows[others], weights)
         return kernels.covariance(self.rows[rows])
 
     def suggest(self, count: int, labelled: RowList, skip: RowList = ()) -> Integers:
         return suggestion.before_classes(self, count, labelled, skip)
 
 
-class FittedAuto(Classifier):
-    def __init__(self, prepared: PreparedAuto, labels: Labels, variances: dict[str, float]) -> None:
-        super().__init__(prepared.embedding, prepared.graph, prepared.rows, labels, variances)
-        self.prepared = prepared
-        self.noise = self.weights.variances[NOISE]
+@dataclass(frozen=True, eq=False)
+class AutoPredictor:
+    """Gives any rows their probabilities, the fitted ones and new ones alike."""
+
+    embedding: Embedding
+    kernels: Kernels
+    coefficients: Floats
+    discriminant: Discriminant
+    discriminant_weight: float
+    calibration: Calibration
+
+    def __call__(self, new: Features) -> Floats:
+        return self.probabilities(self.embedding.transform(new))
+
+    def probabilities(self, rows: Embedded) -> Floats:
+        def finish(covariance: Floats, some: Embedded) -> Floats:
+            opinion = self.discriminant_weight * self.discriminant(some.coordinates)
+            return self.calibration(_uncentred(covariance @ self.coefficients) + opinion)
+
+        return self.kernels.covariance(rows, finish)
+
+
+class FittedAuto:
+    """Steps 5 to 8."""
+
+    noise = PreparedAuto.noise
+
+    @without_blas_threads()
+    def __init__(
+        self, prepared: PreparedAuto, labels: Labels, hypotheses: list[Hypothesis]
+    ) -> None:
+        self.prepared, self.rows, self.labels = prepared, prepared.rows, labels
+        embedding, graph = prepared.embedding, prepared.graph
+
+        order = _by_turns(labels.classes)
+        few = order[: recipe.LIKELIHOOD_LABELS]
+        self.weights = fit_weights(embedding, graph, hypotheses, self._at(few), self._targets(few))
+
+        self.basis = np.sort(order[: recipe.BASIS_LABELS])
+        self.regressed = sample_rows(len(order), recipe.REGRESSED_LABELS)
+        self.kernels = kernels = Kernels(embedding, graph, self._at(self.basis), self.weights)
+        self.among_basis = kernels.covariance(kernels.basis)
+        is_whole = np.array_equal(self.basis, self.regressed)
+        to_basis = self.among_basis if is_whole else kernels.covariance(self._at(self.regressed))
+        self.regression = Regression(self.among_basis, to_basis, self._targets(self.regressed))
+        coefficients = self.regression.coefficients
+
+        sample = self.rows[sample_rows(len(self.rows), recipe.SAMPLED_ROWS)]
+        scores = _uncentred(kernels.covariance(sample) @ coefficients)
+        discriminant = Discriminant(sample.coordinates, soft_labels(scores, len(order)))
+        weight = recipe.DISCRIMINANT_WEIGHT * (1 - self._share_outside_the_space())
+        opinions = weight * discriminant(self._at(self.regressed).coordinates)
+        self.left_out_scores = _uncentred(self.regression.left_out) + opinions
+        tested = sample_rows(len(self.regressed), recipe.SAMPLED_ROWS)
+        classes = labels.classes[self.regressed[tested]]
+        calibration = Calibration(self.left_out_scores[tested], classes)
+        self.predictor = AutoPredictor(
+            embedding, kernels, coefficients, discriminant, weight, calibration
+        )
+
+    @cached_property
+    def probabilities(self) -> Floats:
+        return self.predictor.probabilities(self.rows)
+
+    def probabilities_of(self, rows: Integers) -> Floats:
+        return self.predictor.probabilities(self.rows[rows])
 
     @cached_property
     def prediction(self) -> Prediction:
@@ -62,13 +139,20 @@ class FittedAuto(Classifier):
         unreached = ~reached_from(components, self.labels.rows)
         return Prediction(first_largest(self.probabilities), self.probabilities, unreached)
 
-    def covariance(self, rows: Integers, others: Integers) -> Floats:
-        """`rows` × `others`, with the kernels as the labels weighed them."""
-        kernels = Kernels(self.embedding, self.prepared.graph, self.rows[others], self.weights)
-        return kernels.covariance(self.rows[rows])
+    @cached_property
+    def left_out(self) -> Floats:
+        """Each label's probabilities, given the other labels."""
+        probabilities = self.probabilities[self.labels.rows]
+        probabilities[self.regressed] = self.predictor.calibration(self.left_out_scores)
+        return probabilities
 
-    def probabilities_of(self, rows: Integers) -> Floats:
-        return self.predictor.probabilities(self.rows[rows])
+    def covariance(
+        self, rows: Integers, others: Integers, factors: dict[str, float] | None = None
+    ) -> Floats:
+        """`rows` × `others`, with the kernels as the labels weighed them, times their `factors`."""
+        weights = self.weights.times(factors or {})
+        kernels = Kernels(self.prepared.embedding, self.prepared.graph, self.rows[others], weights)
+        return kernels.covariance(self.rows[rows])
 
     def upper_bounds(self, deviations: float) -> Floats:
         """Every row's regression scores, plus so many of their posterior standard deviations."""
@@ -78,3 +162,74 @@ class FittedAuto(Classifier):
 
     def suggest(self, count: int, find: int | None = None, skip: RowList = ()) -> Integers:
         return suggestion.given_classes(self, count, find, skip)
+
+    @property
+    def importances(self) -> dict[str, float]:
+        """Each column's share of the variance: a text's own, or by the columns' weights."""
+        embedding, of_texts = self.prepared.embedding, self._text_variances()
+        distances = self.weights.columns * embedding.levels.spreads
+        of_columns = (self._total_variance() - sum(of_texts)) / (distances.sum() or 1)
+        found: defaultdict[str, float] = defaultdict(float)
+        for column, distance in zip(embedding.levels.columns, distances, strict=True):
+            found[embedding.columns.names[column]] += of_columns * distance
+        for text, variance in zip(embedding.texts, of_texts, strict=True):
+            found[text.name] += variance
+        total = sum(found.values()) or 1
+        ranked = sorted(found, key=lambda name: -found[name])
+        return {name: float(found[name] / total) for name in ranked if name}
+
+    def weightiest_labels(self, classes: Integers) -> Integers:
+        """For each row, the labelled row with the largest weight in its score for `classes`."""
+        projection = self.regression.projection
+        smoother = projection @ (projection.T @ self.among_basis)
+        basis_classes = self.labels.classes[self.basis]
+
+        def weightiest_of(wanted: int) -> Integers:
+            own = np.flatnonzero(basis_classes == wanted)
+            rows = self.rows[np.flatnonzero(classes == wanted)]
+            return own[
+                self.kernels.covariance(rows, lambda k, _: first_largest(k @ smoother[:, own]))
+            ]
+
+        found = np.zeros(len(classes), dtype=int)
+        for each in np.intersect1d(classes, basis_classes):
+            found[classes == each] = weightiest_of(each)
+        return self.labels.rows[self.basis[found]]
+
+    def _at(self, places: Integers) -> Embedded:
+        return self.rows[self.labels.rows[places]]
+
+    def _targets(self, places: Integers) -> Floats:
+        """One-hot, less the uniform guess, which is the mean of the prior."""
+        count = self.labels.class_count
+        return (self.labels.classes[places, None] == np.arange(count)) - 1 / count
+
+    def _total_variance(self) -> float:
+        """That of the kernels which tell rows apart."""
+        return sum(each for name, each in self.weights.variances.items() if name != "offset")
+
+    def _text_variances(self) -> list[float]:
+        return [
+            sum(self.weights.variances[of_text(kernel, number)] for kernel in recipe.TEXT)
+            for number in range(len(self.prepared.embedding.texts))
+        ]
+
+    def _share_outside_the_space(self) -> float:
+        """The variance that the discriminant cannot see. With no columns, a text is the space."""
+        of_texts = sum(self._text_variances()) if self.prepared.embedding.space else 0
+        of_factors = sum(self.weights.variances[name] for name in self.rows.factors)
+        return (of_texts + of_factors) / self._total_variance()
+
+
+def _uncentred(scores: Floats) -> Floats:
+    """With the uniform guess added back, a score estimates a probability."""
+    return scores + 1 / scores.shape[1]
+
+
+def _by_turns(classes: Integers) -> Integers:
+    """A seeded order of the labels, any start of which does the rare classes justice."""
+    shuffled = np.random.default_rng(0).permutation(len(classes))
+    by_class = shuffled[np.argsort(classes[shuffled], kind="stable")]
+    ordered = classes[by_class]
+    ranks = np.arange(len(classes)) - ordered.searchsorted(ordered)
+    return by_class[np.argsort(ranks // _LABELS_A_TURN, kind="stable")]

@@ -1,4 +1,7 @@
-"""Gaussian-process regression on the one-hot labels."""
+"""Step 7. Gaussian-process regression on the one-hot labels gives each row its scores.
+
+Rasmussen and Williams (2006), sections 6.5 (least-squares classification) and 8.3.1.
+"""
 
 import numpy as np
 
@@ -11,36 +14,27 @@ _JITTER = 1e-7
 
 
 class Regression:
-    """Scores are K(row, basis) @ coefficients: the "subset of regressors" (Wahba 1990).
+    """Scores are K(row, basis) @ coefficients: the "subset of regressors".
 
-    If the basis is all the labelled rows, that is the exact K(row, labelled) (K + noise I)⁻¹ Y.
+    If the basis is all the labelled rows, that is the exact K(row, labelled) (K + I)⁻¹ Y.
     """
 
-    def __init__(
-        self, among_basis: Floats, to_basis: Floats, targets: Floats, noise: float
-    ) -> None:
+    def __init__(self, among_basis: Floats, to_basis: Floats, targets: Floats) -> None:
         identity = np.eye(len(among_basis))
-        root = inverse_root(among_basis + _JITTER * noise * identity)
+        root = inverse_root(among_basis + _JITTER * identity)
         features = to_basis @ root.T
-        posterior_root = inverse_root(features.T @ features + noise * identity)
-        # The labels' fitted scores are influence @ influenceᵀ @ Y.
+        posterior_root = inverse_root(features.T @ features + identity)
         self.projection = (posterior_root @ root).T
-        self.influence = features @ posterior_root.T
-        summed = self.influence.T @ targets
+        # The labels' fitted scores are influence @ influenceᵀ @ Y.
+        influence = features @ posterior_root.T
+        summed = influence.T @ targets
         self.coefficients = self.projection @ summed
-        leverages = squared_lengths(self.influence)[:, None]
-        residuals = targets - self.influence @ summed
-        self.left_out_errors = residuals / (1 - leverages)
+        residuals = targets - influence @ summed
+        # Each label's scores from the others alone (equation 5.12).
+        self.left_out = targets - residuals / (1 - squared_lengths(influence)[:, None])
         self.noise_variances = (residuals * targets).mean(axis=0)  # at the likeliest overall scale
-        self.targets = targets
 
     def upper_bounds(self, to_basis: Floats, deviations: float) -> Floats:
         """The scores, plus so many of their posterior standard deviations."""
         variances = squared_lengths(to_basis @ self.projection)[:, None] * self.noise_variances
         return to_basis @ self.coefficients + deviations * np.sqrt(variances)
-
-    def left_out(self, mean_to_basis: Floats) -> Floats:
-        """Each label's scores from the others alone, less the mean that all rows then have."""
-        pull_on_mean = self.influence @ (mean_to_basis @ self.projection)
-        means = mean_to_basis @ self.coefficients - pull_on_mean[:, None] * self.left_out_errors
-        return self.targets - self.left_out_errors - means

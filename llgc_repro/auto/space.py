@@ -1,11 +1,11 @@
-"""The space in which `auto` judges what is near. No label has a part in it."""
+"""Step 2. The space in which `auto` judges what is near. No label has a part in it."""
 
 import numpy as np
 
 import llgc_repro.auto.recipe as recipe
 from llgc_repro.numerics.nearest_few import nearest_few
 from llgc_repro.numerics.principal_axes import principal_axes
-from llgc_repro.numerics.samples import distinct_points, sample_rows
+from llgc_repro.numerics.samples import distinct_points
 from llgc_repro.numerics.structure import directed
 from llgc_repro.support.arrays import Floats, Integers
 
@@ -25,7 +25,7 @@ class Space:
         column_variances = np.einsum("ij,ij->j", sample, sample) / len(sample)
         # A column has a variance of about 1, so many faint coordinates do not make a table wide.
         width = column_variances.sum()
-        self.wideness = min(1, width / recipe.WIDE_COLUMNS) ** 2
+        self.wideness = min(1, width / recipe.AXES) ** 2
         axes, variances = principal_axes(sample, recipe.AXES)
         noise = self.wideness * _noise(variances, width, *sample.shape)
         self.projection = axes * np.maximum(1 - noise / variances, recipe.LEAST_GAIN)
@@ -34,7 +34,7 @@ class Space:
         # graph in parts. So a discrete column is given the steps that a continuous one would have.
         allowances = discreteness * column_variances
         allowance = (axes.T * allowances) @ axes / width
-        points = sample[sample_rows(len(sample), recipe.WHITENING_ROWS)] @ self.projection
+        points = sample @ self.projection
         self.projection = self.projection @ _whitening(points[distinct_points(points)], allowance)
 
         self.origin = centre @ self.projection

@@ -222,6 +222,17 @@ def test_the_labels_overrule_column_sizes_that_mislead(width):
     assert misleading > accuracy(prepare(features), classes, 60) - 0.02
 
 
+def test_labels_chosen_by_likeness_leave_the_rare_class_its_rows():
+    random = np.random.default_rng(0)
+    features = random.normal(size=(1000, 5))
+    classes = (features[:, 0] + random.logistic(size=1000) / 3 > 2).astype(int)
+    hunted = np.argsort(-features[:, 0])[:100]
+    prediction = solve(prepare(features), hunted, classes[hunted])[1]
+    chances = prediction.probabilities[:, int(classes[hunted.min()] == 0)]
+    assert np.delete(chances, hunted).sum() > np.delete(classes, hunted).sum() / 2
+    assert prediction.probabilities.max() < 0.999
+
+
 @settings(derandomize=True, deadline=None, max_examples=150)
 @given(st.data())
 def test_any_table_and_labels_give_probabilities(data):

@@ -2,23 +2,26 @@
 
 import numpy as np
 import pytest
-from scipy import optimize, sparse, stats
+from scipy import linalg, optimize, sparse, stats
 from scipy.spatial.distance import cdist
+from scipy.special import expit, softmax
 from sklearn.decomposition import PCA
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.gaussian_process.kernels import DotProduct
 from sklearn.kernel_ridge import KernelRidge
+from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import normalize
 
 from llgc_repro.auto import recipe
-from llgc_repro.auto.anchors import diffusion_kernel
-from llgc_repro.auto.confidence import softmax
-from llgc_repro.auto.kernels import ADDITIVE, INTERACTIONS, NOISE, Kernels, Weights
+from llgc_repro.auto.graph import diffusion_kernel
+from llgc_repro.auto.kernels import Kernels, Weights
 from llgc_repro.auto.prepared import PreparedAuto
+from llgc_repro.auto.probabilities import Calibration, Discriminant, soft_labels
 from llgc_repro.auto.regression import Regression
 from llgc_repro.auto.space import Space, _step_covariance
-from llgc_repro.auto.topics import Cosines
-from llgc_repro.auto.weighing import Likelihood, prior_weights
+from llgc_repro.auto.texts import Cosines
+from llgc_repro.auto.weights import Hypothesis, MarginalLikelihood, fit_weights, prior_weights
 from llgc_repro.graphs.knn import KnnGraph
 from llgc_repro.numerics.nearest_few import nearest_few
 from llgc_repro.numerics.principal_axes import principal_axes
@@ -65,38 +68,35 @@ def test_the_column_kernels_are_functions_of_a_weighted_distance(prepared):
     centring = np.eye(60) - 1 / 60
     kernels = Kernels(prepared.embedding, prepared.graph, rows, Weights({}, weights))
     found = dict(kernels.of_columns(rows))
-    np.testing.assert_allclose(found[ADDITIVE], -centring @ distances @ centring, atol=1e-12)
-    np.testing.assert_allclose(found[INTERACTIONS], np.exp(-distances / recipe.INTERACTION_RANGE))
+    np.testing.assert_allclose(found["additive"], -centring @ distances @ centring, atol=1e-12)
+    np.testing.assert_allclose(found["interactions"], np.exp(-distances / recipe.INTERACTION_RANGE))
 
 
 @pytest.mark.parametrize("layout", [sparse.csr_array, sparse.csr_array.toarray])
 def test_cosines_are_centred(layout):
     centred = WORDS.toarray() - WORDS.mean(axis=0)
-    expected = centred @ centred[ROWS].T / np.square(centred).sum(axis=1).mean()
+    expected = 1 - cdist(centred, centred[ROWS], "cosine")
     found = Cosines(layout(WORDS[ROWS]), WORDS.mean(axis=0))(layout(WORDS))
     np.testing.assert_allclose(found, expected, atol=1e-12)
 
 
 def test_the_regression_is_kernel_ridge_with_its_leave_one_out():
     kernel = np.exp(-cdist(POINTS, POINTS[ROWS], "sqeuclidean"))
-    regression = Regression(kernel[ROWS], kernel[ROWS], TARGETS, noise=0.3)
-    ridge = KernelRidge(alpha=0.3, kernel="rbf", gamma=1)
+    regression = Regression(kernel[ROWS], kernel[ROWS], TARGETS)
+    ridge = KernelRidge(alpha=1, kernel="rbf", gamma=1)
     expected = ridge.fit(POINTS[ROWS], TARGETS).predict(POINTS)
     np.testing.assert_allclose(kernel @ regression.coefficients, expected, atol=1e-6)
-    for out, found in enumerate(regression.left_out(kernel.mean(axis=0))):
+    for out, found in enumerate(regression.left_out):
         ridge.fit(POINTS[np.delete(ROWS, out)], np.delete(TARGETS, out, axis=0))
-        scores = ridge.predict(POINTS)
-        np.testing.assert_allclose(found, scores[ROWS[out]] - scores.mean(axis=0), atol=1e-6)
+        np.testing.assert_allclose(found, ridge.predict(POINTS)[ROWS[out]], atol=1e-6)
 
 
 def test_the_upper_bounds_are_those_of_bayesian_linear_regression():
     kernel, basis = POINTS @ POINTS[:3].T, POINTS[:3] @ POINTS[:3].T
-    regression = Regression(basis, kernel[ROWS], TARGETS, noise=0.3)
-    covariance = POINTS[ROWS] @ POINTS[ROWS].T + 0.3 * np.eye(len(ROWS))
+    regression = Regression(basis, kernel[ROWS], TARGETS)
+    covariance = POINTS[ROWS] @ POINTS[ROWS].T + np.eye(len(ROWS))
     size = TARGETS[:, 0] @ np.linalg.solve(covariance, TARGETS[:, 0]) / len(ROWS)
-    process = GaussianProcessRegressor(
-        size * DotProduct(0, "fixed"), alpha=0.3 * size, optimizer=None
-    )
+    process = GaussianProcessRegressor(size * DotProduct(0, "fixed"), alpha=size, optimizer=None)
     means, deviations = process.fit(POINTS[ROWS], TARGETS).predict(POINTS, return_std=True)
     np.testing.assert_allclose(
         regression.upper_bounds(kernel, 2), means + 2 * deviations, atol=1e-5
@@ -105,35 +105,90 @@ def test_the_upper_bounds_are_those_of_bayesian_linear_regression():
 
 def test_with_a_smaller_basis_the_regression_is_nystroms():
     kernel = np.exp(-cdist(POINTS, POINTS[ROWS], "sqeuclidean"))
-    regression = Regression(kernel[ROWS], kernel, POINTS, noise=0.3)
+    regression = Regression(kernel[ROWS], kernel, POINTS)
     approximation = kernel @ np.linalg.inv(kernel[ROWS]) @ kernel.T
-    ridge = KernelRidge(alpha=0.3, kernel="precomputed").fit(approximation, POINTS)
+    ridge = KernelRidge(alpha=1, kernel="precomputed").fit(approximation, POINTS)
     expected = ridge.predict(approximation)
     np.testing.assert_allclose(kernel @ regression.coefficients, expected, atol=1e-6)
 
 
-def test_the_likelihood_is_a_gaussians_at_its_best_scale_and_has_the_true_gradient(prepared):
-    embedding, labelled = prepared.embedding, prepared.rows[ROWS]
-    keys = list(prior_weights(embedding).variances)
-    likelihood = Likelihood(embedding, prepared.graph, labelled, TARGETS, keys)
+def scipys_likelihood(prepared, rows, weights, targets):
+    """Of the free columns of `targets` together, at their best overall scale."""
+    labelled = prepared.rows[rows]
+    kernels = Kernels(prepared.embedding, prepared.graph, labelled, weights)
+    covariance = kernels.covariance(labelled) + np.eye(len(rows))
+    free = (targets @ linalg.null_space(np.ones((1, targets.shape[1])))).T
+    return -optimize.minimize_scalar(
+        lambda size: -np.sum(stats.multivariate_normal.logpdf(free, cov=size * covariance)),
+        bounds=(1e-4, 10),
+        options={"xatol": 1e-10},
+    ).fun
 
-    def split(logs):
-        return np.exp(logs[: len(keys)]), softmax(logs[len(keys) :])
+
+def test_the_likelihood_is_a_gaussians_at_its_best_scale_and_has_the_true_gradient(prepared):
+    prior = prior_weights(prepared.embedding, prepared.hypotheses())
+    kernels = Kernels(prepared.embedding, prepared.graph, prepared.rows[ROWS], prior)
+    likelihood, count = MarginalLikelihood(kernels, TARGETS), len(prior.variances)
+
+    def weights(logs):
+        variances = dict(zip(prior.variances, np.exp(logs[:count]), strict=True))
+        return Weights(variances, softmax(logs[count:]))
 
     def scipys(logs):
-        variances = dict(zip(keys, split(logs)[0], strict=True))
-        kernels = Kernels(embedding, prepared.graph, labelled, Weights(variances, split(logs)[1]))
-        covariance = kernels.covariance(labelled) + variances[NOISE] * np.eye(len(ROWS))
-        return -optimize.minimize_scalar(
-            lambda size: -stats.multivariate_normal.logpdf(TARGETS[:, 0], cov=size * covariance),
-            bounds=(1e-4, 10),
-            options={"xatol": 1e-10},
-        ).fun
+        return scipys_likelihood(prepared, ROWS, weights(logs), TARGETS)
 
-    first, second = np.random.default_rng(0).normal(size=(2, len(keys) + 4))
-    value, gradient = likelihood(*split(first), with_gradient=True)
-    assert value - likelihood(*split(second))[0] == pytest.approx(scipys(first) - scipys(second))
+    first, second = np.random.default_rng(0).normal(size=(2, count + 4))
+    value, gradient = likelihood.with_gradient(weights(first))
+    assert value - likelihood(weights(second)) == pytest.approx(scipys(first) - scipys(second))
     np.testing.assert_allclose(gradient, optimize.approx_fprime(first, scipys, 1e-5), atol=1e-4)
+
+
+def test_the_fitted_weights_are_the_mode_of_the_posterior(prepared):
+    rows, table = np.arange(30), recipe.TABLE
+    targets = np.eye(3)[np.digitize(POINTS[rows, 0], [-0.5, 0.5])] - 1 / 3
+
+    def log_posterior(logs):
+        own, columns = logs[: len(table)], logs[len(table) :]
+        variances = dict(zip(table, [*table.values()] * np.exp(own), strict=True))
+        prior = stats.norm.logpdf(own, scale=recipe.VARIANCE_WIDTH).sum()
+        prior += stats.norm.logpdf(columns, scale=recipe.COLUMN_WIDTH).sum()
+        weights = Weights(variances, softmax(columns))
+        return prior + scipys_likelihood(prepared, rows, weights, targets)
+
+    hypotheses, labelled = [Hypothesis(table, 1)], prepared.rows[rows]
+    found = fit_weights(prepared.embedding, prepared.graph, hypotheses, labelled, targets)
+    own = np.log([found.variances[name] / table[name] for name in table])
+    logs = np.append(own, np.log(found.columns) - np.log(found.columns).mean())
+    assert found.columns[0] > 0.8
+    assert np.abs(optimize.approx_fprime(logs, log_posterior, 1e-5)).max() < 0.1
+
+
+def test_soft_labels_give_each_class_its_mean_score():
+    scores = softmax(POINTS / 4 + [0.5, 0, -0.3], axis=1)
+    found = soft_labels(scores, labels=50)
+    assert np.mean(scores.argmax(axis=1) == 2) < 0.1
+    np.testing.assert_allclose(found.mean(axis=0), scores.mean(axis=0), atol=0.01)
+
+
+def test_the_discriminant_is_scikit_learns(monkeypatch):
+    monkeypatch.setattr(recipe, "DISCRIMINANT_ROUNDS", 1)
+    points, shrinkage = POINTS * [1, 2, 3] + LEVELS[:, None], recipe.DISCRIMINANT_SHRINKAGE
+    # It takes from the covariance what it adds to the sphere, which only rescales the result.
+    peer = LinearDiscriminantAnalysis("lsqr", shrinkage / (1 + shrinkage)).fit(points, LEVELS)
+    priors = np.log(peer.priors_)
+    expected = softmax((peer.decision_function(points) - priors) / (1 + shrinkage) + priors, axis=1)
+    np.testing.assert_allclose(Discriminant(points, np.eye(3)[LEVELS])(points), expected, atol=1e-4)
+
+
+def test_with_many_labels_the_temperature_is_logistic_regressions(monkeypatch):
+    monkeypatch.setattr(recipe, "CAUTION", 1)
+    random = np.random.default_rng(0)
+    scores = random.uniform(0.2, 0.8, 2000)
+    odds = np.log(scores / (1 - scores))[:, None]
+    classes = (random.random(2000) < expit(2.5 * odds[:, 0])).astype(int)
+    expected = LogisticRegression(C=1e9, fit_intercept=False).fit(odds, classes).predict_proba(odds)
+    both = np.c_[1 - scores, scores]
+    np.testing.assert_allclose(Calibration(both, classes)(both), expected, atol=0.01)
 
 
 def test_the_covariance_of_the_steps_to_neighbours():

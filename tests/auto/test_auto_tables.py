@@ -62,14 +62,11 @@ def test_balancing_finds_most_of_a_rare_class(debts):
     [
         ("SAMPLED_ROWS", 100),
         ("AXES", 6),
-        ("WHITENING_ROWS", 100),
-        ("ANCHORS", (80, 160)),
+        ("ANCHORS", 80),
         ("WEIGHED_COLUMNS", 6),
-        ("WEIGHING_LABELS", 30),
+        ("LIKELIHOOD_LABELS", 30),
         ("BASIS_LABELS", 40),
         ("REGRESSED_LABELS", 50),
-        ("CALIBRATION_ROWS", 50),
-        ("WIDE_COLUMNS", 15),
     ],
 )
 def test_past_each_size_that_bounds_the_work_little_changes(name, size, value, monkeypatch):
@@ -84,7 +81,7 @@ def test_labels_beyond_the_basis_still_count(monkeypatch):
     features = np.random.default_rng(0).random((2000, 2))
     classes = (features * 3).astype(int).sum(axis=1) % 2
     monkeypatch.setattr(recipe, "BASIS_LABELS", 100)
-    monkeypatch.setattr(recipe, "WEIGHING_LABELS", 100)
+    monkeypatch.setattr(recipe, "LIKELIHOOD_LABELS", 100)
     assert accuracy(features, classes, 1000, 1) > accuracy(features, classes, 100, 1) + 0.03
 
 
@@ -147,7 +144,7 @@ def test_that_a_value_is_missing_is_evidence():
 def test_hundreds_of_classes_get_the_nearest_labels_accuracy_and_a_true_confidence(
     anchors, monkeypatch
 ):
-    monkeypatch.setattr(recipe, "ANCHORS", (anchors, anchors))
+    monkeypatch.setattr(recipe, "ANCHORS", anchors)
     features, classes = datasets.make_blobs(2000, 12, centers=200, cluster_std=2, random_state=0)
     found = results(features, classes, 500, repeats=1)
     assert found["right"].mean() > accuracy(features, classes, 500, repeats=1, method="1nn") - 0.01

@@ -25,7 +25,8 @@ def test_each_row_leaves_the_least_variance_of_any_choice():
 
     def variance_left(rows):
         known = covariance[np.ix_(rows, rows)] + prepared.noise * np.eye(len(rows))
-        return np.trace(covariance - covariance[:, rows] @ np.linalg.inv(known) @ covariance[rows])
+        left = covariance - covariance[:, rows] @ np.linalg.inv(known) @ covariance[rows]
+        return np.delete(left.diagonal(), [5, 17]).sum()
 
     chosen = [5, 17]
     for row in prepared.suggest(6, np.array(chosen)):

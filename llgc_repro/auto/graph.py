@@ -1,4 +1,4 @@
-"""The neighbour graph, between a sample of the points. Every point is a mixture of those."""
+"""Step 4. The neighbour graph, among a sample of the points, of which the others are mixtures."""
 
 import numpy as np
 from scipy import sparse
@@ -18,7 +18,8 @@ _ROUND_OFF = 1e-12
 class Anchors:
     def __init__(self, points: Floats) -> None:
         self.distinct = distinct_points(points)
-        count = np.clip(len(self.distinct) // recipe.ROWS_PER_ANCHOR, *recipe.ANCHORS)
+        wanted = max(len(self.distinct) // recipe.ROWS_PER_ANCHOR, recipe.ANCHORS)
+        count = min(wanted, recipe.SAMPLED_ROWS)
         self.points = points[self.distinct[sample_rows(len(self.distinct), count)]]
 
     def nearest(self, points: Floats) -> tuple[Integers, Floats]:
@@ -27,17 +28,14 @@ class Anchors:
 
     def shares(self, nearest: Integers, squares: Floats) -> sparse.csr_array:
         """Points × anchors, each row summing to 1."""
-        weights = _gaussian(squares, recipe.SHARE_DECAY)
+        weights = _gaussian(squares)
         weights /= weights.sum(axis=1, keepdims=True)
         cells = weights.ravel(), nearest.ravel(), np.arange(len(nearest) + 1) * nearest.shape[1]
         return sparse.csr_array(cells, shape=(len(nearest), len(self.points)))
 
     def graph(self, nearest: Integers, squares: Floats) -> sparse.csr_array:
         """Each distinct point joins its nearest anchor to its other ones."""
-        nearest, weights = (
-            nearest[self.distinct],
-            _gaussian(squares[self.distinct], recipe.EDGE_DECAY),
-        )
+        nearest, weights = nearest[self.distinct], _gaussian(squares[self.distinct])
         starts = np.repeat(nearest[:, 0], nearest.shape[1] - 1)
         edges = weights[:, 1:].ravel(), (starts, nearest[:, 1:].ravel())
         one_way = sparse.csr_array(edges, shape=(len(self.points),) * 2)
@@ -50,9 +48,9 @@ class AnchorGraph:
     def __init__(self, weights: sparse.csr_array, masses: Floats) -> None:
         self.components = components(weights)
         coupling = normalise(weights)[0]
-        alphas = recipe.CLUSTER_ALPHA, recipe.MANIFOLD_ALPHA
+        alphas = list(recipe.ALPHAS.values())
         kernels = in_threads(lambda alpha: diffusion_kernel(alpha * coupling, masses), alphas)
-        self.kernels = dict(zip(("clusters", "manifold"), kernels, strict=True))
+        self.kernels = dict(zip(recipe.ALPHAS, kernels, strict=True))
 
 
 def diffusion_kernel(coupling: sparse.csr_array, masses: Floats) -> Floats:
@@ -68,6 +66,6 @@ def diffusion_kernel(coupling: sparse.csr_array, masses: Floats) -> Floats:
     return kernel
 
 
-def _gaussian(squares: Floats, decay: float) -> Floats:
+def _gaussian(squares: Floats) -> Floats:
     """Relative to the farthest, so that no weight underflows."""
-    return np.exp(-decay * squares / np.maximum(squares[:, -1:], _ROUND_OFF))
+    return np.exp(-recipe.DECAY * squares / np.maximum(squares[:, -1:], _ROUND_OFF))

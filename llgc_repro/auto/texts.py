@@ -1,4 +1,4 @@
-"""A text's vector as a few dense coordinates, shared with the texts most like it."""
+"""Step 3. How alike texts are, in their words and in their topics."""
 
 import numpy as np
 from scipy import sparse
@@ -10,6 +10,7 @@ from llgc_repro.numerics.nearest_few import smallest_few
 from llgc_repro.numerics.principal_axes import leading_eigenvectors
 from llgc_repro.numerics.samples import sample_rows
 from llgc_repro.support.arrays import Floats, Matrix, dense
+from llgc_repro.support.features import ColumnGroup, Features
 
 # A column that this share of the rows fill is multiplied faster as a dense one.
 _DENSE_SHARE = 1 / 16
@@ -17,11 +18,11 @@ _BLOCK_ROWS = 512
 
 
 class Cosines:
-    """Centred cosines with some fixed vectors of length 1, scaled to about 1 for a text itself."""
+    """Cosines with some fixed vectors, once `mean` is taken from both sides."""
 
     def __init__(self, vectors: Matrix, mean: Floats) -> None:
         self.mean = mean
-        self.variance = max(1 - float(mean @ mean), 1e-6)
+        self.lengths = self._lengths(vectors)
         self.shifts = vectors @ mean - mean @ mean
         self.common: np.ndarray | slice = slice(None)
         self.rare = None
@@ -38,8 +39,13 @@ class Cosines:
             cosines += (vectors @ self.rare).toarray()
         cosines -= self.shifts
         cosines -= (vectors @ self.mean)[:, None]
-        cosines /= self.variance
+        cosines /= self.lengths
+        cosines /= self._lengths(vectors)[:, None]
         return cosines
+
+    def _lengths(self, vectors: Matrix) -> Floats:
+        squares = squared_lengths(vectors) - 2 * (vectors @ self.mean) + self.mean @ self.mean
+        return np.sqrt(np.maximum(squares, 1e-6))
 
 
 class Topics:
@@ -51,7 +57,7 @@ class Topics:
     def fit_transform(self, vectors: Matrix) -> Floats:
         size = vectors.shape[0]
         self.mean = np.asarray(vectors.mean(axis=0))
-        anchors = vectors[sample_rows(size, recipe.TEXT_ANCHORS)]
+        anchors = vectors[sample_rows(size, recipe.SAMPLED_ROWS)]
         self.cosines = Cosines(anchors, self.mean)
         among_anchors = self.cosines(anchors)
         axes, variances = leading_eigenvectors(
@@ -89,3 +95,33 @@ def _links(cosines: Floats, vectors: Matrix) -> sparse.csr_array:
     shares = np.repeat((squared_lengths(vectors) > 0) / count, count)
     cells = shares, smallest_few(-cosines, count).ravel(), np.arange(size + 1) * count
     return sparse.csr_array(cells, shape=cosines.shape)
+
+
+def raw_rows(features: Features) -> ColumnGroup:
+    """Each row's numbers, unscaled, as one more text."""
+    blocks = _numbers(features)
+    whole = sparse.hstack(blocks) if any(map(sparse.issparse, blocks)) else np.hstack(blocks)
+    return ColumnGroup("", "text", unit_rows(sparse.csr_array(whole)))
+
+
+def is_like_text(sample: Features) -> bool:
+    """Whether many numbers hardly correlate, as word counts and principal components do.
+
+    Their sizes say which of them matter, and scaling loses that.
+    """
+    numbers = np.hstack([np.empty((len(sample), 0)), *_numbers(sample)])
+    varying = np.flatnonzero((numbers != numbers[0]).any(axis=0))
+    if len(varying) <= recipe.RAW_COLUMNS:
+        return False
+    tested = numbers[:, varying[sample_rows(len(varying), recipe.WEIGHED_COLUMNS)]]
+    correlations = np.corrcoef((tested / np.abs(tested).max(axis=0)).T)
+    squares = correlations[np.triu_indices(len(correlations), 1)] ** 2
+    return bool(squares.mean() - 1 / (len(tested) - 1) < recipe.RAW_SQUARED_CORRELATION)
+
+
+def _numbers(features: Features) -> list[Matrix]:
+    return [
+        group.filled()
+        for group in features.groups
+        if group.kind == "numbers" and not group.optional
+    ]

@@ -1,0 +1,146 @@
+"""Step 6. The labels weigh the kernels and the columns: the marginal likelihood is fitted.
+
+Rasmussen and Williams (2006), Gaussian Processes for Machine Learning, section 5.4.1.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy import optimize
+from scipy.special import softmax
+
+import llgc_repro.auto.recipe as recipe
+from llgc_repro.auto.embedding import Embedded, Embedding
+from llgc_repro.auto.graph import AnchorGraph
+from llgc_repro.auto.kernels import Kernels, Weights, of_text
+from llgc_repro.numerics.direct import inverse_root
+from llgc_repro.support.arrays import Floats
+
+# In the prior's standard deviations. It keeps the covariance from becoming singular.
+_FARTHEST = 5
+_FLAT_SLOPE = 0.05
+
+
+class Hypothesis(NamedTuple):
+    variances: dict[str, float]
+    odds: float  # against an ordinary table, before any label
+
+
+def hypotheses(embedding: Embedding, table: dict[str, float]) -> list[Hypothesis]:
+    """The classes follow the columns, as `table` has it; a manifold; the texts; or both."""
+    found = [Hypothesis(table, 1), Hypothesis(recipe.MANIFOLD, recipe.MANIFOLD_ODDS)]
+    if embedding.texts:
+        odds = [recipe.OPTIONAL_TEXT_ODDS if text.optional else 1 for text in embedding.texts]
+        texts = {
+            of_text(kernel, number): variance / len(odds)
+            for kernel, variance in recipe.TEXT.items()
+            for number in range(len(odds))
+        }
+        found.append(Hypothesis(texts | {"offset": table["offset"]}, max(odds)))
+        found.append(Hypothesis(texts | table, max(odds)))
+    return found
+
+
+def blend(embedding: Embedding, hypotheses: list[Hypothesis], log_likelihoods: Floats) -> Weights:
+    """Each kernel's mean variance over the hypotheses, by their posterior probability."""
+    chances = softmax(np.log([each.odds for each in hypotheses]) + log_likelihoods)
+    variances: dict[str, float] = {}
+    for chance, hypothesis in zip(chances, hypotheses, strict=True):
+        for kernel, variance in hypothesis.variances.items():
+            variances[kernel] = variances.get(kernel, 0) + chance * variance
+    columns = embedding.columns.prior_weights[embedding.levels.columns]
+    return Weights(variances, columns / (columns.sum() or 1))
+
+
+def prior_weights(embedding: Embedding, hypotheses: list[Hypothesis]) -> Weights:
+    return blend(embedding, hypotheses, np.zeros(len(hypotheses)))
+
+
+def fit_weights(
+    embedding: Embedding,
+    graph: AnchorGraph,
+    hypotheses: list[Hypothesis],
+    labelled: Embedded,
+    targets: Floats,
+) -> Weights:
+    """The most probable weights, under a log-normal prior around the blend of the hypotheses."""
+    prior = prior_weights(embedding, hypotheses)
+    names, count = list(prior.variances), len(prior.variances)
+    likelihood = MarginalLikelihood(Kernels(embedding, graph, labelled, prior), targets)
+    evidence = [likelihood(Weights(each.variances, prior.columns)) for each in hypotheses]
+    centre = blend(embedding, hypotheses, np.array(evidence))
+    widths = np.repeat([recipe.VARIANCE_WIDTH, recipe.COLUMN_WIDTH], [count, len(prior.columns)])
+    # The targets of a row sum to 0, so all but one of their columns are free.
+    free_columns = max(targets.shape[1] - 1, 1)
+    scale = np.sqrt(len(targets) * free_columns)  # L-BFGS's first step is as long as the gradient
+
+    def weights_at(deviations: Floats) -> Weights:
+        factors = np.exp(widths * deviations)
+        variances = {name: centre.variances[name] * factors[at] for at, name in enumerate(names)}
+        columns = centre.columns * factors[count:]
+        return Weights(variances, columns / columns.sum())
+
+    def loss(deviations: Floats) -> tuple[float, Floats]:
+        value, gradient = likelihood.with_gradient(weights_at(deviations))
+        value = deviations @ deviations / 2 - free_columns * value
+        return value / scale, (deviations - free_columns * gradient * widths) / scale
+
+    best = optimize.minimize(
+        loss,
+        np.zeros(len(widths)),
+        jac=True,
+        method="L-BFGS-B",
+        bounds=optimize.Bounds(-_FARTHEST, _FARTHEST),
+        options={"maxiter": recipe.ITERATIONS, "gtol": _FLAT_SLOPE / scale, "ftol": 0},
+    )
+    return weights_at(best.x)
+
+
+class MarginalLikelihood:
+    """Its log for one column of the targets Y, at the best overall scale and less a constant.
+
+    With G = K + I among the n labels, which are the basis of `kernels`, that is
+    -n/2 log tr(YᵀG⁻¹Y) - ½ log det G.
+    """
+
+    def __init__(self, kernels: Kernels, targets: Floats) -> None:
+        self.kernels, self.targets, self.levels = kernels, targets, kernels.levels
+        self.matrices = dict(kernels.of_space(kernels.basis))
+        self.level_distances = self.levels.distances_to(kernels.basis.levels)
+        self.rows_at_level = self.levels.indicators(kernels.basis.levels).T.tocsr()
+
+    def __call__(self, weights: Weights) -> float:
+        return self._factorised(weights)[0]
+
+    def with_gradient(self, weights: Weights) -> tuple[float, Floats]:
+        """The gradient is by the log of each variance, and then of each column's weight."""
+        value, root, whitened = self._factorised(weights)
+        solution = root.T @ whitened
+        by_covariance = (solution @ solution.T * len(root) - root.T @ root) / 2  # equation 5.9
+        by_variances = [
+            variance * np.vdot(self.matrices[name], by_covariance)
+            for name, variance in weights.variances.items()
+        ]
+        by_columns = weights.columns * self._by_columns(by_covariance, weights.variances)
+        return value, np.append(by_variances, by_columns - weights.columns * by_columns.sum())
+
+    def _factorised(self, weights: Weights) -> tuple[float, Floats, Floats]:
+        """The value; R, with RᵀR = G⁻¹; and RY at unit length."""
+        self.kernels.weigh_columns(weights.columns, self.level_distances)
+        self.matrices.update(self.kernels.of_columns(self.kernels.basis))
+        covariance = np.eye(len(self.targets))
+        for name, variance in weights.variances.items():
+            covariance += variance * self.matrices[name]
+        root = inverse_root(covariance)
+        whitened = root @ self.targets
+        length = np.linalg.norm(whitened) or 1  # zero if there is one class
+        return np.log(root.diagonal()).sum() - len(root) * np.log(length), root, whitened / length
+
+    def _by_columns(self, by_covariance: Floats, variances: dict[str, float]) -> Floats:
+        additive = variances["additive"]
+        decay = variances["interactions"] / recipe.INTERACTION_RANGE * self.matrices["interactions"]
+        by_distance = self.rows_at_level @ (by_covariance * -(additive + decay))
+        by_remoteness = 2 * additive * (self.rows_at_level @ by_covariance.sum(axis=0))
+        by_level = np.einsum("ij,ij->i", by_distance, self.level_distances)
+        by_level += by_remoteness * self.levels.remoteness
+        return np.bincount(self.levels.column_of, by_level, len(self.levels.columns)).astype(float)
