@@ -80,7 +80,8 @@ def find_separator(lines: list[str]) -> str:
     """The separator that gives the most rows one width. Spaces also occur within cells."""
     text = "".join(lines)
     rows = {each: _try_split(lines, each) if each in text else [] for each in _SEPARATORS}
-    rows["\t"] = max(rows["\t"], _try_split(lines, "\t", quoted=False), key=_even_rows)
+    if "\t" in text:  # among tabs, a quotation mark may be text
+        rows["\t"] = max(rows["\t"], _try_split(lines, "\t", quoted=False), key=_even_rows)
     best = max(rows, key=lambda each: _even_rows(rows[each]))
     spaced = _try_split(lines, " ")
     if not _even_rows(rows[best]):
