@@ -46,7 +46,7 @@ class Top(NamedTuple):
 
 
 def filled(cells: Sequence[str]) -> Cells:
-    return [cell.strip() for cell in cells if cell.strip()]
+    return list(filter(None, map(str.strip, cells)))
 
 
 def words(cells: Sequence[str]) -> Cells:
