@@ -214,7 +214,7 @@ def _other_data(old: RunRecord, new: RunRecord) -> Iterator[str]:
     datasets = {dataset.name: dataset for dataset in new.datasets}
     in_same_place = bool(set(old.config_folders) & set(new.config_folders))
     for then, source in zip(old.datasets, old.config["dataset"], strict=True):
-        is_same_file = "path" not in source or (in_same_place and source["path"] != IN_MEMORY)
+        is_same_file = "path" not in source or (in_same_place and IN_MEMORY not in source.values())
         is_same_source = is_same_file and source in new.config["dataset"]
         if not is_same_source and not then.has_same_data(datasets[then.name]):
             yield f"the data that {then.name} had then"

@@ -138,15 +138,16 @@ class Plan:
         self, dataset: Dataset, kind: str, counts: list[int], noise: float
     ) -> list[Split]:
         classes, seed = dataset.classes, self.config.seed
+        is_unknown = classes == UNLABELLED  # and so never to be asked about
         splits: list[Split] = []
         with stage(f"Choosing rows of {dataset.name}", self.config.repeats) as advance:
             auto = Auto().prepare(Problem(dataset.encoded, "none", 0, links=dataset.links))
             for repeat in range(self.config.repeats):
                 if kind == "active":
-                    rounds = partial(active_rows, auto)
+                    rounds = partial(active_rows, auto, np.flatnonzero(is_unknown))
                     splits += active_splits(rounds, classes, counts, repeat, seed, noise)
                 else:
-                    splits += suggested_splits(auto.suggest, len(classes), counts, repeat, seed)
+                    splits += suggested_splits(auto, is_unknown, counts, repeat, seed)
                 advance(1)
         return sorted(splits, key=lambda split: split.labels)
 
@@ -170,12 +171,11 @@ def make_plan(
             _check_classes(dataset)
             if config.splits is None:
                 _check_label_counts(config, dataset)
+            has_features, has_links = bool(dataset.encoded.groups), dataset.links is not None
             for variant in config.variants:
                 variant.method.check_size(*dataset.encoded.shape)
                 with at(variant.name):
-                    variant.method.check_inputs(
-                        bool(dataset.encoded.groups), dataset.links is not None
-                    )
+                    variant.method.check_inputs(has_features, has_links)
     fixed = _fixed_splits(config, config_folder, datasets)
     _check_validation(config, fixed)
     return Plan(name, config, config_folder, datasets, fixed)
@@ -270,9 +270,3 @@ def _check_label_counts(config: Config, dataset: Dataset) -> None:
             f"label_counts: {most} labels leave none of its {known} labelled rows to score. "
             f"Use counts below {known}."
         )
-    for sampling in config.sampling:
-        if sampling in CHOSEN_BY_AUTO and known < len(dataset.classes):
-            raise InputError(
-                f"sampling: '{sampling}' may pick any row, so every row needs a label. "
-                "Fill them in, or use another sampling."
-            )

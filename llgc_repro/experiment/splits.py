@@ -122,15 +122,15 @@ def draw_split(classes: Integers, sampling: str, count: int, repeat: int, seed: 
 
 
 def suggested_splits(
-    suggest: Callable[[int, Integers], Integers],
-    size: int,
+    prepared: PreparedAuto,
+    is_unknown: Flags,
     counts: Sequence[int],
     repeat: int,
     seed: int,
 ) -> list[Split]:
     """One random row, so that repeats differ, and then the rows that `suggest` would list."""
-    first = _first_row(size, repeat, seed)
-    rows = np.append(first, suggest(max(counts) - 1, first)).astype(int)
+    first, skip = _first_row(is_unknown, repeat, seed), np.flatnonzero(is_unknown)
+    rows = np.append(first, prepared.suggest(max(counts) - 1, first, skip)).astype(int)
     return [Split("suggested", count, repeat, np.sort(rows[:count])) for count in counts]
 
 
@@ -144,7 +144,7 @@ def active_splits(
 ) -> list[Split]:
     """One random row, and then `rounds(first, ask, count)`, which sees only what it asks for."""
     ask = Annotator(classes, noise, (seed, "active", repeat))
-    rows = rounds(_first_row(len(classes), repeat, seed), ask, max(counts))
+    rows = rounds(_first_row(classes == UNLABELLED, repeat, seed), ask, max(counts))
     splits = []
     for count in counts:
         chosen = np.sort(rows[:count])
@@ -153,16 +153,20 @@ def active_splits(
 
 
 def active_rows(
-    prepared: PreparedAuto, first: Integers, ask: Callable[[Integers], Integers], count: int
+    prepared: PreparedAuto,
+    skip: Integers,
+    first: Integers,
+    ask: Callable[[Integers], Integers],
+    count: int,
 ) -> Integers:
     """`first`, and then rounds of suggestions, each of which sees the classes asked for so far."""
     rows = first
     while len(rows) < count:
         labels, wanted = Labels.of(rows, ask(rows)), ROUND - len(rows) % ROUND
         if labels.class_count > 1:
-            more = prepared.fit(labels).suggest(wanted)
+            more = prepared.fit(labels).suggest(wanted, skip=skip)
         else:
-            more = prepared.suggest(wanted, rows)
+            more = prepared.suggest(wanted, rows, skip)
         if not len(more):
             break
         rows = np.append(rows, more)
@@ -197,8 +201,9 @@ def _in_order_met(classes: Integers) -> Integers:
     return classes[np.sort(first_places)]
 
 
-def _first_row(size: int, repeat: int, seed: int) -> Integers:
-    return _shuffled(size, seed, "suggested", repeat)[:1]
+def _first_row(is_unknown: Flags, repeat: int, seed: int) -> Integers:
+    shuffled = _shuffled(len(is_unknown), seed, "suggested", repeat)
+    return shuffled[~is_unknown[shuffled]][:1]
 
 
 def _shuffled(size: int, *identity: object) -> Integers:

@@ -36,7 +36,7 @@ def verify(
     stored = read_results(folder, whole=False)
     plan = _plan_again(folder, stored.record, allow_imports)
     other_data = [
-        f"the data of {then.name} is not what these results were made from"
+        f"the data of {then.name}, as it is read now, is not what these results were made from"
         for then, now in zip(stored.record.datasets, plan.record.datasets, strict=True)
         if not then.has_same_data(now)
     ]

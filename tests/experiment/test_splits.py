@@ -135,6 +135,15 @@ def test_active_splits_depend_on_the_labels_asked_for_and_on_no_others(blobs):
 
 
 @pytest.mark.parametrize("sampling", ["suggested", "active"])
+def test_a_row_with_no_class_is_never_asked_about(blobs, sampling):
+    table = pd.DataFrame(blobs[0]).add_prefix("x").assign(label=blobs[1])
+    table["label"] = table["label"].where(table.index >= 60)
+    config = {"dataset": table, "methods": ["1nn"], "label_counts": 12, "repeats": 3}
+    rows = run(config | {"sampling": sampling}).splits["row"]
+    assert (len(rows), rows.min() >= 60) == (36, True)
+
+
+@pytest.mark.parametrize("sampling", ["suggested", "active"])
 def test_a_table_of_few_distinct_rows_still_gets_every_label(sampling):
     table = pd.DataFrame({"x": [0.5, 1.5, 4.5] * 9, "label": list("abb") * 9})
     config = {"dataset": table, "methods": ["1nn"], "label_counts": 20, "repeats": 1}
