@@ -353,3 +353,14 @@ def test_results_of_format_2_still_open(cli, tmp_path):
     for name in ("trials.csv", "splits.csv"):
         assert (tmp_path / "copy" / name).read_text() == (folder / name).read_text()
     cli("verify", folder)
+
+
+def test_results_of_format_3_still_open(cli, tmp_path):
+    """With links, roles, two noises and timings. It is never to be regenerated."""
+    folder = shutil.copytree(Path(__file__).parents[1] / "format-3", tmp_path / "old")
+    cli("verify", folder)
+    assert "links (validation)" in cli("report", folder)
+    cli("report", folder, "--out", tmp_path / "copy")
+    for name in ("trials.csv", "splits.csv", "timings.csv"):
+        assert (tmp_path / "copy" / name).read_text() == (folder / name).read_text()
+    cli("verify", folder)
