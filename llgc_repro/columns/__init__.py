@@ -10,7 +10,7 @@ from llgc_repro.columns.identifiers import AN_ID, NEARLY_ALL, as_ids, id_column,
 from llgc_repro.columns.images import as_images
 from llgc_repro.columns.numeric import as_numbers, as_numbers_with_text
 from llgc_repro.columns.temporal import as_dates, as_durations
-from llgc_repro.columns.text import as_both, as_names, as_text, is_prose, share_words
+from llgc_repro.columns.text import as_both, as_free_text, as_names, is_prose, share_words
 from llgc_repro.columns.use import Candidate, Use, varies
 from llgc_repro.columns.vectors import as_vectors
 from llgc_repro.support.errors import InputError
@@ -72,7 +72,7 @@ def choose_uses(
         if index in drop or index in earlier:
             return Use("as asked" if index in drop else "an earlier result")
         if index in text:
-            return as_text(candidate)
+            return as_free_text(candidate)
         if index in categorical:
             return as_categories(candidate)
         uses = (step(candidate) for step in _STEPS)
@@ -96,12 +96,12 @@ def _as_words(candidate: Candidate) -> Use:
     if distinct <= _MOST_CATEGORIES and (is_few or not candidate.mark):
         categories = as_categories(candidate)
     elif is_prose(candidate.sample) and "name" not in words_of(candidate.name).split():
-        text = as_text(candidate, optional=2 * cells < len(candidate.column) and not keep)
+        text = as_free_text(candidate, optional=2 * cells < len(candidate.column) and not keep)
         return as_both(as_categories(candidate, optional=True), text) if repeats else text
     elif repeats or keep:
         categories = as_categories(candidate, optional=not keep)
     else:
         return as_names(candidate)
     if distinct > _FEW_CATEGORIES and not keep and share_words(candidate.sample):
-        return as_both(categories, as_text(candidate, optional=True))
+        return as_both(categories, as_free_text(candidate, optional=True))
     return categories

@@ -20,6 +20,7 @@ _KEY_NAME = re.compile(
 )
 NEARLY_ALL = 0.9
 _FEWEST_COUNTED = 10  # for a run of numbers not to be chance
+_LARGEST_EXACT = 2**53  # longer keys may differ, and yet be equal as floats
 _COUNTER_START = re.compile(r"[012]|100+[01]")
 
 
@@ -69,10 +70,10 @@ def numbers_identify(name: str, known: Floats, rows: int) -> bool:
         and len(known) <= high - low + 1 <= rows
         and _COUNTER_START.fullmatch(f"{low:.0f}")
     )
-    named = _ID_NAME.fullmatch(words) and high - low > 1  # `has_id` is a yes or a no
+    named = _ID_NAME.fullmatch(words) and max(high, high - low + 1) > 2  # `has_id` is a yes or a no
     if not (named or counts_rows or _KEY_NAME.fullmatch(words)) or np.any(known != np.rint(known)):
         return False
-    if named:
+    if named or high > _LARGEST_EXACT:
         return True
     distinct = len(np.unique(known))
     return distinct >= (NEARLY_ALL if _KEY_NAME.fullmatch(words) else 1) * len(known)

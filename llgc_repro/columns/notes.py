@@ -12,7 +12,9 @@ _ROWS_NAMED = 5
 
 
 def describe_uses(table: Table, uses: dict[int, Use], features: Features) -> list[str]:
-    used, optional, dropped, mentions = defaultdict(list), [], [], defaultdict(list)
+    used, mentions = defaultdict(list), defaultdict(list)
+    optional: list[str] = []
+    dropped: list[str] = []
     names, gaps = table.names, 0
     for index, use in uses.items():
         if not all(group.optional for group in use.groups):
@@ -22,13 +24,14 @@ def describe_uses(table: Table, uses: dict[int, Use], features: Features) -> lis
         for sentence, item in use.mentions:
             mentions[sentence].append(item)
         if use.role == "numbers":
-            gaps += np.count_nonzero(np.isnan(use.groups[0].values))
+            gaps += int(np.isnan(use.groups[0].values).sum())
     sentences = {f"Used as {role}: {{}}.": columns for role, columns in used.items()}
     sentences["Used if the labels show that they matter: {}."] = optional
     sentences["Dropped {}."] = dropped
     notes = [each.format(listed(items)) for each, items in (sentences | mentions).items() if items]
     if gaps:
         notes.append(f"Filled {counted(gaps, 'missing cell')} with the median.")
-    if places := listed(map(table.where, np.flatnonzero(features.blank_rows)), _ROWS_NAMED):
+    blank_rows = np.flatnonzero(features.blank_rows).tolist()
+    if places := listed(map(table.where, blank_rows), _ROWS_NAMED):
         notes.append(f"No feature has a value, so any class is a guess: {places}.")
     return notes + [note for use in uses.values() for note in use.notes]

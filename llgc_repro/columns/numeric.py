@@ -49,9 +49,8 @@ class Numbers:
             numerals |= {text: Numeral(flag) for text, flag in flag_values(column.known).items()}
         values, forms = _split(column, numerals, self.scale)
         unseen = _first_of_each(column, forms, forms.known.keys() - self.forms - {"#"})
-        wrong = [text for text, each in numerals.items() if self.scale.clashes(each)]
-        if unseen and not numerals:
-            wrong = unseen
+        other_units = [text for text in unseen if self.scale.clashes(numerals.get(text))]
+        wrong = other_units if numerals else unseen
         if wrong:
             raise InputError(
                 f"column {name!r} must hold numbers, in the same unit as before, not "

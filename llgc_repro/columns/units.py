@@ -5,6 +5,7 @@
 """
 
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Self
@@ -21,7 +22,7 @@ _METRIC = dict.fromkeys(("g", "m", "l", "s", "mol", "cal"), _SMALL)
 _METRIC |= dict.fromkeys(("W", "Wh", "Hz", "Pa", "B", "bps"), _LARGE)
 _DAY = 86_400
 # For each base unit, the sizes of some others. With no base, they are plain multiples.
-_OTHERS = {
+_OTHERS: dict[str, Mapping[str, float]] = {
     "": {"": 1, "k": 1e3, "K": 1e3, "M": 1e6, "B": 1e9, "bn": 1e9, "万": 1e4, "亿": 1e8}
     | {"thousand": 1e3, "million": 1e6, "billion": 1e9},
     "g": {"gram": 1, "mcg": 1e-6, "t": 1e6, "oz": 28.349523125, "lb": 453.59237}
@@ -84,9 +85,9 @@ class Scale:
             return number * (size / self.size), f"{limit}# {base}"
         return number, f"{limit}{currency}# {unit.removesuffix('s')}".strip()
 
-    def clashes(self, numeral: Numeral) -> bool:
+    def clashes(self, numeral: Numeral | None) -> bool:
         """Whether its unit is known, and cannot be converted to this."""
-        found = (numeral.currency or numeral.unit) and self._measure(numeral)
+        found = numeral and (numeral.currency or numeral.unit) and self._measure(numeral)
         return bool(self.base and found and found[0] != self.base)
 
     def _measure(self, numeral: Numeral) -> tuple[str, float] | None:

@@ -38,6 +38,8 @@ COLUMNS = [
     ("n", RANDOM.permutation(ROWS) + 1, None),
     ("order", range(1001, 1001 + ROWS), None),
     ("PatientID", np.arange(ROWS) // 3 * 17, None),
+    ("invoice_id", 10**18 + np.arange(ROWS) % 16, None),
+    ("account no", 10**18 + np.arange(ROWS), None),
     ("rownames", np.arange(ROWS) * 3 + 12, None),
     ("Unnamed: 0", np.arange(ROWS) * 3 + 12, None),
     ("...1", np.arange(ROWS) * 3 + 12, None),

@@ -189,7 +189,7 @@ def test_units_that_cannot_be_converted_need_a_decision(forms):
     cells = [form.format(size) for size in SIZES for form in forms]
     with pytest.raises(InputError, match=r"on row \d, whose unit cannot be converted.*--keep x"):
         fit(cells)
-    amounts, units = fit(cells, keep="x")[1].groups
+    amounts, units = fit(cells, keep="x")[0].transform(as_table({"x": cells})).groups
     assert amounts.values[:2, 0].tolist() == [SIZES[0]] * 2
     assert set(units.values[:2]) == {0, 1}
 

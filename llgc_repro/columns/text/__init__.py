@@ -47,7 +47,7 @@ class Both:
         return [group for encoder in self.encoders for group in encoder.encode(name, column)]
 
 
-def as_text(candidate: Candidate, *, optional: bool = False) -> Use:
+def as_free_text(candidate: Candidate, *, optional: bool = False) -> Use:
     return Use("text", *_fit(candidate, candidate.options.text_model, optional))
 
 
