@@ -8,7 +8,7 @@ from llgc_repro.numerics.blocks import in_blocks
 from llgc_repro.numerics.matrices import squared_lengths, unit_rows
 from llgc_repro.numerics.nearest_few import smallest_few
 from llgc_repro.numerics.principal_axes import leading_eigenvectors
-from llgc_repro.numerics.samples import sample_rows
+from llgc_repro.numerics.samples import distinct_rows, sample_rows
 from llgc_repro.support.arrays import Floats, Matrix, dense
 from llgc_repro.support.features import ColumnGroup, Features
 
@@ -55,8 +55,9 @@ class Topics:
     """
 
     def fit_transform(self, vectors: Matrix) -> Floats:
-        size = vectors.shape[0]
         self.mean = np.asarray(vectors.mean(axis=0))
+        firsts, copies = distinct_rows(vectors)  # a phrase that repeats is placed once
+        vectors, size = vectors[firsts], len(firsts)
         anchors = vectors[sample_rows(size, recipe.SAMPLED_ROWS)]
         self.cosines = Cosines(anchors, self.mean)
         among_anchors = self.cosines(anchors)
@@ -78,7 +79,7 @@ class Topics:
             sum(sums for _, sums in blocks) / np.maximum(links.sum(axis=0), 1e-9)[:, None]
         )
         self.centres -= links.sum(axis=0) @ self.centres / (links.sum() or 1)
-        return self._at(links)
+        return self._at(links)[copies]
 
     def transform(self, vectors: Matrix) -> Floats:
         return self._at(_links(self.cosines(vectors), vectors))
