@@ -15,6 +15,8 @@ from llgc_repro.paper.evidence import Evidence, accuracy_findings
 from llgc_repro.paper.readings import PROPOSED, RIVALS, ROLES, Case
 from llgc_repro.support.arrays import DECIMALS_COMPARED
 
+_CURVE_ON_DATASET = ["method", "scale", "sampling", "dataset"]
+
 
 class Standing(NamedTuple):
     """How near one case comes to the paper's Figure 1."""
@@ -56,7 +58,7 @@ class Verdicts:
         return self.evidence.cases[self.cases[0]]
 
     def accuracy(self, claim: Claim, case: Case) -> Finding:
-        return self._accuracy_findings[case, claim.number]
+        return self._findings[case, claim.number]
 
     def balanced_gain(self, case: Case, dataset: str, rival: str) -> Interval:
         """Results that an earlier release kept without their trials have no interval."""
@@ -102,9 +104,10 @@ class Verdicts:
         tallies: dict[Case, list[Tally]] = {}
         for reading, scale, sampling, _, *counts in self.readings.itertuples(index=False):
             tallies.setdefault(Case(reading, scale, sampling), []).append(Tally(*counts))
-        table = self._curves["mean"].round(DECIMALS_COMPARED).unstack()
+        ranking = self.ranking.set_index(_CURVE_ON_DATASET)
+        table = ranking["mean"].round(DECIMALS_COMPARED).unstack()
         means = dict(zip(table.index, table.to_numpy(), strict=True))
-        collapsed = self._curves["collapsed_share"].unstack().mean(axis=1).to_dict()
+        collapsed = ranking["collapsed_share"].unstack().mean(axis=1).to_dict()
         found = {}
         for case, of_claims in tallies.items():
             curves = {kind: (*self.evidence.cases[case][kind], case.sampling) for kind in ROLES}
@@ -123,7 +126,7 @@ class Verdicts:
         return {case: found[case] for case in sorted(found, key=nearness, reverse=True)}
 
     @cached_property
-    def _accuracy_findings(self) -> dict[tuple[Case, int], Finding]:
+    def _findings(self) -> dict[tuple[Case, int], Finding]:
         return accuracy_findings(self.claims)
 
     @cached_property
@@ -132,8 +135,4 @@ class Verdicts:
 
     @cached_property
     def _scores(self) -> dict:
-        return self._curves.to_dict("index")
-
-    @cached_property
-    def _curves(self) -> pd.DataFrame:
-        return self.ranking.set_index(["method", "scale", "sampling", "dataset"])
+        return self.ranking.set_index(_CURVE_ON_DATASET).to_dict("index")

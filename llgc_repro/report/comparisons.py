@@ -244,14 +244,13 @@ def sampling_tables(names: Names, samplings: pd.DataFrame) -> list[TextTable]:
                 at = [(sampling, *candidate, name, counts.get(name)) for name in names.datasets]
                 cells = [gains.get(key, NO_VALUE) for key in at]
                 rows.append([method_cell(names, candidate), labels, *cells])
-        ours, theirs = (names.conditions(each).removeprefix(", ") for each in (sampling, rival))
         tables.append(
             TextTable(
-                f"Points of accuracy gained by going from {theirs} to {ours}",
+                f"Points of accuracy gained by going from the sampling {rival} to {sampling}",
                 ["Method", "Labels", *names.dataset_titles.values()],
                 rows,
                 note=" ".join([*names.caveats, note]),
-                label=f"samplings-{sampling}",
+                label=names.label("samplings", sampling),
             )
         )
     return tables

@@ -25,7 +25,7 @@ from llgc_repro.support.drawing import BLUE, COLOURS, GREEN, VERMILION, figure_a
 _LEFT, _RIGHT, _ABOVE, _BELOW, _EDGE = 0.5, 0.1, 0.26, 0.4, 0.06
 _X_LABEL_GAP, _Y_LABEL_GAP = 0.2, 0.3
 _LEGEND_LINE, _LEGEND_HANDLE, _NOTE_LINE = 0.17, 0.5, 0.13
-_LEGEND_LETTER, _NOTE_LETTER, _CAVEAT_LETTER, _TITLE_LETTER = 0.062, 0.052, 0.06, 0.08
+_LEGEND_LETTER, _NOTE_LETTER, _CAVEAT_LETTER, _TITLE_LETTER = 0.062, 0.052, 0.06, 0.09
 _PANEL_BY_COLUMNS = {1: (4.6, 3.0), 2: (3.6, 3.0)}
 _SMALL_PANEL, _CROWDED_PANEL = (2.25, 2.15), (6.4, 3.8)
 _USUAL_COLUMNS, _MOST_COLUMNS = 4, 6
@@ -47,12 +47,8 @@ class Stroke(NamedTuple):
     dashes: Any
 
 
-_DASHES = _SOLID, _DASHED, _DOTTED, _DASH_DOTTED = (
-    "-",
-    (0, (4, 1.5)),
-    (0, (1, 1.2)),
-    (0, (5, 1.2, 1, 1.2)),
-)
+_SOLID, _DASHED, _DOTTED, _DASH_DOTTED = "-", (0, (4, 1.5)), (0, (1, 1.2)), (0, (5, 1.2, 1, 1.2))
+_DASHES = _SOLID, _DASHED, _DOTTED, _DASH_DOTTED
 _COLOURS = (*COLOURS, "#44AA99", "#AA4499", "#117733")
 _MARKERS = "sD^P<X>hpd8v"
 _HIGHLIGHT = Stroke(VERMILION, "o", _SOLID)
@@ -75,11 +71,7 @@ class Curves:
         return self.sweep.names
 
     def draw(self, datasets: list[str], *paths: Path) -> None:
-        panels = [
-            (dataset, title, points)
-            for dataset in datasets
-            for title, points in self._panels(dataset).items()
-        ]
+        panels = [(dataset, *panel) for dataset in datasets for panel in self._panels(dataset)]
         rows, columns = _grid(len(panels), len(datasets))
         crowded = columns == 1 and len(self.styles) > _MOST_DISTINCT_BANDS
         width, height = _CROWDED_PANEL if crowded else _PANEL_BY_COLUMNS.get(columns, _SMALL_PANEL)
@@ -95,7 +87,7 @@ class Curves:
 
         with figure_at(*paths, inches=(full_width, full_height)) as figure:
             of_dataset: dict[str, Axes] = {}
-            for place, (dataset, title, points) in enumerate(panels):
+            for place, (dataset, qualifier, points) in enumerate(panels):
                 row, column = divmod(place, columns)
                 box = (
                     (column * width + _LEFT) / full_width,
@@ -103,11 +95,13 @@ class Curves:
                     (width - _LEFT - _RIGHT) / full_width,
                     (height - _ABOVE - _BELOW) / full_height,
                 )
+                letters = int(width / _TITLE_LETTER)
+                title = figure_text(self.names.dataset_titles[dataset], letters) + qualifier
                 if 1 < len(panels) == len(datasets) <= len(ascii_lowercase):
                     title = f"({ascii_lowercase[place]}) {title}"
                 axes = of_dataset[dataset] = figure.add_axes(box, sharey=of_dataset.get(dataset))
                 self._draw_panel(axes, dataset, points)
-                self._dress(axes, figure_text(title, int(width / _TITLE_LETTER)))
+                self._dress(axes, title, size=9 * min(1, letters / len(title)))
             for axes in of_dataset.values():
                 axes.set_ylim(top=min(axes.get_ylim()[1], 101))  # room for a marker at 100%
             figure.legend(
@@ -145,12 +139,12 @@ class Curves:
             points[point.dataset].append(point)
         return points
 
-    def _panels(self, dataset: str) -> dict[str, list[Point]]:
-        """By title. A data set on which every method failed has an empty one."""
+    def _panels(self, dataset: str) -> list[tuple[str, list[Point]]]:
+        """A data set on which every method failed has an empty one."""
         panels: dict[str, list[Point]] = {}
         for point in self._points[dataset]:
             panels.setdefault(point.panel, []).append(point)
-        return panels or {self.names.dataset_titles[dataset]: []}
+        return list(panels.items()) or [("", [])]
 
     def _strokes(self) -> dict[str, Stroke]:
         """For each title. Solid ones stand out, and a highlight is the only one."""
@@ -190,8 +184,7 @@ class Curves:
         return is_reached or self.names.is_about_the_paper
 
     def _marked(self, dataset: str) -> dict[int, str]:
-        marks = [mark for mark in self.names.record.marks if mark.dataset == dataset]
-        return {mark.labels: mark.reason for mark in marks} if self.sweep.setting == LABELS else {}
+        return self.names.marked(dataset) if self.sweep.setting == LABELS else {}
 
     def _notes(self, datasets: list[str]) -> list[str]:
         names, notes = self.names, []
@@ -230,9 +223,7 @@ class Curves:
             if len(places) == 1:
                 x = x + _BAR_PITCH * (turn - middle)
                 axes.bar(x, mean, 0.8 * _BAR_PITCH, color=style["color"], alpha=0.25)
-                axes.text(
-                    x[0], 2, f"{mean[0]:.1f}", ha="center", size=7, rotation=90 * (middle > 2)
-                )
+                axes.text(x[0], 2, f"{mean[0]:.1f}", ha="center", size=7, rotation=90)
             if len(x) > 1:
                 axes.fill_between(x, low, high, color=style["color"], alpha=shade, lw=0)
             else:
@@ -263,12 +254,12 @@ class Curves:
         axes.set_xticks([places[tick] for tick in ticks], [texts[tick] for tick in ticks])
         return dict(zip(values, places, strict=True))
 
-    def _dress(self, axes: Axes, title: str) -> None:
+    def _dress(self, axes: Axes, title: str, size: float) -> None:
         axes.yaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
         axes.tick_params(length=2.5, width=0.6, pad=2)
         axes.grid(axis="y", color="0.9", linewidth=0.5)
         axes.set_axisbelow(True)
-        axes.set_title(title, size=9, loc="left", y=1, pad=4)
+        axes.set_title(title, size=size, loc="left", y=1, pad=4)
         labels = "Labelled rows" + " a class" * (self.names.sampling_kinds == ["per-class"])
         spelt = {LABELS: labels, "label_noise": "Share of wrong labels"}
         axes.set_xlabel(spelt.get(self.sweep.setting, self.sweep.setting))

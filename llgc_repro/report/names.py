@@ -125,7 +125,7 @@ class Names:
         text = f", {kind} splits" if kind in (PUBLISHED, FIXED) else f", {kind} sampling"
         if self.sampling_kinds == [_USUAL_SAMPLING] and not self.is_about_the_paper:
             text = ""
-        if noise or len(self.record.samplings) > len(self.sampling_kinds):
+        if noise or self.sweeps_noise:
             text += f", with {100 * noise:g}% of the given labels wrong"
         return text
 
@@ -133,6 +133,10 @@ class Names:
     def sampling_kinds(self) -> list[str]:
         """The samplings, without their label noise."""
         return list(dict.fromkeys(self.record.protocol(each)[0] for each in self.record.samplings))
+
+    @property
+    def sweeps_noise(self) -> bool:
+        return len(self.record.samplings) > len(self.sampling_kinds)
 
     def is_per_class(self, sampling: str) -> bool:
         return self.record.protocol(sampling)[0] == "per-class"
@@ -161,7 +165,7 @@ class Names:
 
     def label(self, stem: str, sampling: str) -> str:
         """For LaTeX to refer to a table that there is one of for each sampling."""
-        return f"{stem}-{sampling}" if len(self.record.samplings) > 1 else stem
+        return f"{stem}-{safe_stems([sampling])[0]}" if len(self.record.samplings) > 1 else stem
 
     @cached_property
     def is_about_the_paper(self) -> bool:
@@ -180,12 +184,12 @@ class Names:
             caveats.append(_ORACLE)
         return caveats
 
-    def marked(self, dataset: str, sampling: str) -> dict[int, str]:
-        """The label counts to mark, each with its reason."""
+    def marked(self, dataset: str, sampling: str | None = None) -> dict[int, str]:
+        """The label counts to mark under one sampling or any, each with its reason."""
         return {
             mark.labels: mark.reason
             for mark in self.record.marks
-            if (mark.dataset, mark.sampling) == (dataset, sampling)
+            if mark.dataset == dataset and sampling in (mark.sampling, None)
         }
 
     def shares(self, dataset: str) -> dict[int, str]:

@@ -12,7 +12,7 @@ from llgc_repro.numerics.statistics import Interval
 from llgc_repro.paper.claims import ACCURACY_CLAIMS, SAMPLING, Verdict
 from llgc_repro.paper.readings import MOST_READINGS, PROPOSED, ROLES, VOTE, Case
 from llgc_repro.paper.verdict import Verdicts
-from llgc_repro.report.document import Picture, Section, TextTable, difference_cell, percent
+from llgc_repro.report.document import Cell, Picture, Section, TextTable, difference_cell, percent
 from llgc_repro.report.names import Names, typeset
 from llgc_repro.report.summaries import MOSTLY_COLLAPSED
 from llgc_repro.support.drawing import figure_at
@@ -33,7 +33,7 @@ def sensitivity_section(names: Names, verdicts: Verdicts, picture: Path) -> Sect
 
 def gains_section(verdicts: Verdicts, gains: pd.DataFrame) -> Section:
     gain_of = {(Case(*row[:3]), row[3]): Interval(*row[4:]) for row in gains.to_numpy().tolist()}
-    rows = [
+    rows: list[list[str | Cell]] = [
         [case.sampling, *(difference_cell(gain_of[case, half]) for half in _GAINS)]
         for case in verdicts.cases
         if (case, VOTE) in gain_of

@@ -175,7 +175,8 @@ def accuracy_by_candidate(scores: pd.DataFrame, sampling: str) -> pd.DataFrame:
     """(method, scale) × data set, best first. One that failed somewhere has NaN and comes last."""
     rows = scores[scores["sampling"] == sampling]
     means = rows.set_index(["method", "scale", "dataset"])["mean"]
-    table = means.unstack().reindex(means.index.droplevel("dataset").unique())  # in the run's order
+    in_run_order = pd.MultiIndex.from_frame(rows[["method", "scale"]]).unique()
+    table = means.unstack().reindex(in_run_order)
     overall = table.mean(axis=1, skipna=False).round(DECIMALS_COMPARED)
     return table.iloc[np.argsort(-overall.to_numpy(), kind="stable")]
 

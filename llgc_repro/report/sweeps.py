@@ -18,7 +18,7 @@ MOST_CONTEXTS = 4
 
 class Point(NamedTuple):
     dataset: str
-    panel: str
+    panel: str  # what follows the data set in its title
     line: tuple[str, str]  # its method's title, and its sampling and noise if the panel has several
     x: Any
     mean: float
@@ -63,8 +63,10 @@ class Sweep:
             rows.append((*curve, self._title(curve), self._context(settings), *place))
         columns = [*CurveKey._fields, "title", "context", "has_setting", "x"]
         lines = pd.DataFrame(rows, columns=columns, dtype=object).astype({"has_setting": bool})
-        values = lines.assign(x=lines["x"].map(str)).groupby(["title", "context"])["x"]
-        return lines.assign(is_swept=values.transform("nunique") > 1)
+        by_line = lines.assign(x=lines["x"].map(str)).groupby(["title", "context"])
+        # A user's function that is given the setting only in some entries has a default for it.
+        lines["has_setting"] = by_line["has_setting"].transform("any")
+        return lines.assign(is_swept=by_line["x"].transform("nunique") > 1)
 
     @cached_property
     def shown(self) -> pd.DataFrame:
@@ -73,9 +75,9 @@ class Sweep:
         if self.setting == LABELS:
             candidates = [curve.candidate for curve in self.names.curves]
             return lines[pd.MultiIndex.from_frame(lines[["method", "scale"]]).isin(candidates)]
-        is_highlighted = lines["method"] == self.names.record.highlight
-        titles = pd.concat([lines[is_highlighted], lines[lines["is_swept"]], lines])["title"]
-        return lines[lines["title"].isin(titles.unique()[:MOST_CURVES])]
+        lines = lines.assign(is_highlighted=lines["method"] == self.names.record.highlight)
+        titles = lines.sort_values(["is_highlighted", "is_swept", "has_setting"], ascending=False)
+        return lines[lines["title"].isin(titles["title"].unique()[:MOST_CURVES])]
 
     @cached_property
     def level_titles(self) -> set[str]:
@@ -92,12 +94,11 @@ class Sweep:
         names, points = self.names, []
         rows = self.shown.merge(scores).sort_values("labels", kind="stable")
         repeats = rows["dataset"].map({name: each.repeats for name, each in names.datasets.items()})
-        rows["margin"] = half_width(rows["std"].to_numpy(), repeats.to_numpy(int))
+        rows["margin"] = half_width(rows["std"].to_numpy(), repeats.to_numpy(float))
         for row in rows.to_dict("records"):
             dataset, count, context = row["dataset"], row["labels"], row["context"]
-            panel = names.dataset_titles[dataset]
-            if self.setting != LABELS:
-                panel += f", {names.shares(dataset).get(count, count)} labels"
+            labels = names.shares(dataset).get(count, count)
+            panel = "" if self.setting == LABELS else f", {labels} labels"
             if not self.contexts_share_a_panel:
                 panel, context = panel + context, ""
             x = count if self.setting == LABELS else row["x"]
@@ -123,17 +124,15 @@ class Sweep:
         names, context = self.names, ""
         if self.setting != "sampling" and len(names.sampling_kinds) > 1:
             context += f", {settings['sampling']}"
-        if self.setting != "label_noise" and len(names.record.samplings) > len(
-            names.sampling_kinds
-        ):
+        if self.setting != "label_noise" and names.sweeps_noise:
             context += f", {100 * settings['label_noise']:g}% wrong"
         return context
 
 
 def _settings(names: Names, curve: CurveKey) -> dict[str, Any]:
     """Those of the method, of a user's own code and of the protocol, side by side."""
-    entry, settings = names.entries[curve.method], {}
-    for key, value in entry.items():
+    settings: dict[str, Any] = {}
+    for key, value in names.entries[curve.method].items():
         if key not in ("name", "variants"):
             settings |= value if isinstance(value, dict) else {key: value}
     settings = {key: str(v) if isinstance(v, list | dict) else v for key, v in settings.items()}

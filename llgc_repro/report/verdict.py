@@ -158,7 +158,8 @@ class VerdictPage:
         )
 
     def _gains_table(self, claim: Claim, case: Case) -> TextTable:
-        finding, rows = self.verdicts.accuracy(claim, case), {}
+        finding = self.verdicts.accuracy(claim, case)
+        rows: dict[str, list[Cell]] = {}
         for name, gains in finding.intervals.items():
             rows[name] = []
             for rival, gain in zip(claim.rivals, gains, strict=True):

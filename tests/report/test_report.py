@@ -266,7 +266,7 @@ def test_two_samplings_are_both_shown_and_compared(methods, lines, cli, config, 
     gains = pd.read_csv(OUT / "samplings.csv").set_index(["method", "labels"]).sort_index()
     assert np.allclose(gains["mean"], means["random"] - means["stratified"])
     (caption,) = table_rows(OUT / "samplings.md")
-    assert caption.endswith("from stratified sampling to random sampling")
+    assert caption.endswith("from the sampling stratified to random")
 
 
 def test_the_papers_figure_has_the_commonest_class_in_each_panel(cli, config, panels):
