@@ -3,6 +3,7 @@
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from enum import StrEnum
+from statistics import geometric_mean
 from typing import NamedTuple
 
 from llgc_repro.numerics.statistics import Interval
@@ -48,6 +49,7 @@ class Claim:
     is_universal: bool = True  # so that a loss on any data set refutes it
     level: float = 0.0  # of a measurement that favours neither method
     clear: float = CLEAR_GAIN  # and of one that is a win
+    average_ratio: float | None = None  # the least geometric mean of its wins, if it says "much"
 
     def __str__(self) -> str:
         return f"{self.number}. {self.statement}"
@@ -75,7 +77,8 @@ TIMING_CLAIMS = (
         wins_on=frozenset({"diabetes", "ionosphere"}),
         is_universal=False,
         level=1,
-        clear=MUCH_FASTER,
+        clear=1,
+        average_ratio=MUCH_FASTER,
     ),
     Claim(
         4,
@@ -89,22 +92,23 @@ TIMING_CLAIMS = (
 
 RULES = (
     "On one data set, LLGC(l0,K) wins if the whole interval favours it, and loses if the whole "
-    f"interval favours the rival. A win is small if it is under {100 * CLEAR_GAIN:g} point, or for "
-    f"claim 3 under {MUCH_FASTER:g} times as fast. Of two rivals, the worse outcome counts.",
+    f"interval favours the rival. A win in accuracy is small if it is under {100 * CLEAR_GAIN:g} "
+    "point. Of two rivals, the worse outcome counts.",
     "A claim is refuted by one loss. It is supported if it wins, and not by a small margin, "
     "wherever it says so; claims 1, 2 and 4 also need all seven data sets that the paper names. "
     "Otherwise it is not shown: the evidence is lacking, and the claim may still be true.",
     "Claim 2 follows claim 1 in the paper without repeating 'every data set'. We take it to mean "
     "that, and give the average beside it. Claim 3 is judged on Diabetes and Ionosphere, which the "
-    "paper timed. Claim 4's 'no more elsewhere' is from its abstract. A run without the data sets "
-    "that a claim names is judged on those that it has.",
+    f"paper timed, and 'much' is a geometric mean of {MUCH_FASTER:g} times as fast. Claim 4's 'no "
+    "more elsewhere' is from its abstract. A run without the data sets that a claim names is "
+    "judged on those that it has.",
     "Accuracy: Bonferroni's correction makes all the intervals of claims 1 and 2 under one "
     "sampling hold together, with 95% confidence. An average's interval is the average of theirs.",
     "Time: the methods are timed in turn, for several rounds. The ratio is the median of the "
     "rounds', and its interval is their range, which holds the true median with 87% confidence "
     f"after 4 rounds and 99% after 8. With fewer than {FEWEST_ROUNDS} there is none, and a ratio "
     f"within a factor of {NOISE_FACTOR:g} of 1 is undecided. So is the time of a method that "
-    "selects, since it includes the tuning.",
+    "selects.",
 )
 
 
@@ -146,6 +150,9 @@ class Finding:
     def verdict(self) -> Verdict:
         is_covered = NAMED_DATASETS.issubset(self.intervals) or not self.claim.is_universal
         has_won_all = is_covered and set(self.won_on).issuperset(self.must_win_on)
+        if has_won_all and self.claim.average_ratio:
+            ratios = [self.intervals[name][0].mean for name in self.must_win_on]
+            has_won_all = geometric_mean(ratios) >= self.claim.average_ratio
         return Verdict.of(has_won_all, has_lost=bool(self.lost_on))
 
     @property

@@ -71,10 +71,12 @@ class Verdicts:
         """A row of the ranking."""
         return self._scores[*self.in_role[kind], case.sampling, dataset]
 
-    def speed(self, claim: Claim) -> Finding:
+    def times_tuning(self, claim: Claim) -> bool:
         methods = [self.in_role[kind].method for kind in (PROPOSED, *claim.rivals)]
-        is_tuned = any("select" in self.results.record.entries[method] for method in methods)
-        doubt = np.inf if is_tuned else NOISE_FACTOR
+        return any("select" in self.results.record.entries[method] for method in methods)
+
+    def speed(self, claim: Claim) -> Finding:
+        doubt = np.inf if self.times_tuning(claim) else NOISE_FACTOR
         intervals = {}
         for dataset, (_, _, ratio) in self.times(claim).items():
             if np.isnan(ratio.low):

@@ -108,6 +108,8 @@ class VerdictPage:
             f"{_ratio(times[name].ratio)} as fast on {titles[name]}" for name in finding.must_win_on
         ]
         text = ", and ".join(parts)
+        if self.verdicts.times_tuning(finding.claim):
+            text += ". That includes the tuning, of which the paper says nothing"
         if finding.lost_on:
             gap = max(times[name].ours - times[name].rival for name in finding.lost_on)
             text += f". It loses by {1000 * gap:,.1f} ms at most"

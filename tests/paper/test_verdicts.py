@@ -154,6 +154,7 @@ def timed(usually, but, rounds, datasets=SEVEN):
         (0.8, {}, 10, ["refuted", "refuted"]),
         (5, {"iris": 0.8}, 10, ["supported", "refuted"]),
         (5, {"diabetes": 1}, 10, ["not shown", "supported"]),
+        (5, {"diabetes": 1.5}, 10, ["supported", "supported"]),
         (1.2, {}, 3, ["not shown", "not shown"]),
         (0.8, {}, 0, ["not shown", "not shown"]),
         (3, {"iris": 0.5}, 0, ["supported", "refuted"]),
