@@ -4,7 +4,7 @@ import base64
 import math
 import re
 import unicodedata
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -13,6 +13,7 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined, select_autoescape
 
 from llgc_repro.numerics.statistics import SIGNIFICANCE, Interval
+from llgc_repro.report.names import typeset
 
 NO_VALUE = "–"
 _SMALLEST_P_SHOWN = 0.001
@@ -86,9 +87,7 @@ def write_document(path: Path, title: str, sections: Sequence[Section]) -> None:
     _render(path, title=title, sections=[section for section in sections if section.blocks])
 
 
-def write_latex(
-    path: Path, tables: Sequence[TextTable], run_name: str, typeset: Callable[[str], str]
-) -> None:
+def write_latex(path: Path, tables: Sequence[TextTable], run_name: str) -> None:
     _render(
         path,
         tables=tables,

@@ -17,7 +17,7 @@ from llgc_repro.report.comparisons import by_labels, overall, sampling_tables
 from llgc_repro.report.curves import Curves
 from llgc_repro.report.document import Picture, Section, TextTable, write_document, write_latex
 from llgc_repro.report.graph_pictures import draw_graphs, draw_moons
-from llgc_repro.report.names import MOST_CURVES, Names, safe_stems, typeset
+from llgc_repro.report.names import MOST_CURVES, Names, safe_stems
 from llgc_repro.report.sensitivity import gains_section, sensitivity_section
 from llgc_repro.report.summaries import FILES, PAIRED, SCHEMAS, Summary, read_summary, summarise
 from llgc_repro.report.sweeps import Sweep, default_setting
@@ -121,7 +121,7 @@ class Report:
         for stem, section in sections.items():
             if section.blocks:
                 write_document(folder / f"{stem}.md", section.title, [section])
-                write_latex(folder / f"{stem}.tex", tables[stem], names.record.name, typeset)
+                write_latex(folder / f"{stem}.tex", tables[stem], names.record.name)
         return sections
 
     def _draw_curves(self, folder: Path) -> list[Picture]:

@@ -2,14 +2,14 @@
 
 from collections.abc import Iterable
 
+from rich.cells import cell_len
+
 
 def aligned(rows: Iterable[Iterable[object]], text_columns: int = 1) -> str:
     """Columns that are never cut or wrapped, so that they can be searched and pasted.
 
     The first `text_columns` are set flush left, and the numbers after them flush right.
     """
-    from rich.cells import cell_len  # slow to import
-
     texts = [[" ".join(str(cell).split()) for cell in row] for row in rows]
     widths = [max(map(cell_len, column)) for column in zip(*texts, strict=True)]
     lines = []
