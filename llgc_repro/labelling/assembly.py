@@ -160,7 +160,7 @@ def _find_labels(
 
 def refuse_unnamed_labels(table: Table, source: Source) -> None:
     """A column with only a few values is probably labels, which must not count as a feature."""
-    if source.label:
+    if source.label or source.use:
         return
     settled = set(map(table.find, (*source.drop, *source.keep, *source.categorical, *source.text)))
     for index, name in enumerate(table.names):

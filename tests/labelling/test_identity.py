@@ -126,11 +126,12 @@ def test_an_edit_keeps_a_row_number_only_while_no_row_has_moved():
     assert found(frame[1:].assign(id=range(1, SIZE)), sheet) == {2: 2, 9: 9}
 
 
-def test_a_sheet_without_keys_may_have_a_column_respelt_but_no_neighbour_takes_a_label():
+def test_a_sheet_without_keys_goes_by_its_cells():
     frame = invoices("none")
     sheet = sheet_of(frame, [2, 9, 20]).drop(columns="row_key")
-    assert found(frame, sheet.assign(day="1/2/24")) == {2: 2, 9: 9, 20: 20}
-    assert found(frame.drop(index=20), sheet) == {2: 2, 9: 9}
+    assert found(frame.drop(index=20)[::-1], sheet) == {2: 2, 9: 9}
+    assert not found(frame, sheet.assign(day="1/2/24"))
+    assert not found(frame.drop(index=[2, 9, 20]).assign(region="x"), sheet[["region"]])
 
 
 def test_each_copy_of_a_row_takes_one_label():
@@ -153,6 +154,7 @@ def test_match_names_the_columns_that_still_identify_a_row():
     assert not found(frame, sheet)
     assert found(frame, sheet, ["amount"]) == {4: 4, 7: 7}
     assert not found(frame.drop(index=[4, 7]), sheet, ["amount"])
+    assert not found(frame, sheet, ["region"])
 
 
 def test_a_picture_of_the_same_name_in_another_folder_is_another_record(tmp_path):
