@@ -11,11 +11,12 @@ import llgc_repro.auto.recipe as recipe
 import llgc_repro.auto.suggestion as suggestion
 from llgc_repro.auto.embedding import Embedded, Embedding
 from llgc_repro.auto.kernels import Kernels, of_text
+from llgc_repro.auto.links import Links
 from llgc_repro.auto.probabilities import Calibration, Discriminant, soft_labels
 from llgc_repro.auto.regression import Regression
 from llgc_repro.auto.suggestion import RowList
 from llgc_repro.auto.weights import Hypothesis, fit_weights, hypotheses, prior_weights
-from llgc_repro.methods.base import Labels, Prediction, Prepared
+from llgc_repro.methods.base import Labels, Prediction, Prepared, refuse_new_rows
 from llgc_repro.numerics.samples import sample_rows
 from llgc_repro.numerics.structure import reached_from
 from llgc_repro.support.arrays import Floats, Integers, first_largest
@@ -35,17 +36,13 @@ class PreparedAuto(Prepared):
         self.embedding = Embedding()
         self.rows, self.graph = self.embedding.fit_transform(features)
         self.points = self.rows.points
-        self.further_hypotheses: list[Hypothesis] = []
-
-    def add_kernels(
-        self, factors: dict[str, Floats], hypotheses: list[tuple[dict[str, float], float]]
-    ) -> None:
-        """A kernel exp(FFᵀ - 1) for each of `factors`, and the hypotheses that use them."""
-        self.rows = replace(self.rows, factors=factors)
-        self.further_hypotheses = [Hypothesis(*each) for each in hypotheses]
+        self.links = None if links is None else Links(links, self.rows)
+        if self.links:
+            self.rows = replace(self.rows, factors=self.links.factors)
 
     def hypotheses(self, table: dict[str, float] | None = None) -> list[Hypothesis]:
-        return hypotheses(self.embedding, table or recipe.TABLE) + self.further_hypotheses
+        of_links = self.links.hypotheses if self.links else []
+        return hypotheses(self.embedding, table or recipe.TABLE) + of_links
 
     def fit(self, labels: Labels, variances: dict[str, float] | None = None) -> "FittedAuto":
         """`variances` may replace those that the kernels are expected to have in a table."""
@@ -78,12 +75,14 @@ class AutoPredictor:
     calibration: Calibration
 
     def __call__(self, new: Features) -> Floats:
-        return self.probabilities(self.embedding.transform(new))
+        if self.kernels.basis.factors:
+            return refuse_new_rows(new)
+        return self.calibration(self.scores(self.embedding.transform(new)))
 
-    def probabilities(self, rows: Embedded) -> Floats:
+    def scores(self, rows: Embedded) -> Floats:
         def finish(covariance: Floats, some: Embedded) -> Floats:
             opinion = self.discriminant_weight * self.discriminant(some.coordinates)
-            return self.calibration(_uncentred(covariance @ self.coefficients) + opinion)
+            return _uncentred(covariance @ self.coefficients) + opinion
 
         return self.kernels.covariance(rows, finish)
 
@@ -128,15 +127,21 @@ class FittedAuto:
 
     @cached_property
     def probabilities(self) -> Floats:
-        return self.predictor.probabilities(self.rows)
+        scores = self.predictor.scores(self.rows)
+        if links := self.prepared.links:
+            scores = links.refined(scores, self.labels, self._shares_of_links())
+        return self.predictor.calibration(scores)
 
     def probabilities_of(self, rows: Integers) -> Floats:
-        return self.predictor.probabilities(self.rows[rows])
+        """Without the last step along any links, which takes every row."""
+        return self.predictor.calibration(self.predictor.scores(self.rows[rows]))
 
     @cached_property
     def prediction(self) -> Prediction:
         components = self.prepared.graph.components[self.rows.anchor]
         unreached = ~reached_from(components, self.labels.rows)
+        if links := self.prepared.links:
+            unreached = links.unreached(self.labels) & (unreached | (not links.has_features))
         return Prediction(first_largest(self.probabilities), self.probabilities, unreached)
 
     @cached_property
@@ -165,11 +170,12 @@ class FittedAuto:
 
     @property
     def importances(self) -> dict[str, float]:
-        """Each column's share of the variance: a text's own, or by the columns' weights."""
+        """Shares of the variance: the links', a text's own, or by the columns' weights."""
         embedding, of_texts = self.prepared.embedding, self._text_variances()
         distances = self.weights.columns * embedding.levels.spreads
-        of_columns = (self._total_variance() - sum(of_texts)) / (distances.sum() or 1)
-        found: defaultdict[str, float] = defaultdict(float)
+        of_links = sum(self.weights.variances[name] for name in self.rows.factors)
+        of_columns = (self._total_variance() - sum(of_texts) - of_links) / (distances.sum() or 1)
+        found = defaultdict(float, {"the links": of_links} if self.prepared.links else {})
         for column, distance in zip(embedding.levels.columns, distances, strict=True):
             found[embedding.columns.names[column]] += of_columns * distance
         for text, variance in zip(embedding.texts, of_texts, strict=True):
@@ -217,8 +223,11 @@ class FittedAuto:
     def _share_outside_the_space(self) -> float:
         """The variance that the discriminant cannot see. With no columns, a text is the space."""
         of_texts = sum(self._text_variances()) if self.prepared.embedding.space else 0
-        of_factors = sum(self.weights.variances[name] for name in self.rows.factors)
-        return (of_texts + of_factors) / self._total_variance()
+        return of_texts / self._total_variance() + sum(self._shares_of_links().values())
+
+    def _shares_of_links(self) -> dict[str, float]:
+        total = self._total_variance()
+        return {name: self.weights.variances[name] / total for name in self.rows.factors}
 
 
 def _uncentred(scores: Floats) -> Floats:

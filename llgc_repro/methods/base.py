@@ -169,7 +169,7 @@ class FittedOnLinks:
 
     @property
     def predictor(self) -> Predictor:
-        return _refuse_new_rows
+        return refuse_new_rows
 
     def weightiest_labels(self, classes: Integers) -> Integers:
         """The label of each row's class that is the fewest links away, or else its first."""
@@ -187,7 +187,7 @@ class FittedOnLinks:
         return found
 
 
-def _refuse_new_rows(new: Features) -> Floats:
+def refuse_new_rows(new: Features) -> Floats:
     raise InputError("new rows have no links. Add them to the table and the links, and fit again.")
 
 

@@ -1,0 +1,189 @@
+"""What links add to `auto`: two more kernels, and a last step that spreads its scores along them.
+
+docs/links.md describes it, and says on which graphs these constants were tuned. Arrays with a row
+for each node are float32, which halves both the memory and the time of a product with the links.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy import linalg, sparse
+from scipy.special import softmax
+
+from llgc_repro.auto.embedding import Embedded
+from llgc_repro.auto.weights import Hypothesis
+from llgc_repro.methods.base import Labels
+from llgc_repro.numerics.matrices import squared_lengths
+from llgc_repro.numerics.principal_axes import leading_eigenvectors
+from llgc_repro.numerics.structure import components, normalise, reached_from, scale_both_sides
+from llgc_repro.support.arrays import Flags, Floats, Matrix
+from llgc_repro.support.threads import without_blas_threads
+
+
+class Spread(NamedTuple):
+    alpha: float
+    steps: int
+
+
+# The kernels
+AXES = 64
+AXIS_POWER = 0.35  # of an axis's variance, by which it is stretched
+EIGEN_ROUNDS, STEPS_A_ROUND, EIGENVALUE_POWER = 4, 6, 6
+EXTRA_DEGREE = 0.5  # times the mean degree
+SPREADS = {"linked": Spread(0.9, 16), "communities": Spread(0.99, 40)}
+VARIANCE = 2.5
+
+# Their odds before any label
+AGREEMENT_AXES, EVEN_AGREEMENT = 10, 0.05
+LOG_ODDS_SLOPE, LOG_ODDS_SPAN = 80, (-4, 12)
+COMMUNITIES_ODDS = 0.01
+
+# The last step
+TRUSTED_SHARES = 0.3, 0.7  # of the variance; over this span it comes into force
+ROUNDS, VOTES_SPREAD = 3, Spread(0.85, 10)
+INVERSE_TEMPERATURE, LABEL_VOTES, RIDGE, FIRST_SCORES_WEIGHT = 1.5, 3, 0.005, 0.4
+
+_TINY = 1e-12
+
+
+class Links:
+    """The kernels are exp(cosine - 1) between what LLGC has spread to each row.
+
+    For `linked` that is the features. For `communities` it is the graph's leading eigenvectors.
+    """
+
+    @without_blas_threads()
+    def __init__(self, links: sparse.csr_array, rows: Embedded) -> None:
+        links = links / links.data.mean()
+        self.components = components(links)
+        self.coupling = normalise(links + sparse.eye_array(len(rows)))[0].astype(np.float32)
+        communities = self._spread(_eigenvectors(links), SPREADS["communities"])
+        self.factors = {"communities": _directions(communities)}
+        # What the last step regresses on, for each kernel.
+        self.regressors = dict(self.factors)
+
+        views = [rows.points, *rows.vectors]
+        views = [self._shared_axes(each, AXIS_POWER) for each in views] + rows.topics
+        own = np.hstack([_directions(each) for each in views])
+        odds = {"communities": np.exp(LOG_ODDS_SPAN[1])}
+        self.has_features = bool(own.any())
+        if self.has_features:
+            log_odds = LOG_ODDS_SLOPE * (_agreement(links, own) - EVEN_AGREEMENT)
+            odds["linked"] = np.exp(np.clip(log_odds, *LOG_ODDS_SPAN))
+            odds["communities"] = COMMUNITIES_ODDS * min(odds["linked"], 1)
+            self.regressors["linked"] = own = _directions(self._shared_axes(own, power=0))
+            self.factors["linked"] = _directions(self._spread(own, SPREADS["linked"]))
+        self.hypotheses = [Hypothesis({name: VARIANCE}, odds[name]) for name in odds]
+        blocks = self.regressors.values()
+        self.products = np.block([[left.T @ right for right in blocks] for left in blocks])
+
+    def unreached(self, labels: Labels) -> Flags:
+        return ~reached_from(self.components, labels.rows)
+
+    @without_blas_threads()
+    def refined(self, scores: Floats, labels: Labels, shares: dict[str, float]) -> Floats:
+        """Self-training: the rows vote along the links, and a regression learns from the votes.
+
+        `shares` are our kernels' shares of the variance. Where the labels gave them little, the
+        scores stay as they are. The result has their size, and so needs no other calibration.
+        """
+        total = sum(shares.values())
+        trust = np.interp(total, TRUSTED_SHARES, (0, 1))
+        if not trust:
+            return scores
+        blocks = list(self.regressors.values())
+        widths = [block.shape[1] for block in blocks]
+        # A kernel that the labels turned off is held back here too.
+        ridges = [RIDGE * len(scores) * total / (shares[name] + _TINY) for name in self.regressors]
+        inverse = np.linalg.inv(self.products + np.diag(np.repeat(ridges, widths)))
+
+        def regressed(votes: Floats) -> Floats:
+            means = votes.mean(axis=0)
+            slopes = inverse @ np.vstack([block.T @ (votes - means) for block in blocks])
+            parts = np.split(slopes.astype(np.float32), np.cumsum(widths)[:-1])
+            return means + sum(block @ part for block, part in zip(blocks, parts, strict=True))
+
+        def voted(scores: Floats) -> Floats:
+            votes = _soft_votes(scores)
+            votes[labels.rows] = LABEL_VOTES * labels.one_hot
+            votes = self._spread(votes, VOTES_SPREAD)
+            return votes / votes.sum(axis=1, keepdims=True)
+
+        current = first = _standardised((scores - scores.mean(axis=0)).astype(np.float32))
+        for _ in range(ROUNDS):
+            learnt = regressed(_soft_votes(voted(current)))
+            current = _standardised(learnt) + FIRST_SCORES_WEIGHT * first
+        centres = scores.mean(axis=1, keepdims=True)
+        last = centres + (scores - centres).std() * _standardised(voted(current))
+        if not self.has_features:  # then nothing is known of a row that is cut off
+            last[self.unreached(labels)] = scores.mean(axis=0)
+        return (1 - trust) * scores + trust * last
+
+    def _spread(self, values: Floats, how: Spread) -> Floats:
+        """LLGC's iteration."""
+        start = (1 - how.alpha) * values
+        for _ in range(how.steps):
+            values = self.coupling @ values
+            values *= how.alpha
+            values += start
+        return values
+
+    def _shared_axes(self, rows: Matrix, power: float) -> Floats:
+        """The rows along the axes that keep most variance once neighbours are averaged."""
+        rows = rows.astype(np.float32, copy=False)
+
+        def times_covariance(axes: Floats) -> Floats:
+            scores = rows @ axes.astype(np.float32)
+            scores = self.coupling @ (self.coupling @ (scores - scores.mean(axis=0)))
+            return rows.T @ (scores - scores.mean(axis=0)) / len(scores)
+
+        axes, variances = leading_eigenvectors(times_covariance, rows.shape[1], AXES)
+        return rows @ (axes * variances**power).astype(np.float32)
+
+
+def _eigenvectors(links: sparse.csr_array) -> Floats:
+    """By subspace iteration, each weighted by its eigenvalue.
+
+    Without the extra degree, every small component would take one (Qin and Rohe 2013).
+    """
+    degrees = links.sum(axis=1)
+    scales = (degrees + EXTRA_DEGREE * degrees.mean()) ** -0.5
+    coupling = scale_both_sides(links, scales).astype(np.float32)
+    shape = len(degrees), min(AXES, len(degrees))
+    axes = np.random.default_rng(0).standard_normal(shape, np.float32)
+    for _ in range(EIGEN_ROUNDS):
+        for _ in range(STEPS_A_ROUND):
+            axes = coupling @ axes + axes / 2  # shifted, so that negative eigenvalues fade
+        axes = linalg.qr(axes, mode="economic", overwrite_a=True, check_finite=False)[0]
+    values, rotation = np.linalg.eigh(axes.T @ (coupling @ axes))
+    return _directions(axes @ (rotation * (values.clip(0) / values.max()) ** EIGENVALUE_POWER))
+
+
+def _agreement(links: sparse.csr_array, rows: Floats) -> float:
+    """The correlation between linked rows along the main axes: the mean one, plus the least.
+
+    Where links join unlike classes, some axis has a negative one.
+    """
+    covariance = (rows.T @ rows).astype(float)
+    axes, variances = leading_eigenvectors(covariance.__matmul__, len(covariance), AGREEMENT_AXES)
+    scores = rows @ (axes / np.sqrt(variances)).astype(np.float32)
+    correlations = np.linalg.eigvalsh(scores.T @ (normalise(links)[0] @ scores))
+    return correlations.mean() + correlations.min()
+
+
+def _directions(rows: Floats) -> Floats:
+    """Of length 1, as seen from their mean direction. Rows that are all alike become zero."""
+    rows = rows.astype(np.float32)
+    rows /= np.sqrt(squared_lengths(rows) + _TINY**2)[:, None]
+    rows -= rows.mean(axis=0, dtype=float)
+    rows /= np.sqrt(squared_lengths(rows) + 1e-8)[:, None]
+    return rows
+
+
+def _standardised(scores: Floats) -> Floats:
+    scores = scores - scores.mean(axis=1, keepdims=True)
+    return scores / (scores.std() + _TINY)
+
+
+def _soft_votes(scores: Floats) -> Floats:
+    return softmax(INVERSE_TEMPERATURE * _standardised(scores), axis=1)
