@@ -39,10 +39,10 @@ _STEPS: tuple[Callable[[Candidate], Use | None], ...] = (
     _as_empty,
     as_dates,
     as_numbers,
+    as_images,  # before `1.jpg` is taken for a number with a unit
     as_flags,
     as_durations,
     as_numbers_with_text,
-    as_images,
     as_ids,
 )
 

@@ -1,5 +1,7 @@
 """Choose a table's feature columns, encode them, and say what was done."""
 
+from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,18 +9,18 @@ from scipy import sparse
 
 from llgc_repro.columns import choose_uses
 from llgc_repro.columns.images import IMAGES
-from llgc_repro.columns.notes import describe_uses
 from llgc_repro.columns.numeric import Numbers
 from llgc_repro.columns.text import CATEGORIES_AND_WORDS
-from llgc_repro.columns.use import ColumnEncoder, medians
+from llgc_repro.columns.use import ColumnEncoder, Use, medians
 from llgc_repro.support.arrays import Floats, Matrix
 from llgc_repro.support.errors import InputError
 from llgc_repro.support.features import ColumnGroup, Features
 from llgc_repro.tables.source import ColumnOptions, option
 from llgc_repro.tables.spelling import name_key
-from llgc_repro.tables.table import Table, counted, uneven
+from llgc_repro.tables.table import Table, counted, listed, uneven
 
 _ROWS_FOR_MEDIAN = 500  # of a matrix's column that has no gap yet
+_ROWS_NAMED = 5
 _NO_OPTIONS = ColumnOptions()
 
 
@@ -48,20 +50,14 @@ class Encoder:
     def _by_name(self, table: Table) -> dict[int, int]:
         if table.header == self.header:
             return {index: index for index in self.parts}
-        given: dict[str, list[int]] = {}
-        for index, name in enumerate(table.names):
-            given.setdefault(name_key(name), []).append(index)
-        found, names = {}, table.names
-        for index, (name, _) in self.parts.items():
-            matches = given.get(name_key(name))
-            if not matches:
-                raise InputError(
-                    f"there is no column {name!r}, which is a feature. Add it, even if it is "
-                    f"blank, or leave it out with {option('drop', name)}."
-                )
-            found[index] = next((at for at in matches if names[at] == name), matches[0])
-            matches.remove(found[index])
-        return found
+        names = [name for name, _ in self.parts.values()]
+        pairs = pair_columns(names, table.names)
+        if lacking := [name for at, name in enumerate(names) if at not in pairs]:
+            raise InputError(
+                f"there is no column {lacking[0]!r}, which is a feature. Add it, even if it is "
+                f"blank, or leave it out with {option('drop', lacking[0])}."
+            )
+        return dict(zip(self.parts, pairs.values(), strict=True))
 
     def _by_place(self, table: Table) -> dict[int, int]:
         every = list(range(len(self.header)))
@@ -95,7 +91,7 @@ def fit_encoder(
     uses, names = choose_uses(table, options, label, may_be_empty), table.names
     parts = {index: (names[index], use.encoder) for index, use in uses.items() if use.encoder}
     features = Features(tuple(group for use in uses.values() for group in use.groups), len(table))
-    notes = describe_uses(table, uses, features)
+    notes = _describe(table, uses, features)
     if not parts and not may_be_empty:
         raise InputError(
             f"no column is left to use as a feature. {' '.join(notes) or 'Check the separator.'} "
@@ -112,6 +108,46 @@ def fit_encoder(
             "Check the paths, or remove `image_model`."
         )
     return Encoder(table.header, label, parts, roles), features, notes
+
+
+def pair_columns(names: Sequence[str], their_names: Sequence[str]) -> dict[int, int]:
+    """For each of the `names` that they have too, its place there. Twins pair in order."""
+    places = defaultdict(list)
+    for index, name in enumerate(their_names):
+        places[name_key(name)].append(index)
+    pairs = {}
+    for index, name in enumerate(names):
+        if free := places[name_key(name)]:
+            pairs[index] = next((each for each in free if their_names[each] == name), free[0])
+            free.remove(pairs[index])
+    return pairs
+
+
+def _describe(table: Table, uses: dict[int, Use], features: Features) -> list[str]:
+    """The summary's sentences on what each column was used as, and on what was missing."""
+    used, mentions = defaultdict(list), defaultdict(list)
+    optional: list[str] = []
+    dropped: list[str] = []
+    names, gaps = table.names, 0
+    for index, use in uses.items():
+        if not all(group.optional for group in use.groups):
+            used[use.role].append(names[index])
+        else:
+            (optional if use.encoder else dropped).append(f"{names[index]} ({use.role})")
+        for sentence, item in use.mentions:
+            mentions[sentence].append(item)
+        if use.role == "numbers":
+            gaps += int(np.isnan(use.groups[0].values).sum())
+    sentences = {f"Used as {role}: {{}}.": columns for role, columns in used.items()}
+    sentences["Used if the labels show that they matter: {}."] = optional
+    sentences["Dropped {}."] = dropped
+    notes = [each.format(listed(items)) for each, items in (sentences | mentions).items() if items]
+    if gaps:
+        notes.append(f"Filled {counted(gaps, 'missing cell')} with the median.")
+    blank_rows = np.flatnonzero(features.blank_rows).tolist()
+    if places := listed(map(table.where, blank_rows), _ROWS_NAMED):
+        notes.append(f"No feature has a value, so any class is a guess: {places}.")
+    return notes + [note for use in uses.values() for note in use.notes]
 
 
 def _matrix_medians(matrix: Matrix) -> Floats:

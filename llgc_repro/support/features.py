@@ -33,10 +33,6 @@ class ColumnGroup:
     gap: int = UNSEEN  # a category's level for a blank cell
 
     @property
-    def usual(self) -> Floats | None:
-        return self.imputed
-
-    @property
     def width(self) -> int:
         if self.kind != "category":
             return self.values.shape[1]

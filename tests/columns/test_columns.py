@@ -311,6 +311,13 @@ def test_short_text_that_repeats_is_a_category_and_words():
     assert fit({"shop": stores * 9})[0].roles == {"shop": "categories"}
 
 
+def test_numbered_pictures_are_not_numbers(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "1.jpg").touch()
+    with pytest.raises(InputError, match="image model"):
+        fit({"path": ["1.jpg", "2.jpg", "7.jpg"]}, image_model=str(tmp_path))
+
+
 def test_a_table_of_words():
     words = {"cap": ["red", "Red", "blue", "tan"], "odd": ["yes", "no", "no", "yes"]}
     assert fit(words)[1].matrix[:2].tolist() == [[0, 1, 0, 1], [0, 1, 0, 0]]
