@@ -2,7 +2,7 @@
 
 1. A record is its ID, or else its cells. Copies pair in order.
 2. IDs that run 1, 2, 3 down the table may be row numbers. Cells then come first, and a number
-   counts only while the table is as long as it was and no row has moved.
+   counts only while the table is as long as it was, and most rows are unchanged and none moved.
 3. If most rows have changed, and in most columns, the IDs have been used again for other records.
 4. Where most rows are copies, only a key or a row's number can say which is meant.
 
@@ -82,22 +82,20 @@ class Records:
             ours, theirs = digests.of_rows(self.table, self.match), digests.of_rows(other, chosen)
             return _paired(rows, ours, theirs, np.isin(theirs, _occurring_once(ours)))
 
-        numbers = self.ids * is_number.any()
-        theirs_unnumbered = digests.without(claims.cells, claims.ids * is_number)
+        unnumbered = digests.without(claims.cells, claims.ids * is_number)
         for cells in forms:
-            ours = digests.without(cells, numbers)
-            can_tell = (claims.has_key & ours.any()) | (2 * len(_occurring_once(ours)) > len(ours))
-            rows = _paired(rows, ours, theirs_unnumbered, can_tell & (is_number | ~has_id))
+            ours = digests.without(cells, self.ids) if is_number.any() else cells
+            are_copies_rare = 2 * len(_occurring_once(ours)) > len(ours)
+            can_tell = (claims.has_key | are_copies_rare) & ours.any()
+            rows = _paired(rows, ours, unnumbered, can_tell & (is_number | ~has_id))
 
-        none_moved = np.all((rows == NO_MATCH) | (rows == named))
-        id_counts = has_id & (~is_number | (none_moved & (claims.sizes == len(self.table))))
-        changed = np.flatnonzero(id_counts & (rows == NO_MATCH) & (named != NO_MATCH))
-        most_rows_changed = len(changed) > np.sum(rows != NO_MATCH)
-        if not (
-            most_rows_changed and self._most_columns_differ(named[changed], other.take(changed))
-        ):
-            rows[changed] = named[changed]
-        return rows
+        is_changed = has_id & (rows == NO_MATCH) & (named != NO_MATCH)
+        most_changed = is_changed.sum() > np.sum(rows != NO_MATCH)
+        if most_changed and self._most_columns_differ(other, named, is_changed):
+            return rows
+        any_moved = np.any((rows != NO_MATCH) & (rows != named))
+        numbers_hold = not (most_changed or any_moved) and claims.sizes == len(self.table)
+        return np.where(is_changed & (~is_number | numbers_hold), named, rows)
 
     @cached_property
     def cells(self) -> Digests:
@@ -132,14 +130,14 @@ class Records:
                 claims.ids[row], claims.cells[row] = int(key[1], 16), int(key[2], 16)
         return claims
 
-    def _most_columns_differ(self, rows: Integers, other: Table) -> bool:
-        """Between these rows and those of `other`. The ID and constant columns do not count."""
+    def _most_columns_differ(self, other: Table, named: Integers, chosen: Flags) -> bool:
+        """From the `chosen` rows to those that they name. The ID and constant columns do not count."""
         differs, names = [], self.table.names
         for index, their_index in pair_columns(names, other.names).items():
             ours = digests.of_cells(self.table.columns[index], names[index])
             theirs = digests.of_cells(other.columns[their_index], names[index])
             if index != self.id_column and np.any(ours != ours[0]):
-                differs.append(np.any(ours[rows] != theirs))
+                differs.append(np.any(ours[named[chosen]] != theirs[chosen]))
         return not differs or 2 * sum(differs) > len(differs)
 
 

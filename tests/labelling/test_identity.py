@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from llgc_repro.labelling.identity import NO_MATCH, Records
@@ -72,6 +72,13 @@ ROWS = st.integers(0, SIZE - 1)
 
 
 @settings(max_examples=300)
+@example(
+    ids="row numbers",
+    answered=[24],
+    deleted=set(),
+    edited=set(),
+    steps={"sort", "renumber", "rescale"},
+)
 @given(
     ids=st.sampled_from(list(IDS)),
     answered=st.lists(ROWS, min_size=1, max_size=8, unique=True),
