@@ -10,6 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
+from llgc_repro.columns.encoder import pair_columns
 from llgc_repro.labelling.identity import (
     ANSWER_FOR,
     ANSWER_FROM,
@@ -17,7 +18,6 @@ from llgc_repro.labelling.identity import (
     Records,
     column_named,
     is_folder,
-    pair_columns,
 )
 from llgc_repro.support.errors import InputError
 from llgc_repro.support.files import atomic, check_writable

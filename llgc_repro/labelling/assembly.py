@@ -7,11 +7,10 @@ from typing import Any
 from scipy import sparse
 
 from llgc_repro.columns import id_column
-from llgc_repro.columns.encoder import fit_encoder
+from llgc_repro.columns.encoder import fit_encoder, pair_columns
 from llgc_repro.labelling.answers import AnswerFile
 from llgc_repro.labelling.identity import (
     column_named,
-    pair_columns,
     place_columns,
 )
 from llgc_repro.labelling.inputs import (

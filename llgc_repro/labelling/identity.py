@@ -11,13 +11,14 @@ A sheet that we write has digests of ID and cells in its `row_key`, which no spr
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
 from llgc_repro.columns import id_column
+from llgc_repro.columns.encoder import pair_columns
 from llgc_repro.labelling import digests
 from llgc_repro.labelling.digests import HEX_DIGITS, Digests
 from llgc_repro.support.arrays import Flags, Integers
@@ -131,7 +132,7 @@ class Records:
         return claims
 
     def _most_columns_differ(self, other: Table, named: Integers, chosen: Flags) -> bool:
-        """From the `chosen` rows to those that they name. The ID and constant columns do not count."""
+        """From the `chosen` rows to those that they name, the ID and constant columns aside."""
         differs, names = [], self.table.names
         for index, their_index in pair_columns(names, other.names).items():
             ours = digests.of_cells(self.table.columns[index], names[index])
@@ -175,19 +176,6 @@ def place_columns(other: Table) -> list[int]:
     if column_named(other, KEY) is not None:
         names += [BYTES, ANSWER_FOR, ANSWER_FROM]
     return [index for name in names if (index := column_named(other, name)) is not None]
-
-
-def pair_columns(names: Sequence[str], their_names: Sequence[str]) -> dict[int, int]:
-    """For each of the `names` that they have too, its place there. Twins pair in order."""
-    places = defaultdict(list)
-    for index, name in enumerate(their_names):
-        places[name_key(name)].append(index)
-    pairs = {}
-    for index, name in enumerate(names):
-        if free := places[name_key(name)]:
-            pairs[index] = next((each for each in free if their_names[each] == name), free[0])
-            free.remove(pairs[index])
-    return pairs
 
 
 def _ids(table: Table, column: int | None) -> Digests:

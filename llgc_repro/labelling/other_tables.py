@@ -9,8 +9,9 @@ from pathlib import Path
 import numpy as np
 
 from llgc_repro.columns.decimal_marks import DecimalMarks
+from llgc_repro.columns.encoder import pair_columns
 from llgc_repro.columns.identifiers import numbers_identify
-from llgc_repro.labelling.identity import column_named, pair_columns
+from llgc_repro.labelling.identity import column_named
 from llgc_repro.support.arrays import Integers
 from llgc_repro.support.errors import InputError, at
 from llgc_repro.tables.added import KEY, SUGGESTED

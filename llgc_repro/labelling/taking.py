@@ -6,12 +6,12 @@ from os.path import relpath
 
 import numpy as np
 
+from llgc_repro.columns.encoder import pair_columns
 from llgc_repro.labelling.answers import ASKED, Answer, AnswerFile
 from llgc_repro.labelling.identity import (
     NO_MATCH,
     column_named,
     is_folder,
-    pair_columns,
     place_columns,
 )
 from llgc_repro.labelling.inputs import (

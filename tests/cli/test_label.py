@@ -238,3 +238,12 @@ def test_a_method_may_be_any_entry_that_run_takes(table, cli, monkeypatch):
 
 def test_use_names_the_only_features(table, cli):
     assert "2 feature columns" in cli(*LABEL, "--use", "a", "--use", "B")
+
+
+def test_links_alone_label_a_table(table, blobs, cli):
+    table[["id", "kind"]].to_csv("table.csv", index=False)
+    links = {"from": table["id"][3:].to_numpy(), "to": table["id"][:-3].to_numpy()}
+    pd.DataFrame(links).to_csv("links.csv", index=False)
+    assert "87 links" in cli(*LABEL, "--links", "links.csv")
+    assert read("out.csv")["predicted"].tolist() == NAMES[blobs[1]].tolist()
+    assert "is an input" in cli(*LABEL[:-1], "links.csv", "--links", "links.csv", status=2)
