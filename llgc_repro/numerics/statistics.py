@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import chdtrc, stdtrit
 
-from llgc_repro.support.arrays import DECIMALS_COMPARED, Floats
+from llgc_repro.support.arrays import DECIMALS_COMPARED, Floats, Integers
 
 SIGNIFICANCE = 0.05
 
@@ -20,7 +20,7 @@ class Interval(NamedTuple):
     high: float
 
 
-def half_width(deviation: Floats | float, samples: Floats | int, family: int = 1) -> Floats:
+def half_width(deviation: Floats | float, samples: Integers | int, family: int = 1) -> Floats:
     """Of the Student's t interval of a mean, Bonferroni-corrected. One sample gives NaN."""
     quantile = -stdtrit(samples - 1, SIGNIFICANCE / 2 / family)
     return deviation * quantile / np.sqrt(samples)

@@ -77,7 +77,7 @@ class Comparison:
             notes.append(f"Friedman's test that all rank alike across data sets: p = {p:.2g}.")
         notes += [f"{sign}\xa0{meaning}" for sign, meaning in _FLAGS.items() if sign in signs]
         if len(accuracies) > MOST_RANKED:
-            notes.append(f"{MOST_RANKED} of {len(accuracies)} are shown; ranking.csv has all.")
+            notes.append(f"{MOST_RANKED} of {len(accuracies)} are shown; the CSV files have all.")
         header = ["Method", *self._titles, *totals.columns]
         has_test_rows = all(dataset.has_test_rows for dataset in names.record.datasets)
         caption = "Accuracy (%) on the test rows" if has_test_rows else "Mean accuracy (%)"

@@ -1,5 +1,6 @@
 """The one way in: from a run's results to its summaries, tables, figures and pages."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -63,13 +64,11 @@ class Report:
 
     def headline(self) -> list[TextTable]:
         """The tables to print in a terminal."""
-        names = self.names
-        tables = [each.ranking_table() for each in overall(names, self.summary)]
-        if len(names.all_curves) > MOST_CURVES * len(names.sampling_kinds):
-            return tables[:1]
-        if len(names.datasets) == 1 and not names.has_one_label_count:
-            return [*run_tables.accuracy_tables(names, self.summary.accuracy), *tables]
-        return tables
+        names, tables = self.names, []
+        is_small = len(names.datasets) == 1 and len(names.candidates) <= MOST_CURVES
+        if is_small and not names.has_one_label_count:
+            tables = run_tables.accuracy_tables(names, self.summary.accuracy)
+        return tables + [each.ranking_table() for each in overall(names, self.summary)]
 
     def write(self, folder: Path) -> None:
         self.write_summaries(folder)
@@ -130,10 +129,8 @@ class Report:
         settings |= {figure_stem(setting): setting for setting in self.against}
         pictures = {}
         for stem, setting in settings.items():
-            curves, path = (
-                Curves(Sweep(names, setting), self.summary.scores),
-                folder / f"{stem}.png",
-            )
+            curves = Curves(Sweep(names, setting), self.summary.scores)
+            path = folder / f"{stem}.png"
             curves.draw(datasets, path, path.with_suffix(".pdf"))
             pictures[setting] = Picture(path, f"Accuracy by {setting}.")
             if stem == "accuracy" and len(datasets) > 1:
@@ -197,7 +194,7 @@ def comparable(
 
 
 def figure_stem(setting: str) -> str:
-    return f"accuracy-by-{safe_stems([setting])[0]}"
+    return "accuracy-by-" + re.sub(r"\W", "-", setting)
 
 
 def _plot_files(dataset_names: list[str]) -> list[str]:

@@ -94,7 +94,7 @@ class Sweep:
         names, points = self.names, []
         rows = self.shown.merge(scores).sort_values("labels", kind="stable")
         repeats = rows["dataset"].map({name: each.repeats for name, each in names.datasets.items()})
-        rows["margin"] = half_width(rows["std"].to_numpy(), repeats.to_numpy(float))
+        rows["margin"] = half_width(rows["std"].to_numpy(), repeats.to_numpy(int))
         for row in rows.to_dict("records"):
             dataset, count, context = row["dataset"], row["labels"], row["context"]
             labels = names.shares(dataset).get(count, count)

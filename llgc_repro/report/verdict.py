@@ -55,9 +55,8 @@ class VerdictPage:
         for claim in ACCURACY_CLAIMS:
             for case in verdicts.cases:
                 finding = verdicts.accuracy(claim, case)
-                rows.append(
-                    self._row(finding, self._under(case), self._average_gain(finding, case))
-                )
+                measured = self._average_gain(finding, case)
+                rows.append(self._row(finding, self._under(case), measured))
                 remarks += self._remarks_on_losses(finding, case)
         for claim in TIMING_CLAIMS:
             finding = verdicts.speed(claim)
@@ -200,9 +199,6 @@ class VerdictPage:
         return self.names.method(self.verdicts.in_role[kind].method)
 
     def _listed(self, datasets: list[str]) -> str:
-        total = len(self.names.datasets)
-        if len(datasets) == total > 1:
-            return "both" if total == 2 else f"all {total}"
         return ", ".join(self.names.dataset_titles[name] for name in datasets) or "none"
 
 
