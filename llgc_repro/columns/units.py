@@ -5,7 +5,6 @@
 """
 
 from collections import Counter
-from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Self
@@ -20,29 +19,32 @@ _LARGE = {"": 1, "k": 1e3, "K": 1e3, "M": 1e6, "G": 1e9, "T": 1e12}
 # The prefixes of each metric unit. `ML` is millilitres in capitals, and not megalitres.
 _METRIC = dict.fromkeys(("g", "m", "l", "s", "mol", "cal"), _SMALL)
 _METRIC |= dict.fromkeys(("W", "Wh", "Hz", "Pa", "B", "bps"), _LARGE)
-_DAY = 86_400
-# For each base unit, the sizes of some others. With no base, they are plain multiples.
-_OTHERS: dict[str, Mapping[str, float]] = {
-    "": {"": 1, "k": 1e3, "K": 1e3, "M": 1e6, "B": 1e9, "bn": 1e9, "万": 1e4, "亿": 1e8}
-    | {"thousand": 1e3, "million": 1e6, "billion": 1e9},
-    "g": {"gram": 1, "mcg": 1e-6, "t": 1e6, "oz": 28.349523125, "lb": 453.59237}
-    | {"克": 1, "千克": 1e3, "公斤": 1e3, "斤": 500},
-    "m": {"in": 0.0254, "inch": 0.0254, "inches": 0.0254, "ft": 0.3048, "feet": 0.3048}
-    | {"yd": 0.9144, "mi": 1609.344, "mile": 1609.344, "厘米": 0.01, "米": 1, "公里": 1e3},
-    "s": {"sec": 1, "second": 1, "min": 60, "minute": 60, "h": 3600, "hr": 3600, "hour": 3600}
-    | {"d": _DAY, "day": _DAY, "w": 7 * _DAY, "wk": 7 * _DAY, "week": 7 * _DAY}
-    | {"mo": 30.436875 * _DAY, "month": 30.436875 * _DAY}
-    | dict.fromkeys(("y", "yr", "year"), 365.2425 * _DAY),
-    "l": {"L": 1, "cc": 1e-3, "litre": 1, "liter": 1, "毫升": 1e-3, "升": 1},
+_DAY, _YEAR = 86_400, 365.2425 * 86_400
+# For each base unit, the spellings and sizes of some others. With no base, they are multiples.
+_OTHERS: dict[str, dict[str, float]] = {
+    "": {"k K thousand": 1e3, "万": 1e4, "M million": 1e6, "亿": 1e8, "B bn billion": 1e9},
+    "g": {"mcg": 1e-6, "gram 克": 1, "斤": 500, "kilo 千克 公斤": 1e3, "t tonne": 1e6}
+    | {"oz ounce": 28.349523125, "lb pound": 453.59237},
+    "m": {"厘米": 0.01, "metre meter 米": 1, "公里": 1e3}
+    | {"in inch inches": 0.0254, "ft foot feet": 0.3048, "yd": 0.9144, "mi mile": 1609.344},
+    "s": {"sec second": 1, "min minute": 60, "h hr hour": 3600, "d day": _DAY}
+    | {"w wk week": 7 * _DAY, "mo month": _YEAR / 12, "y yr year": _YEAR},
+    "l": {"cc 毫升": 1e-3, "L litre liter 升": 1},
     "B": {"kb": 1e3, "mb": 1e6, "gb": 1e9, "tb": 1e12},
-    "°C": {"°C": 1, "C": 1},  # these two are known only so that they are never mixed
-    "°F": {"°F": 1, "F": 1},
+    "°C": {"°C C": 1},  # these two are known only so that they are never mixed
+    "°F": {"°F F": 1},
 }
-_UNITS = {
+_UNITS = {"": ("", 1.0)} | {
     prefix + base: (base, size)
     for base, prefixes in _METRIC.items()
     for prefix, size in prefixes.items()
-} | {unit: (base, size) for base, sizes in _OTHERS.items() for unit, size in sizes.items()}
+}
+_UNITS |= {
+    unit: (base, size)
+    for base, sizes in _OTHERS.items()
+    for spellings, size in sizes.items()
+    for unit in spellings.split()
+}
 _CURRENCIES = {"USD": "$", "US$": "$", "EUR": "€", "GBP": "£", "CNY": "¥", "RMB": "¥", "元": "¥"}
 
 

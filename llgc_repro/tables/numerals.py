@@ -24,6 +24,7 @@ _CELL = re.compile(
     r"(?P<before>\D{0,16}?)"
     rf"(?P<digits>(?:\d(?:[\d.,]|[{_SPACES}](?=\d{{3}}(?!\d)))*+|[.,]\d+)(?:[eE][-+]?\d+)?)"
     r"(?:(?<=[.,])-)?"  # a whole price, as in 5,-
+    r"(?:\s?(?P<margin>±)\s?[\d.,]+)?"
     r"(?P<after>\D{0,16}(?:(?<=m)[23])?)"
 )
 _CURRENCY = r"[A-Z]{0,2}\$|[€£¥₹₩₽元]|Rs\.?|kr\.?|USD|EUR|GBP|CHF|CNY|RMB|JPY|INR|CAD|AUD"
@@ -32,7 +33,7 @@ _LIMIT = r"[<>≤≥~≈]=?|(?i:about|approx\.?|ca\.?|over|under|(?:less|more)\s
 _AROUND = re.compile(
     rf"""'? (?P<limit> {_LIMIT})?
     \s* (?P<sign> [-+(]?) \s* (?P<currency> {_CURRENCY})? \s* (?P<inner_sign> [-+(]?)
-    \# (?P<or_more> \+?)
+    \# (?P<or_more> [+±]?)
     \s* (?: (?P<currency_after> {_CURRENCY}) | (?P<unit> [%‰] | (?:[^\W\d]|[°/]) [\w/.\s]*?))?
     \s* (?P<last_sign> [-)]?) (?P<footnote> [*†]* | \(.*\))""",
     re.VERBOSE,
@@ -99,7 +100,9 @@ def _split(cell: str) -> tuple[str, Numeral | None]:
     if len(text) > _LONGEST:
         return "", None
     found = _CELL.fullmatch(text if text.isascii() else _in_plain_forms(text))
-    return (found["digits"], _around(found["before"], found["after"])) if found else ("", None)
+    if not found:
+        return "", None
+    return found["digits"], _around(found["before"], (found["margin"] or "") + found["after"])
 
 
 def _in_plain_forms(cell: str) -> str:

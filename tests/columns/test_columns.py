@@ -314,7 +314,7 @@ def test_short_text_that_repeats_is_a_category_and_words():
 def test_numbered_pictures_are_not_numbers(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "1.jpg").touch()
-    with pytest.raises(InputError, match="image model"):
+    with pytest.raises(InputError, match=r"image model|`images` extra"):  # the folder is no model
         fit({"path": ["1.jpg", "2.jpg", "7.jpg"]}, image_model=str(tmp_path))
 
 

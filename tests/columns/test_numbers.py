@@ -48,6 +48,7 @@ FORMS = [
     ("≤{}", "up to", 1),
     ("about {}", "about", 1),
     ("{}+", "or more", 1),
+    ("{} ± 0.5", "margin", 1),
     ("{}*", "footnote", 1),
     ("{} g", "mass", 1),
     ("{}kg", "mass", 1000),
