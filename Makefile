@@ -8,7 +8,7 @@ DATASETS := ecoli dermatology diabetes hepatitis ionosphere iris sonar wine
 COMMITTED := paper paper-random ecoli searched tuned oracle controls later-graphs beyond literal sensitivity
 EXPERIMENTS := $(COMMITTED) $(filter-out $(COMMITTED),$(DATASETS))
 
-.PHONY: all-figures $(EXPERIMENTS) test lint verify bench bench-large bench-accuracy
+.PHONY: all-figures $(EXPERIMENTS) test test-models lint verify bench bench-large bench-accuracy
 # Runs side by side would spoil each other's timings.
 .NOTPARALLEL:
 
@@ -18,8 +18,14 @@ sensitivity: JOBS := 2
 $(EXPERIMENTS): .venv/with-core
 	$(BIN)/llgc-repro run configs/$@.yaml --fresh --jobs $(or $(JOBS),1)
 
+# GraphLearning, an oracle, is built from source. If that fails, its tests are skipped.
 test: .venv/with-test
+	@$(MAKE) --silent .venv/with-graphlearning 2>/dev/null || echo "GraphLearning could not be built."
 	$(BIN)/pytest -n 2 --dist loadfile
+
+# These need PyTorch, and download two models of 90 MB.
+test-models: .venv/with-test-models
+	$(BIN)/pytest -m models
 
 lint: .venv/with-lint
 	$(BIN)/ruff check .
