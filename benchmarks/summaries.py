@@ -1,28 +1,21 @@
-"""Is the summary of `label` true? Its estimates against the truth, on a folder of real tables.
+"""Is the summary of `label` true? Its statements against the truth, however the labels were chosen.
 
-    python benchmarks/summaries.py FOLDER [--names adult cmc ...] [--method knn] [--save FILE]
-
-Each table is a .csv or .csv.gz with every row's label in `class`.
+python benchmarks/summaries.py FOLDER [--only set-aside]
 """
-
-import argparse
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from accuracy_peers import encoded
+from joblib import Parallel, delayed
+from real_tables import parse_options, read, show
+from sklearn.cluster import KMeans
 
 from llgc_repro import Labeller
 
-COUNTS = (30, 100, 200)  # each is also doubled, to see whether more labels would have helped
-ROUND = 5
-PLANTED_SHARE = 0.05
-CLEAR_LEAD = 0.05
-
-
-def read(path, most_rows):
-    frame = pd.read_csv(path, dtype=str, keep_default_na=False)
-    frame = frame.sample(min(len(frame), most_rows), random_state=0)
-    return frame.drop(columns="class"), frame["class"].to_numpy(dtype=object)
+COUNTS = (30, 60, 150)  # each is used where the table has three times as many rows
+MOST_ROWS = 2000
+ROUND, CLUSTERS = 10, 5
+PLANTED_SHARE, RARE_SHARE, CLEAR_LEAD = 0.05, 0.1, 0.05
 
 
 def give(labeller, rows, classes):
@@ -30,121 +23,107 @@ def give(labeller, rows, classes):
     labeller.add(rows, classes)
 
 
-def suggested_order(labeller, truth, count):
-    """In rounds of five, and past 100 labels of twenty."""
+def suggested_order(labeller, classes, count):
     give(labeller, [], [])
-    while (given := len(labeller.labels)) < count:
-        rows = labeller.suggest(ROUND if given < 100 else 4 * ROUND)
-        labeller.add(rows, truth[rows])
+    while len(labeller.labels) < count:
+        rows = labeller.suggest(ROUND)
+        labeller.add(rows, classes[rows])
     return np.array(list(labeller.labels))
 
 
-def trial(labeller, truth, order, count, random):
-    rows, later = order[:count], order[: 2 * count]
-    give(labeller, rows, truth[rows])
-    check, predicted = labeller.check(), labeller.predict()["predicted"].to_numpy()
-    right, is_open = predicted == truth, ~np.isin(np.arange(len(truth)), rows)
-    errors = [
-        abs(each.precision - right[is_open & (predicted == each.name)].mean())
-        for each in check.classes
-        if each.predicted >= 20
-    ]
-    record = {
-        "accuracy": right[is_open].mean(),
-        "expected": check.accuracy,
-        "low": check.interval[0],
-        "high": check.interval[1],
-        "guessing": pd.Series(truth[is_open]).value_counts(normalize=True).max(),
-        "expected_guessing": check.guessing,
-        "beats_guessing": check.beats_guessing,
-        "precision_error": np.nanmean(errors),
-        "more_labels_help": check.more_labels_help,
-        "flagged": len(check.suspects) / count,
+def orders(frame, repeats):
+    """Ways in which people choose labels without `suggest`, and the rows in that order."""
+    points, numbers = encoded(frame), frame.select_dtypes("number")
+    numbers = numbers.loc[:, numbers.nunique() > 1].to_numpy(dtype=float)
+    clusters = KMeans(CLUSTERS, n_init=1, random_state=0).fit_predict(points)
+    yield "first rows", np.arange(len(frame))
+    for random in map(np.random.default_rng, range(repeats)):
+        shuffled = random.permutation(len(frame))
+        yield "random", shuffled
+        yield "one cluster", shuffled[clusters[shuffled] == clusters[shuffled[0]]]
+        if numbers.size:
+            values = random.choice([-1, 1]) * random.choice(numbers, axis=1)
+            yield "one end", shuffled[np.argsort(values[shuffled], kind="stable")]
+
+
+def trial(labeller, classes, rows):
+    give(labeller, rows, classes[rows])
+    check, rest = labeller.check(), np.delete(classes, rows)
+    result = labeller.predict().drop(rows)
+    accuracy, (low, high) = np.mean(result["predicted"] == rest), check.interval
+    counts = [(*check.remaining[each], np.sum(rest == each)) for each in check.remaining]
+    lead = accuracy - np.bincount(rest).max() / len(rest)
+    is_flagged = np.isin(rows, [each.row for each in check.suspects])
+    is_rare = (np.bincount(classes) < RARE_SHARE * len(classes))[classes[rows]]
+    found = {
+        "Warned that many rows are unlike the labelled ones": not check.representative,
+        "Misled: no warning, and the truth outside the range": (
+            check.representative and not low <= accuracy <= high
+        ),
+        "Correct labels flagged": is_flagged.mean(),
+        "The same, of a rare class": is_flagged[is_rare].mean() if is_rare.any() else np.nan,
+        "Rows marked as unreached": result["unreached"].mean(),
     }
-    give(labeller, later, truth[later])
-    record["next_gain"] = (
-        np.mean((labeller.predict()["predicted"] == truth)[~np.isin(np.arange(len(truth)), later)])
-        - record["accuracy"]
-    )
-    return record | with_errors(labeller, truth, rows, random)
+    if not check.representative:
+        return found
+    return found | {
+        "Error of the expected accuracy": abs(check.accuracy - accuracy),
+        "Width of its range": high - low,
+        "A class's count inside its range": np.mean([a <= count <= b for a, b, count in counts]),
+        "No better than guessing, when true": np.nan if lead > 0 else not check.beats_guessing,
+        "The same, when 5 points better": np.nan if lead < CLEAR_LEAD else not check.beats_guessing,
+    }
 
 
-def with_errors(labeller, truth, rows, random):
-    given = truth[rows].copy()
+def gain_after_advice(labeller, classes, rows, more):
+    give(labeller, rows, classes[rows])
+    advice = "still helping" if labeller.check().more_labels_help else "helping little"
+    before = labeller.predict()["predicted"] == classes
+    labeller.add(more, classes[more])
+    gains = (labeller.predict()["predicted"] == classes).astype(int) - before
+    return {f"Gain from twice the labels, after '{advice}'": gains.drop([*rows, *more]).mean()}
+
+
+def errors_found(labeller, classes, rows):
+    given, random = classes[rows].copy(), np.random.default_rng(rows[0])
     planted = random.choice(len(rows), round(PLANTED_SHARE * len(rows)), replace=False)
     for place in planted:
-        given[place] = random.choice(sorted(set(truth[rows]) - {given[place]}))
+        given[place] = random.choice(np.setdiff1d(classes[rows], given[place]))
     give(labeller, rows, given)
     if len(labeller.classes) < 2:
         return {}
-    is_flagged = np.isin(rows, [each.row for each in labeller.check().suspects])
-    return {
-        "found": is_flagged[planted].mean(),
-        "flagged_beside": np.delete(is_flagged, planted).mean(),
-    }
+    flagged = [each.row for each in labeller.check().suspects]
+    return {"Errors found, with 5% of the labels wrong": np.isin(rows[planted], flagged).mean()}
 
 
-def trials(path, options):
-    table, truth = read(path, options.rows)
-    labeller, random = Labeller(table, method=options.method), np.random.default_rng(0)
-    counts = [count for count in COUNTS if 3 * count <= len(truth)]
-    orders = [("random", random.permutation(len(truth))) for _ in range(options.repeats)]
-    orders.append(("suggested", suggested_order(labeller, truth, 2 * max(counts))))
-    for sampling, order in orders:
+def measure(path, repeats):
+    frame, classes = read(path)
+    kept = np.sort(np.random.default_rng(0).permutation(len(frame))[:MOST_ROWS])
+    frame, classes = frame.iloc[kept].reset_index(drop=True), classes[kept]
+    labeller, records = Labeller(frame), []
+    counts = [count for count in COUNTS if 3 * count <= len(frame)]
+    suggested = suggested_order(labeller, classes, max(counts))
+    for way, order in [("suggested", suggested), *orders(frame, repeats)]:
         for count in counts:
-            if len(set(truth[order[:count]])) > 1:
-                place = {"table": path.name.split(".")[0], "sampling": sampling, "labels": count}
-                yield place | trial(labeller, truth, order, count, random)
-
-
-def summarise(records):
-    lead, said_helps = records["accuracy"] - records["guessing"], records["more_labels_help"]
-    shares = {
-        "Error of the expected accuracy": (records["expected"] - records["accuracy"]).abs(),
-        "Its bias": records["expected"] - records["accuracy"],
-        "Truth inside the likely range": records["accuracy"].between(
-            records["low"], records["high"]
-        ),
-        "Error of the accuracy of guessing": (
-            records["expected_guessing"] - records["guessing"]
-        ).abs(),
-        "Error of a class's precision": records["precision_error"],
-        "Says no better than guessing, when it is not": (~records["beats_guessing"]).where(
-            lead <= 0
-        ),
-        "Says so, when it is 5 points better": (~records["beats_guessing"]).where(
-            lead >= CLEAR_LEAD
-        ),
-        "Gain from doubling, after 'still helping'": records["next_gain"].where(said_helps),
-        "Gain from doubling, after 'helping little'": records["next_gain"].where(~said_helps),
-        "Correct labels flagged": records["flagged"],
-        "The same, beside 5% planted errors": records["flagged_beside"],
-        "Planted errors found": records["found"],
-    }
-    percents = 100 * pd.DataFrame(shares).astype(float)
-    table = percents.groupby([records["sampling"], records["labels"]]).mean().T
-    table["all", ""] = percents.mean()
-    table["trials", ""] = percents.count()
-    return table.round(1)
+            rows = order[:count]
+            if len(rows) < count or len(set(classes[rows])) < 2:
+                continue
+            record = trial(labeller, classes, rows)
+            if way == "random":
+                record |= gain_after_advice(labeller, classes, rows, order[count : 2 * count])
+                record |= errors_found(labeller, classes, rows)
+            records.append(record | {"way": way, "labels": count})
+    return records
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path)
-    parser.add_argument("--names", nargs="*", help="only these tables")
-    parser.add_argument("--method", default="auto")
-    parser.add_argument("--rows", type=int, default=3000, help="longer tables are sampled")
-    parser.add_argument("--repeats", type=int, default=5, help="of the random labels")
-    parser.add_argument("--save", type=Path, help="a CSV for every trial")
-    options = parser.parse_args()
-    paths = sorted(options.folder.glob("*.csv*"))
-    paths = [
-        path for path in paths if not options.names or path.name.split(".")[0] in options.names
-    ]
-    records = pd.DataFrame([record for path in paths for record in trials(path, options)])
-    if options.save:
-        records.to_csv(options.save, index=False)
-    print(f"In per cent or points, over {len(paths)} tables:\n{summarise(records).to_string()}")
+    options = parse_options(__doc__, repeats=3)
+    tasks = (delayed(measure)(path, options.repeats) for path in options.paths.values())
+    records = pd.DataFrame([each for some in Parallel(options.jobs)(tasks) for each in some])
+    percents = 100 * records.set_index(["way", "labels"]).astype(float)
+    by_way = percents.groupby("way")
+    show("In per cent or points", by_way.mean().assign(Trials=by_way.size()).T)
+    show("Random labels, by their number", percents.loc["random"].groupby("labels").mean().T)
 
 
 if __name__ == "__main__":

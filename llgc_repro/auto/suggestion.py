@@ -1,4 +1,7 @@
-"""The rows whose labels would tell most about the rest."""
+"""Which rows to label next: those that would tell most about the rest, or a hunt's likeliest.
+
+Covariances are in multiples of the noise's variance.
+"""
 
 from collections.abc import Iterator, Sequence
 from itertools import islice
@@ -7,8 +10,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 import llgc_repro.auto.recipe as recipe
-from llgc_repro.methods.base import Labels
-from llgc_repro.numerics.direct import inverse_root
+from llgc_repro.numerics.direct import inverse, inverse_root
 from llgc_repro.numerics.samples import sample_rows
 from llgc_repro.support.arrays import DECIMALS_COMPARED, Flags, Floats, Integers, first_largest
 
@@ -18,16 +20,12 @@ if TYPE_CHECKING:
 DOUBTED_ROWS = 5000
 CANDIDATES = 600
 DOUBT_FLOOR = 0.05
-STAND_IN_LABELS = 30
-# A hunt follows trends outwards, to the most extreme rows.
-HUNT = recipe.TABLE | {
-    "clusters": 0.1,
-    "linear": 8.0,
-    "gaussian": 0.1,
-    "additive": 4.0,
-    "noise": 4.0,
-}
-HUNT_DEVIATIONS = 1.2
+# What a hunt multiplies the kernels' variances by. With no offset, a row is taken not to have a
+# class until it resembles one that does. And a rare class shows in its words more than its topic.
+HUNT = {"offset": 0.0, "words": 5.0}
+
+_BLOCK_CELLS = 2**23
+_ROUND_OFF = 1e-11
 
 RowList = Integers | Sequence[int]
 
@@ -36,75 +34,108 @@ def before_classes(
     prepared: "PreparedAuto", count: int, labelled: RowList, skip: RowList
 ) -> Integers:
     """Up to `count` rows, the most worth labelling first, whatever the classes may be."""
-    return informative_rows(prepared, count, labelled, skip, np.ones(len(prepared.points)))
+    choice = _Choice(prepared, labelled, skip)
+    return choice.most_informative(prepared, count, np.ones(len(choice.open_rows)))
 
 
 def given_classes(fitted: "FittedAuto", count: int, find: int | None, skip: RowList) -> Integers:
     """The rows most worth labelling, given the classes so far; or likeliest to be `find`."""
-    size, labelled = len(fitted.prepared.points), fitted.labels.rows
-    rows = np.flatnonzero(open_rows(size, labelled, skip))
+    choice = _Choice(fitted.prepared, fitted.labels.rows, skip)
+    rows = choice.open_rows
     if not len(rows):
         return rows
-    if find is None:
-        pool = rows[sample_rows(len(rows), DOUBTED_ROWS)]
-        stakes = np.zeros(size)
-        stakes[pool] = doubts(fitted.probabilities_of(pool))
-        return informative_rows(fitted, count, labelled, skip, stakes)
-    scores = against_the_rest(fitted, find)[rows].round(DECIMALS_COMPARED)
-    return rows[np.argsort(-scores, kind="stable")[:count]]
+    if find is not None:
+        scores = HuntScores(fitted)(rows)[:, find].round(DECIMALS_COMPARED)
+        return choice.copies_last(rows[np.argsort(-scores, kind="stable")])[:count]
+    pool, stakes = sample_rows(len(rows), DOUBTED_ROWS), np.zeros(len(rows))
+    stakes[pool] = _doubts(fitted.probabilities_of(rows[pool]))
+    return choice.most_informative(fitted, count, stakes)
 
 
-def informative_rows(
-    model: "PreparedAuto | FittedAuto", count: int, labelled: RowList, skip: RowList, stakes: Floats
-) -> Integers:
-    labelled = np.asarray(labelled, dtype=int)
-    is_open = open_rows(len(stakes), labelled, skip)
-    pool = np.flatnonzero(is_open)
-    drawn, shares = draw(stakes[pool], CANDIDATES)
-    candidates = pool[drawn]
-    if not len(candidates):
-        return candidates
-    known = labelled[sample_rows(len(labelled), recipe.BASIS_LABELS)]
-    rows = np.append(candidates, known)
-    covariance = given_labels(model.covariance(rows, rows), len(known), model.noise)
-    ranked = most_informative(covariance, model.noise, shares, appeal=stakes[candidates])
-    best = candidates[list(islice(ranked, count))]
-    # Past the candidates, any row is about as good as another.
-    is_open[best] = False
-    rest = np.random.default_rng(0).permutation(np.flatnonzero(is_open))
-    return np.append(best, rest[: count - len(best)])
+class HuntScores:
+    """Gaussian-process regression of each class against the rest, with a prior mean of zero."""
+
+    def __init__(self, fitted: "FittedAuto") -> None:
+        self.fitted, self.basis = fitted, fitted.labels.rows[fitted.basis]
+        covariance = fitted.covariance(self.basis, self.basis, HUNT)
+        precision = inverse(covariance + np.eye(len(self.basis)))
+        self.coefficients = precision @ fitted.labels.one_hot[fitted.basis]
+        self.precisions = precision.diagonal()
+
+    def __call__(self, rows: Integers) -> Floats:
+        blocks = np.array_split(rows, 1 + len(rows) * len(self.basis) // _BLOCK_CELLS)
+        return np.vstack(
+            [self.fitted.covariance(some, self.basis, HUNT) @ self.coefficients for some in blocks]
+        )
+
+    def left_out(self, places: Integers) -> Floats:
+        """The scores of the labels at `places`, each from the others alone."""
+        labels, basis = self.fitted.labels, self.fitted.basis
+        scores = labels.one_hot.copy()
+        # Rasmussen and Williams (2006), equation 5.12
+        scores[basis] -= self.coefficients / self.precisions[:, None]
+        if len(unseen := np.setdiff1d(places, basis)):
+            scores[unseen] = self(labels.rows[unseen])
+        return scores[places]
 
 
-def against_the_rest(fitted: "FittedAuto", wanted: int) -> Floats:
-    """Each row's optimistic score, so that a hunt leaves a place where it finds nothing.
+class _Choice:
+    """The rows that may be offered: of a set of copies only the first, while others are left."""
 
-    It labels only rows like the rare class, so some random ones stand for the others.
-    """
-    labels, prepared = fitted.labels, fitted.prepared
-    unlabelled = np.flatnonzero(open_rows(len(prepared.points), labels.rows, ()))
-    stand_ins = unlabelled[sample_rows(len(unlabelled), STAND_IN_LABELS)]
-    is_wanted = np.append(labels.classes == wanted, np.zeros(len(stand_ins), dtype=bool))
-    two = Labels.of(np.append(labels.rows, stand_ins), is_wanted.astype(int))
-    return prepared.fit(two, HUNT).upper_bounds(HUNT_DEVIATIONS)[:, two.originals.argmax()]
+    def __init__(self, prepared: "PreparedAuto", labelled: RowList, skip: RowList) -> None:
+        self.labelled, self.firsts = np.asarray(labelled, dtype=int), _first_copies(prepared)
+        is_open = np.ones(len(self.firsts), dtype=bool)
+        is_open[np.append(labelled, skip).astype(int)] = False
+        self.open_rows = np.flatnonzero(is_open)
+        self.is_fresh: Flags = is_open & (self.firsts == np.arange(len(is_open)))
+        self.is_fresh[self.firsts[self.labelled]] = False
+
+    def copies_last(self, rows: Integers) -> Integers:
+        return rows[np.argsort(~self.is_fresh[rows], kind="stable")]
+
+    def most_informative(
+        self, model: "PreparedAuto | FittedAuto", count: int, stakes: Floats
+    ) -> Integers:
+        """`stakes` is how much it matters to know each open row."""
+        sets, size = self.firsts[self.open_rows], len(self.firsts)
+        # A row answers for all its copies.
+        totals, appeal = np.bincount(sets, stakes, size), np.zeros(size)
+        np.maximum.at(appeal, sets, stakes)
+        pool = np.flatnonzero(self.is_fresh & (totals > 0))
+        drawn, shares = _draw(totals[pool], CANDIDATES)
+        best = candidates = pool[drawn]
+        if len(candidates):
+            known = self.labelled[sample_rows(len(self.labelled), recipe.BASIS_LABELS)]
+            rows = np.append(candidates, known)
+            covariance = _given_labels(model.covariance(rows, rows), len(known))
+            ranked = _by_variance_removed(covariance, shares, appeal[candidates])
+            best = candidates[list(islice(ranked, count))]
+        # Past the candidates, any row is about as good as another.
+        rest = np.random.default_rng(0).permutation(np.setdiff1d(self.open_rows, best))
+        return np.append(best, self.copies_last(rest))[:count]
 
 
-def open_rows(size: int, labelled: RowList, skip: RowList) -> Flags:
-    is_open = np.ones(size, dtype=bool)
-    is_open[np.append(labelled, skip).astype(int)] = False
-    return is_open
+def _first_copies(prepared: "PreparedAuto") -> Integers:
+    """For each row, the first that no kernel can tell from it."""
+    rows, random = prepared.rows, np.random.default_rng(0)
+    parts = [rows.points, rows.levels, *rows.vectors, *rows.factors.values()]
+    prints = sum(part @ random.normal(size=part.shape[1]) for part in parts)
+    order = np.argsort(prints)
+    is_start = np.diff(prints[order], prepend=-np.inf) > _ROUND_OFF
+    firsts = np.empty_like(order)
+    firsts[order] = np.minimum.reduceat(order, np.flatnonzero(is_start))[is_start.cumsum() - 1]
+    return firsts
 
 
-def most_informative(
-    covariance: Floats, noise: float, stakes: Floats, appeal: Floats
-) -> Iterator[int]:
+def _by_variance_removed(covariance: Floats, stakes: Floats, appeal: Floats) -> Iterator[int]:
     """The rows of `covariance`, in turn the one whose label would remove most variance from all.
 
-    A label on row j removes Σᵢ stakesᵢ K_ij² / (K_jj + noise), whatever its value (Cohn 1996). That
-    is multiplied by the row's `appeal`. Each pick lowers K around it, which spreads a batch.
+    A label on row j removes Σᵢ stakesᵢ K_ij² / (K_jj + 1), whatever its value (Cohn 1996). That is
+    multiplied by the row's `appeal`. Each pick lowers K around it, which spreads a batch.
     """
     is_open = np.ones(len(covariance), dtype=bool)
     while is_open.any():
-        variances = covariance.diagonal() + noise
+        variances = covariance.diagonal() + 1
         gains = appeal * (stakes @ covariance**2) / variances
         best = first_largest(np.where(is_open, gains, -1))
         yield int(best)
@@ -112,22 +143,22 @@ def most_informative(
         covariance -= np.outer(covariance[best], covariance[best] / variances[best])
 
 
-def given_labels(covariance: Floats, labelled: int, noise: float) -> Floats:
+def _given_labels(covariance: Floats, labelled: int) -> Floats:
     """What is left of the covariance of the first rows, once the last `labelled` have labels."""
     if not labelled:
         return covariance
-    root = inverse_root(covariance[-labelled:, -labelled:] + noise * np.eye(labelled))
+    root = inverse_root(covariance[-labelled:, -labelled:] + np.eye(labelled))
     explained = covariance[:-labelled, -labelled:] @ root.T
     return covariance[:-labelled, :-labelled] - explained @ explained.T
 
 
-def doubts(probabilities: Floats) -> Floats:
+def _doubts(probabilities: Floats) -> Floats:
     """1 where the two likeliest classes tie, falling to a floor where one is certain."""
     second, first = np.partition(probabilities, -2, axis=1)[:, -2:].T
     return DOUBT_FLOOR + 1 - (first - second)
 
 
-def draw(weights: Floats, count: int) -> tuple[Integers, Floats]:
+def _draw(weights: Floats, count: int) -> tuple[Integers, Floats]:
     """A seeded sample in proportion to `weights`, and the weight that each row stands for."""
     if len(weights) <= count:
         return np.arange(len(weights)), weights

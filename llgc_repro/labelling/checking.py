@@ -6,12 +6,14 @@ from typing import Self
 import numpy as np
 
 from llgc_repro.auto.prepared import FittedAuto
-from llgc_repro.labelling.drift import describe_drift
+from llgc_repro.labelling.coverage import Coverage, Survey
 from llgc_repro.labelling.inputs import Inputs
+from llgc_repro.labelling.remaining import remaining
 from llgc_repro.labelling.result import Result
 from llgc_repro.labelling.summary import FEW_LABELS, Check, ClassCheck, Suspect
 from llgc_repro.methods.base import ABSTAIN, Labels, Prepared
 from llgc_repro.support.arrays import Floats, Integers
+from llgc_repro.support.features import Features
 from llgc_repro.support.progress import stage
 
 # Each label is left out in turn if that means solving for no more scores than this in all.
@@ -20,7 +22,7 @@ _MOST_FOLDS, _FEWEST_FOLDS, _FOLDS_FOR_MANY_LABELS = 100, 3, 10
 _STANDARD_ERRORS = 1.64  # for an interval of 90%
 _CALIBRATION_ERROR = 0.03  # which does not shrink as labels are added
 
-SUSPECT_ODDS = 12  # another class is this many times as probable as the given one
+SUSPECT_ODDS = 15  # how many times as probable as a given label another class must be
 LEAST_CHANGE = 0.05  # of the rows, from half of the labels to all, while more still help
 
 
@@ -68,9 +70,15 @@ def check(
     guessing = _ratio(tally.actual.max(), tally.actual.sum())
     standard_error = np.sqrt(guessing * (1 - guessing) / len(labels.rows))
     change = _change(prepared, result, rows)
+    survey = _survey(inputs, result, auto, rows)
+    is_borrowed = np.all(labels.rows >= len(inputs.table))
     return Check(
         accuracy=tally.accuracy,
-        interval=_interval(tally.accuracy, len(checkable)),
+        interval=_interval(tally.accuracy, min(len(checkable), survey.effective_labels)),
+        gaps=survey.gaps,
+        label_files=[extra.table.name for extra in inputs.extras] if is_borrowed else [],
+        remaining=dict(zip(result.names, remaining(auto, rows), strict=True)),
+        sought=None if find is None else result.names[find],
         guessing=guessing,
         commonest=result.names[tally.actual.argmax()],
         beats_guessing=bool(tally.accuracy - guessing > standard_error + _CALIBRATION_ERROR),
@@ -78,7 +86,7 @@ def check(
         is_weighted=result.decision.weights is not None,
         held_out=held_out,
         change=change,
-        more_labels_help=bool(np.isnan(change) or change >= LEAST_CHANGE),
+        more_labels_help=bool(survey.gaps or np.isnan(change) or change >= LEAST_CHANGE),
         classes=[
             ClassCheck(
                 name,
@@ -89,11 +97,17 @@ def check(
             )
             for each, name in enumerate(result.names)
         ],
-        suspects=_suspects(inputs, result, auto.left_out, checkable),
+        suspects=_suspects(inputs, result, auto, checkable),
         importances=auto.importances if is_auto else {},
         unreached=int(prediction.unreached[rows].sum()),
-        drift=describe_drift(inputs, prepared.points),
     )
+
+
+def _survey(inputs: Inputs, result: Result, auto: FittedAuto, rows: Integers) -> Survey:
+    features, coverage = inputs.features, result.decision.coverage
+    if not features.groups:  # only the links say what is alike
+        features, coverage = Features.of(auto.prepared.points), None
+    return (coverage or Coverage(features, result.labels.rows)).survey(features, rows)
 
 
 def _hold_out(prepared: Prepared, result: Result, places: Integers) -> tuple[Integers, int]:
@@ -125,11 +139,14 @@ def _change(prepared: Prepared, result: Result, rows: Integers) -> float:
     return float(np.mean(before[rows] != result.fitted.prediction.classes[rows]))
 
 
-def _suspects(inputs: Inputs, result: Result, left_out: Floats, places: Integers) -> list[Suspect]:
-    labels, names = result.labels, result.names
+def _suspects(inputs: Inputs, result: Result, auto: FittedAuto, places: Integers) -> list[Suspect]:
+    """A rare class may be improbable everywhere, so a label is also compared with its fellows."""
+    labels, names, left_out = result.labels, result.names, auto.left_out
     rivals = left_out.argmax(axis=1)
     confidence, own = left_out.max(axis=1), left_out[np.arange(len(rivals)), labels.classes]
-    flagged = places[confidence[places] >= SUSPECT_ODDS * own[places]]
+    usual = np.array([np.median(own[labels.classes == each]) for each in range(len(names))])
+    is_suspect = SUSPECT_ODDS * own <= np.minimum(confidence, usual[labels.classes])
+    flagged = places[is_suspect[places]]
     return [
         Suspect(
             row=int(labels.rows[place]),
@@ -142,7 +159,7 @@ def _suspects(inputs: Inputs, result: Result, left_out: Floats, places: Integers
     ]
 
 
-def _interval(share: float, trials: int) -> tuple[float, float]:
+def _interval(share: float, trials: float) -> tuple[float, float]:
     """Wilson's interval for a share of so many trials, widened by the confidence's own error."""
     squared = _STANDARD_ERRORS**2
     margin = _STANDARD_ERRORS * np.sqrt(trials * max(share * (1 - share), 0) + squared / 4)

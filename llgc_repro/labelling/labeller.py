@@ -18,10 +18,8 @@ from llgc_repro.labelling.inputs import Inputs, known_class
 from llgc_repro.labelling.other_tables import read_other
 from llgc_repro.labelling.result import (
     ClassWeight,
-    Decision,
     NewRows,
     Result,
-    blank_rows,
     check_class_weight,
 )
 from llgc_repro.methods import parse_method
@@ -215,20 +213,10 @@ class Labeller:
             )
         if self._result is None:
             labels, names = self._labels()
-            features = self.inputs.features
             with stage("Labelling"):
                 is_auto = isinstance(self.method, Auto)
                 fitted = self._auto_fit() if is_auto else self.prepared.fit(labels)
-                decision = Decision.fit(
-                    self.inputs.encoder,
-                    features,
-                    labels,
-                    fitted.prediction,
-                    self.class_weight,
-                    names,
-                )
-            prediction = decision(features, fitted.prediction)
-            self._result = Result(labels, names, fitted, decision, prediction)
+                self._result = Result.of(self.inputs, labels, names, fitted, self.class_weight)
         return self._result
 
     @property
@@ -254,7 +242,7 @@ class Labeller:
 
     @cached_property
     def _blank_rows(self) -> Integers:
-        return np.flatnonzero(blank_rows(self.inputs.encoder, self.inputs.features))
+        return np.flatnonzero(self.inputs.features.blank_rows)
 
     def _auto_fit(self) -> FittedAuto:
         self._fit_of_auto = self._fit_of_auto or self._auto.fit(self._labels()[0])

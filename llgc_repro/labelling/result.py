@@ -7,21 +7,27 @@ from numbers import Real
 from typing import Any, Literal, Self
 
 import numpy as np
-from scipy import sparse
 
-from llgc_repro.columns.categorical import Categories
+from llgc_repro.auto.prepared import FittedAuto
 from llgc_repro.columns.encoder import Encoder
+from llgc_repro.labelling.coverage import Coverage
 from llgc_repro.labelling.inputs import Inputs
+from llgc_repro.labelling.remaining import chances
 from llgc_repro.methods.balance import balancing_weights
 from llgc_repro.methods.base import ABSTAIN, Fitted, Labels, Prediction, Predictor
-from llgc_repro.support.arrays import Flags, Floats, Integers, first_largest
+from llgc_repro.support.arrays import Floats, Integers, first_largest
 from llgc_repro.support.errors import InputError, unknown
-from llgc_repro.support.features import UNSEEN, ColumnGroup, Features
-from llgc_repro.tables.added import EXPLANATIONS, RESULTS
+from llgc_repro.support.features import Features
+from llgc_repro.tables.added import CHANCE, EXPLANATIONS, RESULTS
 from llgc_repro.tables.frames import as_table
 from llgc_repro.tables.spelling import as_text
 
 ClassWeight = Literal["balanced"] | Mapping[Any, float] | None
+
+# What a row unlike every labelled one keeps of its probabilities. The rest is shared equally.
+_TRUST_IN_FAR_ROWS = 0.1
+_MOST_CONFIDENCE = 0.9999  # so that only a given label is written as 1
+_CHANCE_DIGITS = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,37 +37,19 @@ class Decision:
     encoder: Encoder
     weights: Floats | None  # what each class's probability is multiplied by
     of_blank_row: Floats
-
-    @classmethod
-    def fit(
-        cls,
-        encoder: Encoder,
-        features: Features,
-        labels: Labels,
-        prediction: Prediction,
-        class_weight: ClassWeight,
-        names: list[Hashable],
-    ) -> Self:
-        weights = None
-        if class_weight == "balanced":
-            weights = balancing_weights(prediction.probabilities)
-        elif isinstance(class_weight, Mapping):
-            weights = np.array(weights_of(names, class_weight), dtype=float)
-        # Halfway to equal shares, as for any row whose class is a guess.
-        shares = np.bincount(labels.classes) / len(labels.rows)
-        guess = (shares + 1 / labels.class_count) / 2
-        of_blank_labels = labels.classes[blank_rows(encoder, features[labels.rows])]
-        votes = guess + np.bincount(of_blank_labels, minlength=labels.class_count)
-        return cls(encoder, weights, votes / votes.sum())
+    coverage: Coverage | None  # for `auto`; another method's scores stay as it defines them
 
     def __call__(self, features: Features, prediction: Prediction) -> Prediction:
         probabilities, classes = prediction.probabilities, prediction.classes
         if self.weights is not None:
             classes = np.where(classes == ABSTAIN, ABSTAIN, self.choose(probabilities))
-        is_blank = blank_rows(self.encoder, features)
+        is_blank = features.blank_rows
+        is_far = self.coverage.far_rows(features) if self.coverage else np.zeros_like(is_blank)
+        probabilities[is_far] *= _TRUST_IN_FAR_ROWS
+        probabilities[is_far] += (1 - _TRUST_IN_FAR_ROWS) / probabilities.shape[1]
         probabilities[is_blank] = self.of_blank_row
         classes = np.where(is_blank, first_largest(self.of_blank_row), classes)
-        return Prediction(classes, probabilities, prediction.unreached | is_blank)
+        return Prediction(classes, probabilities, prediction.unreached | is_far | is_blank)
 
     def choose(self, probabilities: Floats) -> Integers:
         return first_largest(
@@ -95,6 +83,24 @@ class Result:
     decision: Decision
     prediction: Prediction  # its scores are probabilities, and it may overrule a given label
 
+    @classmethod
+    def of(
+        cls,
+        inputs: Inputs,
+        labels: Labels,
+        names: list[Hashable],
+        fitted: Fitted,
+        class_weight: ClassWeight,
+    ) -> Self:
+        features, weights = inputs.features, None
+        if class_weight == "balanced":
+            weights = balancing_weights(fitted.prediction.probabilities)
+        elif isinstance(class_weight, Mapping):
+            weights = np.array(weights_of(names, class_weight), dtype=float)
+        coverage = Coverage(features, labels.rows) if isinstance(fitted, FittedAuto) else None
+        decision = Decision(inputs.encoder, weights, _of_blank_row(features, labels), coverage)
+        return cls(labels, names, fitted, decision, decision(features, fitted.prediction))
+
     @cached_property
     def with_given_labels(self) -> Prediction:
         """`prediction`, but a labelled row has its given class for certain."""
@@ -111,15 +117,25 @@ class Result:
 
     def columns(self, inputs: Inputs, *, explain: bool, find: int | None) -> dict[str, np.ndarray]:
         """What `label` adds to the table. With `find`, each row's chance of having that class."""
-        final = self.with_given_labels
+        final, labelled = self.with_given_labels, self.labels.rows
         confidence = final.scores[np.arange(len(final.classes)), final.classes]
+        confidence = confidence.clip(max=_MOST_CONFIDENCE)
+        confidence[labelled] = 1
         values = self.named(final.classes), confidence, final.unreached
         columns = dict(zip(RESULTS, values, strict=True))
         if find is not None:
-            columns["chance"] = final.scores[:, find]
+            columns[CHANCE] = self._chances(find)
         if explain:
             columns |= zip(EXPLANATIONS, self._explanations(inputs), strict=True)
         return {name: column[: len(inputs.table)] for name, column in columns.items()}
+
+    def _chances(self, wanted: int) -> Floats:
+        # `auto`'s probabilities rank the last few of a hunted class worse than the hunt does.
+        auto = self.fitted if isinstance(self.fitted, FittedAuto) else None
+        found = chances(auto, wanted) if auto else self.prediction.scores[:, wanted]
+        found = found.clip(max=_MOST_CONFIDENCE)
+        found[self.labels.rows] = self.labels.classes == wanted
+        return np.char.mod(f"%.{_CHANCE_DIGITS}g", found).astype(float)
 
     def _explanations(self, inputs: Inputs) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """They are blank for a row whose class was given, or that has none."""
@@ -162,26 +178,8 @@ def weights_of(classes: list[Hashable], class_weight: Mapping[Any, float]) -> li
     return [class_weight.get(each, 1) for each in classes]
 
 
-def blank_rows(encoder: Encoder, features: Features) -> Flags:
-    """The rows of which no feature says anything."""
-    gap_levels = {
-        name: part.levels.get("", UNSEEN)
-        for name, part in encoder.parts.values()
-        if isinstance(part, Categories)
-    }
-    is_blank = np.ones(len(features), dtype=bool)
-    for group in features.groups:
-        is_blank &= _is_blank(group, gap_levels.get(group.name, UNSEEN))
-        if not is_blank.any():
-            break
-    return is_blank
-
-
-def _is_blank(group: ColumnGroup, gap_level: int) -> Flags:
-    if group.kind == "category":
-        return np.isin(group.values, (gap_level, UNSEEN))
-    if group.kind == "text":
-        return abs(group.values).sum(axis=1) == 0
-    if sparse.issparse(group.values) or not np.isnan(group.values[:, 0]).any():
-        return np.zeros(group.values.shape[0], dtype=bool)
-    return np.isnan(group.values).all(axis=1)
+def _of_blank_row(features: Features, labels: Labels) -> Floats:
+    """Halfway between the labels' shares and equal ones, and a vote from each blank label."""
+    guess = (labels.one_hot.mean(axis=0) + 1 / labels.class_count) / 2
+    votes = guess + labels.one_hot[features[labels.rows].blank_rows].sum(axis=0)
+    return votes / votes.sum()

@@ -4,12 +4,15 @@ from collections.abc import Hashable
 from dataclasses import dataclass
 from math import isnan
 
+from llgc_repro.labelling.coverage import Gap
 from llgc_repro.support.plain_text import aligned, shortened
 from llgc_repro.tables.spelling import as_text
 from llgc_repro.tables.table import counted, listed
 
 FEW_LABELS = 4  # for one class
+ENOUGH_FOUND = 0.7  # of the class sought, even if the most that are likely remain
 _MOSTLY_ONE_CLASS = 0.8
+_NEARLY_ALL = 0.99
 _MOST_CLASSES, _MOST_SUSPECTS, _MOST_COLUMNS = 10, 5, 5
 _LONGEST_NAME = 40
 _LEAST_IMPORTANCE = 0.03
@@ -39,7 +42,11 @@ class Check:
 
     accuracy: float  # expected on the unlabelled rows
     interval: tuple[float, float]
-    guessing: float  # the same, if every row were given the `commonest` class
+    gaps: list[Gap]  # the parts of the table that are unlike the labelled rows, the largest first
+    label_files: list[str]  # the other files, if every labelled row is in those
+    remaining: dict[Hashable, tuple[int, int]]  # how many unlabelled rows likely have each class
+    sought: Hashable  # the class that a hunt is for, or None
+    guessing: float  # the accuracy, if every row were given the `commonest` class
     commonest: Hashable
     beats_guessing: bool
     is_calibrated: bool
@@ -51,11 +58,65 @@ class Check:
     suspects: list[Suspect]  # labels that look wrong, the surest first
     importances: dict[str, float]  # each column's share, the largest first
     unreached: int
-    drift: str  # how the rows differ from those that the labels came from, if they do
+
+    @property
+    def representative(self) -> bool:
+        """False if the labelled rows leave much of the table unlike any of them."""
+        return not self.gaps
+
+    @property
+    def found_enough(self) -> bool:
+        """Whether it is reasonable to stop the hunt for `sought`."""
+        return self.sought is not None and self.representative and self._recall >= ENOUGH_FOUND
 
     def __repr__(self) -> str:
-        paragraphs = [self._class_table(), self._verdict(), self._suspect_table()]
+        paragraphs = [
+            self._warning(),
+            self._hunt(),
+            self._class_table(),
+            self._verdict(),
+            self._suspect_table(),
+        ]
         return "\n\n".join(filter(None, paragraphs))
+
+    @property
+    def _found(self) -> int:
+        return next(each.given for each in self.classes if each.name == self.sought)
+
+    @property
+    def _recall(self) -> float:
+        """The least share of the class sought that is likely to have been found."""
+        return self._found / (self._found + self.remaining[self.sought][1])
+
+    def _warning(self) -> str:
+        if self.representative:
+            return ""
+        those = f"of {listed(self.label_files)}" if self.label_files else "that have a label"
+        columns = list(dict.fromkeys(_name(gap.column) for gap in self.gaps if gap.column))
+        where = f" They differ most in {listed(columns[:_MOST_COLUMNS])}." if columns else ""
+        if self.sought is None:
+            remedy = "Label 20 rows that `suggest` chooses, or add --ask 20."
+        else:
+            remedy = "Before the hunt ends, label 20 rows without --find."
+        return (
+            f"Many rows are unlike those {those}: {self.gaps[0].share:.0%} of the rest.{where}\n"
+            f"So the figures below may be far off. {remedy}"
+        )
+
+    def _hunt(self) -> str:
+        if self.sought is None:
+            return ""
+        if self.found_enough:
+            advice = f"It is reasonable to stop: you have likely found {self._recall:.0%} or more."
+        elif self._recall >= ENOUGH_FOUND:
+            advice = "Few seem to be left, so now is the time for those 20 rows."
+        else:
+            advice = f"Keep going: you may have found only {self._recall:.0%}."
+        left = _range(*self.remaining[self.sought])
+        return (
+            f"Found {self._found:,} of {_name(self.sought)!r}. Likely still to find: {left}.\n"
+            f"{advice} Sort the output by `chance` to see the likeliest."
+        )
 
     def _class_table(self) -> str:
         shown = self.classes
@@ -66,19 +127,26 @@ class Check:
                 _name(each.name),
                 f"{each.given:,}",
                 f"{each.predicted:,}",
+                _range(*self.remaining[each.name]),
                 _share(each.precision),
                 _share(each.recall),
             ]
             for each in shown
         ]
-        table = aligned(
-            [["Class", "Given", "Predicted", "Expected precision", "Expected recall"], *rows]
-        )
+        heads = [
+            "Class",
+            "Given",
+            "Predicted",
+            "Likely count",
+            "Expected precision",
+            "Expected recall",
+        ]
+        table = aligned([heads, *rows])
         rest = len(self.classes) - len(shown)
         return f"{table}\n  and {counted(rest, 'smaller class')}" if rest else table
 
     def _verdict(self) -> str:
-        lines = [self._accuracy(), self._against_guessing(), self.drift, self._advice()]
+        lines = [self._accuracy(), self._against_guessing(), self._advice()]
         columns = [
             f"{_name(name)} {share:.0%}"
             for name, share in self.importances.items()
@@ -88,9 +156,8 @@ class Check:
             lines.append(f"Columns that mattered most: {listed(columns[:_MOST_COLUMNS])}.")
         if self.unreached:
             rows = "1 row is" if self.unreached == 1 else f"{self.unreached:,} rows are"
-            lines.append(
-                f"{rows} connected to no label, or blank: `unreached` marks these guesses."
-            )
+            why = "connected to no label, far from all that have one, or blank"
+            lines.append(f"{rows} {why}: see `unreached`.")
         if not self.is_calibrated:
             lines.append(
                 "This method's confidence is only its share of the scores; auto's is calibrated."
@@ -100,15 +167,18 @@ class Check:
     def _accuracy(self) -> str:
         if isnan(self.accuracy):
             return "Accuracy cannot be estimated until a class has two labels."
-        low, high = self.interval
+        accuracy, low, high = map(_share, (self.accuracy, *self.interval))
         source = f", {self.held_out}" if self.held_out else " on the unlabelled rows"
+        commonest = _name(self.commonest)
         return (
-            f"Expected accuracy{source}: {self.accuracy:.0%} (likely {low:.0%} to {high:.0%}).\n"
-            f"Always guessing the commonest class, {_name(self.commonest)!r}: {self.guessing:.0%}."
+            f"Expected accuracy{source}: {accuracy} (likely {low} to {high}).\n"
+            f"Always guessing the commonest class, {commonest!r}: {_share(self.guessing)}."
         )
 
     def _against_guessing(self) -> str:
         if self.beats_guessing or isnan(self.accuracy) or len(self.classes) == 1:
+            return ""
+        if self.sought is not None:  # a hunt is judged by its finds
             return ""
         verdict = "As far as the labels show, this is no better than guessing"
         if self.is_weighted:
@@ -120,6 +190,8 @@ class Check:
     def _advice(self) -> str:
         if not any(each.predicted for each in self.classes):
             return "Every row has a label. If one of them means none, name it with --unlabelled."
+        if not self.representative or self.sought is not None:  # the advice came first
+            return ""
         if isnan(self.change):
             return "More labels will help: there are only a few for each class."
         reason = f"with half of them, {self.change:.0%} of rows had another class."
@@ -131,7 +203,12 @@ class Check:
 
     def _suspect_table(self) -> str:
         rows = [
-            [each.where, _name(each.given), _name(each.looks_like), f"{each.confidence:.2f}"]
+            [
+                each.where,
+                _name(each.given),
+                _name(each.looks_like),
+                f"{min(each.confidence, _NEARLY_ALL):.2f}",
+            ]
             for each in self.suspects[:_MOST_SUSPECTS]
         ]
         if not rows:
@@ -149,4 +226,11 @@ def _name(name: Hashable) -> str:
 
 
 def _share(share: float) -> str:
-    return "-" if isnan(share) else f"{share:.0%}"
+    """Never 100%, which a sample cannot show."""
+    if isnan(share):
+        return "-"
+    return f"over {_NEARLY_ALL:.0%}" if round(share, 2) > _NEARLY_ALL else f"{share:.0%}"
+
+
+def _range(low: int, high: int) -> str:
+    return f"{low:,}" if low == high else f"{low:,} to {high:,}"

@@ -3,6 +3,8 @@
 import numpy as np
 import pytest
 from sklearn import datasets
+from sklearn.kernel_ridge import KernelRidge
+from sklearn.model_selection import cross_val_predict
 
 from llgc_repro.auto import suggestion
 from llgc_repro.auto.prepared import PreparedAuto
@@ -24,7 +26,7 @@ def test_each_row_leaves_the_least_variance_of_any_choice():
     covariance = prepared.covariance(np.arange(40), np.arange(40))
 
     def variance_left(rows):
-        known = covariance[np.ix_(rows, rows)] + prepared.noise * np.eye(len(rows))
+        known = covariance[np.ix_(rows, rows)] + np.eye(len(rows))
         left = covariance - covariance[:, rows] @ np.linalg.inv(known) @ covariance[rows]
         return np.delete(left.diagonal(), [5, 17]).sum()
 
@@ -57,9 +59,27 @@ def test_a_longer_list_extends_a_shorter_until_no_row_is_left(candidates, monkey
         assert prepared.suggest(count, labelled).tolist() == everything[:count].tolist()
 
 
-def test_copies_of_a_row_come_after_every_distinct_row():
-    features = np.repeat(np.random.default_rng(0).normal(size=(10, 2)), 5, axis=0)
-    assert sorted(prepare(features).suggest(9, np.array([2])) // 5) == [*range(1, 10)]
+@pytest.mark.parametrize("find", [None, 0])
+@pytest.mark.parametrize("classes", [[0, 0], [0, 1]])
+def test_copies_come_after_every_distinct_row_however_many_they_are(classes, find):
+    copies = np.array([3000, 3000, 3000, 3000, *[2] * 8])
+    sets = np.repeat(np.arange(12), copies)
+    prepared = prepare(np.random.default_rng(0).normal(size=(12, 2))[sets])
+    labels, skip = Labels.of(np.array([7, 3007]), np.array(classes)), [6000]
+    if find is None and classes == [0, 0]:
+        rows = prepared.suggest(12, labels.rows, skip)
+    else:
+        rows = prepared.fit(labels).suggest(12, find, skip)
+    assert sorted(sets[rows[:9]]) == [*range(3, 12)] and len(set(rows)) == 12
+
+
+def test_a_hunts_left_out_scores_are_those_of_a_regression_on_the_other_labels():
+    features, classes = datasets.make_blobs(80, 3, cluster_std=4, random_state=0)
+    rows = np.arange(20)
+    fitted = prepare(features).fit(Labels.of(rows, classes[rows]))
+    covariance, targets = fitted.covariance(rows, rows, suggestion.HUNT), fitted.labels.one_hot
+    expected = cross_val_predict(KernelRidge(kernel="precomputed"), covariance, targets, cv=20)
+    np.testing.assert_allclose(suggestion.HuntScores(fitted).left_out(rows), expected, atol=1e-8)
 
 
 def test_fifteen_suggested_labels_beat_twenty_five_random_ones():

@@ -1,0 +1,93 @@
+"""How many unlabelled rows have a class, whether its labels were drawn, suggested or hunted.
+
+A row's chance of the class is taken to be logistic in the rank of its score (Platt 1999). The
+labels give that curve a posterior, and each curve gives a count. Their order plays no part.
+"""
+
+from collections.abc import Iterator
+from itertools import islice
+
+import numpy as np
+from scipy.special import expit, log_expit, ndtri, softmax
+
+from llgc_repro.auto.prepared import FittedAuto
+from llgc_repro.auto.suggestion import HuntScores
+from llgc_repro.numerics.samples import sample_rows
+from llgc_repro.support.arrays import Flags, Floats, Integers
+
+LEVEL = 0.9
+SLOPE, SLOPE_WIDTH = 2.5, 0.5  # its log-normal prior, in log odds for a standard deviation of rank
+# A hunt finds the rows that are like each other, so the rest are poorer than its curve says. These
+# are the mean and spread of that error, in log odds.
+HUNT_BIAS, HUNT_ERROR = 1.0, 1.25
+# And it cannot see rows that are like none of its finds: on average, so many for each find.
+HIDDEN = 0.08
+
+_BINS = np.linspace(-5, 5, 51)
+_MIDPOINTS = np.linspace(-5, 5, 201)  # the ranks at which a curve may pass one half
+_DEVIATIONS = np.linspace(-3, 3, 19)
+_DRAWS, _SAMPLED_ROWS = 2000, 4000
+
+
+def remaining(auto: FittedAuto, rows: Integers) -> list[tuple[int, int]]:
+    """For each class, the fewest and the most of the unlabelled `rows` that likely have it."""
+    if not len(rows):
+        return [(0, 0)] * auto.labels.class_count
+    sample = rows[sample_rows(len(rows), _SAMPLED_ROWS)]
+    return [each.count(len(rows)) for each in _curves(auto, sample)]
+
+
+def chances(auto: FittedAuto, wanted: int) -> Floats:
+    """Each unlabelled row's chance of a class, which falls in the order that a hunt would take."""
+    found = np.zeros(len(auto.prepared.points))
+    rows = np.delete(np.arange(len(found)), auto.labels.rows)
+    if len(rows):
+        found[rows] = next(islice(_curves(auto, rows), wanted, None)).chances()
+    return found
+
+
+def _curves(auto: FittedAuto, rows: Integers) -> Iterator["ChanceCurves"]:
+    hunt, places = HuntScores(auto), sample_rows(len(auto.labels.rows), _SAMPLED_ROWS)
+    has_class = auto.labels.one_hot[places] > 0
+    return map(ChanceCurves, hunt.left_out(places).T, has_class.T, hunt(rows).T)
+
+
+class ChanceCurves:
+    """Draws from the posterior of one class's curve."""
+
+    def __init__(self, left_out: Floats, has_class: Flags, scores: Floats) -> None:
+        """`left_out` is each label's score from the others, and `scores` are of unlabelled rows."""
+        both = np.append(left_out, scores)
+        ordered = np.sort(both)
+        ranks = (ordered.searchsorted(both) + ordered.searchsorted(both, "right")) / (2 * len(both))
+        labelled, self.ranks = np.split(ranks, [len(left_out)])
+        found, missed = _binned(labelled[has_class]), _binned(labelled[~has_class])
+
+        deviations, midpoints = (each.ravel() for each in np.meshgrid(_DEVIATIONS, _MIDPOINTS))
+        slopes = SLOPE * np.exp(SLOPE_WIDTH * deviations)
+        log_odds = slopes[:, None] * (_BINS - midpoints[:, None])
+        log_likelihoods = log_expit(log_odds) @ found + log_expit(-log_odds) @ missed
+        random = np.random.default_rng(0)
+        drawn = random.choice(log_odds, _DRAWS, p=softmax(log_likelihoods - deviations**2 / 2))
+
+        # Somers' D: 0 if the labelled rows score like the others, and ±1 if all are above or below.
+        selection = 2 * (labelled.mean() - self.ranks.mean())
+        self.curves = expit(drawn - selection * random.normal(HUNT_BIAS, HUNT_ERROR, (_DRAWS, 1)))
+        finds = (found if selection > 0 else missed).sum()
+        self.hidden = selection * finds * random.exponential(HIDDEN, _DRAWS)
+
+    def count(self, total: int) -> tuple[int, int]:
+        """Among `total` rows, of which those with `scores` are a sample."""
+        shares = self.curves @ _binned(self.ranks) / len(self.ranks) + self.hidden / total
+        counts = np.random.default_rng(0).binomial(total, shares.clip(0, 1))
+        low, high = np.quantile(counts, [(1 - LEVEL) / 2, (1 + LEVEL) / 2], method="nearest")
+        return int(low), int(high)
+
+    def chances(self) -> Floats:
+        return np.interp(ndtri(self.ranks), _BINS, self.curves.mean(axis=0))
+
+
+def _binned(ranks: Floats) -> Integers:
+    """How many lie nearest to each of `_BINS`, as quantiles of the normal distribution."""
+    bins = np.digitize(ndtri(ranks), (_BINS[1:] + _BINS[:-1]) / 2)
+    return np.bincount(bins, minlength=len(_BINS))
