@@ -16,12 +16,13 @@ from llgc_repro.numerics.samples import sample_rows
 from llgc_repro.support.arrays import Flags, Floats, Integers
 
 LEVEL = 0.9
-SLOPE, SLOPE_WIDTH = 2.5, 0.5  # its log-normal prior, in log odds for a standard deviation of rank
+SLOPE, SLOPE_WIDTH = 2.5, 0.7  # its log-normal prior, in log odds for a standard deviation of rank
 # A hunt finds the rows that are like each other, so the rest are poorer than its curve says. These
-# are the mean and spread of that error, in log odds.
-HUNT_BIAS, HUNT_ERROR = 1.0, 1.25
-# And it cannot see rows that are like none of its finds: on average, so many for each find.
-HIDDEN = 0.08
+# are the mean of that error in log odds, and its spread times the root of the number of labels.
+HUNT_BIAS, HUNT_ERROR = 1.1, 18.0
+# And it cannot see rows that are like none of its finds. Their number for each find has a gamma
+# prior of this shape and scale: usually none, and over a third once in twenty hunts.
+HIDDEN = 0.25, 0.3
 
 _BINS = np.linspace(-5, 5, 51)
 _MIDPOINTS = np.linspace(-5, 5, 201)  # the ranks at which a curve may pass one half
@@ -72,9 +73,10 @@ class ChanceCurves:
 
         # Somers' D: 0 if the labelled rows score like the others, and ±1 if all are above or below.
         selection = 2 * (labelled.mean() - self.ranks.mean())
-        self.curves = expit(drawn - selection * random.normal(HUNT_BIAS, HUNT_ERROR, (_DRAWS, 1)))
+        errors = random.normal(HUNT_BIAS, HUNT_ERROR / np.sqrt(len(labelled)), (_DRAWS, 1))
+        self.curves = expit(drawn - selection * errors)
         finds = (found if selection > 0 else missed).sum()
-        self.hidden = selection * finds * random.exponential(HIDDEN, _DRAWS)
+        self.hidden = selection * finds * random.gamma(*HIDDEN, _DRAWS)
 
     def count(self, total: int) -> tuple[int, int]:
         """Among `total` rows, of which those with `scores` are a sample."""

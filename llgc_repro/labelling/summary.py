@@ -106,12 +106,13 @@ class Check:
     def _hunt(self) -> str:
         if self.sought is None:
             return ""
+        share = f"{min(self._recall, _NEARLY_ALL):.0%}"
         if self.found_enough:
-            advice = f"It is reasonable to stop: you have likely found {self._recall:.0%} or more."
+            advice = f"It is reasonable to stop: you likely have at least {share} of them."
         elif self._recall >= ENOUGH_FOUND:
             advice = "Few seem to be left, so now is the time for those 20 rows."
         else:
-            advice = f"Keep going: you may have found only {self._recall:.0%}."
+            advice = f"Keep going: you may have only {share} of them."
         left = _range(*self.remaining[self.sought])
         return (
             f"Found {self._found:,} of {_name(self.sought)!r}. Likely still to find: {left}.\n"
