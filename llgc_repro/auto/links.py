@@ -10,6 +10,7 @@ import numpy as np
 from scipy import linalg, sparse
 from scipy.special import softmax
 
+import llgc_repro.auto.recipe as recipe
 from llgc_repro.auto.embedding import Embedded
 from llgc_repro.auto.weights import Hypothesis
 from llgc_repro.methods.base import Labels
@@ -34,16 +35,17 @@ SPREADS = {"linked": Spread(0.9, 16), "communities": Spread(0.99, 40)}
 VARIANCE = 2.5
 
 # Their odds before any label
-AGREEMENT_AXES, EVEN_AGREEMENT = 10, 0.05
-LOG_ODDS_SLOPE, LOG_ODDS_SPAN = 80, (-4, 12)
+AGREEMENT_AXES, EVEN_AGREEMENT = 10, 0.04
+LOG_ODDS_SLOPE, LOG_ODDS_SPAN = 80, (-5, 12)
 COMMUNITIES_ODDS = 0.01
 
 # The last step
 TRUSTED_SHARES = 0.3, 0.7  # of the variance; over this span it comes into force
+POTENTIALS_WEIGHT, POTENTIALS_SPREAD = 0.6, Spread(0.99, 50)
 ROUNDS, VOTES_SPREAD = 3, Spread(0.85, 10)
-INVERSE_TEMPERATURE, LABEL_VOTES, RIDGE, FIRST_SCORES_WEIGHT = 1.5, 3, 0.005, 0.4
+INVERSE_TEMPERATURE, LABEL_VOTES, RIDGE, FIRST_SCORES_WEIGHT = 1.5, 3, 0.004, 0.4
 
-_TINY = 1e-12
+_TINY, _ROUND_OFF = 1e-12, 1e-4
 
 
 class Links:
@@ -62,18 +64,15 @@ class Links:
         # What the last step regresses on, for each kernel.
         self.regressors = dict(self.factors)
 
-        views = [rows.points, *rows.vectors]
-        views = [self._shared_axes(each, AXIS_POWER) for each in views] + rows.topics
-        own = np.hstack([_directions(each) for each in views])
-        odds = {"communities": np.exp(LOG_ODDS_SPAN[1])}
-        self.has_features = bool(own.any())
+        self.hypotheses = [Hypothesis({"communities": VARIANCE}, np.exp(LOG_ODDS_SPAN[1]))]
+        points = np.hstack([_directions(each) for each in (rows.points, *rows.topics)])
+        self.has_features = bool(points.any())
         if self.has_features:
-            log_odds = LOG_ODDS_SLOPE * (_agreement(links, own) - EVEN_AGREEMENT)
-            odds["linked"] = np.exp(np.clip(log_odds, *LOG_ODDS_SPAN))
-            odds["communities"] = COMMUNITIES_ODDS * min(odds["linked"], 1)
-            self.regressors["linked"] = own = _directions(self._shared_axes(own, power=0))
-            self.factors["linked"] = _directions(self._spread(own, SPREADS["linked"]))
-        self.hypotheses = [Hypothesis({name: VARIANCE}, odds[name]) for name in odds]
+            self.hypotheses = _hypotheses(_agreement(links, points))
+            views = [self._shared_axes(each, AXIS_POWER) for each in (rows.points, *rows.vectors)]
+            points = np.hstack([_directions(each) for each in (*views, *rows.topics)])
+            self.regressors["linked"] = points = _directions(self._shared_axes(points, power=0))
+            self.factors["linked"] = _directions(self._spread(points, SPREADS["linked"]))
         blocks = self.regressors.values()
         self.products = np.block([[left.T @ right for right in blocks] for left in blocks])
 
@@ -103,21 +102,40 @@ class Links:
             parts = np.split(slopes.astype(np.float32), np.cumsum(widths)[:-1])
             return means + sum(block @ part for block, part in zip(blocks, parts, strict=True))
 
-        def voted(scores: Floats) -> Floats:
-            votes = _soft_votes(scores)
-            votes[labels.rows] = LABEL_VOTES * labels.one_hot
-            votes = self._spread(votes, VOTES_SPREAD)
-            return votes / votes.sum(axis=1, keepdims=True)
-
-        current = first = _standardised((scores - scores.mean(axis=0)).astype(np.float32))
+        first = _standardised((scores - scores.mean(axis=0)).astype(np.float32))
+        current = first = _standardised(first + POTENTIALS_WEIGHT * self._potentials(labels))
         for _ in range(ROUNDS):
-            learnt = regressed(_soft_votes(voted(current)))
+            learnt = regressed(_soft_votes(self._voted(current, labels)))
             current = _standardised(learnt) + FIRST_SCORES_WEIGHT * first
         centres = scores.mean(axis=1, keepdims=True)
-        last = centres + (scores - centres).std() * _standardised(voted(current))
+        last = centres + (scores - centres).std() * _standardised(self._voted(current, labels))
         if not self.has_features:  # then nothing is known of a row that is cut off
             last[self.unreached(labels)] = scores.mean(axis=0)
         return (1 - trust) * scores + trust * last
+
+    def _voted(self, scores: Floats, labels: Labels) -> Floats:
+        """The votes that reach each row, with the means and the deviation of those that were cast.
+
+        Averaging shrinks the deviation but not the means, so the commonest class would take all.
+        """
+        votes = _soft_votes(scores)
+        means = votes.mean(axis=0)
+        deviation = (votes - means).std()
+        votes[labels.rows] = LABEL_VOTES * labels.one_hot
+        votes = self._spread(votes, VOTES_SPREAD)
+        votes /= votes.sum(axis=1, keepdims=True)
+        return means + deviation * _standardised(votes - votes.mean(axis=0))
+
+    def _potentials(self, labels: Labels) -> Floats:
+        """Roughly Poisson learning's, which reach further than the kernels from very few labels."""
+        scales = np.sqrt(self.coupling.diagonal())[:, None]  # 1 / √degree, by the added loops
+        sources = np.zeros((len(scales), labels.class_count), np.float32)
+        sources[labels.rows] = labels.one_hot / labels.one_hot.sum(axis=0)
+        found = scales * self._spread(scales * sources, POTENTIALS_SPREAD)
+        sizes = np.bincount(self.components)
+        for column in found.T:
+            column -= (np.bincount(self.components, column) / sizes)[self.components]
+        return _standardised(_unit_rows(found - found.mean(axis=1, keepdims=True)))
 
     def _spread(self, values: Floats, how: Spread) -> Floats:
         """LLGC's iteration."""
@@ -159,6 +177,16 @@ def _eigenvectors(links: sparse.csr_array) -> Floats:
     return _directions(axes @ (rotation * (values.clip(0) / values.max()) ** EIGENVALUE_POWER))
 
 
+def _hypotheses(agreement: float) -> list[Hypothesis]:
+    """The classes follow the features of linked rows; a row's own columns too; or communities."""
+    odds = np.exp(np.clip(LOG_ODDS_SLOPE * (agreement - EVEN_AGREEMENT), *LOG_ODDS_SPAN))
+    return [
+        Hypothesis({"linked": VARIANCE}, odds),
+        Hypothesis({"linked": VARIANCE} | recipe.TABLE, min(odds, 1)),
+        Hypothesis({"communities": VARIANCE}, COMMUNITIES_ODDS * min(odds, 1)),
+    ]
+
+
 def _agreement(links: sparse.csr_array, rows: Floats) -> float:
     """The correlation between linked rows along the main axes: the mean one, plus the least.
 
@@ -173,11 +201,14 @@ def _agreement(links: sparse.csr_array, rows: Floats) -> float:
 
 def _directions(rows: Floats) -> Floats:
     """Of length 1, as seen from their mean direction. Rows that are all alike become zero."""
-    rows = rows.astype(np.float32)
-    rows /= np.sqrt(squared_lengths(rows) + _TINY**2)[:, None]
+    rows = _unit_rows(rows.astype(np.float32, copy=False))
     rows -= rows.mean(axis=0, dtype=float)
-    rows /= np.sqrt(squared_lengths(rows) + 1e-8)[:, None]
-    return rows
+    return _unit_rows(rows, least=_ROUND_OFF)
+
+
+def _unit_rows(rows: Floats, least: float = _TINY) -> Floats:
+    """A row far shorter than `least` stays short."""
+    return rows / np.sqrt(squared_lengths(rows) + least**2)[:, None]
 
 
 def _standardised(scores: Floats) -> Floats:
