@@ -77,7 +77,7 @@ def suggest(
         if out and out != Path("-"):
             # Only the files whose labels have not all been kept need naming again.
             is_kept = kept and kept.saved == inputs.answers
-            extras = [each.table.path for each in inputs.extras]
+            extras = [each.path for each in inputs.extras]
             again = [path for path in others if path in extras or not is_kept]
             say(f"Wrote {out}. Fill in its column {inputs.label_name!r}, and then run:", err=True)
             say(f"  {_label_command(source, [*again, out], find)}", err=True)

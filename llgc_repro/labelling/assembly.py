@@ -60,7 +60,7 @@ def assemble(
     taken += [take_labels(inputs, other, source, renewed) for other in others]
     link_notes = _link(inputs, links)
     with in_file(table):
-        column_notes = _encode(inputs, source)
+        column_notes = _encode(inputs, source.decimal)
 
     width = counted(len(inputs.encoder.parts) or inputs.features.shape[1], "feature column")
     labels = "no column of labels" if column is None else f"{count_labels(own)} in {name!r}"
@@ -89,37 +89,37 @@ def _link(inputs: Inputs, given: Any) -> list[str]:
         ids = None if given is None else id_column(table, inputs.options)
     links, notes = read_links(table, given, ids)
     if links is not None:
-        extra = sum(len(each.rows) for each in inputs.extras)
+        extra = sum(map(len, inputs.extras))
         inputs.links = (
             sparse.block_diag([links, sparse.csr_array((extra, extra))], "csr") if extra else links
         )
     return notes
 
 
-def _encode(inputs: Inputs, source: Source) -> list[str]:
+def _encode(inputs: Inputs, decimal: str | None) -> list[str]:
     """Encode all rows as one table, so that a short one does not decide the columns' roles."""
     table, label = inputs.table, inputs.label_column
     if inputs.extras:
         widened = table.in_columns()
         if table.matrix is not None and len(widened.columns) < table.matrix.shape[1]:
             raise InputError("a wide sparse matrix cannot take rows from another file. Join them.")
-        table = stack(widened, inputs.extras, source.decimal)
+        table = stack(widened, inputs.extras, decimal)
         label = column_named(table, inputs.label_name)
     inputs.encoder, inputs.features, notes = fit_encoder(
         table, inputs.options, label, may_be_empty=inputs.links is not None
     )
     for extra in inputs.extras:
-        pairs, names = pair_columns(table.names, extra.table.names), extra.table.names
+        pairs, names = pair_columns(table.names, extra.names), extra.names
         for index in sorted(inputs.encoder.parts.keys() - pairs.keys()):
             name = table.names[index]
             raise InputError(
-                f"{extra.table.name} has no column {name!r}, which is a feature. Add it there, or "
+                f"{extra.name} has no column {name!r}, which is a feature. Add it there, or "
                 f"leave it out with {option('drop', name)}."
             )
-        known = {*pairs.values(), *earlier_results(extra.table), *place_columns(extra.table)}
-        known.add(extra.table.find(inputs.label_name))
+        known = {*pairs.values(), *earlier_results(extra), *place_columns(extra)}
+        known.add(extra.find(inputs.label_name))
         if unused := [name for index, name in enumerate(names) if index not in known]:
-            notes.append(f"Not used, being only in {extra.table.name}: {listed(unused)}.")
+            notes.append(f"Not used, being only in {extra.name}: {listed(unused)}.")
     return notes
 
 

@@ -76,7 +76,7 @@ def check(
         accuracy=tally.accuracy,
         interval=_interval(tally.accuracy, min(len(checkable), survey.effective_labels)),
         gaps=survey.gaps,
-        label_files=[extra.table.name for extra in inputs.extras] if is_borrowed else [],
+        label_files=[extra.name for extra in inputs.extras] if is_borrowed else [],
         remaining=dict(zip(result.names, remaining(auto, rows), strict=True)),
         sought=None if find is None else result.names[find],
         guessing=guessing,

@@ -14,7 +14,7 @@ from llgc_repro.labelling.identity import (
     Records,
     column_named,
 )
-from llgc_repro.labelling.other_tables import ExtraRows, in_file, where
+from llgc_repro.labelling.other_tables import in_file, where
 from llgc_repro.support.features import Features
 from llgc_repro.tables.added import SUGGESTED, earlier_results
 from llgc_repro.tables.classes import UNLABELLED, class_key, read_classes
@@ -37,8 +37,7 @@ class Inputs:
     links: sparse.csr_array | None = None
     given: dict[int, Hashable] = field(default_factory=dict)  # the class of each labelled row
     own_rows: frozenset[int] = frozenset()  # those whose label is in the table itself
-    extras: list[ExtraRows] = field(default_factory=list)
-    shared_rows: set[int] = field(default_factory=set)  # those that another table has too
+    extras: list[Table] = field(default_factory=list)
     answers: dict[int, Answer] = field(default_factory=dict)  # what a file of answers should hold
     notes: list[str] = field(default_factory=list)
 

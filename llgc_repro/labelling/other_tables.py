@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import AbstractContextManager, suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from os.path import isfile, relpath
 from pathlib import Path
 
@@ -12,7 +12,6 @@ from llgc_repro.columns.decimal_marks import DecimalMarks
 from llgc_repro.columns.encoder import pair_columns
 from llgc_repro.columns.identifiers import numbers_identify
 from llgc_repro.labelling.identity import column_named
-from llgc_repro.support.arrays import Integers
 from llgc_repro.support.errors import InputError, at
 from llgc_repro.tables.added import KEY, SUGGESTED
 from llgc_repro.tables.column import Column
@@ -28,39 +27,18 @@ _OTHER_MARK = str.maketrans(".,", ",.")
 _Piece = tuple[Column, str | None]  # a file's part of a column, and its decimal mark
 
 
-@dataclass(frozen=True, eq=False)
-class ExtraRows:
-    """Rows of another table that are not in the one to be labelled."""
-
-    table: Table
-    rows: Integers
-
-
-@dataclass(eq=False)
-class _Stacked(Table):
-    """Its messages name the file that a row came from."""
-
-    parts: Sequence[ExtraRows] = ()
-
-    def where(self, row: int) -> str:
-        return where(self.parts[0].table, self.parts[1:], row)
-
-
 def in_file(table: Table) -> AbstractContextManager[None]:
     """Put the table's name before the message of an `InputError`."""
     return at(table.path or table.name)
 
 
-def where(table: Table, extras: Sequence[ExtraRows], row: int) -> str:
+def where(table: Table, extras: Sequence[Table], row: int) -> str:
     """The place of a row, counted through the table and then through `extras`."""
-    if row < len(table):
-        return table.where(row)
-    row -= len(table)
-    for extra in extras:
-        if row < len(extra.rows):
+    for part in (table, *extras):
+        if row < len(part):
             break
-        row -= len(extra.rows)
-    return f"{extra.table.where(extra.rows[row])} of {extra.table.name}"
+        row -= len(part)
+    return part.where(row) if part is table else f"{part.where(row)} of {part.name}"
 
 
 def read_other(path: Path, source: Source) -> Table:
@@ -93,11 +71,11 @@ def with_paths_from(table: Table, other: Table) -> Table:
     return replace(other, columns=columns)
 
 
-def stack(table: Table, extras: Sequence[ExtraRows], decimal: str | None) -> Table:
+def stack(table: Table, extras: Sequence[Table], decimal: str | None) -> Table:
     """The table with more rows below it, by column name. A column that they lack is blank."""
-    parts = [ExtraRows(table, np.arange(len(table))), *extras]
-    marks = [DecimalMarks(part.table, decimal) for part in parts]
-    pairs = [pair_columns(table.names, part.table.names) for part in parts]
+    parts = [table, *extras]
+    marks = [DecimalMarks(part, decimal) for part in parts]
+    pairs = [pair_columns(table.names, part.names) for part in parts]
     columns = []
     for index, name in enumerate(table.names):
         pieces = [
@@ -106,22 +84,15 @@ def stack(table: Table, extras: Sequence[ExtraRows], decimal: str | None) -> Tab
         ]
         column = _stack_numbers(name, pieces) or _stack_texts(pieces)
         columns.append(replace(column, categorical=table.columns[index].categorical))
-    rows = np.concatenate([part.table.rows[part.rows] for part in parts])
-    return _Stacked(
-        table.header,
-        columns,
-        rows,
-        path=table.path,
-        name=table.name,
-        origin=table.origin,
-        parts=parts,
-    )
+    rows = np.concatenate([part.rows for part in parts])
+    places = [where(table, extras, row) for row in range(len(rows))]
+    return Table(table.header, columns, rows, path=table.path, origin=table.origin, places=places)
 
 
-def _piece(part: ExtraRows, index: int | None, marks: DecimalMarks) -> _Piece:
+def _piece(part: Table, index: int | None, marks: DecimalMarks) -> _Piece:
     if index is None:
-        return Column.of(np.full(len(part.rows), np.nan)), None
-    column = part.table.columns[index].take(part.rows)
+        return Column.of(np.full(len(part), np.nan)), None
+    column = part.columns[index]
     with suppress(InputError):  # the encoder asks about a mark that is in doubt
         return column, marks.of(index)
     return column, None

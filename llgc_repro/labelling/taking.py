@@ -22,7 +22,7 @@ from llgc_repro.labelling.inputs import (
     read_given,
     was_handed_out,
 )
-from llgc_repro.labelling.other_tables import ExtraRows, in_file, with_paths_from
+from llgc_repro.labelling.other_tables import in_file, with_paths_from
 from llgc_repro.support.arrays import Integers
 from llgc_repro.support.errors import InputError
 from llgc_repro.tables.added import earlier_results
@@ -120,10 +120,9 @@ def _add_labels(
     are_lost = is_folder(inputs.table) and other is as_given
     if gone and not are_lost and not (is_list and len(found) >= len(gone)):
         extra = np.flatnonzero(matches == NO_MATCH)
-        first = len(inputs.table) + sum(len(each.rows) for each in inputs.extras)
+        first = len(inputs.table) + sum(map(len, inputs.extras))
         inputs.given |= {first + int(np.searchsorted(extra, row)): gone[row] for row in gone}
-        inputs.extras.append(ExtraRows(other, extra))
-        inputs.shared_rows.update(matches[matches != NO_MATCH].tolist())
+        inputs.extras.append(other.take(extra))
         whose = "to learn from, as its rows are not this table's (if they are, give --match)"
         if found:
             whose = f"{len(found):,} of them for rows of this table, and the others to learn from"
