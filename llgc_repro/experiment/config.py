@@ -29,7 +29,6 @@ IN_MEMORY = "<DataFrame>"
 # With `splits`, these pick among the splits, and have no default.
 _KEYS_OF_DRAWING = {"label_counts", "repeats", "sampling"}
 _SHARE = re.compile(r"(\d+\.?\d*|\.\d+)\s*%")
-_DECIMAL_COMMA = re.compile(r"\d+,\d+\s*%?")
 _WITH_NOISE = re.compile(r"(.+)\[label_noise=(0(?:\.\d+)?)\]")
 
 
@@ -112,7 +111,7 @@ class Config(Settings):
     @field_validator("label_noise", mode="before")
     @classmethod
     def _noises(cls, given: Any) -> list[Any]:
-        items = _listed(given, split=not _DECIMAL_COMMA.fullmatch(str(given)))
+        items = _listed(given)
         return _each_once([_percent(s) / 100 if _SHARE.fullmatch(str(s)) else s for s in items])
 
     @field_validator("splits")

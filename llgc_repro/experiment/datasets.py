@@ -38,7 +38,6 @@ class Dataset:
     class_names: tuple[str, ...]
     summary: str  # what was read and, on a second line, what was used as what
     table: Table = field(repr=False)
-    label_column: int | None
     encoder: Encoder = field(repr=False)
 
     @property
@@ -127,6 +126,5 @@ def _interpret(table: Table, source: Source, given_links: Any) -> Dataset:
         class_names=class_names,
         summary=f"{read}\n{' '.join(table.notes + link_notes + notes + label_notes)}".strip(),
         table=table,
-        label_column=label,
         encoder=encoder,
     )

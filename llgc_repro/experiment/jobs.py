@@ -29,9 +29,9 @@ from llgc_repro.tables.classes import UNLABELLED
 
 # Below this size a second thread only adds noise to the timings.
 MOST_ROWS_ON_ONE_THREAD = 2000
-# In a race, a method has the fewest rounds that give an interval, and more while it is cheap.
-FEWEST_ROUNDS, MOST_ROUNDS = 4, 8
-SECONDS_FOR_ROUNDS = 0.015
+# In a race, a method has rounds until it has used these seconds.
+SECONDS_FOR_ROUNDS = 0.02
+MOST_ROUNDS = 8
 
 
 @dataclass(frozen=True)
@@ -185,8 +185,7 @@ class Race(Job):
                 problem.graphs.clear()
                 built: dict[Graph | None, float] = {None: 0.0}
                 for task, outcome in zip(self.tasks, outcomes, strict=True):
-                    spent = sum(map(sum, outcome.rounds))
-                    if len(outcome.rounds) < FEWEST_ROUNDS or spent < SECONDS_FOR_ROUNDS:
+                    if sum(map(sum, outcome.rounds)) < SECONDS_FOR_ROUNDS:
                         with suppress(Exception):  # it has worked once, and its results stand
                             outcome.rounds.append(self._round(task.method, problem, split, built))
         return outcomes

@@ -51,7 +51,7 @@ def merged(runs: Mapping[Path, Results]) -> Results:
     (first_folder, whole), *others = runs.items()
     holder = dict.fromkeys(whole.record.entries, first_folder)
     for folder, results in others:
-        if cause := _why_splits_differ(runs[first_folder], results):
+        if cause := _why_splits_differ(whole, results):
             raise InputError(
                 f"{first_folder} and {folder} do not share their splits: {cause}. Run the configs "
                 "with the same data sets, label counts, repeats, sampling, noise and seed."

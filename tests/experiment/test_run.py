@@ -132,12 +132,10 @@ def test_quick_methods_are_timed_in_turn_and_slow_ones_once(monkeypatch):
     assert seconds["graph[delay=0.01]"].median() >= 0.01
 
 
-@pytest.mark.parametrize(("methods", "rounds"), [(8, 4), (9, 0)])
-def test_a_race_has_enough_rounds_for_an_interval_unless_the_sweep_is_large(
-    monkeypatch, methods, rounds
-):
+@pytest.mark.parametrize(("methods", "rounds"), [(8, 1), (9, 0)])
+def test_a_race_ends_with_its_time_and_a_large_sweep_has_none(monkeypatch, methods, rounds):
     monkeypatch.setattr("llgc_repro.experiment.run.SECONDS_IF_QUICK", 60)
-    monkeypatch.setattr("llgc_repro.experiment.jobs.SECONDS_FOR_ROUNDS", 0)
+    monkeypatch.setattr("llgc_repro.experiment.jobs.SECONDS_FOR_ROUNDS", 1e-9)
     sweep = {"graph": "knn", "k": range(1, methods + 1)}
     timings = run({"dataset": "iris", "methods": [sweep], "repeats": 1}).timings
     assert len(timings) == methods * rounds
