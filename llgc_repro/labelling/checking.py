@@ -6,20 +6,23 @@ from typing import Self
 import numpy as np
 
 from llgc_repro.auto.prepared import FittedAuto
-from llgc_repro.labelling.coverage import Coverage, Survey
+from llgc_repro.labelling.coverage import Coverage, Gap
 from llgc_repro.labelling.inputs import Inputs
 from llgc_repro.labelling.remaining import remaining
 from llgc_repro.labelling.result import Result
 from llgc_repro.labelling.summary import FEW_LABELS, Check, ClassCheck, Suspect
 from llgc_repro.methods.base import ABSTAIN, Labels, Prepared
+from llgc_repro.numerics.direct import inverse
+from llgc_repro.numerics.samples import sample_rows
 from llgc_repro.support.arrays import Floats, Integers
-from llgc_repro.support.features import Features
+from llgc_repro.support.features import ColumnGroup, Features
 from llgc_repro.support.progress import stage
 
 # Each label is left out in turn if that means solving for no more scores than this in all.
 _SCORES_FOR_FOLDS = 1_000_000
 _MOST_FOLDS, _FEWEST_FOLDS, _FOLDS_FOR_MANY_LABELS = 100, 3, 10
 _STANDARD_ERRORS = 1.64  # for an interval of 90%
+_SAMPLED_ROWS = 500
 _CALIBRATION_ERROR = 0.03  # which does not shrink as labels are added
 
 SUSPECT_ODDS = 15  # how many times as probable as a given label another class must be
@@ -70,14 +73,15 @@ def check(
     guessing = _ratio(tally.actual.max(), tally.actual.sum())
     standard_error = np.sqrt(guessing * (1 - guessing) / len(labels.rows))
     change = _change(prepared, result, rows)
-    survey = _survey(inputs, result, auto, rows)
+    gaps, far = _coverage(inputs, result, auto, rows) if len(rows) else ([], 0)
+    trials = len(checkable) * _efficiency(auto, rows)
     is_borrowed = np.all(labels.rows >= len(inputs.table))
     return Check(
         accuracy=tally.accuracy,
-        interval=_interval(tally.accuracy, min(len(checkable), survey.effective_labels)),
-        gaps=survey.gaps,
+        interval=_interval(tally.accuracy, trials),
+        gaps=gaps,
         label_files=[extra.name for extra in inputs.extras] if is_borrowed else [],
-        remaining=dict(zip(result.names, remaining(auto, rows), strict=True)),
+        remaining=dict(zip(result.names, remaining(auto, rows, far), strict=True)),
         sought=None if find is None else result.names[find],
         guessing=guessing,
         commonest=result.names[tally.actual.argmax()],
@@ -86,7 +90,7 @@ def check(
         is_weighted=result.decision.weights is not None,
         held_out=held_out,
         change=change,
-        more_labels_help=bool(survey.gaps or np.isnan(change) or change >= LEAST_CHANGE),
+        more_labels_help=bool(gaps or np.isnan(change) or change >= LEAST_CHANGE),
         classes=[
             ClassCheck(
                 name,
@@ -103,11 +107,34 @@ def check(
     )
 
 
-def _survey(inputs: Inputs, result: Result, auto: FittedAuto, rows: Integers) -> Survey:
-    features, coverage = inputs.features, result.decision.coverage
-    if not features.groups:  # only the links say what is alike
-        features, coverage = Features.of(auto.prepared.points), None
-    return (coverage or Coverage(features, result.labels.rows)).survey(features, rows)
+def _coverage(
+    inputs: Inputs, result: Result, auto: FittedAuto, rows: Integers
+) -> tuple[list[Gap], int]:
+    """The gaps among the unlabelled `rows`, the largest first, and about how many rows are far."""
+    features, labelled = inputs.features, result.labels.rows
+    coverage = result.decision.coverage or Coverage(features, labelled)
+    gaps = coverage.gaps(features, rows)
+    if links := auto.prepared.links:
+        places = Features((ColumnGroup("", "text", links.factors["communities"].astype(float)),))
+        gaps += Coverage(places, labelled).gaps(places, rows)
+    is_far = coverage.far_rows(features[rows[sample_rows(len(rows), _SAMPLED_ROWS)]])
+    return sorted(gaps, key=lambda gap: -gap.share), round(len(rows) * is_far.mean())
+
+
+def _efficiency(auto: FittedAuto, rows: Integers) -> float:
+    """What a label is worth beside a random one: less, if a few of them answer for most `rows`.
+
+    It is Kish's effective sample size, for the labels' weights in a regression's mean over `rows`.
+    """
+    if not len(rows):
+        return 1.0
+    labelled, others = (
+        each[sample_rows(len(each), _SAMPLED_ROWS)] for each in (auto.labels.rows, rows)
+    )
+    covariance = auto.prepared.covariance(np.append(labelled, others), labelled)
+    among_labels, to_labels = np.split(covariance, [len(labelled)])
+    weights = inverse(among_labels + np.eye(len(labelled))) @ to_labels.mean(axis=0)
+    return float(np.abs(weights).mean() ** 2 / np.mean(weights**2))
 
 
 def _hold_out(prepared: Prepared, result: Result, places: Integers) -> tuple[Integers, int]:

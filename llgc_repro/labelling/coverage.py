@@ -38,12 +38,6 @@ class Gap:
 
 
 @dataclass(frozen=True)
-class Survey:
-    gaps: list[Gap]  # the largest first
-    effective_labels: float  # so many evenly spread ones would tell as much
-
-
-@dataclass(frozen=True)
 class _Exceedance:
     """Which unlabelled rows lie beyond the labels, and how many labels lie beyond the others."""
 
@@ -73,10 +67,8 @@ class Coverage:
         self.centres, self.units = np.median(sample, axis=0), _spreads(sample)
         self.labelled = features[np.random.default_rng(0).permutation(labelled)[:_MOST_LABELS]]
         self.points = self._points(self.labelled)
-        # From each of some labelled rows to the nearest that is no copy of it
-        blocks = self._distances_in_blocks(_take(self.points, slice(_SAMPLED_ROWS)))
-        spacings = [each.min(axis=1, where=each > 0, initial=np.inf) for each in blocks]
-        self.spacings = np.sort(np.concatenate(spacings))
+        some = _take(self.points, slice(_SAMPLED_ROWS))
+        self.spacings = np.sort(self._to_nearest(some, but_copies=True))
 
     def far_rows(self, features: Features) -> Flags:
         """The rows that are unlike every labelled one, beyond doubt."""
@@ -87,28 +79,20 @@ class Coverage:
             # Most rows are near one of the first few labels, and need no look at the others.
             is_far = _distances(points, first).min(axis=1) > limit
             if is_far.any():
-                is_far[is_far] = self._nearest(_take(points, is_far))[1] > limit
+                is_far[is_far] = self._to_nearest(_take(points, is_far)) > limit
             return is_far
 
         return np.concatenate(in_blocks("Comparing rows", search, len(features), _BLOCK_ROWS))
 
-    def survey(self, features: Features, rows: Integers) -> Survey:
-        """How well the labels stand for the unlabelled `rows`."""
-        if not len(rows):
-            return Survey([], len(self.labelled))
+    def gaps(self, features: Features, rows: Integers) -> list[Gap]:
+        """Those that the labels leave among the unlabelled `rows`."""
         others = features[rows[sample_rows(len(rows), _SAMPLED_ROWS)]]
-        nearest, distances = self._nearest(self._points(others))
-        tests = [self._by_distance("", distances), *self._by_column(others)]
-        gaps = [Gap(each.share, each.column) for each in tests if each.is_gap(len(tests))]
-        # Kish's formula, with each label weighted by the rows that it is nearest to
-        sizes = np.bincount(nearest)
-        pairs = sizes @ (sizes - 1)
-        effective = len(others) * (len(others) - 1) / pairs if pairs else np.inf
-        return Survey(sorted(gaps, key=lambda gap: -gap.share), min(effective, len(self.labelled)))
+        tests = [self._by_distance("", others), *self._by_column(others)]
+        return [Gap(each.share, each.column) for each in tests if each.is_gap(len(tests))]
 
-    def _by_distance(self, column: str, distances: Floats) -> _Exceedance:
+    def _by_distance(self, column: str, others: Features) -> _Exceedance:
         lonely = int(LONELY_SHARE * len(self.spacings))
-        is_beyond = distances > self.spacings[-lonely - 1] * (1 + TIE)
+        is_beyond = self._to_nearest(self._points(others)) > self.spacings[-lonely - 1] * (1 + TIE)
         return _Exceedance(column, is_beyond, lonely, len(self.spacings))
 
     def _by_column(self, others: Features) -> Iterator[_Exceedance]:
@@ -126,20 +110,16 @@ class Coverage:
                     yield _Exceedance(ours.name, is_beyond, 1, labels)
             elif len(groups) > 1:
                 alone = Coverage(Features((ours,)), np.arange(labels))
-                _, distances = alone._nearest(alone._points(Features((theirs,))))
-                yield alone._by_distance(ours.name, distances)
+                yield alone._by_distance(ours.name, Features((theirs,)))
 
-    def _nearest(self, points: Points) -> tuple[Integers, Floats]:
-        """Each row's nearest label, and its distance. Labels that tie share the rows at random."""
-        random, nearest, distances = np.random.default_rng(0), [], []
-        for block in self._distances_in_blocks(points):
-            nearest.append((block + TIE * random.random(block.shape)).argmin(axis=1))
-            distances.append(block.min(axis=1))
-        return np.concatenate(nearest), np.concatenate(distances)
+    def _to_nearest(self, points: Points, *, but_copies: bool = False) -> Floats:
+        """Each row's distance from the nearest labelled one."""
 
-    def _distances_in_blocks(self, points: Points) -> Iterator[Floats]:
-        for start in range(0, len(points[0]), FULL_SPEED_ROWS):
-            yield _distances(_take(points, slice(start, start + FULL_SPEED_ROWS)), self.points)
+        def search(block: slice) -> Floats:
+            distances = _distances(_take(points, block), self.points)
+            return distances.min(axis=1, where=(distances > 0) | (not but_copies), initial=np.inf)
+
+        return np.concatenate(in_blocks("Comparing rows", search, len(points[0]), FULL_SPEED_ROWS))
 
     def _points(self, features: Features) -> Points:
         """Numbers in units of their spread, categories as 0/1 columns, and vectors of length 1."""

@@ -30,12 +30,22 @@ _DEVIATIONS = np.linspace(-3, 3, 19)
 _DRAWS, _SAMPLED_ROWS = 2000, 4000
 
 
-def remaining(auto: FittedAuto, rows: Integers) -> list[tuple[int, int]]:
-    """For each class, the fewest and the most of the unlabelled `rows` that likely have it."""
+def remaining(auto: FittedAuto, rows: Integers, unknown: int) -> list[tuple[int, int]]:
+    """For each class, the fewest and the most of the unlabelled `rows` that likely have it.
+
+    So many of them are `unknown`, and may have any class.
+    """
     if not len(rows):
         return [(0, 0)] * auto.labels.class_count
-    sample = rows[sample_rows(len(rows), _SAMPLED_ROWS)]
-    return [each.count(len(rows)) for each in _curves(auto, sample)]
+    sample, random = rows[sample_rows(len(rows), _SAMPLED_ROWS)], np.random.default_rng(0)
+    counts = np.array([each.counts(len(rows) - unknown, random) for each in _curves(auto, sample)])
+    # After a hunt every curve rests on rows like the finds, and leaves the others to no class.
+    largest = counts.mean(axis=1).argmax()
+    rest = len(rows) - unknown - (counts.sum(axis=0) - counts[largest])
+    if np.median(rest) > np.quantile(counts[largest], 3 / 4):
+        counts[largest] = rest.clip(min=0)
+    ranges = np.quantile(counts, [(1 - LEVEL) / 2, (1 + LEVEL) / 2], axis=1, method="nearest")
+    return [(int(low), int(high) + unknown) for low, high in ranges.T]
 
 
 def chances(auto: FittedAuto, wanted: int) -> Floats:
@@ -78,12 +88,10 @@ class ChanceCurves:
         finds = (found if selection > 0 else missed).sum()
         self.hidden = selection * finds * random.gamma(*HIDDEN, _DRAWS)
 
-    def count(self, total: int) -> tuple[int, int]:
-        """Among `total` rows, of which those with `scores` are a sample."""
-        shares = self.curves @ _binned(self.ranks) / len(self.ranks) + self.hidden / total
-        counts = np.random.default_rng(0).binomial(total, shares.clip(0, 1))
-        low, high = np.quantile(counts, [(1 - LEVEL) / 2, (1 + LEVEL) / 2], method="nearest")
-        return int(low), int(high)
+    def counts(self, total: int, random: np.random.Generator) -> Integers:
+        """One for each curve, among `total` rows of which those with `scores` are a sample."""
+        shares = self.curves @ _binned(self.ranks) / len(self.ranks) + self.hidden / max(total, 1)
+        return random.binomial(total, random.permutation(shares.clip(0, 1)))
 
     def chances(self) -> Floats:
         return np.interp(ndtri(self.ranks), _BINS, self.curves.mean(axis=0))

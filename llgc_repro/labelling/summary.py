@@ -94,12 +94,13 @@ class Check:
         those = f"of {listed(self.label_files)}" if self.label_files else "that have a label"
         columns = list(dict.fromkeys(_name(gap.column) for gap in self.gaps if gap.column))
         where = f" They differ most in {listed(columns[:_MOST_COLUMNS])}." if columns else ""
+        share = _share(self.gaps[0].share)
         if self.sought is None:
             remedy = "Label 20 rows that `suggest` chooses, or add --ask 20."
         else:
             remedy = "Before the hunt ends, label 20 rows without --find."
         return (
-            f"Many rows are unlike those {those}: {self.gaps[0].share:.0%} of the rest.{where}\n"
+            f"Many rows are unlike those {those}: {share} of the rest.{where}\n"
             f"So the figures below may be far off. {remedy}"
         )
 

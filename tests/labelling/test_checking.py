@@ -38,8 +38,8 @@ def answer(labeller, classes, count, find=None):
         labeller.add(rows, classes[rows])
 
 
-def survey(features, rows):
-    return Coverage(features, rows).survey(features, np.setdiff1d(range(len(features)), rows))
+def gaps(features, rows):
+    return Coverage(features, rows).gaps(features, np.setdiff1d(range(len(features)), rows))
 
 
 @pytest.mark.parametrize("method", ["auto", "knn"])
@@ -59,7 +59,7 @@ def test_a_cluster_with_no_label_is_noticed_inside_every_columns_range():
     random = np.random.default_rng(0)
     corners = np.array([[0, 0], [9, 9], [0, 9]])[np.arange(600) % 3]
     features = Features.of(corners + random.normal(size=(600, 2)))
-    (gap,) = survey(features, np.flatnonzero(np.arange(90) % 3 < 2)).gaps
+    (gap,) = gaps(features, np.flatnonzero(np.arange(90) % 3 < 2))
     assert gap.column == "" and gap.share == pytest.approx(0.4, abs=0.06)
 
 
@@ -80,7 +80,7 @@ def mixed(random, rows=400):
 def test_random_labels_seldom_raise_the_alarm_or_leave_a_row_far(count):
     random = np.random.default_rng(count)
     features, draws = mixed(random), [random.permutation(400)[:count] for _ in range(30)]
-    assert sum(bool(survey(features, rows).gaps) for rows in draws) <= 2
+    assert sum(bool(gaps(features, rows)) for rows in draws) <= 2
     far = [Coverage(features, rows).far_rows(features).mean() for rows in draws]
     assert np.mean(far) < 1 / (count + 1)
 
@@ -95,12 +95,26 @@ def test_a_far_row_is_twice_the_widest_spacing_from_every_label_in_any_unit(seed
     assert far.tolist() == (distances.min(axis=1) > 2 * widest).tolist()
 
 
-def test_labels_count_for_less_when_a_few_stand_for_most_rows():
-    features = Features.of(np.arange(1000.0)[:, None])
-    assert survey(features, np.arange(10, 1000, 20)).effective_labels == 50
-    assert survey(features, np.r_[:45, 100:1000:200]).effective_labels < 7
-    ties = Features.of(np.arange(1000.0)[:, None] % 2)
-    assert survey(ties, np.arange(50)).effective_labels > 45
+def test_the_range_is_wider_when_a_few_labels_stand_for_most_rows():
+    frame, classes = table(0)
+    order = np.argsort(frame["a"].to_numpy())
+    even, uneven = (
+        np.ptp(labelled(frame, classes, rows).check().interval)
+        for rows in (order[::6], np.r_[order[:90], order[100::50]])
+    )
+    assert uneven > 1.2 * even
+
+
+def test_labels_in_one_part_of_a_graph_with_no_features_are_noticed():
+    random, nodes = np.random.default_rng(0), np.arange(600)
+    links = np.column_stack(
+        [nodes.repeat(5), (nodes.repeat(5) + random.integers(1, 20, 3000)) % 600]
+    )
+    frame, classes = pd.DataFrame({"id": nodes}), nodes // 30 % 2
+    assert not labelled(frame, classes, nodes[:60], links=links).check().representative
+    assert (
+        labelled(frame, classes, random.permutation(600)[:60], links=links).check().representative
+    )
 
 
 def test_a_far_row_is_a_marked_guess_in_the_table_in_a_later_file_and_in_the_estimator():
@@ -134,7 +148,8 @@ def test_with_random_labels_the_range_of_a_count_holds_it_and_is_not_vast(shift,
     for _ in range(40):
         has_class = random.random(2200) < share
         scores = random.normal(size=2200) + shift * has_class
-        low, high = ChanceCurves(scores[:200], has_class[:200], scores[200:]).count(2000)
+        counts = ChanceCurves(scores[:200], has_class[:200], scores[200:]).counts(2000, random)
+        low, high = np.quantile(counts, [0.05, 0.95])
         inside.append(low <= has_class[200:].sum() <= high)
         widths.append(high - low)
     binomial_width = 2 * 1.64 * 2000 * np.sqrt(share * (1 - share) / 200)
@@ -159,6 +174,7 @@ def test_a_hunt_is_told_how_many_remain_and_when_it_may_stop():
     answer(labeller, classes, 20)
     late = labeller.check()
     assert late.remaining[1][0] <= left() <= late.remaining[1][1] <= 4 * (left() + 5)
+    assert late.remaining[0][0] <= 800 - len(labeller.labels) - left() <= late.remaining[0][1]
     assert "reasonable to stop" in str(late) and late.found_enough
     # The same labels in a column, with no history.
     arrived = Labeller(frame.assign(label=pd.Series(labeller.labels, dtype="Int64"))).check()
