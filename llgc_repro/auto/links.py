@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy import linalg, sparse
-from scipy.special import softmax
+from scipy.special import entr, softmax
 
 import llgc_repro.auto.recipe as recipe
 from llgc_repro.auto.embedding import Embedded
@@ -41,6 +41,8 @@ COMMUNITIES_ODDS = 0.01
 
 # The last step
 TRUSTED_SHARES = 0.3, 0.7  # of the variance; over this span it comes into force
+TRUSTED_EVENNESS = 0.7, 0.9  # the effective number of classes among the labels, as a share
+EXTRA_CONFIDENCE = 0.35
 POTENTIALS_WEIGHT, POTENTIALS_SPREAD = 0.6, Spread(0.99, 50)
 ROUNDS, VOTES_SPREAD = 3, Spread(0.85, 10)
 INVERSE_TEMPERATURE, LABEL_VOTES, RIDGE, FIRST_SCORES_WEIGHT = 1.5, 3, 0.004, 0.4
@@ -81,15 +83,26 @@ class Links:
 
     @without_blas_threads()
     def refined(self, scores: Floats, labels: Labels, shares: dict[str, float]) -> Floats:
-        """Self-training: the rows vote along the links, and a regression learns from the votes.
+        """The last step. It counts as far as our kernels have large `shares` of the variance.
 
-        `shares` are our kernels' shares of the variance. Where the labels gave them little, the
-        scores stay as they are. The result has their size, and so needs no other calibration.
+        Self-training would blur a rare class into those around it, so it needs fairly even labels.
         """
+        trust = np.interp(sum(shares.values()), TRUSTED_SHARES, (0, 1))
+        evenness = np.exp(entr(labels.one_hot.mean(axis=0)).sum()) / labels.class_count
+        weight = trust * np.interp(evenness, TRUSTED_EVENNESS, (0, 1))
+        centres = scores.mean(axis=1, keepdims=True)
+        found = scores - centres
+        if weight:
+            votes = _standardised(self._self_trained(scores, labels, shares))
+            found = (1 - weight) * found + weight * found.std() * votes
+        found *= 1 + trust * EXTRA_CONFIDENCE
+        if not self.has_features:  # then nothing is known of a row that is cut off
+            found[self.unreached(labels)] = (scores - centres).mean(axis=0)
+        return centres + found
+
+    def _self_trained(self, scores: Floats, labels: Labels, shares: dict[str, float]) -> Floats:
+        """In turn, the rows vote along the links, and a ridge regression learns from the votes."""
         total = sum(shares.values())
-        trust = np.interp(total, TRUSTED_SHARES, (0, 1))
-        if not trust:
-            return scores
         blocks = list(self.regressors.values())
         widths = [block.shape[1] for block in blocks]
         # A kernel that the labels turned off is held back here too.
@@ -107,11 +120,7 @@ class Links:
         for _ in range(ROUNDS):
             learnt = regressed(_soft_votes(self._voted(current, labels)))
             current = _standardised(learnt) + FIRST_SCORES_WEIGHT * first
-        centres = scores.mean(axis=1, keepdims=True)
-        last = centres + (scores - centres).std() * _standardised(self._voted(current, labels))
-        if not self.has_features:  # then nothing is known of a row that is cut off
-            last[self.unreached(labels)] = scores.mean(axis=0)
-        return (1 - trust) * scores + trust * last
+        return self._voted(current, labels)
 
     def _voted(self, scores: Floats, labels: Labels) -> Floats:
         """The votes that reach each row, with the means and the deviation of those that were cast.
