@@ -21,19 +21,19 @@ _METRIC = dict.fromkeys(("g", "m", "l", "s", "mol", "cal"), _SMALL)
 _METRIC |= dict.fromkeys(("W", "Wh", "Hz", "Pa", "B", "bps"), _LARGE)
 _DAY, _YEAR = 86_400, 365.2425 * 86_400
 # For each base unit, the spellings and sizes of some others. With no base, they are multiples.
-_OTHERS: dict[str, dict[str, float]] = {
-    "": {"k K thousand": 1e3, "万": 1e4, "M million": 1e6, "亿": 1e8, "B bn billion": 1e9},
-    "g": {"mcg": 1e-6, "gram 克": 1, "斤": 500, "kilo 千克 公斤": 1e3, "t tonne": 1e6}
-    | {"oz ounce": 28.349523125, "lb pound": 453.59237},
-    "m": {"厘米": 0.01, "metre meter 米": 1, "公里": 1e3}
-    | {"in inch inches": 0.0254, "ft foot feet": 0.3048, "yd": 0.9144, "mi mile": 1609.344},
-    "s": {"sec second": 1, "min minute": 60, "h hr hour": 3600, "d day": _DAY}
-    | {"w wk week": 7 * _DAY, "mo month": _YEAR / 12, "y yr year": _YEAR},
-    "l": {"cc 毫升": 1e-3, "L litre liter 升": 1},
-    "B": {"kb": 1e3, "mb": 1e6, "gb": 1e9, "tb": 1e12},
-    "°C": {"°C C": 1},  # these two are known only so that they are never mixed
-    "°F": {"°F F": 1},
-}
+_OTHERS: list[tuple[str, dict[str, float]]] = [
+    ("", {"k K thousand": 1e3, "万": 1e4, "M million": 1e6, "亿": 1e8, "B bn billion": 1e9}),
+    ("g", {"mcg": 1e-6, "gram 克": 1, "斤": 500, "kilo 千克 公斤": 1e3, "t tonne": 1e6}),
+    ("g", {"oz ounce": 28.349523125, "lb pound": 453.59237}),
+    ("m", {"厘米": 0.01, "metre meter 米": 1, "公里": 1e3}),
+    ("m", {"in inch inches": 0.0254, "ft foot feet": 0.3048, "yd": 0.9144, "mi mile": 1609.344}),
+    ("s", {"sec second": 1, "min minute": 60, "h hr hour": 3600, "d day": _DAY}),
+    ("s", {"w wk week": 7 * _DAY, "mo month": _YEAR / 12, "y yr year": _YEAR}),
+    ("l", {"cc 毫升": 1e-3, "L litre liter 升": 1}),
+    ("B", {"kb": 1e3, "mb": 1e6, "gb": 1e9, "tb": 1e12}),
+    ("°C", {"°C C": 1}),  # these two are known only so that they are never mixed
+    ("°F", {"°F F": 1}),
+]
 _UNITS = {"": ("", 1.0)} | {
     prefix + base: (base, size)
     for base, prefixes in _METRIC.items()
@@ -41,7 +41,7 @@ _UNITS = {"": ("", 1.0)} | {
 }
 _UNITS |= {
     unit: (base, size)
-    for base, sizes in _OTHERS.items()
+    for base, sizes in _OTHERS
     for spellings, size in sizes.items()
     for unit in spellings.split()
 }
