@@ -10,7 +10,6 @@ from typing import Any
 
 import numpy as np
 
-from llgc_repro.auto import Auto
 from llgc_repro.experiment.checkpoints import Checkpoints, key_of, library_versions
 from llgc_repro.experiment.config import PUBLISHED, Config, sampling_parts
 from llgc_repro.experiment.datasets import Dataset, load_dataset
@@ -25,6 +24,7 @@ from llgc_repro.experiment.splits import (
     suggested_splits,
     with_noise,
 )
+from llgc_repro.methods import METHODS
 from llgc_repro.methods.base import Method, Problem
 from llgc_repro.methods.graph_method import GraphMethod
 from llgc_repro.methods.imported import find_modules
@@ -69,7 +69,7 @@ class Plan:
             datasets=datasets,
             samplings=samplings,
             revisions={method: revision for method, revision in revisions.items() if revision > 1},
-            suggestions_revision=Auto.revision if self.asks_auto else 1,
+            suggestions_revision=METHODS["auto"].revision if self.asks_auto else 1,
             marks=[
                 Mark(dataset=dataset.name, sampling=sampling, labels=count, reason=reason)
                 for dataset, record in zip(self.datasets, datasets, strict=True)
@@ -141,7 +141,8 @@ class Plan:
         is_unknown = classes == UNLABELLED  # and so never to be asked about
         splits: list[Split] = []
         with stage(f"Choosing rows of {dataset.name}", self.config.repeats) as advance:
-            auto = Auto().prepare(Problem(dataset.encoded, "none", 0, links=dataset.links))
+            problem = Problem(dataset.encoded, "none", 0, links=dataset.links)
+            auto: Any = METHODS["auto"]().prepare(problem)
             for repeat in range(self.config.repeats):
                 if kind == "active":
                     rounds = partial(active_rows, auto, np.flatnonzero(is_unknown))

@@ -8,15 +8,17 @@ import hashlib
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from llgc_repro.auto.prepared import PreparedAuto
 from llgc_repro.experiment.config import sampling_parts
 from llgc_repro.methods.base import Labels
 from llgc_repro.support.arrays import Flags, Floats, Integers
 from llgc_repro.tables.classes import UNLABELLED
+
+if TYPE_CHECKING:
+    from llgc_repro.auto.prepared import PreparedAuto
 
 ROUND = 5  # of suggestions, in `active` splits
 
@@ -122,7 +124,7 @@ def draw_split(classes: Integers, sampling: str, count: int, repeat: int, seed: 
 
 
 def suggested_splits(
-    prepared: PreparedAuto,
+    prepared: "PreparedAuto",
     is_unknown: Flags,
     counts: Sequence[int],
     repeat: int,
@@ -153,7 +155,7 @@ def active_splits(
 
 
 def active_rows(
-    prepared: PreparedAuto,
+    prepared: "PreparedAuto",
     skip: Integers,
     first: Integers,
     ask: Callable[[Integers], Integers],

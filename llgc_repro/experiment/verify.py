@@ -7,7 +7,6 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from llgc_repro.auto import Auto
 from llgc_repro.experiment.config import IN_MEMORY, Config
 from llgc_repro.experiment.fixed_splits import splits_in
 from llgc_repro.experiment.plan import CHOSEN_BY_AUTO, Plan, make_plan, revision_of
@@ -15,6 +14,7 @@ from llgc_repro.experiment.record import RunRecord, locate
 from llgc_repro.experiment.results import TRIAL_KEYS, Results, read_results
 from llgc_repro.experiment.run import run
 from llgc_repro.experiment.workers import Workers
+from llgc_repro.methods import METHODS
 from llgc_repro.methods.user_code import top_module
 from llgc_repro.support.errors import InputError
 
@@ -100,7 +100,7 @@ def _without_changed_methods(plan: Plan, stored: Results) -> tuple[list[str], Pl
                 f"the method {curve.name} has changed: these results are of its revision {then}, "
                 f"and this is revision {now}. They cannot be recomputed; run the config again."
             )
-    if plan.asks_auto and stored.record.suggestions_revision != Auto.revision:
+    if plan.asks_auto and stored.record.suggestions_revision != METHODS["auto"].revision:
         samplings = " and ".join(each for each in plan.config.sampling if each in CHOSEN_BY_AUTO)
         changes.append(f"the method that picks the rows of the {samplings} splits has changed")
         if stored.splits is None:

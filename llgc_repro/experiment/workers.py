@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from threading import Thread
 
 import psutil
-from joblib import Parallel, delayed, effective_n_jobs, parallel_config
 
 from llgc_repro.experiment.jobs import Job, Outcome
 from llgc_repro.support import progress
@@ -35,6 +34,8 @@ class Workers:
         return self._on_cluster(self.scheduler, jobs) if self.scheduler else self._locally(jobs)
 
     def _locally(self, jobs: list[Job]) -> Iterator[Done]:
+        from joblib import Parallel, delayed, effective_n_jobs, parallel_config  # only for --jobs
+
         self.most_sharing = effective_n_jobs(self.count)
         try:
             start = {
