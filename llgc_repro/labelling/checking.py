@@ -22,11 +22,10 @@ from llgc_repro.support.progress import stage
 _SCORES_FOR_FOLDS = 1_000_000
 _MOST_FOLDS, _FEWEST_FOLDS, _FOLDS_FOR_MANY_LABELS = 100, 3, 10
 _STANDARD_ERRORS = 1.64  # for an interval of 90%
-_SAMPLED_ROWS = 500
 _CALIBRATION_ERROR = 0.03  # which does not shrink as labels are added
+_SAMPLED_ROWS = 500
 
-SUSPECT_ODDS = 15  # how many times as probable as a given label another class must be
-LEAST_CHANGE = 0.05  # of the rows, from half of the labels to all, while more still help
+SUSPECT_ODDS = 12  # how many times as probable as a given label another class must be
 
 
 @dataclass(frozen=True)
@@ -72,7 +71,6 @@ def check(
         held_out += f" on {len(checkable):,} labels"
     guessing = _ratio(tally.actual.max(), tally.actual.sum())
     standard_error = np.sqrt(guessing * (1 - guessing) / len(labels.rows))
-    change = _change(prepared, result, rows)
     gaps, far = _coverage(inputs, result, auto, rows) if len(rows) else ([], 0)
     trials = len(checkable) * _efficiency(auto, rows)
     is_borrowed = np.all(labels.rows >= len(inputs.table))
@@ -89,8 +87,7 @@ def check(
         is_calibrated=is_auto,
         is_weighted=result.decision.weights is not None,
         held_out=held_out,
-        change=change,
-        more_labels_help=bool(gaps or np.isnan(change) or change >= LEAST_CHANGE),
+        change=_change(prepared, result, rows),
         classes=[
             ClassCheck(
                 name,
@@ -171,8 +168,8 @@ def _suspects(inputs: Inputs, result: Result, auto: FittedAuto, places: Integers
     labels, names, left_out = result.labels, result.names, auto.left_out
     rivals = left_out.argmax(axis=1)
     confidence, own = left_out.max(axis=1), left_out[np.arange(len(rivals)), labels.classes]
-    usual = np.array([np.median(own[labels.classes == each]) for each in range(len(names))])
-    is_suspect = SUSPECT_ODDS * own <= np.minimum(confidence, usual[labels.classes])
+    quartiles = np.array([np.quantile(own[is_of], 1 / 4) for is_of in labels.one_hot.T > 0])
+    is_suspect = SUSPECT_ODDS * own <= np.minimum(confidence, quartiles[labels.classes])
     flagged = places[is_suspect[places]]
     return [
         Suspect(

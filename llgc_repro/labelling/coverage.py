@@ -22,7 +22,7 @@ LONELY_SHARE = 0.05  # of the labelled rows, whose spacing sets how far a label 
 MUCH = 0.15  # of the table, beyond the share that random labels would leave
 SIGNIFICANCE = 0.02
 
-_SAMPLED_ROWS, _MOST_LABELS = 1000, 30_000
+_SAMPLED_ROWS, _MOST_LABELS = 500, 30_000
 _BLOCK_ROWS, _FIRST_LABELS = 8 * FULL_SPEED_ROWS, 16
 _ROUND_OFF, _HUGE = 1e-12, 1e100
 

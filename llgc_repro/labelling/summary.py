@@ -10,10 +10,19 @@ from llgc_repro.tables.spelling import as_text
 from llgc_repro.tables.table import counted, listed
 
 FEW_LABELS = 4  # for one class
+LEAST_CHANGE = 0.05  # of the rows, from half of the labels to all, while more still help
 ENOUGH_FOUND = 0.7  # of the class sought, even if the most that are likely remain
 _MOSTLY_ONE_CLASS = 0.8
 _NEARLY_ALL = 0.99
 _MOST_CLASSES, _MOST_SUSPECTS, _MOST_COLUMNS = 10, 5, 5
+_CLASS_HEADS = [
+    "Class",
+    "Given",
+    "Predicted",
+    "Likely count",
+    "Expected precision",
+    "Expected recall",
+]
 _LONGEST_NAME = 40
 _LEAST_IMPORTANCE = 0.03
 
@@ -53,7 +62,6 @@ class Check:
     is_weighted: bool  # some classes were favoured, at the cost of accuracy
     held_out: str  # how the labels were hidden, unless the estimates come from the confidence
     change: float  # the share of rows that changed class, from half of the labels to all
-    more_labels_help: bool
     classes: list[ClassCheck]
     suspects: list[Suspect]  # labels that look wrong, the surest first
     importances: dict[str, float]  # each column's share, the largest first
@@ -68,6 +76,12 @@ class Check:
     def found_enough(self) -> bool:
         """Whether it is reasonable to stop the hunt for `sought`."""
         return self.sought is not None and self.representative and self._recall >= ENOUGH_FOUND
+
+    @property
+    def more_labels_help(self) -> bool:
+        if self.sought is not None:
+            return not self.found_enough
+        return not self.representative or isnan(self.change) or self.change >= LEAST_CHANGE
 
     def __repr__(self) -> str:
         paragraphs = [
@@ -135,15 +149,7 @@ class Check:
             ]
             for each in shown
         ]
-        heads = [
-            "Class",
-            "Given",
-            "Predicted",
-            "Likely count",
-            "Expected precision",
-            "Expected recall",
-        ]
-        table = aligned([heads, *rows])
+        table = aligned([_CLASS_HEADS, *rows])
         rest = len(self.classes) - len(shown)
         return f"{table}\n  and {counted(rest, 'smaller class')}" if rest else table
 
@@ -180,7 +186,7 @@ class Check:
     def _against_guessing(self) -> str:
         if self.beats_guessing or isnan(self.accuracy) or len(self.classes) == 1:
             return ""
-        if self.sought is not None:  # a hunt is judged by its finds
+        if not self.representative or self.sought is not None:  # the figures are beside the point
             return ""
         verdict = "As far as the labels show, this is no better than guessing"
         if self.is_weighted:
@@ -199,9 +205,14 @@ class Check:
         reason = f"with half of them, {self.change:.0%} of rows had another class."
         if self.more_labels_help:
             return f"More labels are still helping: {reason}"
-        scarce = [_name(each.name) for each in self.classes if each.given < FEW_LABELS]
-        exception = f" But there are few of {listed(scarce, _MOST_SUSPECTS)}." if scarce else ""
-        return f"More labels are helping little: {reason}{exception}"
+        # A rare class hardly moves that share, however many of its rows are missed.
+        scarce = [
+            _name(each.name)
+            for each in self.classes
+            if self.remaining[each.name][1] > each.given + 2 * each.predicted
+        ]
+        but = f" But many of {listed(scarce, _MOST_SUSPECTS)} may be missed: try --find."
+        return f"More labels are helping little: {reason}{but if scarce else ''}"
 
     def _suspect_table(self) -> str:
         rows = [
