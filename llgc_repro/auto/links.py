@@ -27,7 +27,7 @@ class Spread(NamedTuple):
 
 
 # The kernels
-AXES = 64
+AXES, EIGENVECTORS = 64, 48
 AXIS_POWER = 0.35  # of an axis's variance, by which it is stretched
 EIGEN_ROUNDS, STEPS_A_ROUND, EIGENVALUE_POWER = 4, 6, 6
 EXTRA_DEGREE = 0.5  # times the mean degree
@@ -176,7 +176,7 @@ def _eigenvectors(links: sparse.csr_array) -> Floats:
     degrees = links.sum(axis=1)
     scales = (degrees + EXTRA_DEGREE * degrees.mean()) ** -0.5
     coupling = scale_both_sides(links, scales).astype(np.float32)
-    shape = len(degrees), min(AXES, len(degrees))
+    shape = len(degrees), min(EIGENVECTORS, len(degrees))
     axes = np.random.default_rng(0).standard_normal(shape, np.float32)
     for _ in range(EIGEN_ROUNDS):
         for _ in range(STEPS_A_ROUND):
