@@ -68,10 +68,10 @@ class ChanceCurves:
 
     def __init__(self, left_out: Floats, has_class: Flags, scores: Floats) -> None:
         """`left_out` is each label's score from the others, and `scores` are of unlabelled rows."""
-        both = np.append(left_out, scores)
+        self.labels, both = len(left_out), np.append(left_out, scores)
         ordered = np.sort(both)
         ranks = (ordered.searchsorted(both) + ordered.searchsorted(both, "right")) / (2 * len(both))
-        labelled, self.ranks = np.split(ranks, [len(left_out)])
+        labelled, self.ranks = np.split(ranks, [self.labels])
         found, missed = _binned(labelled[has_class]), _binned(labelled[~has_class])
 
         deviations, midpoints = (each.ravel() for each in np.meshgrid(_DEVIATIONS, _MIDPOINTS))
@@ -83,14 +83,15 @@ class ChanceCurves:
 
         # Somers' D: 0 if the labelled rows score like the others, and ±1 if all are above or below.
         selection = 2 * (labelled.mean() - self.ranks.mean())
-        errors = random.normal(HUNT_BIAS, HUNT_ERROR / np.sqrt(len(labelled)), (_DRAWS, 1))
+        errors = random.normal(HUNT_BIAS, HUNT_ERROR / np.sqrt(self.labels), (_DRAWS, 1))
         self.curves = expit(drawn - selection * errors)
         finds = (found if selection > 0 else missed).sum()
         self.hidden = selection * finds * random.gamma(*HIDDEN, _DRAWS)
 
     def counts(self, total: int, random: np.random.Generator) -> Integers:
         """One for each curve, among `total` rows of which those with `scores` are a sample."""
-        shares = self.curves @ _binned(self.ranks) / len(self.ranks) + self.hidden / max(total, 1)
+        hidden = self.hidden / (total + self.labels)  # they may be anywhere in the table
+        shares = self.curves @ _binned(self.ranks) / len(self.ranks) + hidden
         return random.binomial(total, random.permutation(shares.clip(0, 1)))
 
     def chances(self) -> Floats:
