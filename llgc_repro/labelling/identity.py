@@ -1,8 +1,9 @@
 """Recognise a table's records in another file, by identity and never by likeness.
 
 1. A record is its ID, or else its cells. Copies pair in order.
-2. IDs that run 1, 2, 3 down the table may be row numbers. Cells then come first, and a number
-   counts only while the table is as long as it was, and most rows are unchanged and none moved.
+2. IDs that run 1, 2, 3 down the table may be row numbers. Cells then come first. A number counts
+   only if the table is as long as it was, no row has moved, and most rows and most of that row's
+   cells are unchanged.
 3. If most rows have changed, and in most columns, the IDs have been used again for other records.
 4. Where most rows are copies, only a key or a row's number can say which is meant.
 
@@ -90,13 +91,18 @@ class Records:
             can_tell = (claims.has_key | are_copies_rare) & ours.any()
             rows = _paired(rows, ours, unnumbered, can_tell & (is_number | ~has_id))
 
-        is_changed = has_id & (rows == NO_MATCH) & (named != NO_MATCH)
-        most_changed = is_changed.sum() > np.sum(rows != NO_MATCH)
-        if most_changed and self._most_columns_differ(other, named, is_changed):
+        changed = np.flatnonzero(has_id & (rows == NO_MATCH) & (named != NO_MATCH))
+        if not len(changed):
+            return rows
+        differs = self._differences(named[changed], other.take(changed))
+        most_changed = len(changed) > np.sum(rows != NO_MATCH)
+        if most_changed and differs.any(axis=0).mean() > 1 / 2:
             return rows
         any_moved = np.any((rows != NO_MATCH) & (rows != named))
-        numbers_hold = not (most_changed or any_moved) and claims.sizes == len(self.table)
-        return np.where(is_changed & (~is_number | numbers_hold), named, rows)
+        numbers_hold = not (most_changed or any_moved) and claims.sizes[changed] == len(self.table)
+        edited = changed[~is_number[changed] | (numbers_hold & (differs.mean(axis=1) <= 1 / 2))]
+        rows[edited] = named[edited]
+        return rows
 
     @cached_property
     def cells(self) -> Digests:
@@ -131,15 +137,15 @@ class Records:
                 claims.ids[row], claims.cells[row] = int(key[1], 16), int(key[2], 16)
         return claims
 
-    def _most_columns_differ(self, other: Table, named: Integers, chosen: Flags) -> bool:
-        """From the `chosen` rows to those that they name, the ID and constant columns aside."""
+    def _differences(self, rows: Integers, other: Table) -> Flags:
+        """Where these rows differ from those of `other`, the ID and constant columns aside."""
         differs, names = [], self.table.names
         for index, their_index in pair_columns(names, other.names).items():
             ours = digests.of_cells(self.table.columns[index], names[index])
             theirs = digests.of_cells(other.columns[their_index], names[index])
             if index != self.id_column and np.any(ours != ours[0]):
-                differs.append(np.any(ours[named[chosen]] != theirs[chosen]))
-        return not differs or 2 * sum(differs) > len(differs)
+                differs.append(ours[rows] != theirs)
+        return np.column_stack(differs or [np.ones(len(rows), dtype=bool)])
 
 
 @dataclass(frozen=True, eq=False)

@@ -125,12 +125,14 @@ def test_equal_cells_under_other_ids_are_other_records(ids):
     assert not found(frame.assign(id=np.arange(SIZE) + 900), sheet_of(frame, [3, 8]))
 
 
-def test_an_edit_keeps_a_row_number_only_while_no_row_has_moved():
+def test_an_edit_keeps_a_row_number_only_while_little_else_has_changed():
     frame = invoices("row numbers")
     sheet = sheet_of(frame, [2, 9, 20])
-    frame.loc[20, ["amount", "weight", "region"]] = 0, 0, "East"
+    frame.loc[20, "amount"] = 0
     assert found(frame, sheet) == {2: 2, 9: 9, 20: 20}
     assert found(frame[1:].assign(id=range(1, SIZE)), sheet) == {2: 2, 9: 9}
+    frame.loc[20, ["weight", "region"]] = 0, "East"  # another record has taken the number
+    assert found(frame, sheet) == {2: 2, 9: 9}
 
 
 def test_a_sheet_without_keys_goes_by_its_cells():
