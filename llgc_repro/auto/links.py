@@ -161,7 +161,9 @@ class Links:
 
         def times_covariance(axes: Floats) -> Floats:
             scores = rows @ axes.astype(np.float32)
-            scores = self.coupling @ (self.coupling @ (scores - scores.mean(axis=0)))
+            scores -= scores.mean(axis=0)
+            # A little of a row's own, since in a clique the averages are all alike.
+            scores = self.coupling @ (self.coupling @ scores) + _ROUND_OFF * scores
             return rows.T @ (scores - scores.mean(axis=0)) / len(scores)
 
         axes, variances = leading_eigenvectors(times_covariance, rows.shape[1], AXES)
