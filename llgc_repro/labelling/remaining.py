@@ -20,6 +20,7 @@ SLOPE, SLOPE_WIDTH = 2.5, 0.7  # its log-normal prior, in log odds for a standar
 # A hunt finds the rows that are like each other, so the rest are poorer than its curve says. These
 # are the mean of that error in log odds, and its spread times the root of the number of labels.
 HUNT_BIAS, HUNT_ERROR = 1.1, 18.0
+HUNT_SKEW = 2.0  # the spread is wider on the poorer side, as finds can run out all at once
 # And it cannot see rows that are like none of its finds. Their number for each find has a gamma
 # prior of this shape and scale: usually none, and over a third once in twenty hunts.
 HIDDEN = 0.25, 0.3
@@ -37,8 +38,8 @@ def remaining(auto: FittedAuto, rows: Integers, unknown: int) -> list[tuple[int,
     """
     if not len(rows):
         return [(0, 0)] * auto.labels.class_count
-    sample, random = rows[sample_rows(len(rows), _SAMPLED_ROWS)], np.random.default_rng(0)
-    counts = np.array([each.counts(len(rows) - unknown, random) for each in _curves(auto, sample)])
+    curves, random = _curves(auto, rows, _SAMPLED_ROWS), np.random.default_rng(0)
+    counts = np.array([each.counts(len(rows) - unknown, random) for each in curves])
     # After a hunt every curve rests on rows like the finds, and leaves the others to no class.
     largest = counts.mean(axis=1).argmax()
     rest = len(rows) - unknown - (counts.sum(axis=0) - counts[largest])
@@ -53,25 +54,26 @@ def chances(auto: FittedAuto, wanted: int) -> Floats:
     found = np.zeros(len(auto.prepared.points))
     rows = np.delete(np.arange(len(found)), auto.labels.rows)
     if len(rows):
-        found[rows] = next(islice(_curves(auto, rows), wanted, None)).chances()
+        found[rows] = next(islice(_curves(auto, rows, len(rows)), wanted, None)).chances()
     return found
 
 
-def _curves(auto: FittedAuto, rows: Integers) -> Iterator["ChanceCurves"]:
+def _curves(auto: FittedAuto, rows: Integers, most: int) -> Iterator["ChanceCurves"]:
+    """Each class's, from the scores of a sample of so many `rows`."""
     hunt, places = HuntScores(auto), sample_rows(len(auto.labels.rows), _SAMPLED_ROWS)
-    has_class = auto.labels.one_hot[places] > 0
-    return map(ChanceCurves, hunt.left_out(places).T, has_class.T, hunt(rows).T)
+    left_out, scores = hunt.left_out(places), hunt(rows[sample_rows(len(rows), most)])
+    for each, has_class in enumerate(auto.labels.one_hot[places].T > 0):
+        yield ChanceCurves(left_out[:, each], has_class, scores[:, each], len(rows))
 
 
 class ChanceCurves:
     """Draws from the posterior of one class's curve."""
 
-    def __init__(self, left_out: Floats, has_class: Flags, scores: Floats) -> None:
-        """`left_out` is each label's score from the others, and `scores` are of unlabelled rows."""
-        self.labels, both = len(left_out), np.append(left_out, scores)
-        ordered = np.sort(both)
-        ranks = (ordered.searchsorted(both) + ordered.searchsorted(both, "right")) / (2 * len(both))
-        labelled, self.ranks = np.split(ranks, [self.labels])
+    def __init__(self, left_out: Floats, has_class: Flags, scores: Floats, rows: int) -> None:
+        """`left_out` is each label's score from the others; `scores` are a sample of `rows`'."""
+        labels, both = len(left_out), np.append(left_out, scores)
+        below = _count_below(left_out, both) + _count_below(scores, both) * rows / len(scores)
+        labelled, self.ranks = np.split(below / (labels + rows), [labels])
         found, missed = _binned(labelled[has_class]), _binned(labelled[~has_class])
 
         deviations, midpoints = (each.ravel() for each in np.meshgrid(_DEVIATIONS, _MIDPOINTS))
@@ -83,19 +85,25 @@ class ChanceCurves:
 
         # Somers' D: 0 if the labelled rows score like the others, and ±1 if all are above or below.
         selection = 2 * (labelled.mean() - self.ranks.mean())
-        errors = random.normal(HUNT_BIAS, HUNT_ERROR / np.sqrt(self.labels), (_DRAWS, 1))
+        noise = random.normal(0, HUNT_ERROR / np.sqrt(labels), (_DRAWS, 1))
+        errors = HUNT_BIAS + np.where(noise > 0, HUNT_SKEW * noise, noise)
         self.curves = expit(drawn - selection * errors)
         finds = (found if selection > 0 else missed).sum()
-        self.hidden = selection * finds * random.gamma(*HIDDEN, _DRAWS)
+        self.hidden_shares = selection * finds * random.gamma(*HIDDEN, _DRAWS) / (labels + rows)
 
     def counts(self, total: int, random: np.random.Generator) -> Integers:
         """One for each curve, among `total` rows of which those with `scores` are a sample."""
-        hidden = self.hidden / (total + self.labels)  # they may be anywhere in the table
-        shares = self.curves @ _binned(self.ranks) / len(self.ranks) + hidden
+        shares = self.curves @ _binned(self.ranks) / len(self.ranks) + self.hidden_shares
         return random.binomial(total, random.permutation(shares.clip(0, 1)))
 
     def chances(self) -> Floats:
         return np.interp(ndtri(self.ranks), _BINS, self.curves.mean(axis=0))
+
+
+def _count_below(values: Floats, limits: Floats) -> Floats:
+    """A tie counts as a half."""
+    ordered = np.sort(values)
+    return (ordered.searchsorted(limits) + ordered.searchsorted(limits, "right")) / 2
 
 
 def _binned(ranks: Floats) -> Integers:

@@ -148,8 +148,8 @@ def test_with_random_labels_the_range_of_a_count_holds_it_and_is_not_vast(shift,
     for _ in range(40):
         has_class = random.random(2200) < share
         scores = random.normal(size=2200) + shift * has_class
-        counts = ChanceCurves(scores[:200], has_class[:200], scores[200:]).counts(2000, random)
-        low, high = np.quantile(counts, [0.05, 0.95])
+        curves = ChanceCurves(scores[:200], has_class[:200], scores[200:], 2000)
+        low, high = np.quantile(curves.counts(2000, random), [0.05, 0.95])
         inside.append(low <= has_class[200:].sum() <= high)
         widths.append(high - low)
     binomial_width = 2 * 1.64 * 2000 * np.sqrt(share * (1 - share) / 200)
