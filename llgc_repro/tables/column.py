@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from datetime import date
 from functools import cached_property
 from typing import Any, Self
 
@@ -47,9 +46,10 @@ class Column:
         return cls(_text_array(values if kinds == {str} else list(map(as_text, values))), values)
 
     @classmethod
-    def of_text(cls, texts: Iterable[str]) -> Self:
+    def of_text(cls, texts: Iterable[str] | pa.ChunkedArray) -> Self:
         """A column as a CSV holds it."""
-        return cls(_text_array(list(texts)), is_untyped=True)
+        is_arrow = isinstance(texts, pa.ChunkedArray)
+        return cls(joined(texts) if is_arrow else _text_array(list(texts)), is_untyped=True)
 
     def __len__(self) -> int:
         return len(self.stored)
@@ -57,12 +57,6 @@ class Column:
     def take(self, rows: Integers) -> Self:
         objects = self.objects and [self.objects[row] for row in rows.tolist()]
         return replace(self, stored=self.stored.take(rows), objects=objects)
-
-    def followed_by(self, other: Self) -> Self:
-        """This column of a text file or sheet, and then the cells of another."""
-        if self.objects is not None:
-            return self.of(self.values + other.values)
-        return replace(self, stored=pa.concat_arrays([self.texts, other.texts]))
 
     @cached_property
     def _decoded(self) -> pa.Array:
@@ -112,12 +106,9 @@ class Column:
 
     @cached_property
     def known(self) -> dict[str, int]:
-        """`counts` without the gaps."""
-        return {text: count for text, count in self.counts.items() if not self.is_gap(text)}
-
-    def is_gap(self, text: str) -> bool:
-        """Whether a text means no value. A declared category, such as `none`, is a value."""
-        return text.strip() in ("", "?") if self.categorical else is_missing(text)
+        """`counts` without the gaps. A declared category, such as `none`, is no gap."""
+        is_gap = (lambda text: text.strip() in ("", "?")) if self.categorical else is_missing
+        return {text: count for text, count in self.counts.items() if not is_gap(text)}
 
     def map(self, rule: Callable[[str], Any]) -> NDArray[Any]:
         texts, codes = self.levels
@@ -166,14 +157,6 @@ class Column:
         vectors = np.full((len(self), lengths.max()), np.nan)
         vectors[given] = _floats(self.stored.flatten()).reshape(-1, lengths.max())
         return vectors
-
-    @property
-    def is_date(self) -> Flags:
-        """The cells that are stored as dates, and not as text that spells one."""
-        if self.objects is not None:
-            return np.array([isinstance(cell, date) for cell in self.objects], dtype=bool)
-        kind = self._decoded.type
-        return ~self.is_blank & (pa.types.is_date(kind) or pa.types.is_timestamp(kind))
 
     @property
     def is_blank(self) -> Flags:

@@ -24,8 +24,8 @@ def as_table(data: Any) -> Table:
     if isinstance(data, pa.Table):
         fields = zip(data.schema, data.columns, strict=True)
         named = [(each.name, replace(_column(cells), declared=each)) for each, cells in fields]
-    elif hasattr(data, "get_columns"):
-        named = [(series.name, _polars_column(series)) for series in data.get_columns()]
+    elif hasattr(data, "get_columns"):  # polars
+        named = [(series.name, _column(series)) for series in data.get_columns()]
     elif isinstance(data, Mapping) or hasattr(data, "iloc"):
         named = [(name, _column(values)) for name, values in data.items()]
     else:
@@ -43,7 +43,7 @@ def _from_array(data: Any) -> Table:
         return Table([], [], np.arange(matrix.shape[0]), matrix=matrix)
     array = np.asarray(data, dtype=object if isinstance(data, list | tuple) else None)
     if array.dtype.names:
-        return as_table(_fields_of(array))
+        return as_table({name: array.ravel()[name] for name in array.dtype.names})
     if array.dtype.kind == "c" or not array.ndim or not array.size:
         raise InputError(
             f"this {type(data).__name__} has the type {array.dtype} and the shape {array.shape}. "
@@ -65,47 +65,22 @@ def nameless_columns(array: np.ndarray) -> Table:
     return Table([""] * len(columns), columns, np.arange(len(array)))
 
 
-def _fields_of(array: np.ndarray) -> dict[str, np.ndarray]:
-    """The columns of a structured array. A field of several values gives several columns."""
-    columns = {}
-    for name in array.dtype.names or ():
-        values = array[name].reshape(array.size, -1).T
-        for at, column in enumerate(values, 1):
-            columns[name if len(values) == 1 else f"{name}{at}"] = column
-    return columns
-
-
 def _column(values: Any) -> Column:
-    if isinstance(values, pd.Series):
-        return _pandas_column(values)
-    if hasattr(values, "to_arrow"):
-        return _polars_column(values)
-    if isinstance(values, pa.Array | pa.ChunkedArray):
-        return _arrow_column(values)
+    """In Arrow's type, if the values come with a type that it has."""
     if not hasattr(values, "__len__") or isinstance(values, str):
         raise InputError(f"a column must be a list of values, not {values!r:.40}.")
-    return Column.of(values)
-
-
-def _pandas_column(series: Any) -> Column:
-    if isinstance(series.dtype, np.dtype) and series.dtype.kind in "iuf":
-        return Column.of(series.to_numpy())
-    with suppress(pa.ArrowException, TypeError, ValueError, OverflowError):  # as for mixed types
-        array = pa.array(series, from_pandas=True)
-        if not isinstance(getattr(array.type, "value_type", array.type), pa.BaseExtensionType):
-            return _arrow_column(array)
-    return Column.of(series.to_numpy(dtype=object, na_value=None))
-
-
-def _polars_column(series: Any) -> Column:
-    if not series.dtype.is_object():
-        with suppress(pa.ArrowException):  # Arrow has no Int128
-            return _arrow_column(series.to_arrow())
-    return Column.of(series.to_list())
-
-
-def _arrow_column(cells: pa.Array | pa.ChunkedArray) -> Column:
-    array = joined(cells) if isinstance(cells, pa.ChunkedArray) else cells
+    with suppress(pa.ArrowException, TypeError, ValueError, OverflowError):  # mixed types, Int128
+        if isinstance(values, pd.Series):
+            array = pa.array(values, from_pandas=True)
+            if not isinstance(getattr(array.type, "value_type", array.type), pa.BaseExtensionType):
+                values = array
+        elif hasattr(values, "to_arrow") and not values.dtype.is_object():
+            values = values.to_arrow()
+    if isinstance(values, pd.Series):
+        return Column.of(np.where(values.isna(), None, values.astype(object)))
+    if not isinstance(values, pa.Array | pa.ChunkedArray):
+        return Column.of(values.to_list() if hasattr(values, "to_list") else values)
+    array = joined(values) if isinstance(values, pa.ChunkedArray) else values
     is_coded = isinstance(array, pa.DictionaryArray)
     if "_view" in str(array.type):  # from which Arrow cannot take rows
         array = array.cast(TEXT) if array.type == pa.string_view() else pa.array(array.to_pylist())

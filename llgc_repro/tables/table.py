@@ -35,14 +35,14 @@ class Origin:
 
 @dataclass(eq=False)
 class Table:
-    """The rows to fit. The file's other rows are `left_out`, and are written back with them."""
+    """The rows to fit."""
 
     header: list[str]  # blank where a column has no name
     columns: list[Column]
     rows: Integers  # as a spreadsheet numbers them; in memory, positions from 0
     lines: Integers | None = None  # where each row starts in a text file
     places: list[str] | None = None  # what messages call each row, if not its number
-    left_out: "Table | None" = None
+    whole: "Table | None" = None  # all the rows under the header, if some are left out of the fit
     matrix: Matrix | None = None  # features that are used as they are, and are not in `columns`
     links: sparse.csr_array | None = None  # a graph of the rows that the file itself held
     masks: dict[str, Flags] | None = None  # "train", "validation", "test": each splits × rows
@@ -117,7 +117,7 @@ class Table:
             rows=self.rows[rows],
             lines=None if self.lines is None else self.lines[rows],
             places=self.places and [self.places[row] for row in rows],
-            left_out=None,
+            whole=None,
             matrix=None if self.matrix is None else self.matrix[rows],
             links=None if self.links is None else self.links[rows][:, rows],
             masks=self.masks and {role: mask[:, rows] for role, mask in self.masks.items()},
@@ -125,18 +125,11 @@ class Table:
 
     @property
     def rows_left_out(self) -> Integers:
-        return self.rows[:0] if self.left_out is None else self.left_out.rows
+        return self.rows[:0] if self.whole is None else np.setdiff1d(self.whole.rows, self.rows)
 
-    def with_left_out(self) -> tuple[Self, Integers]:
-        """All the rows under the file's header, in order, and the places of this table's own."""
-        if self.left_out is None:
-            return self, np.arange(len(self))
-        pairs = zip(self.columns, self.left_out.columns, strict=True)
-        columns = [ours.followed_by(others) for ours, others in pairs]
-        rows = np.concatenate([self.rows, self.left_out.rows])
-        whole = replace(self, columns=columns, rows=rows, lines=None, links=None, masks=None)
-        whole = whole.take(np.argsort(rows))
-        return whole, np.searchsorted(whole.rows, self.rows)
+    def with_columns(self, kept: list[int]) -> Self:
+        header, columns = [self.header[at] for at in kept], [self.columns[at] for at in kept]
+        return replace(self, header=header, columns=columns)
 
     def in_columns(self) -> Self:
         """The table with its `matrix` as columns. Row numbers stand for a wide sparse one."""

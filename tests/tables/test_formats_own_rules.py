@@ -117,7 +117,7 @@ def test_errors_are_gaps_and_dates_are_told_from_text():
         sheet_of([["day", "x", "class"], [date(2024, 1, 2), 1, "#REF!"], ["13/01/2024", 2, "a"]])
     )
     assert table.columns[2].known == {"a": 1}
-    assert table.columns[0].is_date.tolist() == [True, False]
+    assert table.columns[0].values == [date(2024, 1, 2), "13/01/2024"]
 
 
 def test_a_date_before_1900_is_no_time_of_day():

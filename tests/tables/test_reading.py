@@ -107,7 +107,7 @@ FORMS = {
 @pytest.mark.parametrize("label", ["Kind", -1])
 def test_forms_of_one_table(load, form, label):
     if form == "numbers as names" and label == -1:
-        with pytest.raises(InputError, match=r"line 1 has 'kind'.*--header 1"):
+        with pytest.raises(InputError, match=r"line 1 has '400, 410.*--header 1"):
             load(FORMS[form], label=label)
         assert_clean(load(FORMS[form], label=label, header=1))
     else:
@@ -151,11 +151,11 @@ def summary_row(name, statistic, label=""):
 @pytest.mark.parametrize(
     "footer",
     [
-        summary_row("Total", np.sum) + summary_row("Mean:", np.mean),
+        summary_row("Total", np.sum),
+        summary_row("合计", np.sum),
         summary_row("", np.sum),
         summary_row("All", np.sum),
         summary_row("", np.sum, "Total"),
-        summary_row("Moyenne", np.mean),
         summary_row("Total", lambda values, axis: values.sum(axis) + 0.03),  # of unrounded cells
     ],
 )
@@ -167,24 +167,26 @@ def test_proven_totals_are_left_out(load, footer, marks):
 
 
 @pytest.mark.parametrize(
-    ("rows", "note"),
+    "rows",
     [
-        ("average,1,8,2,\n", "like a total"),
-        ("Total,900,900,900,\n", "like a total: 'Total' on row 32"),
-        ("average,1,1,1,\n" + summary_row("average", np.mean), ""),
-        ("#,1,8,2,\n#,2,3,4,cat\n", ""),
-        ("p 30,,,,\np 31,,,,\n", ""),
-        (summary_row("Max", np.max), ""),
-        ("Re: my parcel is late,,,,\n# checked,,,,\n", ""),
-        ("Summary\nSource: our survey, 2024\nTotal,999\n", ""),
-        (",,,,cat\n", ""),
+        "Total,900,900,900,\n",
+        summary_row("Mean", np.mean),
+        summary_row("Max", np.max),
+        "#,1,8,2,\n#,2,3,4,cat\n",
+        "p 30,,,,\np 31,,,,\n",
+        "p 30,0,0,0,\n",
+        "Re: my parcel is late,,,,\n# checked,,,,\n",
+        "Summary\nSource: our survey, 2024\nTotal,999\n",
+        ",,,,cat\n",
     ],
 )
-def test_any_other_last_row_is_a_row(tmp_path, rows, note):
+def test_any_other_last_row_is_a_row(tmp_path, rows):
     (tmp_path / "a.csv").write_text(NAMED + rows)
-    table = read_table(Source(path=tmp_path / "a.csv"))
-    assert len(table) == 30 + rows.count("\n")
-    assert note in " ".join(table.notes)
+    assert len(read_table(Source(path=tmp_path / "a.csv"))) == 30 + rows.count("\n")
+
+
+def test_a_sum_of_a_few_cells_may_be_chance(load):
+    assert len(load("x,y,kind\n1,2,a\n2,2,b\n3,4,\n").table) == 3
 
 
 def test_the_centre_of_a_grid_is_not_its_mean(load):
@@ -500,11 +502,6 @@ def test_the_centre_point_of_a_design_is_data(load):
     assert len(load(f"x,y,kind\n{corners}15,150,\n").table) == 13
 
 
-def test_a_subtotal_is_pointed_out(load):
-    summary = load(NAMED.replace("p 7,", "Subtotal,")).summary
-    assert "named like a total: 'Subtotal' on row 9." in summary
-
-
 @pytest.mark.parametrize("last", ["red,big\n", "red,big,old,a,b\n", ",,,,late\n"])
 def test_a_last_row_of_another_width_is_no_note(load, last):
     with pytest.raises(InputError, match="row 10 has"):
@@ -518,8 +515,35 @@ def test_questions_above_answers_in_words(load, below):
     assert len(load("first,second,kind\n" + pairs).table) == 5
 
 
-def test_the_three_header_rows_of_orange(load):
-    assert_clean(load(HEADER + "continuous,continuous,continuous,discrete\n,,,class\n" + BODY))
+def test_the_types_and_flags_of_orange_are_rows(load):
+    dataset = load(HEADER + "continuous,continuous,continuous,discrete\n,,,class\n" + BODY)
+    assert dataset.table.rows.tolist() == list(range(2, 34))
+
+
+@pytest.mark.parametrize(
+    ("text", "line"),
+    [
+        (",Size,Size,Name\n" + CLEAN, 2),
+        ("Site,North\nYear,2024\n\n" + labelled("ab" * 10), 4),
+        ("2019,2020,2021,kind\n" + BODY, 1),
+    ],
+)
+def test_a_header_in_doubt_is_settled_by_its_line_or_the_labels_name(load, text, line):
+    with pytest.raises(InputError, match=f"line {line} has .* names or data.*--header {line}"):
+        load(text, label=-1)
+    for options in ({"label": -1, "header": line}, {"label": "kind"}):
+        assert load(text, **options).table.rows[0] == line + 1
+
+
+def test_a_word_that_is_called_like_the_label_column_is_no_header(load):
+    with pytest.raises(InputError, match=r"line 4 has .* names or data"):
+        load("word\nschool\npupil\nclass\nlesson\n", label=None)
+
+
+@pytest.mark.parametrize("as_in_r", [{}, {"index_label": False}])
+def test_an_index_beside_one_column_of_text(load, as_in_r):
+    frame = pd.DataFrame({"review": [f"it was {'very ' * at}good" for at in range(20)]})
+    assert load(frame.to_csv(**as_in_r), label=None).table.header == ["", "review"]
 
 
 def test_joined_files_have_a_byte_order_mark_each(load):

@@ -1,27 +1,25 @@
 """A file of any supported format as a `Table`."""
 
+import json
 import re
 from collections.abc import Callable
 from pathlib import Path
 
+import numpy as np
+import pyarrow as pa
+from pyarrow.parquet import ParquetFile
+
 from llgc_repro.support.errors import InputError, at
 from llgc_repro.tables.folder import read_folder
+from llgc_repro.tables.frames import as_table
 from llgc_repro.tables.reading.arff import read_arff
 from llgc_repro.tables.reading.delimited import read_delimited
 from llgc_repro.tables.reading.matrices import read_arrays
-from llgc_repro.tables.reading.records import read_json_lines, read_parquet
-from llgc_repro.tables.reading.unpack import read_bytes
+from llgc_repro.tables.reading.unpack import as_utf8, check_cells, read_bytes, reading
 from llgc_repro.tables.reading.workbook import read_workbook
 from llgc_repro.tables.source import STANDARD_STREAM, Source
 from llgc_repro.tables.table import Table, listed, stamp
 
-_READERS: dict[str, Callable[[bytes, Source], Table]] = {
-    **dict.fromkeys((".xlsx", ".xlsm", ".xls", ".ods"), read_workbook),
-    **dict.fromkeys((".npy", ".npz", ".mat"), read_arrays),
-    **dict.fromkeys((".jsonl", ".ndjson"), read_json_lines),
-    ".parquet": read_parquet,
-    ".arff": read_arff,
-}
 # Standard input has no suffix, so its first bytes tell.
 _SIGNATURES = {
     b"PK\3\4": ".xlsx",
@@ -77,3 +75,37 @@ def _not_read(kind: str) -> InputError:
     return InputError(
         f"{kind} is a format that is not read. Save its table as .csv, .xlsx, .parquet or .npz."
     )
+
+
+def _read_parquet(data: bytes, source: Source) -> Table:
+    with reading("Parquet"):
+        file = ParquetFile(pa.py_buffer(data))
+        check_cells(file.metadata.num_rows, file.metadata.num_columns)
+        table = as_table(file.read(use_threads=False))
+    table.rows, table.origin.data = table.rows + 1, data
+    return table
+
+
+def _read_json_lines(data: bytes, source: Source) -> Table:
+    utf8, _ = as_utf8(data, source.encoding or "utf-8")
+    records = {}
+    for number, line in enumerate(utf8.split(b"\n"), 1):
+        if line.strip():
+            with reading(f"JSON on line {number}"):
+                records[number] = json.loads(line)
+            if not isinstance(records[number], dict):
+                raise InputError(f'line {number} is not an object like {{"size": 3}}. Correct it.')
+    names = list({name: None for record in records.values() for name in record})
+    check_cells(len(records), len(names))
+    table = as_table({name: [record.get(name) for record in records.values()] for name in names})
+    table.rows = np.array(list(records))
+    return table
+
+
+_READERS: dict[str, Callable[[bytes, Source], Table]] = {
+    **dict.fromkeys((".xlsx", ".xlsm", ".xls", ".ods"), read_workbook),
+    **dict.fromkeys((".npy", ".npz", ".mat"), read_arrays),
+    **dict.fromkeys((".jsonl", ".ndjson"), _read_json_lines),
+    ".parquet": _read_parquet,
+    ".arff": read_arff,
+}

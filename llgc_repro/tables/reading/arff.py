@@ -10,7 +10,7 @@ from datetime import datetime
 from llgc_repro.support.errors import InputError
 from llgc_repro.tables.column import Column
 from llgc_repro.tables.reading.delimited import tabulate
-from llgc_repro.tables.reading.header import Record
+from llgc_repro.tables.reading.layout import Record
 from llgc_repro.tables.reading.unpack import as_utf8, check_cells, lines_of
 from llgc_repro.tables.source import Source
 from llgc_repro.tables.table import Table

@@ -3,12 +3,11 @@
 import io
 import posixpath
 import re
-from collections import defaultdict
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import datetime, time, timedelta
 from functools import cached_property
 from string import ascii_uppercase
-from typing import Self
+from typing import Any, Self
 from xml.etree import ElementTree
 from zipfile import ZipFile
 
@@ -24,7 +23,6 @@ _AGGREGATE = re.compile(
     r">(?:SUM|SUBTOTAL|AVERAGE|MEDIAN|MIN|MAX|COUNTA?|STDEV[.\w]*)\((?:\d+,)?"
     r"\$?([A-Z]+)\$?\d+:\$?\1\$?(\d+)\)</"
 )
-_COPIED = re.compile(r'\bt="shared"[^>]*/>')
 _NOT_IN_XML = re.compile(r"[\0-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
 _VALUE = re.compile(r"<(?:\w+:)?v>([^<]+)")
 
@@ -93,21 +91,19 @@ class SheetXml:
         placeholders = self.recalculates and set(values.values()) - {"", None} == {"0"}
         return [place for place, value in values.items() if value is None or placeholders]
 
-    def declared_totals(self) -> dict[int, set[int]]:
-        """By row, the cells that sum up their column above, or are in a table's row of totals."""
-        totals: dict[int, set[int]] = defaultdict(set)
-        for (row, column), cell in self.formulas.items():
-            found = _AGGREGATE.search(cell[0])
-            sums_above = found and position(found[1]) == column and int(found[2]) < row
-            # A formula that was filled to the right is not spelt out again.
-            if sums_above or (_COPIED.search(cell[0]) and column - 1 in totals.get(row, ())):
-                totals[row].add(column)
-        for table in map(ElementTree.fromstring, self.tables.values()):
-            if table.get("totalsRowCount", "0") != "0":
-                first, _, last = table.attrib["ref"].partition(":")
-                columns = range(position(first), position(last) + 1)
-                totals[int(last.lstrip(ascii_uppercase))].update(columns)
-        return totals
+    def totals_rows(self) -> list[int]:
+        tables = map(ElementTree.fromstring, self.tables.values())
+        areas = (each.attrib["ref"] for each in tables if each.get("totalsRowCount", "0") != "0")
+        return [int(area.partition(":")[2].lstrip(ascii_uppercase)) for area in areas]
+
+    def autosum_rows(self) -> set[int]:
+        """The rows in which a cell sums up its column above."""
+        return {
+            row
+            for (row, column), cell in self.formulas.items()
+            if (found := _AGGREGATE.search(cell[0]))
+            if position(found[1]) == column and int(found[2]) < row
+        }
 
     def sorted_up_to(self, header_row: int) -> list[int]:
         """The last column of each filter or Excel table whose names are on that row."""
@@ -115,11 +111,15 @@ class SheetXml:
         ranges = re.compile(rf'{SORTED_RANGE}="[A-Z]+{header_row}:([A-Z]+)')
         return list(map(position, ranges.findall("".join([after_cells, *self.tables.values()]))))
 
-    def early_date(self, row: int, column: int) -> datetime | None:
-        """The date that a negative number stands for, as LibreOffice stores those before 1900."""
-        cell = cells_of(self.text[slice(*self.rows[row])]).get(column)
-        days = cell and _saved_value(cell)
-        return self.day_zero + timedelta(float(days)) if days and days[0] == "-" else None
+    def mend_early_dates(self, rows: list[list[Any]]) -> None:
+        """LibreOffice stores a date before 1900 as a negative number; calamine makes it a time."""
+        for row, (start, end) in self.rows.items():
+            if self.text.find("v>-", start, end) < 0:
+                continue
+            for column, cell in cells_of(self.text[start:end]).items():
+                days = _saved_value(cell) or ""
+                if days.startswith("-") and isinstance(rows[row - 1][column], time):
+                    rows[row - 1][column] = self.day_zero + timedelta(float(days))
 
     @cached_property
     def rows(self) -> dict[int, tuple[int, int]]:
@@ -144,13 +144,9 @@ def encoded(text: str) -> str:
     return _NOT_IN_XML.sub(lambda found: f"_x{ord(found[0]):04X}_", text)
 
 
-def reference(row: int, column: int) -> str:
-    """`B3` for row 3 and column 1."""
-    letters, number = "", column + 1
-    while number:
-        number, letter = divmod(number - 1, 26)
-        letters = chr(ord("A") + letter) + letters
-    return f"{letters}{row}"
+def letters(column: int) -> str:
+    """`A` for column 0, and `AA` for 26."""
+    return letters(column // 26 - 1) + ascii_uppercase[column % 26] if column >= 0 else ""
 
 
 def position(cell: str) -> int:

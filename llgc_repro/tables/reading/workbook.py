@@ -4,7 +4,7 @@ import io
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import time
-from itertools import chain, islice
+from itertools import chain
 from typing import Any
 from xml.etree import ElementTree
 from zipfile import ZipFile
@@ -15,9 +15,8 @@ from python_calamine import CalamineWorkbook, CellError, SheetTypeEnum, SheetVis
 from llgc_repro.support.errors import InputError
 from llgc_repro.support.settings import choose
 from llgc_repro.tables.column import Column
-from llgc_repro.tables.reading.body import is_named_total, set_aside
-from llgc_repro.tables.reading.header import SAMPLE_ROWS, Record, filled, find_top
-from llgc_repro.tables.reading.sheet_xml import SheetXml, reference
+from llgc_repro.tables.reading.layout import TOTAL, Record, filled, find_top, sample_of, set_aside
+from llgc_repro.tables.reading.sheet_xml import SheetXml, letters
 from llgc_repro.tables.reading.unpack import reading
 from llgc_repro.tables.source import LABEL_NAMES, Source, option
 from llgc_repro.tables.spelling import as_text, name_key
@@ -29,60 +28,41 @@ _ODS = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
 class Sheet:
     """A sheet's values from A1 on, with None for a blank or a formula that has no value."""
 
-    def __init__(self, book: CalamineWorkbook, data: bytes, name: str, header: int | None) -> None:
-        self.name, self.uncalculated, self.totals = name, [], {}
-        self.xml = xml = SheetXml.find(data, name)
-        if xml:
-            xml.check_size()
-            self.uncalculated, self.totals = xml.uncalculated_cells(), xml.declared_totals()
-        is_ods = data.startswith(b"PK") and not xml
+    def __init__(self, book: CalamineWorkbook, data: bytes, name: str, source: Source) -> None:
+        self.name, self.xml = name, SheetXml.find(data, name)
+        if self.xml:
+            self.xml.check_size()
+        is_ods = data.startswith(b"PK") and not self.xml
         sheet = book.get_sheet_by_name(name, load_merged_cells=not is_ods)
         self.rows: list[list[Any]] = sheet.to_python(
             skip_empty_area=False, preserve_errors=True, empty_as_none=True
         )
+        self.uncalculated = self.xml.uncalculated_cells() if self.xml else []
         for row, column in self.uncalculated:
             with suppress(IndexError):
                 self.rows[row - 1][column] = None
-        if xml and time in set(map(type, chain.from_iterable(self.rows))):
-            self._mend_early_dates(xml)
+        if self.xml and time in set(map(type, chain.from_iterable(self.rows))):
+            self.xml.mend_early_dates(self.rows)
         self.merged = list(_merged_in_ods(data, name) if is_ods else sheet.merged_cell_ranges)
         for (top, left), (bottom, right) in self.merged:
-            self._fill_merged(self.rows[top : bottom + 1], left, right)
-        records = (
-            Record(number, number, [as_text(_value(cell)) for cell in cells])
-            for number, cells in enumerate(self.rows, 1)
-        )
-        with_cells = (record for record in records if filled(record.cells))
-        self.sample = list(islice(with_cells, SAMPLE_ROWS + (header or 0)))
+            _fill_merged(self.rows[top : bottom + 1], left, right)
+        texts = ([as_text(_value(cell)) for cell in cells] for cells in self.rows)
+        self.sample = sample_of((Record(at, at, row) for at, row in enumerate(texts, 1)), source)
 
-    def total_rows(self) -> list[int]:
-        """The rows that hold only declared totals, and a name for them."""
-        return [
+    def declared_totals(self) -> list[int]:
+        """The tables' rows of totals, and those with an AutoSum, a name and only other formulas."""
+        if not self.xml:
+            return []
+        formulas = self.xml.formulas
+        return self.xml.totals_rows() + [
             row
-            for row, columns in self.totals.items()
-            if row <= len(self.rows)
-            and all(
-                cell is None or at in columns or is_named_total(as_text(cell))
-                for at, cell in enumerate(self.rows[row - 1])
+            for row in self.xml.autosum_rows()
+            if all(
+                cell is None or (row, column) in formulas or TOTAL.search(as_text(cell))
+                for cells in self.rows[row - 1 : row]
+                for column, cell in enumerate(cells)
             )
         ]
-
-    def _mend_early_dates(self, xml: SheetXml) -> None:
-        """Calamine gives each as a time of day."""
-        for row, cells in enumerate(self.rows, 1):
-            for column, cell in enumerate(cells):
-                if isinstance(cell, time):
-                    cells[column] = xml.early_date(row, column) or cell
-
-    @staticmethod
-    def _fill_merged(rows: list[list[Any]], left: int, right: int) -> None:
-        """A merged cell's value holds for its whole range, but a title or note stays one cell."""
-        if not rows or left >= len(rows[0]) or rows[0][left] is None:
-            return
-        alone = rows[0].count(None) == len(rows[0]) - 1
-        for cells in rows:
-            for column in range(left, left + 1 if alone else min(right + 1, len(cells))):
-                cells[column] = rows[0][left]
 
 
 def read_workbook(data: bytes, source: Source) -> Table:
@@ -90,12 +70,12 @@ def read_workbook(data: bytes, source: Source) -> Table:
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         sheet = _choose_sheet(book, data, source)
     top = find_top(sheet.sample, source)
-    declared = dict.fromkeys(sheet.total_rows(), "a total") | top.subheadings
+    declared = dict.fromkeys(sheet.declared_totals(), "a total") | top.subheadings
     header_row = top.header.row if top.header else 0
     for row, column in sheet.uncalculated:
         if row >= header_row and row not in declared:
             raise InputError(
-                f"cell {reference(row, column)} has a formula with no saved value. Open the "
+                f"cell {letters(column)}{row} has a formula with no saved value. Open the "
                 "workbook in a spreadsheet program and save it, or put the value there."
             )
     names = top.header.cells if top.header else [""] * len(sheet.rows[0])
@@ -106,7 +86,7 @@ def read_workbook(data: bytes, source: Source) -> Table:
     if len(_visible(book)) > 1:
         table.notes.append(f"Used the sheet {sheet.name!r}.")
     table = set_aside(table, declared)
-    if table.left_out is not None:  # without its units, a column may be all numbers
+    if table.whole is not None:  # without its units, a column may be all numbers
         table.columns = [Column.of(column.values) for column in table.columns]
     # Even a blank merged range would hide added cells.
     merged = [right for _, (bottom, right) in sheet.merged if bottom + 1 >= header_row]
@@ -126,8 +106,8 @@ def _choose_sheet(book: CalamineWorkbook, data: bytes, source: Source) -> Sheet:
     listed = [each for each in book.sheets_metadata if each.typ == SheetTypeEnum.WorkSheet]
     if source.sheet:
         name = choose("sheet", source.sheet, [each.name for each in listed])
-        return Sheet(book, data, name, source.header)
-    sheets = [Sheet(book, data, name, source.header) for name in _visible(book)]
+        return Sheet(book, data, name, source)
+    sheets = [Sheet(book, data, name, source) for name in _visible(book)]
     tables = [each for each in sheets if sum(len(filled(row.cells)) > 1 for row in each.sample) > 2]
     wanted = {name_key(source.label)} if source.label else LABEL_NAMES
     labelled = (
@@ -142,6 +122,15 @@ def _choose_sheet(book: CalamineWorkbook, data: bytes, source: Source) -> Sheet:
             f"Choose one with {option('sheet', 'NAME')}."
         )
     return found[0]
+
+
+def _fill_merged(rows: list[list[Any]], left: int, right: int) -> None:
+    """A merged cell's value holds for its whole range, but a title or note stays one cell."""
+    if rows and left < len(rows[0]) and rows[0][left] is not None:
+        alone = rows[0].count(None) == len(rows[0]) - 1
+        end = left + 1 if alone else min(right + 1, len(rows[0]))
+        for cells in rows:
+            cells[left:end] = [rows[0][left]] * (end - left)
 
 
 def _merged_in_ods(data: bytes, name: str) -> Iterator[tuple[tuple[int, int], tuple[int, int]]]:

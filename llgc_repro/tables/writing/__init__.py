@@ -51,7 +51,7 @@ def check_output(table: Table, path: Path) -> list[str]:
             )
         if suffix not in _SUFFIXES and not _amends(table, path):
             raise InputError(f"the output must end in {' or '.join(_SUFFIXES)}. Rename it.")
-        rows = 1 + len(table) + len(table.rows_left_out)
+        rows = 1 + len(table.whole or table)
         columns = len(table.columns) + len(RESULTS + EXPLANATIONS)
         if suffix == ".xlsx" and (rows > _SHEET_ROWS or columns > _SHEET_COLUMNS):
             raise InputError(
@@ -85,20 +85,28 @@ def write_table(
     stale = earlier_results(table, label) if RESULTS[0] in added else []
     kept = [index for index in range(len(table.columns)) if index not in stale]
     names = free_names(list(added), (table.header[index] for index in kept))
-    new = dict(zip(names, map(_added_column, added.values()), strict=True))
-    if any(len(column) != len(table if rows is None else rows) for column in new.values()):
-        raise ValueError("an added column needs one value for each row")
-
+    new = dict(zip(names, added.values(), strict=True))
     if rows is None and _amends(table, path):
-        values = {name: _cell_values(column) for name, column in new.items()}
+        cells = {name: _cell_values(values) for name, values in new.items()}
         with at(path), atomic(path, like=table.path) as scratch:
-            amend_workbook(table, scratch, values, stale, label, _typed_answers(answers))
+            amend_workbook(table, scratch, cells, stale, label, _typed_answers(answers))
         return names
+
+    if rows is None and table.whole is not None:
+        places = np.searchsorted(table.whole.rows, table.rows)
+        answers = {int(places[row]): answer for row, answer in answers.items()}
+        new = {name: _spread(values, places, len(table.whole)) for name, values in new.items()}
+        table = replace(table, columns=table.whole.columns, rows=table.whole.rows)
     if label is not None and answers:
-        columns = table.columns.copy()
-        columns[label] = _with_answers(columns[label], answers)
-        table = replace(table, columns=columns)
-    plain = _copy(table, rows, kept, new)
+        table = replace(table, columns=table.columns.copy())
+        table.columns[label] = _with_answers(table.columns[label], answers)
+    plain = (table if rows is None else table.take(rows)).with_columns(kept).in_columns()
+    # A CSV's own header may have a blank, as over pandas' index.
+    is_as_given = table.origin.separator and table.has_names and rows is None
+    plain.header = [*(plain.header if is_as_given else plain.names), *new]
+    plain.columns = [*plain.columns, *map(_added_column, new.values())]
+    if any(len(column) != len(plain) for column in plain.columns):
+        raise ValueError("an added column needs one value for each row")
     if path == STANDARD_STREAM:
         sys.stdout.flush()
         sys.stdout.buffer.writelines(csv_blocks(plain))
@@ -111,18 +119,6 @@ def write_table(
 
 def csv_text(names: list[str], rows: list[list[str]]) -> str:
     return "".join(map(csv_line, [names, *rows]))
-
-
-def _copy(table: Table, rows: Integers | None, kept: list[int], new: dict[str, Column]) -> Table:
-    """What a new file holds: some `rows` or all that were read, with `kept` and `new` columns."""
-    copy, places = table.with_left_out() if rows is None else (table.take(rows), None)
-    added = [each if places is None else _spread(each, places, len(copy)) for each in new.values()]
-    header, columns = [copy.header[at] for at in kept], [copy.columns[at] for at in kept]
-    copy = replace(copy, header=header, columns=columns).in_columns()
-    # A CSV's own header may have a blank, as over pandas' index.
-    is_as_given = table.origin.separator and table.has_names and rows is None
-    header = copy.header if is_as_given else copy.names
-    return replace(copy, header=[*header, *new], columns=[*copy.columns, *added])
 
 
 def _is_input(table: Table, path: Path) -> bool:
@@ -157,25 +153,21 @@ def _added_column(values: ArrayLike) -> Column:
     return Column.of([None if as_text(cell) == "" else cell for cell in cells])
 
 
-def _spread(column: Column, places: Integers, length: int) -> Column:
-    """A longer column, which has these cells in these places and is blank elsewhere."""
-    if length == len(column):
-        return column
-    sources = np.full(length, len(column))
-    sources[places] = np.arange(len(column))
-    stored = pa.concat_arrays([column.stored, pa.nulls(1, column.stored.type)])
-    objects = column.objects and [*column.objects, None]
-    return replace(column, stored=stored, objects=objects).take(sources)
+def _spread(values: ArrayLike, places: Integers, length: int) -> ArrayLike:
+    spread = np.full(length, None)
+    spread[places] = np.asarray(values, dtype=object)
+    return spread
 
 
-def _cell_values(column: Column) -> list[Any]:
+def _cell_values(values: ArrayLike) -> list[Any]:
     """For cells that have types but get no number format: the class 2 is a number, 2.50 is text."""
-    values, decimals = typed_values(column)
-    return [text or None for text in column.texts.to_pylist()] if decimals else values
+    column = _added_column(values)
+    cells, decimals = typed_values(column)
+    return [text or None for text in column.texts.to_pylist()] if decimals else cells
 
 
 def _typed_answers(answers: Mapping[int, str]) -> dict[int, Any]:
-    return dict(zip(answers, _cell_values(_added_column(list(answers.values()))), strict=True))
+    return dict(zip(answers, _cell_values(list(answers.values())), strict=True))
 
 
 def _with_answers(column: Column, answers: Mapping[int, str]) -> Column:

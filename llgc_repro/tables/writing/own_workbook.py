@@ -20,8 +20,8 @@ from llgc_repro.tables.reading.sheet_xml import (
     attribute,
     cells_of,
     encoded,
+    letters,
     position,
-    reference,
 )
 from llgc_repro.tables.table import Origin, Table
 
@@ -101,12 +101,12 @@ def _edit_row(xml: str, row: int, values: Mapping[int, Any], width: int, is_head
     for column, value in values.items():
         if column in old and FORMULA.search(old[column][0]):
             raise InputError(
-                f"cell {reference(row, column)} has a formula, which would be lost. Clear it, or "
+                f"cell {letters(column)}{row} has a formula, which would be lost. Clear it, or "
                 "write a .csv file."
             )
         like = old.get(width - 1 if is_header and column >= width else column)
         style = attribute(like[1], "s") if like else ""
-        cells[column] = _cell(prefix, reference(row, column), style, value)
+        cells[column] = _cell(prefix, f"{letters(column)}{row}", style, value)
     attributes = re.sub(r' spans="[^"]*"', "", opening[1])
     return f"<{prefix}row{attributes}>{''.join(cells[at] for at in sorted(cells))}</{prefix}row>"
 
@@ -125,7 +125,7 @@ def _cell(prefix: str, place: str, style: str, value: Any) -> str:
 
 def _widen(xml: str, header_row: int, width: int, names: list[str]) -> str:
     """Take new columns into a sheet's size, filter and Excel table, so that they sort with it."""
-    old, new = (reference(0, at)[:-1] for at in (width - 1, width + len(names) - 1))
+    old, new = letters(width - 1), letters(width + len(names) - 1)
     ranges = rf'({SORTED_RANGE}="[A-Z]+{header_row}:){old}(?=\d)'
     xml, widened = re.subn(ranges, rf"\g<1>{new}", xml)
     xml = re.sub(
@@ -148,7 +148,7 @@ def _widen(xml: str, header_row: int, width: int, names: list[str]) -> str:
 
 def _widen_names(book: str, origin: Origin, count: int) -> str:
     """The workbook holds a filter's range once more, and LibreOffice sorts by that."""
-    old, new = (reference(0, at)[:-1] for at in (origin.width - 1, origin.width + count - 1))
+    old, new = letters(origin.width - 1), letters(origin.width + count - 1)
     area = re.compile(rf"(!\$[A-Z]+\${origin.header_row}:\$){old}(?=\$)")
 
     def widened(found: re.Match[str]) -> str:

@@ -18,6 +18,7 @@ from llgc_repro.tables.spelling import as_text, disarmed
 from llgc_repro.tables.table import Table
 
 _ROWS_AT_ONCE = 2**15
+_NOT_IN_JSON = {"NaN": None, "Infinity": "inf", "-Infinity": "-inf"}
 _NEEDS_QUOTES = re.compile(r'[,"\r\n]')
 # Not 007, +1, 2E3 or a whole number of more than 15 digits, which would come back changed.
 _PLAIN_NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,14})(\.[0-9]+)?(e-[0-9]+)?")
@@ -126,15 +127,5 @@ def write_json_lines(table: Table, path: Path) -> None:
             try:
                 file.write(encode(record) + "\n")
             except ValueError:
-                file.write(encode(_finite(record)) + "\n")
-
-
-def _finite(value: Any) -> Any:
-    """JSON has neither, so NaN becomes null, and infinity the text "inf"."""
-    if isinstance(value, dict):
-        return {key: _finite(each) for key, each in value.items()}
-    if isinstance(value, list | tuple):
-        return list(map(_finite, value))
-    return (
-        as_text(value) or None if isinstance(value, float) and not math.isfinite(value) else value
-    )
+                loose = json.dumps(record, default=as_text)
+                file.write(encode(json.loads(loose, parse_constant=_NOT_IN_JSON.get)) + "\n")
