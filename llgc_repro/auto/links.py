@@ -4,6 +4,8 @@ docs/links.md describes it, and says on which graphs these constants were tuned.
 for each node are float32, which halves both the memory and the time of a product with the links.
 """
 
+from collections.abc import Iterable
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -31,7 +33,7 @@ AXES, EIGENVECTORS = 64, 48
 AXIS_POWER = 0.35  # of an axis's variance, by which it is stretched
 EIGEN_ROUNDS, STEPS_A_ROUND, EIGENVALUE_POWER = 4, 6, 6
 EXTRA_DEGREE = 0.5  # times the mean degree
-SPREADS = {"linked": Spread(0.9, 16), "communities": Spread(0.99, 40)}
+FEATURES_SPREAD, COMMUNITIES_SPREAD = Spread(0.9, 16), Spread(0.99, 40)
 VARIANCE = 2.5
 
 # Their odds before any label
@@ -58,23 +60,20 @@ class Links:
 
     @without_blas_threads()
     def __init__(self, links: sparse.csr_array, rows: Embedded) -> None:
-        links = links / links.data.mean()
+        links = (links / links.data.mean()).astype(np.float32)
+        loops = sparse.eye_array(len(rows), dtype=np.float32)
+        self.coupling, self.root_degrees = normalise(links + loops)
         self.components = components(links)
-        self.coupling = normalise(links + sparse.eye_array(len(rows)))[0].astype(np.float32)
-        communities = self._spread(_eigenvectors(links), SPREADS["communities"])
-        self.factors = {"communities": _directions(communities)}
-        # What the last step regresses on, for each kernel.
-        self.regressors = dict(self.factors)
 
+        communities = _directions(self._spread(_eigenvectors(links), COMMUNITIES_SPREAD))
+        self.factors = {"communities": communities}
+        self.regressors = {"communities": communities}  # of the last step, for each kernel
         self.hypotheses = [Hypothesis({"communities": VARIANCE}, np.exp(LOG_ODDS_SPAN[1]))]
-        points = np.hstack([_directions(each) for each in (rows.points, *rows.topics)])
-        self.has_features = bool(points.any())
+        self.has_features = bool(np.ptp(rows.points, axis=0).max() > _ROUND_OFF)
         if self.has_features:
-            self.hypotheses = _hypotheses(_agreement(links, points))
-            views = [self._shared_axes(each, AXIS_POWER) for each in (rows.points, *rows.vectors)]
-            points = np.hstack([_directions(each) for each in (*views, *rows.topics)])
-            self.regressors["linked"] = points = _directions(self._shared_axes(points, power=0))
-            self.factors["linked"] = _directions(self._spread(points, SPREADS["linked"]))
+            self.hypotheses = _hypotheses(_agreement(links, _joined([rows.points, *rows.topics])))
+            self.regressors["linked"] = own = self._features(rows)
+            self.factors["linked"] = _directions(self._spread(own, FEATURES_SPREAD))
         blocks = self.regressors.values()
         self.products = np.block([[left.T @ right for right in blocks] for left in blocks])
 
@@ -137,7 +136,7 @@ class Links:
 
     def _potentials(self, labels: Labels) -> Floats:
         """Roughly Poisson learning's, which reach further than the kernels from very few labels."""
-        scales = np.sqrt(self.coupling.diagonal())[:, None]  # 1 / √degree, by the added loops
+        scales = 1 / self.root_degrees[:, None]
         sources = np.zeros((len(scales), labels.class_count), np.float32)
         sources[labels.rows] = labels.one_hot / labels.one_hot.sum(axis=0)
         found = scales * self._spread(scales * sources, POTENTIALS_SPREAD)
@@ -154,6 +153,11 @@ class Links:
             values *= how.alpha
             values += start
         return values
+
+    def _features(self, rows: Embedded) -> Floats:
+        """The columns' space, each text's words and each text's topics, in one set of axes."""
+        views = (self._shared_axes(each, AXIS_POWER) for each in (rows.points, *rows.vectors))
+        return _directions(self._shared_axes(_joined(chain(views, rows.topics)), power=0))
 
     def _shared_axes(self, rows: Matrix, power: float) -> Floats:
         """The rows along the axes that keep most variance once neighbours are averaged."""
@@ -177,12 +181,14 @@ def _eigenvectors(links: sparse.csr_array) -> Floats:
     """
     degrees = links.sum(axis=1)
     scales = (degrees + EXTRA_DEGREE * degrees.mean()) ** -0.5
-    coupling = scale_both_sides(links, scales).astype(np.float32)
+    coupling = scale_both_sides(links, scales)
+    # So that the negative eigenvalues fade, and not the positive ones.
+    shifted = coupling + 0.5 * sparse.eye_array(len(degrees), dtype=np.float32)
     shape = len(degrees), min(EIGENVECTORS, len(degrees))
     axes = np.random.default_rng(0).standard_normal(shape, np.float32)
     for _ in range(EIGEN_ROUNDS):
         for _ in range(STEPS_A_ROUND):
-            axes = coupling @ axes + axes / 2  # shifted, so that negative eigenvalues fade
+            axes = shifted @ axes
         axes = linalg.qr(axes, mode="economic", overwrite_a=True, check_finite=False)[0]
     values, rotation = np.linalg.eigh(axes.T @ (coupling @ axes))
     return _directions(axes @ (rotation * (values.clip(0) / values.max()) ** EIGENVALUE_POWER))
@@ -208,6 +214,10 @@ def _agreement(links: sparse.csr_array, rows: Floats) -> float:
     scores = rows @ (axes / np.sqrt(variances)).astype(np.float32)
     correlations = np.linalg.eigvalsh(scores.T @ (normalise(links)[0] @ scores))
     return correlations.mean() + correlations.min()
+
+
+def _joined(views: Iterable[Floats]) -> Floats:
+    return np.hstack([_directions(each) for each in views])
 
 
 def _directions(rows: Floats) -> Floats:
