@@ -77,7 +77,7 @@ def _column(values: Any) -> Column:
         elif hasattr(values, "to_arrow") and not values.dtype.is_object():
             values = values.to_arrow()
     if isinstance(values, pd.Series):
-        return Column.of(np.where(values.isna(), None, values.astype(object)))
+        return Column.of(values.to_numpy(dtype=object, na_value=None))  # type: ignore[call-overload]
     if not isinstance(values, pa.Array | pa.ChunkedArray):
         return Column.of(values.to_list() if hasattr(values, "to_list") else values)
     array = joined(values) if isinstance(values, pa.ChunkedArray) else values
