@@ -27,7 +27,7 @@ from llgc_repro.support.errors import InputError
 from llgc_repro.support.progress import stage
 
 # One timing of quicker work than this is mostly noise, so such methods enter a `Race`.
-SECONDS_IF_QUICK = 0.05
+SECONDS_IF_QUICK = 0.012
 MOST_IN_A_RACE = 8  # a larger sweep is not run for its timings
 
 Keys = dict[Task, str | None]  # what each task's work is kept under, if it can be
