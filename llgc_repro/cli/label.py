@@ -86,7 +86,10 @@ def label(
 
         with in_file(inputs.table), progress_bars():
             if inputs.lacks_labels and not ask:
-                raise InputError("name the column of labels with --label, or start one: --ask 20.")
+                raise InputError(
+                    f"there is no column {inputs.label_name!r}, and no answer so far. Name the "
+                    "column of labels with --label, or start one: --ask 20."
+                )
             if inputs.lacks_labels:
                 refuse_unnamed_labels(inputs.table, source)
             labeller = Labeller(

@@ -25,6 +25,7 @@ from llgc_repro.labelling.inputs import (
 from llgc_repro.labelling.other_tables import in_file, with_paths_from
 from llgc_repro.support.arrays import Integers
 from llgc_repro.support.errors import InputError
+from llgc_repro.support.plain_text import shortened
 from llgc_repro.tables.added import earlier_results
 from llgc_repro.tables.classes import class_key
 from llgc_repro.tables.source import Source
@@ -33,8 +34,7 @@ from llgc_repro.tables.table import Table, counted, listed
 
 _FEW_CLASSES = 20
 _MOST_ROWS_NAMED = 5
-_GONE = "the record has changed or is no longer in the table"
-_OVERRULED = "the row already had another label"
+_LONGEST_CELL = 50
 
 
 def take_answers(
@@ -52,7 +52,8 @@ def take_answers(
     with in_file(earlier):
         given, _ = read_given(earlier, column, source, exact=True, has_gaps=False)
     labels = {row: as_text(given[row]) for row in rows if row in given}
-    if unused := len(given) - len(labels):
+    is_named = any(other.path and other.path.samefile(kept.path) for other in others)
+    if (unused := len(given) - len(labels)) and not is_named:
         notes.append(
             f"Not used: {counted(unused, 'label')} in {earlier.name} for another file or sheet. "
             "To use them, name it in --from."
@@ -62,7 +63,6 @@ def take_answers(
         with in_file(earlier):
             matches[rows] = inputs.records.find(earlier.take(np.array(rows)))
     gone = [row for row in labels if matches[row] == NO_MATCH]
-    is_named = any(other.path and other.path.samefile(kept.path) for other in others)
     if 2 * len(gone) > len(labels) and not is_named:
         raise InputError(
             f"{kept.path}: {len(gone):,} of its {counted(len(labels), 'label')} are for rows that "
@@ -79,7 +79,7 @@ def take_answers(
         if inputs.given.setdefault(int(matches[row]), each) != each
     ]
     took = [f"Took {count_labels(found)} from {earlier.name}."] if found else []
-    return took + _not_used(inputs, earlier, {_GONE: gone, _OVERRULED: overruled}) + notes
+    return took + _not_used(inputs, earlier, gone, overruled) + notes
 
 
 def take_labels(inputs: Inputs, other: Table, source: Source, renewed: set[int]) -> list[str]:
@@ -132,7 +132,7 @@ def _add_labels(
     if corrected:
         rows = listed(map(inputs.where, corrected), _MOST_ROWS_NAMED)
         notes.append(f"It corrects the kept label of {rows}.")
-    return notes + _not_used(inputs, other, {_GONE: list(gone), _OVERRULED: overruled})
+    return notes + _not_used(inputs, other, list(gone), overruled)
 
 
 def _keep(
@@ -170,21 +170,25 @@ def _origin(table: Table, other: Table) -> str:
     return relpath(other.path, table.path.parent) if table.path and other.path else other.name
 
 
-def _not_used(inputs: Inputs, other: Table, reasons: dict[str, list[int]]) -> list[str]:
-    """A note for each reason, which names the rows of `other`, with their IDs if they have any."""
+def _not_used(inputs: Inputs, other: Table, gone: list[int], overruled: list[int]) -> list[str]:
+    """Notes that name these rows of `other`, each with its ID or else its first cell."""
     records = inputs.records
-    name = None if records.id_column is None else records.table.names[records.id_column]
-    column = column_named(other, name) if name else None
-    ids = None if column is None else other.texts(column)
+    pairs = pair_columns(records.table.names, other.names)
+    column = pairs.get(records.id_column or 0)
 
     def describe(row: int) -> str:
-        return other.where(row) + (f" ({name} {ids[row]:.40})" if ids else "")
+        cell = None if column is None else f"{other.names[column]} {other.cells([row])[0][column]}"
+        return other.where(row) + (f" ({shortened(cell, _LONGEST_CELL)})" if cell else "")
 
-    return [
-        f"Not used, as {reason}: {listed(map(describe, rows), _MOST_ROWS_NAMED)} of {other.name}."
-        for reason, rows in reasons.items()
-        if rows
-    ]
+    def note(reason: str, rows: list[int]) -> str:
+        named = [*map(describe, rows[:_MOST_ROWS_NAMED]), *rows[_MOST_ROWS_NAMED:]]
+        return f"Not used, as {reason}: {listed(named, _MOST_ROWS_NAMED)} of {other.name}."
+
+    notes = [note("the record has changed or is no longer in the table", gone)] if gone else []
+    if overruled:
+        notes.append(note("the row already had another label", overruled))
+        notes.append("To change that label, edit the table or its file of answers.")
+    return notes
 
 
 def _respelt(
