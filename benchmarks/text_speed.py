@@ -2,7 +2,7 @@
 
     python benchmarks/text_speed.py FILE [ROWS]
 
-FILE is a CSV with a column `text`. Its rows are repeated, with numbers, if there are fewer than ROWS.
+FILE is a CSV with a column `text`. If it has fewer than ROWS, they are repeated with numbers.
 """
 
 import sys

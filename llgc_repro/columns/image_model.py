@@ -50,7 +50,7 @@ class ImageModel:
         """The longest side that its preprocessing asks for: a picture need be no larger."""
         with self._explaining():
             settings = json.loads((self.folder / PREPROCESSING).read_bytes())
-            sides = []
+            sides: list[int | None] = []
             for size in (settings.get("size"), settings.get("crop_size")):
                 sides += size.values() if isinstance(size, dict) else [size]
             return round(max(filter(None, sides)) / (settings.get("crop_pct") or 1))

@@ -20,7 +20,7 @@ from llgc_repro.support.errors import InputError
 from llgc_repro.support.progress import stage
 from llgc_repro.support.threads import in_threads
 from llgc_repro.tables.column import Column
-from llgc_repro.tables.folder import is_picture, picture_folder
+from llgc_repro.tables.folder import is_picture, picture_file, picture_folder
 from llgc_repro.tables.pictures import open_picture
 from llgc_repro.tables.table import Table, counted, listed
 
@@ -30,13 +30,15 @@ _MOST_NAMED = 10
 
 
 def as_images(candidate: Candidate) -> Use | None:
-    """Accepts a column if most of its cells name pictures, and any of those is there."""
+    """Accepts a column if most of its cells name pictures. If none is there, it is dropped."""
     if candidate.column.is_numeric or not candidate.column.holds("."):
         return None
     folder = picture_folder(candidate.table)
-    files = [folder / name for name in candidate.sample if is_picture(name)]
-    if 2 * len(files) <= len(candidate.sample) or not any(map(isfile, files)):
+    files = [picture_file(folder, name) for name in candidate.sample if is_picture(name)]
+    if 2 * len(files) <= len(candidate.sample):
         return None
+    if not any(map(isfile, files)):
+        return None if candidate.keep else Use(f"pictures that are not found from {folder}")
     encoder = ImageEncoder(folder, ImageModel.named(candidate.options.image_model))
     vectors, faults = encoder.encode(candidate.column)
     unread = listed((f"{name} ({fault})" for name, fault in sorted(faults.items())), _MOST_NAMED)
@@ -50,8 +52,9 @@ def as_images(candidate: Candidate) -> Use | None:
 
 def picture_files(table: Table, roles: dict[str, str]) -> list[Path]:
     """Each row's file in the first column that is used as images. Empty if none is."""
+    folder = picture_folder(table)
     for name in (name for name, role in roles.items() if role == IMAGES):
-        return [picture_folder(table) / text for text in table.texts(table.find(name))]
+        return [picture_file(folder, text) for text in table.texts(table.find(name))]
     return []
 
 
@@ -65,11 +68,11 @@ class ImageEncoder:
 
     def encode(self, column: Column) -> tuple[Floats, dict[str, str]]:
         """A vector for each cell, or NaN; and for each file that gave none, why."""
-        names = list(column.known)
+        file_of = {name: picture_file(self.folder, name) for name in column.known}
         with stage("Reading pictures"):
-            digests = in_threads(lambda name: _digest(self.folder / name), names)
-        key_of = dict(zip(names, digests, strict=True))
-        files = {key: self.folder / name for name, key in key_of.items()}
+            digests = in_threads(_digest, list(file_of.values()))
+        key_of = dict(zip(file_of, digests, strict=True))
+        files = dict(zip(digests, file_of.values(), strict=True))
         faults: dict[bytes, str] = {}
         known = cached_vectors(
             self.model.digest,

@@ -53,7 +53,8 @@ def _points(labeller: Labeller, rows: Integers) -> Matrix:
     fitted = labeller.result.fitted
     if isinstance(fitted, FittedAuto):
         return fitted.kernels.covariance(fitted.rows[rows])
-    return labeller.prepared.points[rows]
+    points = labeller.prepared.points
+    return (points if points.shape[1] else fitted.prediction.probabilities)[rows]
 
 
 def _draw_points(

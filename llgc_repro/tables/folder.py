@@ -8,8 +8,7 @@ import numpy as np
 
 from llgc_repro.support.errors import InputError
 from llgc_repro.tables.column import Column
-from llgc_repro.tables.source import option
-from llgc_repro.tables.spelling import name_key
+from llgc_repro.tables.spelling import name_key, trimmed
 from llgc_repro.tables.table import Table, counted, listed
 
 PATH, CLASS = "path", "class"
@@ -44,14 +43,24 @@ def read_folder(folder: Path, label: str | None) -> Table:
 
 
 def is_picture(name: str) -> bool:
-    return name.lower().endswith(PICTURE_SUFFIXES)
+    return name.strip().lower().endswith(PICTURE_SUFFIXES)
 
 
 def picture_folder(table: Table) -> Path:
-    """Where a table's relative paths start: its folder, or the current one if it has no file."""
-    if table.path is None:
-        return Path.cwd()
-    return (table.path if table.path.is_dir() else table.path.parent).absolute()
+    """Where a table's relative paths start: its folder, or the current one if it has no file.
+
+    Those of `photos-labelled.csv` start in the folder `photos`, from which it was written.
+    """
+    if table.path is None or table.path.is_dir():
+        return (table.path or Path()).absolute()
+    source = table.path.parent / table.path.stem.removesuffix("-labelled")
+    is_output = source.name != table.path.stem and source.is_dir()
+    return (source if is_output else table.path.parent).absolute()
+
+
+def picture_file(folder: Path, cell: str) -> Path:
+    """The file that a cell names, also as Windows writes its path."""
+    return folder / trimmed(cell).replace("\\", "/")
 
 
 def _files(top: Path, within: PurePath, visited: set[Path]) -> Iterator[str]:
@@ -73,6 +82,6 @@ def _describe_classes(subfolders: list[str]) -> list[str]:
     if all(subfolders):
         notes.append(
             "So every picture has a label. If they are not classes, start labels of your own with "
-            f"{option('label', 'kind')}; if one holds the rest, name it with `--unlabelled`."
+            "`--label kind --ask 20`. If one holds the rest, name it with `--unlabelled`."
         )
     return notes

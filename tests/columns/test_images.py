@@ -132,6 +132,17 @@ def test_paths_in_a_table_start_at_its_folder(photos, encoded, cli, monkeypatch)
     assert pd.read_csv("../table-labelled.csv")["predicted"].tolist() == kinds
 
 
+def test_a_folders_output_finds_its_pictures_and_a_stray_table_says_that_it_cannot(
+    photos, encoded, cli
+):
+    paint(photos / "=red.png", "red", 99)
+    cli("label", "photos")
+    assert "Used as images: path." in Labeller("photos-labelled.csv").notes
+    assert len(encoded) == 31 and not Labeller("photos-labelled.csv").predict()["unreached"].any()
+    shutil.copy("photos-labelled.csv", "stray.csv")
+    assert "path (pictures that are not found from" in cli("label", "stray.csv", status=2)
+
+
 def test_another_folder_teaches_but_shares_no_record(photos, encoded, cli):
     for number, colour in enumerate([*COLOURS] * 2):
         paint(photos.with_name("new") / f"{colour}-{number + 6}.png", colour, number + 70)
