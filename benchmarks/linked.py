@@ -70,7 +70,7 @@ def drawn(dataset, count, repeats):
         yield rows, ~np.isin(np.arange(len(dataset.classes)), rows)
 
 
-def print_accuracies(paths, names, repeats):
+def print_accuracies(paths, names, repeats, published):
     print("| Graph | Method | 1 a class | 3 | 20 | Mean | Published splits |")
     print("|---|---|--:|--:|--:|--:|--:|")
     for path in paths:
@@ -80,7 +80,7 @@ def print_accuracies(paths, names, repeats):
         if masks:
             splits += list(zip(map(np.flatnonzero, masks["train"]), masks["test"], strict=True))
         for name in names:
-            found = accuracies(dataset, name, splits[: random + repeats])
+            found = accuracies(dataset, name, splits[: random + published])
             if found is not None:
                 means = [*found[:random].reshape(-1, repeats).mean(axis=1), found[:random].mean()]
                 cells = [f"{mean:.1f}" for mean in means]
@@ -99,7 +99,7 @@ def against_gcn(path):
 
 
 def against_a_tenth():
-    """`label` on ten classes, with 32 noisy features. Four links in five stay within a class."""
+    """`label` on ten classes, with 64 noisy features. Four links in five stay within a class."""
     runs = []
     for size in (shrunk(1_000_000), shrunk(100_000)):
         random, path = np.random.default_rng(0), scratch() / "graph.npz"
@@ -108,7 +108,7 @@ def against_a_tenth():
         ends += (starts % 10 - ends % 10) * (random.random(len(starts)) < 7 / 9)
         np.savez(
             path,
-            node_features=(np.eye(10, 32)[classes] + random.normal(size=(size, 32))).astype("f4"),
+            node_features=(np.eye(10, 64)[classes] + random.normal(size=(size, 64))).astype("f4"),
             node_labels=np.where(np.arange(size) < 200, classes, -1),
             edges=np.column_stack([starts, ends]),
         )
@@ -125,6 +125,7 @@ def main():
     parser.add_argument("--graphs", nargs="*", default=["*"], help="their names; by default, all")
     parser.add_argument("--methods", nargs="*", default=list(METHODS), choices=METHODS)
     parser.add_argument("--repeats", type=int, default=10, help="draws at each label count")
+    parser.add_argument("--published", type=int, default=10, help="a file's own splits, at most")
     parser.add_argument("--speed", action="store_true", help="time the first graph, and a huge one")
     options = parser.parse_args()
     paths = [
@@ -138,7 +139,7 @@ def main():
         against_gcn(paths[0])
         against_a_tenth()
     else:
-        print_accuracies(paths, options.methods, options.repeats)
+        print_accuracies(paths, options.methods, options.repeats, options.published)
 
 
 if __name__ == "__main__":
