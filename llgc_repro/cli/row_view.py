@@ -12,7 +12,7 @@ import numpy as np
 from llgc_repro.cli.picture import show_picture
 from llgc_repro.cli.terminal import say
 from llgc_repro.columns.images import picture_files
-from llgc_repro.labelling.identity import BYTES
+from llgc_repro.labelling.identity import CHECKSUM
 from llgc_repro.labelling.labeller import Labeller
 from llgc_repro.support.plain_text import aligned, shortened
 
@@ -34,7 +34,7 @@ class RowView:
         if self.pictures:
             show_picture(self.pictures[row])
         names, columns = self.table.names, self.table.columns
-        marks = {index: "" for index, name in enumerate(names) if name != BYTES}
+        marks = {index: "" for index, name in enumerate(names) if name != CHECKSUM}
         if is_cut := len(names) > _MOST_CELLS and not whole:
             marks = self._telling(row)
         entries = []

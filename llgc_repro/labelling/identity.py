@@ -13,8 +13,11 @@ A sheet that we write has digests of ID and cells in its `row_key`, which no spr
 import re
 from collections import defaultdict
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
+from hashlib import file_digest
+from pathlib import Path
 
 import numpy as np
 
@@ -25,14 +28,14 @@ from llgc_repro.labelling.digests import HEX_DIGITS, Digests
 from llgc_repro.support.arrays import Flags, Integers
 from llgc_repro.tables.added import KEY, SUGGESTED, earlier_results
 from llgc_repro.tables.column import Column
-from llgc_repro.tables.folder import picture_folder
+from llgc_repro.tables.folder import picture_file, picture_folder
 from llgc_repro.tables.source import ColumnOptions
 from llgc_repro.tables.spelling import name_key
 from llgc_repro.tables.table import Table
 
 NO_MATCH = -1
 ROW, LINE = "row", "line"  # the first columns of the list that `suggest` prints
-BYTES = "file_bytes"  # of a folder's picture
+CHECKSUM = "file_checksum"  # a folder's picture is known by its content, wherever it is moved
 # Tables that differ only in their suffix, or are sheets of one workbook, share a file of answers.
 ANSWER_FOR, ANSWER_FROM = "answer_for", "answer_from"
 _KEY_FORM = re.compile(rf"k([0-9a-f]{{{HEX_DIGITS}}})-([0-9a-f]{{{HEX_DIGITS}}})-([0-9]{{1,12}})")
@@ -50,10 +53,12 @@ class Records:
         added = {column_named(table, name) for name in (label, SUGGESTED, KEY)}
         kept = sorted(set(range(len(names))) - added - set(earlier_results(table)))
         header, columns = [names[at] for at in kept], [table.columns[at] for at in kept]
-        if is_folder(table):  # a camera gives the same names to other pictures
-            files = [picture_folder(table) / path for path in table.texts(0)]
-            sizes = [file.stat().st_size if file.is_file() else 0 for file in files]
-            header, columns = [*header, BYTES], [*columns, Column.of(np.array(sizes))]
+        if is_folder(table):
+            folder = picture_folder(table)
+            checksums = Column.of_text(
+                _checksum(picture_file(folder, path)) for path in table.texts(0)
+            )
+            header, columns = [*header, CHECKSUM], [*columns, checksums]
         self.table = replace(table, header=header, columns=columns, links=None, masks=None)
         self.id_column = kept.index(ids) if ids in kept else None
         self.match = [self.table.find(names[table.find(name)]) for name in match]
@@ -74,7 +79,7 @@ class Records:
         named = np.where(has_id, _look_up(self.ids, claims.ids), claims.places)
         # Of all columns, and of those that the file has, as the table may have gained some.
         forms = [self.cells]
-        if len(pairs) < len(self.table.columns):
+        if len(pairs) < len(self.table.columns) or is_folder(self.table):
             forms.append(digests.of_rows(self.table, pairs))
         is_unchanged = np.any([cells[named] == claims.cells for cells in forms], axis=0)
         rows = np.where(is_unchanged, named, NO_MATCH)
@@ -106,7 +111,8 @@ class Records:
 
     @cached_property
     def cells(self) -> Digests:
-        return digests.of_rows(self.table, range(len(self.table.columns)))
+        every = range(len(self.table.columns))
+        return digests.of_rows(self.table, every[-1:] if is_folder(self.table) else every)
 
     @cached_property
     def ids(self) -> Digests:
@@ -180,8 +186,17 @@ def place_columns(other: Table) -> list[int]:
     if other.names[:2] == [names[0], LINE]:
         names.append(LINE)
     if column_named(other, KEY) is not None:
-        names += [BYTES, ANSWER_FOR, ANSWER_FROM]
+        names += [CHECKSUM, ANSWER_FOR, ANSWER_FROM]
     return [index for name in names if (index := column_named(other, name)) is not None]
+
+
+def _checksum(file: Path) -> str:
+    """A file that cannot be read has only its name."""
+    with suppress(OSError):
+        if file.is_file():
+            with file.open("rb") as content:
+                return f"c{file_digest(content, 'sha256').hexdigest():.16}"
+    return file.name
 
 
 def _ids(table: Table, column: int | None) -> Digests:

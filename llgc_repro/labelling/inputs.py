@@ -55,8 +55,9 @@ class Inputs:
         return where(self.table, self.extras, row)
 
     def row_name(self, row: int) -> int | str:
-        """Its number as the user knows it, or its place in words if it is in another table."""
-        return int(self.table.rows[row]) if row < len(self.table) else self.where(row)
+        """Its number, or else its picture's path, or its place in another table."""
+        has_number = row < len(self.table) and self.table.places is None
+        return int(self.table.rows[row]) if has_number else self.where(row)
 
 
 def known_class(wanted: Hashable, classes: Iterable[Hashable]) -> Hashable:

@@ -15,7 +15,7 @@ from llgc_repro.labelling.identity import column_named
 from llgc_repro.support.errors import InputError, at
 from llgc_repro.tables.added import KEY, SUGGESTED
 from llgc_repro.tables.column import Column
-from llgc_repro.tables.folder import is_picture, picture_folder
+from llgc_repro.tables.folder import CLASS, PATH, is_picture, picture_file, picture_folder
 from llgc_repro.tables.reading import read_table
 from llgc_repro.tables.source import Source
 from llgc_repro.tables.table import Table
@@ -43,6 +43,9 @@ def where(table: Table, extras: Sequence[Table], row: int) -> str:
 
 def read_other(path: Path, source: Source) -> Table:
     """Read it like `source`, unless `suggest` wrote it, which is in a plain form of its own."""
+    if path.is_dir():  # its subfolders are the labels, whatever those are called here
+        table = read_table(Source(path=str(path)))
+        return replace(table, header=[PATH, source.label or CLASS])
     if source.model_dump(include=_READING_OPTIONS, exclude_none=True):
         with suppress(InputError):
             table = read_table(Source(path=str(path)))
@@ -57,13 +60,15 @@ def with_paths_from(table: Table, other: Table) -> Table:
     `IMG_1.jpg` of another folder is then another record, and is read from its own folder.
     """
     here, there, columns = picture_folder(table), picture_folder(other), other.columns.copy()
-    if other.path and not other.path.is_dir():  # `photos-labelled.csv` is about `photos`
-        there = next(filter(Path.is_dir, [there / other.path.stem.rpartition("-")[0], there]))
     for index, column in enumerate(other.columns):
         names = [] if column.is_numeric else list(filter(is_picture, column.head.known))
-        if here.resolve() != there.resolve() and any(isfile(there / name) for name in names):
+        if here.resolve() != there.resolve() and any(
+            isfile(picture_file(there, name)) for name in names
+        ):
             paths = other.texts(index)
-            columns[index] = Column.of_text(path and relpath(there / path, here) for path in paths)
+            columns[index] = Column.of_text(
+                path and relpath(picture_file(there, path), here) for path in paths
+            )
     if columns == other.columns:
         return other
     if (key := column_named(other, KEY)) is not None:  # it was made from the old path

@@ -166,7 +166,7 @@ def test_match_names_the_columns_that_still_identify_a_row():
     assert not found(frame, sheet, ["region"])
 
 
-def test_a_picture_of_the_same_name_in_another_folder_is_another_record(tmp_path):
+def test_a_picture_is_known_by_its_content_and_not_by_its_name(tmp_path):
     for size, name in enumerate(["jan", "feb"], 1):
         (tmp_path / name).mkdir()
         (tmp_path / name / "IMG_1.jpg").write_bytes(b"x" * size)
@@ -179,6 +179,10 @@ def test_a_picture_of_the_same_name_in_another_folder_is_another_record(tmp_path
     assert of_jan.find(sheet) == of_jan.find(with_paths_from(jan, output)) == [0]
     assert of_feb.find(sheet) == of_feb.find(with_paths_from(feb, output)) == [NO_MATCH]
     assert with_paths_from(feb, output).texts(0) == ["../jan/IMG_1.jpg"]
+    (tmp_path / "feb/cat").mkdir()
+    (tmp_path / "jan/IMG_1.jpg").rename(tmp_path / "feb/cat/IMG_1.jpg")
+    moved = Records(read_table(Source(path=tmp_path / "feb")), "class", ColumnOptions())
+    assert moved.table.cells(moved.find(sheet))[0][0] == "cat/IMG_1.jpg"
 
 
 def test_a_key_is_the_same_in_every_format():
