@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy import linalg, sparse
+from scipy.sparse import csgraph
 from scipy.special import entr, softmax
 
 import llgc_repro.auto.recipe as recipe
@@ -45,6 +46,7 @@ COMMUNITIES_ODDS = 0.01
 TRUSTED_SHARES = 0.3, 0.7  # of the variance; over this span it comes into force
 TRUSTED_EVENNESS = 0.7, 0.9  # the effective number of classes among the labels, as a share
 EXTRA_CONFIDENCE = 0.35
+FARTHEST_HOPS = 10
 POTENTIALS_WEIGHT, POTENTIALS_SPREAD = 0.6, Spread(0.999, 80)
 ROUNDS, VOTES_SPREAD = 3, Spread(0.85, 10)
 INVERSE_TEMPERATURE, LABEL_VOTES, RIDGE, FIRST_SCORES_WEIGHT = 1.5, 3, 0.003, 0.4
@@ -94,10 +96,26 @@ class Links:
         if weight:
             votes = _standardised(self._self_trained(scores, labels, shares))
             found = (1 - weight) * found + weight * found.std() * votes
-        found *= 1 + trust * EXTRA_CONFIDENCE
-        if not self.has_features:  # then nothing is known of a row that is cut off
-            found[self.unreached(labels)] = (scores - centres).mean(axis=0)
-        return centres + found
+        found = centres + (1 + trust * EXTRA_CONFIDENCE) * found
+        return found if self.has_features else self._within_reach(found, labels)
+
+    def _within_reach(self, scores: Floats, labels: Labels) -> Floats:
+        """With no features, only a path of links says anything of a row.
+
+        One that is cut off gets the labels' shares. Beyond the kernels' reach, as on a long chain,
+        a row is halfway between those and the label that is the fewest links away.
+        """
+        hops, _, nearest = csgraph.dijkstra(
+            self.coupling,
+            indices=labels.rows,
+            unweighted=True,
+            min_only=True,
+            return_predecessors=True,
+        )
+        far = np.isfinite(hops) & (hops > FARTHEST_HOPS)
+        scores[hops > FARTHEST_HOPS] = labels.one_hot.mean(axis=0)
+        scores[far] = (scores[far] + labels.one_hot[labels.rows.searchsorted(nearest[far])]) / 2
+        return scores
 
     def _self_trained(self, scores: Floats, labels: Labels, shares: dict[str, float]) -> Floats:
         """In turn, the rows vote along the links, and a ridge regression learns from the votes."""

@@ -103,3 +103,18 @@ def test_any_small_graph_gets_finite_probabilities(listed, classes, width, size)
     links = sparse.csr_array(weights[:size, :size])
     probabilities = fit(features, links, len(classes), np.array(classes)).probabilities
     np.testing.assert_allclose(probabilities.sum(axis=1), 1)
+
+
+@pytest.mark.parametrize("size", [4, 30, 100, 1000])
+def test_each_half_of_a_chain_takes_the_class_of_its_end(size):
+    chain = sparse.eye_array(size, k=1, format="csr")
+    prepared = PreparedAuto(Features((), size), chain + chain.T)
+    found = prepared.solve(Labels.of(np.array([0, size - 1]), np.arange(2))).classes
+    assert found.tolist() == (2 * np.arange(size) // size).tolist()
+
+
+@pytest.mark.parametrize(("size", "count"), [(6, 3), (90, 20), (900, 3)])
+def test_separate_chains_each_take_their_own_class(size, count):
+    chains, classes = sparse.eye_array(size, k=3, format="csr"), np.arange(size) % 3
+    fitted = fit(Features((), size), chains + chains.T, count, classes)
+    assert fitted.prediction.classes.tolist() == classes.tolist()
