@@ -51,6 +51,7 @@ POTENTIALS_WEIGHT, POTENTIALS_SPREAD = 0.6, Spread(0.999, 80)
 ROUNDS, VOTES_SPREAD = 3, Spread(0.85, 10)
 INVERSE_TEMPERATURE, LABEL_VOTES, RIDGE, FIRST_SCORES_WEIGHT = 1.5, 3, 0.003, 0.4
 
+_ORDERING_AXES = 12
 _TINY, _ROUND_OFF = 1e-12, 1e-4
 
 
@@ -62,12 +63,16 @@ class Links:
 
     @without_blas_threads()
     def __init__(self, links: sparse.csr_array, rows: Embedded) -> None:
-        links = (links / links.data.mean()).astype(np.float32)
-        loops = sparse.eye_array(len(rows), dtype=np.float32)
-        self.coupling, self.root_degrees = normalise(links + loops)
+        self.links = links = (links / links.data.mean()).astype(np.float32)
         self.components = components(links)
+        communities = _eigenvectors(links)
+        # With a community's rows side by side, the products of a large graph stay in the cache.
+        self.order = np.lexsort(communities.T[-_ORDERING_AXES:] > 0)
+        self.places = np.argsort(self.order)
+        coupling, self.root_degrees = normalise(links + _loops(links))
+        self.coupling = coupling[self.order][:, self.order]
 
-        communities = _directions(self._spread(_eigenvectors(links), COMMUNITIES_SPREAD))
+        communities = _directions(self._spread(communities, COMMUNITIES_SPREAD))
         self.factors = {"communities": communities}
         self.regressors = {"communities": communities}  # of the last step, for each kernel
         self.hypotheses = [Hypothesis({"communities": VARIANCE}, np.exp(LOG_ODDS_SPAN[1]))]
@@ -106,7 +111,7 @@ class Links:
         a row is halfway between those and the label that is the fewest links away.
         """
         hops, _, nearest = csgraph.dijkstra(
-            self.coupling,
+            self.links,
             indices=labels.rows,
             unweighted=True,
             min_only=True,
@@ -165,12 +170,13 @@ class Links:
 
     def _spread(self, values: Floats, how: Spread) -> Floats:
         """LLGC's iteration."""
+        values = values[self.order]
         start = (1 - how.alpha) * values
         for _ in range(how.steps):
             values = self.coupling @ values
             values *= how.alpha
             values += start
-        return values
+        return values[self.places]
 
     def _features(self, rows: Embedded) -> Floats:
         """The columns' space, each text's words and each text's topics, in one set of axes."""
@@ -185,7 +191,7 @@ class Links:
             scores = rows @ axes.astype(np.float32)
             scores -= scores.mean(axis=0)
             # A little of a row's own, since in a clique the averages are all alike.
-            scores = self.coupling @ (self.coupling @ scores) + _ROUND_OFF * scores
+            scores = self._spread(scores, Spread(1, 2)) + _ROUND_OFF * scores
             return rows.T @ (scores - scores.mean(axis=0)) / len(scores)
 
         axes, variances = leading_eigenvectors(times_covariance, rows.shape[1], AXES)
@@ -201,7 +207,7 @@ def _eigenvectors(links: sparse.csr_array) -> Floats:
     scales = (degrees + EXTRA_DEGREE * degrees.mean()) ** -0.5
     coupling = scale_both_sides(links, scales)
     # So that the negative eigenvalues fade, and not the positive ones.
-    shifted = coupling + 0.5 * sparse.eye_array(len(degrees), dtype=np.float32)
+    shifted = coupling + 0.5 * _loops(links)
     shape = len(degrees), min(EIGENVECTORS, len(degrees))
     axes = np.random.default_rng(0).standard_normal(shape, np.float32)
     for _ in range(EIGEN_ROUNDS):
@@ -210,6 +216,10 @@ def _eigenvectors(links: sparse.csr_array) -> Floats:
         axes = linalg.qr(axes, mode="economic", overwrite_a=True, check_finite=False)[0]
     values, rotation = np.linalg.eigh(axes.T @ (coupling @ axes))
     return _directions(axes @ (rotation * (values.clip(0) / values.max()) ** EIGENVALUE_POWER))
+
+
+def _loops(links: sparse.csr_array) -> sparse.csr_array:
+    return sparse.eye_array(links.shape[0], dtype=np.float32, format="csr")
 
 
 def _hypotheses(agreement: float) -> list[Hypothesis]:
