@@ -12,8 +12,7 @@ from real_tables import blind_rows, parse_options, read, role, scores, show, wit
 from llgc_repro import Labeller
 from llgc_repro.methods.balance import balancing_weights
 
-COUNTS = (10, 30, 100, 300)  # the summary is over these
-MOST_LABELS = 1000
+COUNTS = (10, 30, 100, 300)
 SMALL_ROWS = 2000
 TRUE_CONFIDENCE = 8  # points from the accuracy
 MEASURES = {
@@ -24,14 +23,13 @@ MEASURES = {
 
 
 def trials(classes, repeats):
-    for count in (*COUNTS, MOST_LABELS):
+    for count in COUNTS:
         if count <= len(classes) * 2 / 3:
             for repeat in range(repeats):
                 yield {"labels": count, "repeat": repeat}, blind_rows(classes, count, repeat)
 
 
-def score_peers(path, repeats):
-    frame, classes = read(path)
+def score_peers(frame, classes, repeats):
     features, records = encoded(frame), []
     for trial, rows in trials(classes, repeats):
         plain = supervised(features, rows, classes[rows])
@@ -44,8 +42,7 @@ def score_peers(path, repeats):
     return records
 
 
-def score_auto(path, repeats):
-    frame, classes = read(path)
+def score_auto(frame, classes, repeats):
     labeller, records = Labeller(frame), []
     for trial, rows in trials(classes, repeats):
         labeller.add(list(labeller.labels), None)
@@ -66,11 +63,10 @@ def score_auto(path, repeats):
     return records
 
 
-def score_table(name, path, options):
+def score_table(group, name, table, options):
     peers = Memory(options.cache, verbose=0).cache(score_peers)
-    records = score_auto(path, options.repeats) + peers(path, options.repeats)
-    size = "small" if len(read(path)[1]) <= SMALL_ROWS else "large"
-    return pd.DataFrame(records).assign(table=name, role=role(name), size=size)
+    records = score_auto(*table, options.repeats) + peers(*table, options.repeats)
+    return pd.DataFrame(records).assign(table=name, group=group)
 
 
 def means(records, measure):
@@ -92,27 +88,34 @@ def calibration(records):
 
 
 def summary(records):
-    usual = records[records["labels"].isin(COUNTS)]
-    rows = {title: lead(usual, measure) for measure, title in MEASURES.items()}
-    for count, part in records.groupby("labels"):
-        rows[f"Accuracy with {count} labels"] = lead(part, "accuracy")
+    rows = {title: lead(records, measure) for measure, title in MEASURES.items()}
     for kind, excess in calibration(records).items():
         true = f"{(excess.abs() <= TRUE_CONFIDENCE).sum()} of {excess.count()}"
         rows[f"Confidence within {TRUE_CONFIDENCE} points, {kind}"] = true
     return rows
 
 
-def main():
-    options = parse_options(__doc__, repeats=10)
-    tables = (delayed(score_table)(*each, options) for each in options.paths.items())
-    records = pd.concat(Parallel(options.jobs)(tables))
-    groups = {", ".join(key): summary(part) for key, part in records.groupby(["role", "size"])}
-    show("`auto` / the best peer = lead", pd.DataFrame(groups).fillna(""))
-    for group, part in records.groupby("role"):
+def report(tables, options):
+    """`tables` holds the columns and the classes of each, by its group and name."""
+    work = (delayed(score_table)(*key, table, options) for key, table in tables.items())
+    groups = dict(list(pd.concat(Parallel(options.jobs)(work)).groupby("group")))
+    summaries = {group: summary(records) for group, records in groups.items()}
+    show("`auto` / the best peer = lead", pd.DataFrame(summaries).fillna(""))
+    for group, records in groups.items():
+        by_count = records.pivot_table("accuracy", "method", "labels", sort=False)
+        show(f"Accuracy by the number of labels: {group}", by_count)
         for measure, title in MEASURES.items():
-            usual = part[part["labels"].isin(COUNTS)]
-            show(f"{title}: {group} tables", with_mean(means(usual, measure)))
-        show(f"Confidence less accuracy: {group} tables", calibration(part))
+            show(f"{title}: {group}", with_mean(means(records, measure)))
+        show(f"Confidence less accuracy: {group}", calibration(records))
+
+
+def main():
+    options, tables = parse_options(__doc__, repeats=5), {}
+    for name, path in options.paths.items():
+        frame, classes = read(path)
+        size = "small" if len(frame) <= SMALL_ROWS else "long"
+        tables[f"{role(name)}, {size}", name] = frame, classes
+    report(tables, options)
 
 
 if __name__ == "__main__":

@@ -25,13 +25,17 @@ SET_ASIDE = [
 ]
 
 
+def add_options(parser, repeats):
+    parser.add_argument("--repeats", type=int, default=repeats)
+    parser.add_argument("--cache", type=Path, help="a folder that keeps the peers' scores")
+    parser.add_argument("--jobs", type=int, default=1)
+
+
 def parse_options(description, repeats):
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument("folder", type=Path, help="of .csv or .csv.gz files with a column `class`")
     parser.add_argument("--only", nargs="+", help="some tables' names, `set-aside` or `tuned`")
-    parser.add_argument("--repeats", type=int, default=repeats)
-    parser.add_argument("--cache", type=Path, help="a folder that keeps the peers' scores")
-    parser.add_argument("--jobs", type=int, default=1)
+    add_options(parser, repeats)
     options = parser.parse_args()
     options.paths = {
         name: path

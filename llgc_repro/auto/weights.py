@@ -17,7 +17,7 @@ from llgc_repro.numerics.direct import inverse_root
 from llgc_repro.support.arrays import Floats
 
 # In the prior's standard deviations. It keeps the covariance from becoming singular.
-_FARTHEST = 5
+_FARTHEST = 6
 _FLAT_SLOPE = 0.05
 
 
@@ -65,23 +65,25 @@ def fit_weights(
 ) -> Weights:
     """The most probable weights, under a log-normal prior around the blend of the hypotheses."""
     prior = prior_weights(embedding, hypotheses)
-    names, count = list(prior.variances), len(prior.variances)
+    count = len(prior.variances)
     likelihood = MarginalLikelihood(Kernels(embedding, graph, labelled, prior), targets)
     evidence = [likelihood(Weights(each.variances, prior.columns)) for each in hypotheses]
     centre = blend(embedding, hypotheses, np.array(evidence))
-    widths = np.repeat([recipe.VARIANCE_WIDTH, recipe.COLUMN_WIDTH], [count, len(prior.columns)])
+    # One vector moves the log of the noise, of each kernel's variance and of each column's weight.
+    widths = np.repeat([recipe.VARIANCE_WIDTH, recipe.COLUMN_WIDTH], [1 + count, len(prior.columns)])
     # The targets of a row sum to 0, so all but one of their columns are free.
     free_columns = max(targets.shape[1] - 1, 1)
     scale = np.sqrt(len(targets) * free_columns)  # L-BFGS's first step is as long as the gradient
 
     def weights_at(deviations: Floats) -> Weights:
-        factors = np.exp(widths * deviations)
-        variances = {name: centre.variances[name] * factors[at] for at, name in enumerate(names)}
-        columns = centre.columns * factors[count:]
-        return Weights(variances, columns / columns.sum())
+        noise, of_kernels, of_columns = np.split(np.exp(widths * deviations), [1, 1 + count])
+        variances = list(centre.variances.values()) * of_kernels / noise
+        columns = centre.columns * of_columns
+        return Weights(dict(zip(centre.variances, variances, strict=True)), columns / columns.sum())
 
     def loss(deviations: Floats) -> tuple[float, Floats]:
         value, gradient = likelihood.with_gradient(weights_at(deviations))
+        gradient = np.append(-gradient[:count].sum(), gradient)
         value = deviations @ deviations / 2 - free_columns * value
         return value / scale, (deviations - free_columns * gradient * widths) / scale
 

@@ -148,8 +148,8 @@ def test_the_fitted_weights_are_the_mode_of_the_posterior(prepared):
     targets = np.eye(3)[np.digitize(POINTS[rows, 0], [-0.5, 0.5])] - 1 / 3
 
     def log_posterior(logs):
-        own, columns = logs[: len(table)], logs[len(table) :]
-        variances = dict(zip(table, [*table.values()] * np.exp(own), strict=True))
+        own, columns = np.split(logs, [1 + len(table)])
+        variances = dict(zip(table, [*table.values()] * np.exp(own[1:] - own[0]), strict=True))
         prior = stats.norm.logpdf(own, scale=recipe.VARIANCE_WIDTH).sum()
         prior += stats.norm.logpdf(columns, scale=recipe.COLUMN_WIDTH).sum()
         weights = Weights(variances, softmax(columns))
@@ -157,8 +157,9 @@ def test_the_fitted_weights_are_the_mode_of_the_posterior(prepared):
 
     hypotheses, labelled = [Hypothesis(table, 1)], prepared.rows[rows]
     found = fit_weights(prepared.embedding, prepared.graph, hypotheses, labelled, targets)
-    own = np.log([found.variances[name] / table[name] for name in table])
-    logs = np.append(own, np.log(found.columns) - np.log(found.columns).mean())
+    # Only ratios count, among the variances and among the columns, so each has a mean log of 0.
+    own = np.log([1, *(found.variances[name] / table[name] for name in table)])
+    logs = np.concatenate([each - each.mean() for each in (own, np.log(found.columns))])
     assert found.columns[0] > 0.8
     assert np.abs(optimize.approx_fprime(logs, log_posterior, 1e-5)).max() < 0.1
 
