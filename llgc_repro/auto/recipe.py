@@ -26,6 +26,7 @@ SHRINKAGE_PER_AXIS = 0.015
 # 3. Texts
 TEXT_NEIGHBOURS = 15
 RAW_COLUMNS = 50
+RAW_UNEVENNESS = 0.5  # the standard deviation of the columns' variances, over their mean
 RAW_SQUARED_CORRELATION = 0.001  # beyond chance
 
 # 4. Graph
@@ -42,7 +43,7 @@ TABLE = dict.fromkeys(("offset", "clusters", "linear", "gaussian", "additive", "
 TABLE["sparseness"] = 5.0
 MANIFOLD, MANIFOLD_ODDS = {"manifold": 7.0}, 0.06
 TEXT, OPTIONAL_TEXT_ODDS = dict.fromkeys(("topics", "words"), 3.0), 0.1
-VARIANCE_WIDTH, COLUMN_WIDTH = 0.75, 1.6  # the prior's standard deviations, in the log
+VARIANCE_WIDTH, COLUMN_WIDTH = 0.75, 2.0  # the prior's standard deviations, in the log
 ITERATIONS = 12
 
 # 8. Probabilities

@@ -106,16 +106,19 @@ def raw_rows(features: Features) -> ColumnGroup:
 
 
 def is_like_text(sample: Features) -> bool:
-    """Whether many numbers hardly correlate, as word counts and principal components do.
+    """Whether many numbers differ in size and hardly correlate, as word counts do.
 
-    Their sizes say which of them matter, and scaling loses that.
+    So do principal components. The sizes say which columns matter, and scaling would lose that.
     """
     numbers = np.hstack([np.empty((len(sample), 0)), *_numbers(sample)])
-    varying = np.flatnonzero((numbers != numbers[0]).any(axis=0))
-    if len(varying) <= recipe.RAW_COLUMNS:
+    numbers /= np.abs(numbers).max(initial=0) or 1
+    variances = numbers.var(axis=0)
+    varying = np.flatnonzero(variances > np.finfo(float).eps)
+    sizes = variances[varying]
+    if len(varying) <= recipe.RAW_COLUMNS or sizes.std() < recipe.RAW_UNEVENNESS * sizes.mean():
         return False
     tested = numbers[:, varying[sample_rows(len(varying), recipe.WEIGHED_COLUMNS)]]
-    correlations = np.corrcoef((tested / np.abs(tested).max(axis=0)).T)
+    correlations = np.corrcoef(tested.T)
     squares = correlations[np.triu_indices(len(correlations), 1)] ** 2
     return bool(squares.mean() - 1 / (len(tested) - 1) < recipe.RAW_SQUARED_CORRELATION)
 
