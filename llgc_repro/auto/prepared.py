@@ -15,7 +15,7 @@ from llgc_repro.auto.links import Links
 from llgc_repro.auto.probabilities import Calibration, Discriminant, soft_labels
 from llgc_repro.auto.regression import Regression
 from llgc_repro.auto.suggestion import RowList
-from llgc_repro.auto.weights import Hypothesis, fit_weights, hypotheses, prior_weights
+from llgc_repro.auto.weights import fit_weights, hypotheses, prior_weights
 from llgc_repro.methods.base import Labels, Prediction, Prepared, refuse_new_rows
 from llgc_repro.numerics.samples import sample_rows
 from llgc_repro.numerics.structure import reached_from
@@ -30,32 +30,25 @@ _LABELS_A_TURN = 4
 class PreparedAuto(Prepared):
     """Steps 1 to 4."""
 
-    noise = 1.0  # the variance of a label around its score, and the unit of every covariance
-
     def __init__(self, features: Features, links: sparse.csr_array | None = None) -> None:
         self.embedding = Embedding()
         self.rows, self.graph = self.embedding.fit_transform(features)
         self.points = self.rows.points
         self.links = None if links is None else Links(links, self.rows)
+        self.hypotheses = hypotheses(self.embedding)
         if self.links:
             self.rows = replace(self.rows, factors=self.links.factors)
+            self.hypotheses += self.links.hypotheses
 
-    def hypotheses(self, table: dict[str, float] | None = None) -> list[Hypothesis]:
-        of_links = self.links.hypotheses if self.links else []
-        return hypotheses(self.embedding, table or recipe.TABLE) + of_links
-
-    def fit(self, labels: Labels, variances: dict[str, float] | None = None) -> "FittedAuto":
-        """`variances` may replace those that the kernels are expected to have in a table."""
-        if variances and (noise := variances.get("noise")):
-            variances = {name: variances[name] / noise for name in recipe.TABLE}
-        return FittedAuto(self, labels, self.hypotheses(variances))
+    def fit(self, labels: Labels) -> "FittedAuto":
+        return FittedAuto(self, labels)
 
     def solve(self, labels: Labels) -> Prediction:
         return self.fit(labels).prediction
 
     def covariance(self, rows: Integers, others: Integers) -> Floats:
-        """`rows` × `others`, before any label has weighed the kernels."""
-        weights = prior_weights(self.embedding, self.hypotheses())
+        """`rows` × `others`, before any label has weighed the kernels. The noise's is 1."""
+        weights = prior_weights(self.embedding, self.hypotheses)
         kernels = Kernels(self.embedding, self.graph, self.rows[others], weights)
         return kernels.covariance(self.rows[rows])
 
@@ -90,14 +83,10 @@ class AutoPredictor:
 class FittedAuto:
     """Steps 5 to 8."""
 
-    noise = PreparedAuto.noise
-
     @without_blas_threads()
-    def __init__(
-        self, prepared: PreparedAuto, labels: Labels, hypotheses: list[Hypothesis]
-    ) -> None:
+    def __init__(self, prepared: PreparedAuto, labels: Labels) -> None:
         self.prepared, self.rows, self.labels = prepared, prepared.rows, labels
-        embedding, graph = prepared.embedding, prepared.graph
+        embedding, graph, hypotheses = prepared.embedding, prepared.graph, prepared.hypotheses
 
         order = _by_turns(labels.classes)
         few = order[: recipe.LIKELIHOOD_LABELS]
@@ -158,12 +147,6 @@ class FittedAuto:
         weights = self.weights.times(factors or {})
         kernels = Kernels(self.prepared.embedding, self.prepared.graph, self.rows[others], weights)
         return kernels.covariance(self.rows[rows])
-
-    def upper_bounds(self, deviations: float) -> Floats:
-        """Every row's regression scores, plus so many of their posterior standard deviations."""
-        return self.kernels.covariance(
-            self.rows, lambda block, _: self.regression.upper_bounds(block, deviations)
-        )
 
     def suggest(self, count: int, find: int | None = None, skip: RowList = ()) -> Integers:
         return suggestion.given_classes(self, count, find, skip)

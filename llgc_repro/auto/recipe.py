@@ -18,7 +18,6 @@ UNDAMPED_LEVELS = 4  # a category with more counts for less in the space
 # 2. Space
 NOISE_MARGIN = 2.0
 UNDAMPED_AXES = 20
-LEAST_GAIN = 0.05
 WHITENING_ROUNDS = 2
 DISCRETENESS = 6.0
 SHRINKAGE_PER_AXIS = 0.015

@@ -32,9 +32,3 @@ class Regression:
         residuals = targets - influence @ summed
         # Each label's scores from the others alone (equation 5.12).
         self.left_out = targets - residuals / (1 - squared_lengths(influence)[:, None])
-        self.noise_variances = (residuals * targets).mean(axis=0)  # at the likeliest overall scale
-
-    def upper_bounds(self, to_basis: Floats, deviations: float) -> Floats:
-        """The scores, plus so many of their posterior standard deviations."""
-        variances = squared_lengths(to_basis @ self.projection)[:, None] * self.noise_variances
-        return to_basis @ self.coefficients + deviations * np.sqrt(variances)

@@ -10,6 +10,7 @@ from llgc_repro.numerics.structure import directed
 from llgc_repro.support.arrays import Floats, Integers
 
 _TINY = 1e-12
+_LEAST_GAIN = 1e-6  # so that some axis is left where all have the same variance
 
 
 class Space:
@@ -28,7 +29,7 @@ class Space:
         self.wideness = min(1, width / recipe.AXES) ** 2
         axes, variances = principal_axes(sample, recipe.AXES)
         noise = self.wideness * _noise(variances, width, *sample.shape)
-        self.projection = axes * np.maximum(1 - noise / variances, recipe.LEAST_GAIN)
+        self.projection = axes * np.maximum(1 - noise / variances, _LEAST_GAIN)
 
         # Neighbours agree on a category whether or not it bears on the class, and it would cut the
         # graph in parts. So a discrete column is given the steps that a continuous one would have.

@@ -26,8 +26,9 @@ class Hypothesis(NamedTuple):
     odds: float  # against an ordinary table, before any label
 
 
-def hypotheses(embedding: Embedding, table: dict[str, float]) -> list[Hypothesis]:
-    """The classes follow the columns, as `table` has it; a manifold; the texts; or both."""
+def hypotheses(embedding: Embedding) -> list[Hypothesis]:
+    """The classes follow the columns; a manifold; the texts; or the columns and the texts."""
+    table = recipe.TABLE
     found = [Hypothesis(table, 1), Hypothesis(recipe.MANIFOLD, recipe.MANIFOLD_ODDS)]
     if embedding.texts:
         odds = [recipe.OPTIONAL_TEXT_ODDS if text.optional else 1 for text in embedding.texts]
@@ -70,7 +71,9 @@ def fit_weights(
     evidence = [likelihood(Weights(each.variances, prior.columns)) for each in hypotheses]
     centre = blend(embedding, hypotheses, np.array(evidence))
     # One vector moves the log of the noise, of each kernel's variance and of each column's weight.
-    widths = np.repeat([recipe.VARIANCE_WIDTH, recipe.COLUMN_WIDTH], [1 + count, len(prior.columns)])
+    widths = np.repeat(
+        [recipe.VARIANCE_WIDTH, recipe.COLUMN_WIDTH], [1 + count, len(prior.columns)]
+    )
     # The targets of a row sum to 0, so all but one of their columns are free.
     free_columns = max(targets.shape[1] - 1, 1)
     scale = np.sqrt(len(targets) * free_columns)  # L-BFGS's first step is as long as the gradient

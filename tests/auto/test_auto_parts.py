@@ -7,8 +7,6 @@ from scipy.spatial.distance import cdist
 from scipy.special import expit, softmax
 from sklearn.decomposition import PCA
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
-from sklearn.gaussian_process import GaussianProcessRegressor
-from sklearn.gaussian_process.kernels import DotProduct
 from sklearn.kernel_ridge import KernelRidge
 from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import normalize
@@ -91,18 +89,6 @@ def test_the_regression_is_kernel_ridge_with_its_leave_one_out():
         np.testing.assert_allclose(found, ridge.predict(POINTS)[ROWS[out]], atol=1e-6)
 
 
-def test_the_upper_bounds_are_those_of_bayesian_linear_regression():
-    kernel, basis = POINTS @ POINTS[:3].T, POINTS[:3] @ POINTS[:3].T
-    regression = Regression(basis, kernel[ROWS], TARGETS)
-    covariance = POINTS[ROWS] @ POINTS[ROWS].T + np.eye(len(ROWS))
-    size = TARGETS[:, 0] @ np.linalg.solve(covariance, TARGETS[:, 0]) / len(ROWS)
-    process = GaussianProcessRegressor(size * DotProduct(0, "fixed"), alpha=size, optimizer=None)
-    means, deviations = process.fit(POINTS[ROWS], TARGETS).predict(POINTS, return_std=True)
-    np.testing.assert_allclose(
-        regression.upper_bounds(kernel, 2), means + 2 * deviations, atol=1e-5
-    )
-
-
 def test_with_a_smaller_basis_the_regression_is_nystroms():
     kernel = np.exp(-cdist(POINTS, POINTS[ROWS], "sqeuclidean"))
     regression = Regression(kernel[ROWS], kernel, POINTS)
@@ -126,7 +112,7 @@ def scipys_likelihood(prepared, rows, weights, targets):
 
 
 def test_the_likelihood_is_a_gaussians_at_its_best_scale_and_has_the_true_gradient(prepared):
-    prior = prior_weights(prepared.embedding, prepared.hypotheses())
+    prior = prior_weights(prepared.embedding, prepared.hypotheses)
     kernels = Kernels(prepared.embedding, prepared.graph, prepared.rows[ROWS], prior)
     likelihood, count = MarginalLikelihood(kernels, TARGETS), len(prior.variances)
 
