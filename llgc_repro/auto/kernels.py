@@ -1,7 +1,8 @@
 """Step 5. The covariance of two rows' classes is a weighted sum of kernels."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -34,7 +35,7 @@ def of_text(kernel: str, number: int) -> str:
 
 
 class Kernels:
-    """Between any rows and the fixed rows `basis`. Most have a mean variance of about 1."""
+    """Their weighted sum, between any rows and the fixed rows `basis`."""
 
     def __init__(
         self, embedding: Embedding, graph: AnchorGraph, basis: Embedded, weights: Weights
@@ -56,31 +57,6 @@ class Kernels:
         self.remoteness = weights * self.levels.remoteness
         self.basis_remoteness = self.remoteness[self.basis.levels].sum(axis=1)
 
-    def of_space(self, rows: Embedded) -> Iterator[tuple[str, Floats]]:
-        """The kernels in which no column has a weight of its own. Each is a new array."""
-        basis = self.basis
-        yield "offset", np.ones((len(rows), len(basis)))
-        for name, kernel in self.along_graph.items():
-            yield name, rows.shares @ kernel
-        products = rows.points @ basis.points.T
-        lengths = squared_lengths(rows.points)[:, None] + squared_lengths(basis.points)
-        yield "gaussian", np.exp(2 * products - lengths)
-        yield "linear", products
-        yield "sparseness", np.outer(rows.sparseness, basis.sparseness)
-        for text, cosines in enumerate(self.cosines):
-            yield of_text("topics", text), rows.topics[text] @ basis.topics[text].T
-            yield of_text("words", text), np.expm1(cosines(rows.vectors[text])) / np.expm1(1)
-        for name, factor in rows.factors.items():
-            yield name, np.exp(factor @ basis.factors[name].T.astype(float) - 1)
-
-    def of_columns(self, rows: Embedded) -> Iterator[tuple[str, Floats]]:
-        """Two functions of d = Σ weight × the distance in one column: -d, centred, and exp(-d)."""
-        indicators = self.levels.indicators(rows.levels)
-        distances = indicators @ self.distances
-        remoteness = indicators @ self.remoteness
-        yield "additive", remoteness[:, None] + self.basis_remoteness - distances
-        yield "interactions", np.exp(distances / -recipe.INTERACTION_RANGE)
-
     def covariance(
         self, rows: Embedded, finish: Callable[[Floats, Embedded], np.ndarray] | None = None
     ) -> np.ndarray:
@@ -89,11 +65,54 @@ class Kernels:
         def work(block: slice) -> np.ndarray:
             some = rows[block]
             total = np.zeros((len(some), len(self.basis)))
-            for kernels in (self.of_space(some), self.of_columns(some)):
-                for name, kernel in kernels:
-                    kernel *= self.variances.get(name, 0)
-                    total += kernel
+            pairs = Pairs(some, self)
+            for name, variance in self.variances.items():
+                if variance:
+                    total += variance * pairs.kernel(name)
             return finish(total, some) if finish else total
 
         block_rows = max(FULL_SPEED_ROWS, 2 * CACHED_CELLS // max(len(self.basis), 16))
         return np.concatenate(in_blocks("Comparing rows", work, len(rows), block_rows))
+
+
+class Pairs:
+    """Each of some rows with each row of the basis of `kernels`."""
+
+    def __init__(self, rows: Embedded, kernels: Kernels) -> None:
+        self.rows, self.kernels = rows, kernels
+
+    def kernel(self, name: str) -> Floats:
+        """Rows × basis. Most kernels have a mean variance of about 1."""
+        rows, kernels, basis = self.rows, self.kernels, self.kernels.basis
+        match name.split():
+            case ["offset"]:
+                return np.ones((len(rows), len(basis)))
+            case ["clusters" | "manifold"]:
+                return rows.shares @ kernels.along_graph[name]
+            case ["linear"]:
+                return self._products
+            case ["gaussian"]:
+                lengths = squared_lengths(rows.points)[:, None] + squared_lengths(basis.points)
+                return np.exp(2 * self._products - lengths)
+            case ["sparseness"]:
+                return np.outer(rows.sparseness, basis.sparseness)
+            case ["additive"]:
+                remoteness = kernels.remoteness[rows.levels].sum(axis=1)
+                return remoteness[:, None] + kernels.basis_remoteness - self._distances
+            case ["interactions"]:
+                return np.exp(self._distances / -recipe.INTERACTION_RANGE)
+            case ["topics", text]:
+                return rows.topics[int(text)] @ basis.topics[int(text)].T
+            case ["words", text]:
+                return np.expm1(kernels.cosines[int(text)](rows.vectors[int(text)])) / np.expm1(1)
+            case _:
+                return np.exp(rows.factors[name] @ basis.factors[name].T.astype(float) - 1)
+
+    @cached_property
+    def _products(self) -> Floats:
+        return self.rows.points @ self.kernels.basis.points.T
+
+    @cached_property
+    def _distances(self) -> Floats:
+        """Σ weight × the distance in one column."""
+        return self.kernels.levels.indicators(self.rows.levels) @ self.kernels.distances

@@ -38,11 +38,11 @@ ALPHAS = {"clusters": 0.975, "manifold": 0.999}
 INTERACTION_RANGE = 0.33
 
 # 6. Weights. A hypothesis gives each of its kernels a variance; that of the noise is 1.
-TABLE = dict.fromkeys(("offset", "clusters", "linear", "gaussian", "additive", "interactions"), 0.5)
-TABLE["sparseness"] = 5.0
+TABLE = dict.fromkeys(("offset", "linear", "gaussian", "additive", "interactions"), 0.5)
+TABLE |= {"clusters": 0.8, "sparseness": 5.0}
 MANIFOLD, MANIFOLD_ODDS = {"manifold": 7.0}, 0.06
-TEXT, OPTIONAL_TEXT_ODDS = dict.fromkeys(("topics", "words"), 3.0), 0.1
-VARIANCE_WIDTH, COLUMN_WIDTH = 0.75, 2.0  # the prior's standard deviations, in the log
+TEXT, OPTIONAL_TEXT_ODDS = {"topics": 2.0, "words": 5.0}, 0.1
+VARIANCE_WIDTH, COLUMN_WIDTH = 0.75, 1.8  # the prior's standard deviations, in the log
 ITERATIONS = 12
 
 # 8. Probabilities

@@ -12,13 +12,15 @@ from scipy.special import softmax
 import llgc_repro.auto.recipe as recipe
 from llgc_repro.auto.embedding import Embedded, Embedding
 from llgc_repro.auto.graph import AnchorGraph
-from llgc_repro.auto.kernels import Kernels, Weights, of_text
+from llgc_repro.auto.kernels import Kernels, Pairs, Weights, of_text
 from llgc_repro.numerics.direct import inverse_root
 from llgc_repro.support.arrays import Floats
 
 # In the prior's standard deviations. It keeps the covariance from becoming singular.
 _FARTHEST = 6
-_FLAT_SLOPE = 0.05
+_FLAT_SLOPE = 0.05  # of the log posterior, at which the search stops
+_LEAST_CHANCE = 1e-3  # the kernels of a less probable hypothesis are not worth computing
+_OF_COLUMNS = "additive", "interactions"
 
 
 class Hypothesis(NamedTuple):
@@ -45,6 +47,7 @@ def hypotheses(embedding: Embedding) -> list[Hypothesis]:
 def blend(embedding: Embedding, hypotheses: list[Hypothesis], log_likelihoods: Floats) -> Weights:
     """Each kernel's mean variance over the hypotheses, by their posterior probability."""
     chances = softmax(np.log([each.odds for each in hypotheses]) + log_likelihoods)
+    chances[chances < _LEAST_CHANCE] = 0
     variances: dict[str, float] = {}
     for chance, hypothesis in zip(chances, hypotheses, strict=True):
         for kernel, variance in hypothesis.variances.items():
@@ -110,7 +113,8 @@ class MarginalLikelihood:
 
     def __init__(self, kernels: Kernels, targets: Floats) -> None:
         self.kernels, self.targets, self.levels = kernels, targets, kernels.levels
-        self.matrices = dict(kernels.of_space(kernels.basis))
+        pairs = Pairs(kernels.basis, kernels)
+        self.matrices = {name: pairs.kernel(name) for name in kernels.variances}
         self.level_distances = self.levels.distances_to(kernels.basis.levels)
         self.rows_at_level = self.levels.indicators(kernels.basis.levels).T.tocsr()
 
@@ -126,26 +130,35 @@ class MarginalLikelihood:
             variance * np.vdot(self.matrices[name], by_covariance)
             for name, variance in weights.variances.items()
         ]
-        by_columns = weights.columns * self._by_columns(by_covariance, weights.variances)
+        by_columns = weights.columns * self._by_columns(by_covariance, weights)
         return value, np.append(by_variances, by_columns - weights.columns * by_columns.sum())
 
     def _factorised(self, weights: Weights) -> tuple[float, Floats, Floats]:
         """The value; R, with RᵀR = G⁻¹; and RY at unit length."""
-        self.kernels.weigh_columns(weights.columns, self.level_distances)
-        self.matrices.update(self.kernels.of_columns(self.kernels.basis))
+        if _weighs_columns(weights):
+            self.kernels.weigh_columns(weights.columns, self.level_distances)
+            pairs = Pairs(self.kernels.basis, self.kernels)
+            self.matrices |= {name: pairs.kernel(name) for name in _OF_COLUMNS}
         covariance = np.eye(len(self.targets))
         for name, variance in weights.variances.items():
-            covariance += variance * self.matrices[name]
+            if variance:
+                covariance += variance * self.matrices[name]
         root = inverse_root(covariance)
         whitened = root @ self.targets
         length = np.linalg.norm(whitened) or 1  # zero if there is one class
         return np.log(root.diagonal()).sum() - len(root) * np.log(length), root, whitened / length
 
-    def _by_columns(self, by_covariance: Floats, variances: dict[str, float]) -> Floats:
-        additive = variances["additive"]
-        decay = variances["interactions"] / recipe.INTERACTION_RANGE * self.matrices["interactions"]
+    def _by_columns(self, by_covariance: Floats, weights: Weights) -> Floats:
+        if not _weighs_columns(weights):
+            return np.zeros(len(weights.columns))
+        additive, interactions = (weights.variances[name] for name in _OF_COLUMNS)
+        decay = interactions / recipe.INTERACTION_RANGE * self.matrices["interactions"]
         by_distance = self.rows_at_level @ (by_covariance * -(additive + decay))
         by_remoteness = 2 * additive * (self.rows_at_level @ by_covariance.sum(axis=0))
         by_level = np.einsum("ij,ij->i", by_distance, self.level_distances)
         by_level += by_remoteness * self.levels.remoteness
         return np.bincount(self.levels.column_of, by_level, len(self.levels.columns)).astype(float)
+
+
+def _weighs_columns(weights: Weights) -> bool:
+    return any(weights.variances.get(name) for name in _OF_COLUMNS)

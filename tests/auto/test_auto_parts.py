@@ -13,7 +13,7 @@ from sklearn.preprocessing import normalize
 
 from llgc_repro.auto import recipe
 from llgc_repro.auto.graph import diffusion_kernel
-from llgc_repro.auto.kernels import Kernels, Weights
+from llgc_repro.auto.kernels import Kernels, Pairs, Weights
 from llgc_repro.auto.prepared import PreparedAuto
 from llgc_repro.auto.probabilities import Calibration, Discriminant, soft_labels
 from llgc_repro.auto.regression import Regression
@@ -65,9 +65,9 @@ def test_the_column_kernels_are_functions_of_a_weighted_distance(prepared):
     distances += weights[3] * np.not_equal.outer(LEVELS, LEVELS)
     centring = np.eye(60) - 1 / 60
     kernels = Kernels(prepared.embedding, prepared.graph, rows, Weights({}, weights))
-    found = dict(kernels.of_columns(rows))
-    np.testing.assert_allclose(found["additive"], -centring @ distances @ centring, atol=1e-12)
-    np.testing.assert_allclose(found["interactions"], np.exp(-distances / recipe.INTERACTION_RANGE))
+    found = Pairs(rows, kernels).kernel
+    np.testing.assert_allclose(found("additive"), -centring @ distances @ centring, atol=1e-12)
+    np.testing.assert_allclose(found("interactions"), np.exp(-distances / recipe.INTERACTION_RANGE))
 
 
 @pytest.mark.parametrize("layout", [sparse.csr_array, sparse.csr_array.toarray])
