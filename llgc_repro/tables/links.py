@@ -1,6 +1,7 @@
 """The links between a table's rows: from a file, pairs, a matrix or PyTorch Geometric's `Data`."""
 
 import os
+import re
 from collections.abc import Iterable
 from typing import Any
 
@@ -63,7 +64,8 @@ def _in_memory(given: Any) -> Table:
     pairs = np.array(list(given), dtype=object) if is_list else _array(given)
     if pairs.ndim != 2 or not pairs.size:
         raise InputError("give pairs of rows, a sparse matrix, or the path of a file.")
-    return nameless_columns(pairs)
+    is_edge_index = len(pairs) == 2 and pairs.shape[1] > _WIDEST_LINK
+    return nameless_columns(pairs.T if is_edge_index else pairs)
 
 
 def _from_any(
@@ -72,11 +74,8 @@ def _from_any(
     if listing.links is not None:
         return from_matrix(listing.links, len(table))[0], listing.notes
     matrix = listing.matrix
-    if not listing.has_names and len(listing.columns) > _WIDEST_LINK:
-        if len(listing) == 2:  # the starts and the ends, as in `edge_index`
-            listing = nameless_columns(np.array(listing.cells([0, 1]), dtype=object).T)
-        elif len(listing) == len(listing.columns) == len(table):
-            matrix = np.column_stack([_numbers(each) for each in listing.columns])
+    if not listing.has_names and len(listing) == len(listing.columns) == len(table) > _WIDEST_LINK:
+        matrix = np.column_stack([_numbers(each) for each in listing.columns])
     if matrix is None:
         return _from_listing(listing, table, id_column)
     links, note = from_matrix(matrix, len(table))
@@ -94,13 +93,17 @@ def _from_listing(
     listing: Table, table: Table, id_column: int | None
 ) -> tuple[sparse.csr_array, list[str]]:
     """Two columns of rows, and perhaps one of weights."""
-    if len(listing.columns) < 2:
-        raise InputError("a link needs two columns, each naming a row, and may have a weight.")
+    id_column = _flawed_ids(table) if id_column is None else id_column
     header = listing.header
     if listing.path and not any(header) and _starts_with_names(listing, table, id_column):
         header, listing = listing.cells([0])[0], listing.take(np.arange(1, len(listing)))
     names = [name.strip().casefold() for name in header]
     places = [at for at, name in enumerate(names) if name or not any(names)]  # not pandas' index
+    if len(places) < 2 or (len(places) > _WIDEST_LINK and not any(names)):
+        raise InputError(
+            "give each link a row, with two columns that name its ends and perhaps a weight. "
+            "More columns need a header."
+        )
     ends = places[:2]
     if {"source", "target"} <= set(names):
         ends = [names.index("source"), names.index("target")]
@@ -114,7 +117,8 @@ def _from_listing(
     for place, end in np.argwhere(np.column_stack(rows) == _UNKNOWN)[:1]:
         raise InputError(
             f"{listing.where(place)} links to {listing.cells([place])[0][ends[end]]!r:.60}, which "
-            f"is no row of {table.name}. A row is named by {naming}. Correct or remove that link."
+            f"is no row of {table.name}. A row is named by {naming}. Correct or remove that link"
+            + ("." if id_column is not None else ", or call the table's column of names 'id'.")
         )
     weights = _weights(listing, weighted[0]) if weighted else None
     links, note = undirected(rows[0], rows[1], weights, len(table))
@@ -124,6 +128,15 @@ def _from_listing(
     if unused := [titles[at] for at in others if at not in weighted[:1]]:
         how += f" Not used: {', '.join(unused)}."
     return links, [note, how]
+
+
+def _flawed_ids(table: Table) -> int | None:
+    """A first column called an ID names the rows though it has a gap or a repeat.
+
+    Taken as positions, its numbers would join the wrong rows.
+    """
+    is_named = table.has_names and re.fullmatch(r"(?i:(.*[_ ])?id)|.*[a-z]I[Dd]", table.names[0])
+    return 0 if is_named and len(table.columns[0].known) < len(table) else None
 
 
 def _starts_with_names(listing: Table, table: Table, id_column: int | None) -> bool:

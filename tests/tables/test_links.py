@@ -50,7 +50,6 @@ def from_text(tmp_path):
         ),
         ("0 1\n1 2\n2 3\n4 3\n", None),
         ("0.0e+00 1.0e+00\n1.0e+00 2.0e+00\n2.0e+00 3.0e+00\n4.0e+00 3.0e+00\n", None),
-        ("0,1,2,4\n1,2,3,3\n", None),
         ("\n".join(",".join(map(str, row)) for row in PATH), None),
     ],
 )
@@ -123,11 +122,20 @@ def test_the_note_accounts_for_every_link(from_text):
         ("1,1\n2,2\n", None, "no link between two rows"),
         ("from,to\n", None, "no link between two rows"),
         ("1\n2\n", None, "two columns"),
+        (",to\n1,2\n", None, "two columns"),
+        ("0,1,2,4\n1,2,3,3\n", None, "give each link a row"),
     ],
 )
 def test_a_wrong_link_is_named(from_text, text, id_column, expected):
     with pytest.raises(InputError, match=expected):
         from_text(text, id_column)
+
+
+def test_ids_with_a_repeat_are_not_taken_for_positions(from_text):
+    nodes = as_table({"node_id": [3, 1, 2, 3]})
+    assert from_text("1,2\n", None, nodes)[0][1, 2] == 1
+    with pytest.raises(InputError, match="'3', which is on both"):
+        from_text("1,3\n", None, nodes)
 
 
 def test_a_link_to_an_id_that_two_rows_have_is_refused(from_text):
