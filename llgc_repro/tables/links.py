@@ -136,14 +136,14 @@ def _flawed_ids(table: Table) -> int | None:
     Taken as positions, its numbers would join the wrong rows.
     """
     is_named = table.has_names and re.fullmatch(r"(?i:(.*[_ ])?id)|.*[a-z]I[Dd]", table.names[0])
-    return 0 if is_named and len(table.columns[0].known) < len(table) else None
+    return 0 if is_named else None
 
 
 def _starts_with_names(listing: Table, table: Table, id_column: int | None) -> bool:
     """Whether neither of the first two cells is a number or names a row."""
     cells = Column.of(listing.cells([0])[0][:2])
     are_rows = _rows_named(cells, table, id_column) != _UNKNOWN
-    return not are_rows.any() and np.isnan(_numbers(cells)).all()
+    return not are_rows.any() and bool(np.isnan(_numbers(cells)).all())
 
 
 def _rows_named(cells: Column, table: Table, id_column: int | None) -> Integers:

@@ -17,7 +17,7 @@ from llgc_repro.tables.links import as_linked_table, read_links
 from llgc_repro.tables.reading import read_table
 from llgc_repro.tables.source import Source
 
-NODES = as_table({"id": ["007", "7", "a", "A", "NA"], "size": [1, 2, 3, 4, 5]})
+NODES = as_table({"name": ["007", "7", "a", "A", "NA"], "size": [1, 2, 3, 4, 5]})
 PAIRS = np.array([[0, 1], [1, 2], [2, 3], [4, 3]])
 PATH = np.eye(5, k=1) + np.eye(5, k=-1)
 ONE_WAY = sparse.csr_array((np.ones(4), PAIRS.T), shape=(5, 5))
@@ -110,7 +110,7 @@ def test_the_note_accounts_for_every_link(from_text):
 @pytest.mark.parametrize(
     ("text", "id_column", "expected"),
     [
-        ("from,to\n007,7\n7,07\n", 0, r"edges.csv: row 3 links to '07'.* by its 'id'"),
+        ("from,to\n007,7\n7,07\n", 0, r"edges.csv: row 3 links to '07'.* by its 'name'"),
         ("b,7\n7,a\n", 0, "row 1 links to 'b'"),
         ("8,9\n7,a\n", 0, "row 1 links to '8'"),
         ("from,to\n007,7\n7,\n", 0, "row 3 links to ''"),
