@@ -10,6 +10,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 import llgc_repro.auto.recipe as recipe
+from llgc_repro.auto.kernels import Kernels, Weights
+from llgc_repro.auto.weights import prior_weights
 from llgc_repro.numerics.direct import inverse, inverse_root
 from llgc_repro.numerics.samples import sample_rows
 from llgc_repro.support.arrays import DECIMALS_COMPARED, Flags, Floats, Integers, first_largest
@@ -19,12 +21,10 @@ if TYPE_CHECKING:
 
 DOUBTED_ROWS = 5000
 CANDIDATES = 600
-DOUBT_FLOOR = 0.05
 # What a hunt multiplies the kernels' variances by. With no offset, a row is taken not to have a
 # class until it resembles one that does. And a rare class shows in its words more than its topic.
 HUNT = {"offset": 0.0, "words": 5.0}
 
-_BLOCK_CELLS = 2**23
 _ROUND_OFF = 1e-11
 
 RowList = Integers | Sequence[int]
@@ -56,16 +56,16 @@ class HuntScores:
     """Gaussian-process regression of each class against the rest, with a prior mean of zero."""
 
     def __init__(self, fitted: "FittedAuto") -> None:
-        self.fitted, self.basis = fitted, fitted.labels.rows[fitted.basis]
-        covariance = fitted.covariance(self.basis, self.basis, HUNT)
-        precision = inverse(covariance + np.eye(len(self.basis)))
+        self.fitted, prepared = fitted, fitted.prepared
+        basis = prepared.rows[fitted.labels.rows[fitted.basis]]
+        self.kernels = Kernels(prepared.embedding, prepared.graph, basis, _hunt_weights(fitted))
+        precision = inverse(self.kernels.covariance(basis) + np.eye(len(basis)))
         self.coefficients = precision @ fitted.labels.one_hot[fitted.basis]
         self.precisions = precision.diagonal()
 
     def __call__(self, rows: Integers) -> Floats:
-        blocks = np.array_split(rows, 1 + len(rows) * len(self.basis) // _BLOCK_CELLS)
-        return np.vstack(
-            [self.fitted.covariance(some, self.basis, HUNT) @ self.coefficients for some in blocks]
+        return self.kernels.covariance(
+            self.fitted.prepared.rows[rows], lambda covariance, _: covariance @ self.coefficients
         )
 
     def left_out(self, places: Integers) -> Floats:
@@ -77,6 +77,15 @@ class HuntScores:
         if len(unseen := np.setdiff1d(places, basis)):
             scores[unseen] = self(labels.rows[unseen])
         return scores[places]
+
+
+def _hunt_weights(fitted: "FittedAuto") -> Weights:
+    """Half as the labels weighed the kernels: a few finds that are alike must not turn one off."""
+    prior = prior_weights(fitted.prepared.embedding, fitted.prepared.hypotheses).variances
+    learnt = fitted.weights.variances
+    scale = sum(prior.values()) / sum(learnt.values())
+    variances = {name: (prior[name] + scale * learnt[name]) / 2 for name in prior}
+    return Weights(variances, fitted.weights.columns).times(HUNT)
 
 
 class _Choice:
@@ -153,9 +162,9 @@ def _given_labels(covariance: Floats, labelled: int) -> Floats:
 
 
 def _doubts(probabilities: Floats) -> Floats:
-    """1 where the two likeliest classes tie, falling to a floor where one is certain."""
+    """1 where the two likeliest classes tie, and nearly 0 where one is certain."""
     second, first = np.partition(probabilities, -2, axis=1)[:, -2:].T
-    return DOUBT_FLOOR + 1 - (first - second)
+    return (1 - (first - second)) ** 2
 
 
 def _draw(weights: Floats, count: int) -> tuple[Integers, Floats]:

@@ -18,7 +18,6 @@ from llgc_repro.support.arrays import TIE, Flags, Floats, Integers, Matrix, dens
 from llgc_repro.support.features import UNSEEN, ColumnGroup, Features
 
 FAR = 2  # times the widest spacing of the labelled rows
-LONELY_SHARE = 0.05  # of the labelled rows, whose spacing sets how far a label reaches
 MUCH = 0.15  # of the table, beyond the share that random labels would leave
 SIGNIFICANCE = 0.02
 
@@ -91,9 +90,10 @@ class Coverage:
         return [Gap(each.share, each.column) for each in tests if each.is_gap(len(tests))]
 
     def _by_distance(self, column: str, others: Features) -> _Exceedance:
-        lonely = int(LONELY_SHARE * len(self.spacings))
-        is_beyond = self._to_nearest(self._points(others)) > self.spacings[-lonely - 1] * (1 + TIE)
-        return _Exceedance(column, is_beyond, lonely, len(self.spacings))
+        """Beyond the second widest spacing, so that one outlying label cannot hide a gap."""
+        limit = self.spacings[-2:][0] * (1 + TIE)
+        is_beyond = self._to_nearest(self._points(others)) > limit
+        return _Exceedance(column, is_beyond, 1, len(self.spacings))
 
     def _by_column(self, others: Features) -> Iterator[_Exceedance]:
         """Beyond the labels' range of a number, their levels of a category, or their texts."""

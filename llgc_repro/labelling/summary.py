@@ -206,10 +206,12 @@ class Check:
         if self.more_labels_help:
             return f"More labels are still helping: {reason}"
         # A rare class hardly moves that share, however many of its rows are missed.
+        predicted = sum(each.predicted for each in self.classes)
         scarce = [
             _name(each.name)
             for each in self.classes
             if self.remaining[each.name][1] > each.given + 2 * each.predicted
+            and each.predicted * len(self.classes) < predicted / 2
         ]
         but = f" But many of {listed(scarce, _MOST_SUSPECTS)} may be missed: try --find."
         return f"More labels are helping little: {reason}{but if scarce else ''}"

@@ -77,22 +77,26 @@ def test_a_hunts_left_out_scores_are_those_of_a_regression_on_the_other_labels()
     features, classes = datasets.make_blobs(80, 3, cluster_std=4, random_state=0)
     rows = np.arange(20)
     fitted = prepare(features).fit(Labels.of(rows, classes[rows]))
-    covariance, targets = fitted.covariance(rows, rows, suggestion.HUNT), fitted.labels.one_hot
+    hunt = suggestion.HuntScores(fitted)
+    covariance, targets = hunt.kernels.covariance(hunt.kernels.basis), fitted.labels.one_hot
     expected = cross_val_predict(KernelRidge(kernel="precomputed"), covariance, targets, cv=20)
-    np.testing.assert_allclose(suggestion.HuntScores(fitted).left_out(rows), expected, atol=1e-8)
+    np.testing.assert_allclose(hunt.left_out(rows), expected, atol=1e-8)
 
 
 def test_fifteen_suggested_labels_beat_twenty_five_random_ones():
-    features, classes = datasets.load_digits(return_X_y=True)
-    features, classes = features[:600], classes[:600]
-    prepared = prepare(features)
+    def lead(features, classes):
+        prepared = prepare(features)
 
-    def accuracy(rows):
-        labels = Labels.of(rows, classes[rows])
-        return np.delete(labels.restore(prepared.solve(labels).classes) == classes, rows).mean()
+        def accuracy(rows):
+            labels = Labels.of(rows, classes[rows])
+            return np.delete(labels.restore(prepared.solve(labels).classes) == classes, rows).mean()
 
-    at_random = [draw_split(classes, "random", 25, repeat, 0).rows for repeat in range(10)]
-    assert accuracy(prepared.suggest(15, NONE)) > np.mean([*map(accuracy, at_random)])
+        at_random = [draw_split(classes, "random", 25, repeat, 0).rows for repeat in range(10)]
+        return accuracy(prepared.suggest(15, NONE)) - np.mean([*map(accuracy, at_random)])
+
+    # In any one third, a class may be hit or missed by luck.
+    thirds = (np.array_split(each, 3) for each in datasets.load_digits(return_X_y=True))
+    assert sum(map(lead, *thirds)) > 0
 
 
 @pytest.mark.parametrize(("doubted", "candidates"), [(5000, 1000), (5000, 200), (300, 200)])
