@@ -8,6 +8,7 @@ import numpy as np
 
 from llgc_repro.support.errors import InputError
 from llgc_repro.tables.column import Column
+from llgc_repro.tables.source import Source
 from llgc_repro.tables.spelling import name_key, trimmed
 from llgc_repro.tables.table import Table, counted, listed
 
@@ -21,8 +22,8 @@ _HIDDEN = {"thumbs.db", "desktop.ini", "__macosx", "@eadir", "$recycle.bin"}
 _MOST_NAMED = 5
 
 
-def read_folder(folder: Path, label: str | None) -> Table:
-    """If `label` names a new column, the subfolders are not classes."""
+def read_folder(folder: Path, source: Source) -> Table:
+    """If the source's `label` names a new column, the subfolders are not classes."""
     files = sorted(_files(folder, PurePath(), visited=set()))
     paths = [file for file in files if is_picture(file)]
     if not paths:
@@ -32,10 +33,10 @@ def read_folder(folder: Path, label: str | None) -> Table:
         )
     table = Table([PATH], [Column.of_text(paths)], np.arange(len(paths)) + 2, places=paths)
     subfolders = [path.partition("/")[0] if "/" in path else "" for path in paths]
-    if label is None or name_key(label) == CLASS:
+    if name_key(source.label or CLASS) == CLASS:
         table.header.append(CLASS)
         table.columns.append(Column.of_text(subfolders))
-        table.notes += _describe_classes(subfolders)
+        table.notes += _describe_classes({*subfolders}, {*source.unlabelled, ""})
     if others := [file for file in files if not is_picture(file)]:
         count = counted(len(others), "file")
         table.notes.append(f"Left out {count} of other kinds: {listed(others, _MOST_NAMED)}.")
@@ -76,10 +77,10 @@ def _files(top: Path, within: PurePath, visited: set[Path]) -> Iterator[str]:
             yield from _files(top, within / entry.name, visited)
 
 
-def _describe_classes(subfolders: list[str]) -> list[str]:
-    names = sorted(set(subfolders) - {""})
+def _describe_classes(subfolders: set[str], unlabelled: set[str]) -> list[str]:
+    names = sorted(subfolders - unlabelled)
     notes = [f"The subfolders were taken as classes: {listed(names)}."] if names else []
-    if all(subfolders):
+    if subfolders.isdisjoint(unlabelled):
         notes.append(
             "So every picture has a label. If they are not classes, start labels of your own with "
             "`--label kind --ask 20`. If one holds the rest, name it with `--unlabelled`."

@@ -35,7 +35,7 @@ def as_text(value: object) -> str:
     if isinstance(value, list | dict | np.ndarray):
         plain = value.tolist() if isinstance(value, np.ndarray) else value
         return json.dumps(plain, ensure_ascii=False, default=str)
-    if isinstance(value, datetime) and value.timetz() == time():
+    if isinstance(value, datetime) and value.time() == time() and not value.tzinfo:
         return str(value.date())
     return "" if value is None else str(value)
 

@@ -10,7 +10,7 @@ import pyarrow as pa
 from pyarrow.parquet import ParquetFile
 
 from llgc_repro.support.errors import InputError, at
-from llgc_repro.tables.folder import read_folder
+from llgc_repro.tables.folder import is_picture, read_folder
 from llgc_repro.tables.frames import as_table
 from llgc_repro.tables.reading.arff import read_arff
 from llgc_repro.tables.reading.delimited import read_delimited
@@ -38,7 +38,6 @@ _OTHER_FORMATS = {
     "PDF": rb"%PDF-",
     "SQLite": rb"SQLite format 3",
     "XML or HTML": rb"(?i)\s*<(?:\?xml|!doctype|html)",
-    "An image": rb"\x89PNG|\xff\xd8\xff",
 }
 
 
@@ -47,7 +46,7 @@ def read_table(source: Source) -> Table:
     is_file = path != STANDARD_STREAM
     with at(path if is_file else "standard input"):
         is_folder = is_file and path.is_dir()
-        table = read_folder(path, source.label) if is_folder else _read_file(path, source)
+        table = read_folder(path, source) if is_folder else _read_file(path, source)
     table.path = path if is_file else None
     table.name = (path.resolve() if is_folder else path).name if is_file else "standard input"
     return table
@@ -57,6 +56,8 @@ def _read_file(path: Path, source: Source) -> Table:
     suffix = Path(path.name.lower().removesuffix(".gz")).suffix
     if suffix in _OTHER_SUFFIXES:
         raise _not_read(suffix)
+    if is_picture(path.name):
+        raise InputError("this is one picture. Give the folder that holds them all.")
     as_read, data = stamp(path), read_bytes(path)
     for start, kind in _SIGNATURES.items():
         if path == STANDARD_STREAM and data.startswith(start):

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Container, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from decimal import Decimal
 from functools import cache, partial
 from itertools import islice, takewhile
@@ -103,7 +103,9 @@ class _FirstRows:
     def __init__(self, sample: list[Record]) -> None:
         self.rows = [record.cells for record in sample]
         self.lines = [record.line for record in sample]
-        plain = [cells for cells in self.rows if len(cells) > 1 and cells[0] != "#"] or self.rows
+        plain = [cells for cells in self.rows if not is_remark(cells)] or self.rows
+        split = [cells for cells in plain if len(cells) > 1]
+        plain = split if 2 * len(split) >= len(plain) else plain  # or else it is one column
         data = plain[len(plain) // 2 :][-2 * _FEW_ROWS :]
         self.width = usual_width(data)
         self.usually_filled = np.median([len(filled(cells)) for cells in data])
@@ -116,17 +118,22 @@ class _FirstRows:
         top = [at for at, cells in enumerate(self.rows) if self._is_full(cells)][:_FEW_ROWS] or [0]
         first, is_given = top[0], label is not None and not is_number(label)
         names = {name_key(label or "")} if is_given else LABEL_NAMES
-        for at in (at for at in top if self._names_one_of(at, names)):
-            stands_out = self._is_names(at) and (self.numeric or self._has_more_words(at, first))
-            if not (is_given or at == first or stands_out):
+        for at in top:
+            if names.isdisjoint(map(name_key, self.rows[at])):
+                continue
+            is_names = self._is_names(at)
+            if is_given or (at == first and (is_names or self._is_unique(at))):
+                return at
+            if is_names and (self.numeric or self._has_more_words(at, first)):
+                return at
+            if is_names or not self._is_names(first):  # under names, `Target` is just a cell
                 raise self._doubt(at)
-            return self.rows.index(self.rows[at])  # and not a repeat of it
         # A row of groups, or pairs like `Year,2024` and a blank row, may lie above the names.
         for at in filter(self._is_names, top[1:]):
             is_apart = self.numeric and self.lines[at] > self.lines[at - 1] + 1
-            if is_apart or self._has_more_words(at, first):
+            if is_apart or (self.width > 1 and self._has_more_words(at, first)):
                 raise self._doubt(at)
-        if self._is_names(first) or _counts_columns(self.rows[first]):
+        if (self._is_names(first) and self._is_unique(first)) or _counts_columns(self.rows[first]):
             return first
         if words(self._measures(first)) or self._is_unlike_data(first):
             raise self._doubt(first)
@@ -185,10 +192,6 @@ class _FirstRows:
     def _is_unique(self, at: int) -> bool:
         cells = enumerate(self.rows[at][:SAMPLE_COLUMNS])
         return not any(words([cell]) and self._comes_again(at, column) for column, cell in cells)
-
-    def _names_one_of(self, at: int, names: Container[str]) -> bool:
-        found = (column for column, cell in enumerate(self.rows[at]) if name_key(cell) in names)
-        return any(self._is_names(at) or not self._comes_again(at, column) for column in found)
 
     def _subheading(self, at: int) -> str:
         """Whether a row has units where the data has numbers, or is the only one to ask."""
