@@ -123,7 +123,10 @@ class Check:
             return ""
         share = f"{min(self._recall, _NEARLY_ALL):.0%}"
         if self.found_enough:
-            advice = f"It is reasonable to stop: you likely have at least {share} of them."
+            advice = (
+                f"It is reasonable to stop: you likely have at least {share} of them, unless many "
+                "are unlike all that you found."
+            )
         elif self._recall >= ENOUGH_FOUND:
             advice = "Few seem to be left, so now is the time for those 20 rows."
         else:
@@ -131,7 +134,7 @@ class Check:
         left = _range(*self.remaining[self.sought])
         return (
             f"Found {self._found:,} of {_name(self.sought)!r}. Likely still to find: {left}.\n"
-            f"{advice} Sort the output by `chance` to see the likeliest."
+            f"{advice}\nSort the output by `chance` to see the likeliest."
         )
 
     def _class_table(self) -> str:
