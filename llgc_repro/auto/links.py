@@ -107,7 +107,7 @@ class Links:
     def _within_reach(self, scores: Floats, labels: Labels) -> Floats:
         """With no features, only a path of links says anything of a row.
 
-        One that is cut off gets the labels' shares. Beyond the kernels' reach, as on a long chain,
+        One that is cut off gets the mean scores. Beyond the kernels' reach, as on a long chain,
         a row is halfway between those and the label that is the fewest links away.
         """
         hops, _, nearest = csgraph.dijkstra(
@@ -118,7 +118,7 @@ class Links:
             return_predecessors=True,
         )
         far = np.isfinite(hops) & (hops > FARTHEST_HOPS)
-        scores[hops > FARTHEST_HOPS] = labels.one_hot.mean(axis=0)
+        scores[hops > FARTHEST_HOPS] = scores[hops <= FARTHEST_HOPS].mean(axis=0)
         scores[far] = (scores[far] + labels.one_hot[labels.rows.searchsorted(nearest[far])]) / 2
         return scores
 
