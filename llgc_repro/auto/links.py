@@ -45,6 +45,7 @@ COMMUNITIES_ODDS = 0.01
 # The last step
 TRUSTED_SHARES = 0.3, 0.7  # of the variance; over this span it comes into force
 TRUSTED_EVENNESS = 0.7, 0.9  # the effective number of classes among the labels, as a share
+TRUSTED_HOMOPHILY, ASSUMED_PAIRS = (0.3, 0.6), 20
 EXTRA_CONFIDENCE = 0.35
 FARTHEST_HOPS = 10
 POTENTIALS_WEIGHT, POTENTIALS_SPREAD = 0.6, Spread(0.999, 80)
@@ -92,10 +93,12 @@ class Links:
         """The last step. It counts as far as our kernels have large `shares` of the variance.
 
         Self-training would blur a rare class into those around it, so it needs fairly even labels.
+        It also needs linked rows to share their class, which the kernels do not.
         """
         trust = np.interp(sum(shares.values()), TRUSTED_SHARES, (0, 1))
         evenness = np.exp(entr(labels.one_hot.mean(axis=0)).sum()) / labels.class_count
         weight = trust * np.interp(evenness, TRUSTED_EVENNESS, (0, 1))
+        weight *= np.interp(self._homophily(labels), TRUSTED_HOMOPHILY, (0, 1))
         centres = scores.mean(axis=1, keepdims=True)
         found = scores - centres
         if weight:
@@ -103,6 +106,15 @@ class Links:
             found = (1 - weight) * found + weight * found.std() * votes
         found = centres + (1 + trust * EXTRA_CONFIDENCE) * found
         return found if self.has_features else self._within_reach(found, labels)
+
+    def _homophily(self, labels: Labels) -> float:
+        """How far beyond chance linked labels agree. Until several pairs show otherwise, fully."""
+        starts, ends = self.links[labels.rows][:, labels.rows].nonzero()
+        chance = np.square(labels.one_hot.mean(axis=0)).sum()
+        beyond_chance = (labels.classes[starts] == labels.classes[ends]).sum() - chance * len(
+            starts
+        )
+        return (beyond_chance + ASSUMED_PAIRS) / ((1 - chance) * len(starts) + ASSUMED_PAIRS)
 
     def _within_reach(self, scores: Floats, labels: Labels) -> Floats:
         """With no features, only a path of links says anything of a row.

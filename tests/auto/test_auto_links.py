@@ -118,3 +118,10 @@ def test_separate_chains_each_take_their_own_class(size, count):
     chains, classes = sparse.eye_array(size, k=3, format="csr"), np.arange(size) % 3
     fitted = fit(Features((), size), chains + chains.T, count, classes)
     assert fitted.prediction.classes.tolist() == classes.tolist()
+
+
+def test_many_labels_that_disagree_along_the_links_turn_the_self_training_off():
+    fitted = fit(*graph(0.4, degree=30), 400)
+    assert fitted.importances["the links"] > 0.5
+    by_the_kernels = fitted.probabilities_of(np.arange(SIZE)).argmax(axis=1)
+    assert fitted.prediction.classes.tolist() == by_the_kernels.tolist()
