@@ -108,7 +108,7 @@ class _Choice:
         """`stakes` is how much it matters to know each open row."""
         sets, size = self.firsts[self.open_rows], len(self.firsts)
         # A row answers for all its copies.
-        totals, appeal = np.bincount(sets, stakes, size), np.zeros(size)
+        totals, appeal = np.bincount(sets, stakes, size).astype(float), np.zeros(size)
         np.maximum.at(appeal, sets, stakes)
         pool = np.flatnonzero(self.is_fresh & (totals > 0))
         drawn, shares = _draw(totals[pool], CANDIDATES)
@@ -128,7 +128,7 @@ def _first_copies(prepared: "PreparedAuto") -> Integers:
     """For each row, the first that no kernel can tell from it."""
     rows, random = prepared.rows, np.random.default_rng(0)
     parts = [rows.points, rows.levels, *rows.vectors, *rows.factors.values()]
-    prints = sum(part @ random.normal(size=part.shape[1]) for part in parts)
+    prints = np.sum([part @ random.normal(size=part.shape[1]) for part in parts], axis=0)
     order = np.argsort(prints)
     is_start = np.diff(prints[order], prepend=-np.inf) > _ROUND_OFF
     firsts = np.empty_like(order)
