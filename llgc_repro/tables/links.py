@@ -109,7 +109,7 @@ def _from_listing(
         ends = [names.index("source"), names.index("target")]
     others = [at for at in places if at not in ends]
     weighted = [at for at in others if names[at] == "weight"] or [
-        at for at in others if len(others) == 1 and np.isfinite(_numbers(listing.columns[at])).any()
+        at for at in others if len(others) == 1 and np.isfinite(_amounts(listing, at)).any()
     ]
 
     rows = [_rows_named(listing.columns[end], table, id_column) for end in ends]
@@ -164,13 +164,20 @@ def _rows_named(cells: Column, table: Table, id_column: int | None) -> Integers:
 
 
 def _weights(listing: Table, column: int) -> Floats:
-    weights = _numbers(listing.columns[column])
+    weights = _amounts(listing, column)
     for place in np.flatnonzero(~(np.isfinite(weights) & (weights >= 0)))[:1]:
         raise InputError(
             f"{listing.where(place)} has the weight {listing.cells([place])[0][column]!r:.60}. "
             "Give a number, 0 or more."
         )
     return weights
+
+
+def _amounts(listing: Table, column: int) -> Floats:
+    """Between semicolons, a comma is a decimal mark."""
+    cells = listing.columns[column]
+    with_commas = cells.plain_numbers(",") if listing.origin.separator == ";" else None
+    return _numbers(cells) if with_commas is None else with_commas
 
 
 def _numbers(cells: Column) -> Floats:

@@ -226,3 +226,7 @@ def test_pytorch_geometrics_data_is_known_by_its_attributes():
     assert (table.masks["train"] == train.T).all()
     assert table.masks["test"].tolist() == [[False, False, False, True, False]] * 2
     assert not table.masks["validation"].any()
+
+
+def test_weights_with_a_decimal_comma(from_text):
+    assert from_text("from;to;amount\n007;7;0,5\n7;a;2\n")[0][1].tolist() == [0.5, 0, 2, 0, 0]
