@@ -3,9 +3,11 @@
 import os
 import re
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import pyarrow.compute as pc
 from scipy import sparse
 
@@ -32,7 +34,8 @@ def is_graph_data(data: Any) -> bool:
 def as_linked_table(data: Any) -> Table:
     """As `as_table`, but a PyTorch Geometric `Data` too, with its labels, links and masks."""
     if not is_graph_data(data):
-        return as_table(data)
+        has_ids = isinstance(data, pd.DataFrame) and data.index.name is not None
+        return replace(as_table(data), index=as_table(data.index)) if has_ids else as_table(data)
     given = {name: getattr(data, name, None) for name in _OF_DATA}
     arrays = {name: _array(values) for name, values in given.items() if values is not None}
     return table_of_arrays(arrays, size=getattr(data, "num_nodes", None))
@@ -93,6 +96,8 @@ def _from_listing(
     listing: Table, table: Table, id_column: int | None
 ) -> tuple[sparse.csr_array, list[str]]:
     """Two columns of rows, and perhaps one of weights."""
+    if id_column is None and table.index is not None:
+        table, id_column = table.index, 0
     id_column = _flawed_ids(table) if id_column is None else id_column
     header = listing.header
     if listing.path and not any(header) and _starts_with_names(listing, table, id_column):

@@ -46,6 +46,7 @@ class Table:
     matrix: Matrix | None = None  # features that are used as they are, and are not in `columns`
     links: sparse.csr_array | None = None  # a graph of the rows that the file itself held
     masks: dict[str, Flags] | None = None  # "train", "validation", "test": each splits × rows
+    index: "Table | None" = None  # a DataFrame's named index, by which links may name the rows
     label: str | None = None  # where the format settles which column that is
     short_row: str = ""  # the place of the first row that lacks its last cell
     path: Path | None = None
@@ -120,6 +121,7 @@ class Table:
             whole=None,
             matrix=None if self.matrix is None else self.matrix[rows],
             links=None if self.links is None else self.links[rows][:, rows],
+            index=None if self.index is None else self.index.take(rows),
             masks=self.masks and {role: mask[:, rows] for role, mask in self.masks.items()},
         )
 

@@ -230,3 +230,8 @@ def test_pytorch_geometrics_data_is_known_by_its_attributes():
 
 def test_weights_with_a_decimal_comma(from_text):
     assert from_text("from;to;amount\n007;7;0,5\n7;a;2\n")[0][1].tolist() == [0.5, 0, 2, 0, 0]
+
+
+def test_a_frames_named_index_names_its_rows():
+    nodes = as_linked_table(pd.DataFrame({"id": [2, 0, 1], "size": 5}).set_index("id"))
+    assert read_links(nodes, [(0, 1)], None)[0].toarray()[1].tolist() == [0, 0, 1]
