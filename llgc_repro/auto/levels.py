@@ -1,4 +1,4 @@
-"""Each column as a few levels, so that a weighted distance between rows is one sparse product."""
+"""For step 5: each column as a few levels, so that a weighted distance is one sparse product."""
 
 import numpy as np
 from scipy import sparse

@@ -140,12 +140,10 @@ class FittedAuto:
         probabilities[self.regressed] = self.predictor.calibration(self.left_out_scores)
         return probabilities
 
-    def covariance(
-        self, rows: Integers, others: Integers, factors: dict[str, float] | None = None
-    ) -> Floats:
-        """`rows` × `others`, with the kernels as the labels weighed them, times their `factors`."""
-        weights = self.weights.times(factors or {})
-        kernels = Kernels(self.prepared.embedding, self.prepared.graph, self.rows[others], weights)
+    def covariance(self, rows: Integers, others: Integers) -> Floats:
+        """`rows` × `others`, with the kernels as the labels weighed them."""
+        embedding, graph = self.prepared.embedding, self.prepared.graph
+        kernels = Kernels(embedding, graph, self.rows[others], self.weights)
         return kernels.covariance(self.rows[rows])
 
     def suggest(self, count: int, find: int | None = None, skip: RowList = ()) -> Integers:

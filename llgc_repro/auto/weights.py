@@ -90,8 +90,8 @@ def fit_weights(
     def loss(deviations: Floats) -> tuple[float, Floats]:
         value, gradient = likelihood.with_gradient(weights_at(deviations))
         gradient = np.append(-gradient[:count].sum(), gradient)
-        value = deviations @ deviations / 2 - free_columns * value
-        return value / scale, (deviations - free_columns * gradient * widths) / scale
+        total = float(deviations @ deviations) / 2 - free_columns * value
+        return total / scale, (deviations - free_columns * gradient * widths) / scale
 
     best = optimize.minimize(
         loss,

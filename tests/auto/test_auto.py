@@ -16,6 +16,7 @@ from llgc_repro.auto import Auto
 from llgc_repro.experiment.splits import draw_split
 from llgc_repro.methods.base import Labels, Problem
 from llgc_repro.methods.graph_method import GraphMethod
+from llgc_repro.numerics.principal_axes import principal_axes
 from llgc_repro.support.features import Features
 
 
@@ -192,6 +193,11 @@ def test_a_wide_table_of_mixed_units_loses_little(digits):
     units = 10 ** np.random.default_rng(0).uniform(-4, 4, 128)
     mixed = accuracy(prepare(np.c_[pixels, pixels] * units), classes, 30)
     assert mixed > accuracy(prepare(pixels), classes, 30) - 0.02
+
+
+def test_a_very_wide_table_needs_no_matrix_of_columns_by_columns():
+    rows = np.random.default_rng(0).normal(size=(20, 200_000))
+    assert principal_axes(rows, 5)[0].shape == (200_000, 5)
 
 
 def test_weak_clusters_in_many_noisy_columns_are_found():
