@@ -8,7 +8,7 @@ DATASETS := ecoli dermatology diabetes hepatitis ionosphere iris sonar wine
 COMMITTED := paper paper-random ecoli searched tuned oracle controls later-graphs beyond literal sensitivity
 EXPERIMENTS := $(COMMITTED) $(filter-out $(COMMITTED),$(DATASETS))
 
-.PHONY: all-figures $(EXPERIMENTS) test test-models lint verify bench bench-large bench-accuracy
+.PHONY: all-figures $(EXPERIMENTS) test test-models lint verify bench bench-large bench-headline bench-accuracy
 # Runs side by side would spoil each other's timings.
 .NOTPARALLEL:
 
@@ -40,6 +40,9 @@ bench: .venv/with-bench
 
 bench-large: .venv/with-bench
 	$(BIN)/python benchmarks/speed.py --large
+
+bench-headline: .venv/with-bench
+	$(BIN)/python benchmarks/accuracy_textbook.py
 
 bench-accuracy: .venv/with-bench
 	$(BIN)/python benchmarks/accuracy_public.py paper chapelle
