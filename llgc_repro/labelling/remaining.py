@@ -20,14 +20,17 @@ SLOPE, SLOPE_WIDTH = 2.5, 0.7  # its log-normal prior, in log odds for a standar
 # A hunt finds the rows that are like each other, so the rest are poorer than its curve says. These
 # are the mean of that error in log odds, and its spread times the root of the number of labels.
 HUNT_BIAS, HUNT_ERROR = 1.1, 18.0
-HUNT_SKEW = 2.0  # the spread is wider on the poorer side, as finds can run out all at once
+HUNT_SKEW = 2.0  # the spread is wider on the poorer side
+RUN_OUT = 0.08  # the chance that an all-out hunt's finds are about to end, whatever its curve says
 # And it cannot see rows that are like none of its finds. Their number for each find has a gamma
 # prior of this shape and scale: usually none, and over a third once in twenty hunts.
 HIDDEN = 0.25, 0.3
+PRIOR_FINDS = 5  # added to the finds, so that a very few cannot seem to be all
 
 _BINS = np.linspace(-5, 5, 51)
 _MIDPOINTS = np.linspace(-5, 5, 201)  # the ranks at which a curve may pass one half
 _DEVIATIONS = np.linspace(-3, 3, 19)
+_CERTAIN = 1000  # in log odds
 _DRAWS, _SAMPLED_ROWS = 2000, 4000
 
 
@@ -87,8 +90,9 @@ class ChanceCurves:
         selection = 2 * (labelled.mean() - self.ranks.mean())
         noise = random.normal(0, HUNT_ERROR / np.sqrt(labels), (_DRAWS, 1))
         errors = HUNT_BIAS + np.where(noise > 0, HUNT_SKEW * noise, noise)
+        errors[random.random(_DRAWS) < RUN_OUT * selection**2] = _CERTAIN
         self.curves = expit(drawn - selection * errors)
-        finds = (found if selection > 0 else missed).sum()
+        finds = (found if selection > 0 else missed).sum() + PRIOR_FINDS
         self.hidden_shares = selection * finds * random.gamma(*HIDDEN, _DRAWS) / (labels + rows)
 
     def counts(self, total: int, random: np.random.Generator) -> Integers:
