@@ -8,13 +8,11 @@ import numpy as np
 from scipy import sparse
 
 import llgc_repro.auto.recipe as recipe
-import llgc_repro.auto.suggestion as suggestion
 from llgc_repro.auto.embedding import Embedded, Embedding
 from llgc_repro.auto.kernels import Kernels, of_text
 from llgc_repro.auto.links import Links
 from llgc_repro.auto.probabilities import Calibration, Discriminant, soft_labels
 from llgc_repro.auto.regression import Regression
-from llgc_repro.auto.suggestion import RowList
 from llgc_repro.auto.weights import fit_weights, hypotheses, prior_weights
 from llgc_repro.methods.base import Labels, Prediction, Prepared, refuse_new_rows
 from llgc_repro.numerics.samples import sample_rows
@@ -51,9 +49,6 @@ class PreparedAuto(Prepared):
         weights = prior_weights(self.embedding, self.hypotheses)
         kernels = Kernels(self.embedding, self.graph, self.rows[others], weights)
         return kernels.covariance(self.rows[rows])
-
-    def suggest(self, count: int, labelled: RowList, skip: RowList = ()) -> Integers:
-        return suggestion.before_classes(self, count, labelled, skip)
 
 
 @dataclass(frozen=True, eq=False)
@@ -145,9 +140,6 @@ class FittedAuto:
         embedding, graph = self.prepared.embedding, self.prepared.graph
         kernels = Kernels(embedding, graph, self.rows[others], self.weights)
         return kernels.covariance(self.rows[rows])
-
-    def suggest(self, count: int, find: int | None = None, skip: RowList = ()) -> Integers:
-        return suggestion.given_classes(self, count, find, skip)
 
     @property
     def importances(self) -> dict[str, float]:

@@ -5,19 +5,16 @@ Covariances are in multiples of the noise's variance.
 
 from collections.abc import Iterator, Sequence
 from itertools import islice
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 import llgc_repro.auto.recipe as recipe
 from llgc_repro.auto.kernels import Kernels, Weights
+from llgc_repro.auto.prepared import FittedAuto, PreparedAuto
 from llgc_repro.auto.weights import prior_weights
 from llgc_repro.numerics.direct import inverse, inverse_root
 from llgc_repro.numerics.samples import sample_rows
 from llgc_repro.support.arrays import DECIMALS_COMPARED, Flags, Floats, Integers, first_largest
-
-if TYPE_CHECKING:
-    from llgc_repro.auto.prepared import FittedAuto, PreparedAuto
 
 DOUBTED_ROWS = 5000
 CANDIDATES = 600
@@ -31,14 +28,16 @@ RowList = Integers | Sequence[int]
 
 
 def before_classes(
-    prepared: "PreparedAuto", count: int, labelled: RowList, skip: RowList
+    prepared: PreparedAuto, count: int, labelled: RowList, skip: RowList = ()
 ) -> Integers:
     """Up to `count` rows, the most worth labelling first, whatever the classes may be."""
     choice = _Choice(prepared, labelled, skip)
     return choice.most_informative(prepared, count, np.ones(len(choice.open_rows)))
 
 
-def given_classes(fitted: "FittedAuto", count: int, find: int | None, skip: RowList) -> Integers:
+def given_classes(
+    fitted: FittedAuto, count: int, find: int | None = None, skip: RowList = ()
+) -> Integers:
     """The rows most worth labelling, given the classes so far; or likeliest to be `find`."""
     choice = _Choice(fitted.prepared, fitted.labels.rows, skip)
     rows = choice.open_rows
@@ -55,7 +54,7 @@ def given_classes(fitted: "FittedAuto", count: int, find: int | None, skip: RowL
 class HuntScores:
     """Gaussian-process regression of each class against the rest, with a prior mean of zero."""
 
-    def __init__(self, fitted: "FittedAuto") -> None:
+    def __init__(self, fitted: FittedAuto) -> None:
         self.fitted, prepared = fitted, fitted.prepared
         basis = prepared.rows[fitted.labels.rows[fitted.basis]]
         self.kernels = Kernels(prepared.embedding, prepared.graph, basis, _hunt_weights(fitted))
@@ -79,7 +78,7 @@ class HuntScores:
         return scores[places]
 
 
-def _hunt_weights(fitted: "FittedAuto") -> Weights:
+def _hunt_weights(fitted: FittedAuto) -> Weights:
     """Half as the labels weighed the kernels: a few finds that are alike must not turn one off."""
     prior = prior_weights(fitted.prepared.embedding, fitted.prepared.hypotheses).variances
     learnt = fitted.weights.variances
@@ -91,7 +90,7 @@ def _hunt_weights(fitted: "FittedAuto") -> Weights:
 class _Choice:
     """The rows that may be offered: of a set of copies only the first, while others are left."""
 
-    def __init__(self, prepared: "PreparedAuto", labelled: RowList, skip: RowList) -> None:
+    def __init__(self, prepared: PreparedAuto, labelled: RowList, skip: RowList) -> None:
         self.labelled, self.firsts = np.asarray(labelled, dtype=int), _first_copies(prepared)
         is_open = np.ones(len(self.firsts), dtype=bool)
         is_open[np.append(labelled, skip).astype(int)] = False
@@ -103,7 +102,7 @@ class _Choice:
         return rows[np.argsort(~self.is_fresh[rows], kind="stable")]
 
     def most_informative(
-        self, model: "PreparedAuto | FittedAuto", count: int, stakes: Floats
+        self, model: PreparedAuto | FittedAuto, count: int, stakes: Floats
     ) -> Integers:
         """`stakes` is how much it matters to know each open row."""
         sets, size = self.firsts[self.open_rows], len(self.firsts)
@@ -124,7 +123,7 @@ class _Choice:
         return np.append(best, self.copies_last(rest))[:count]
 
 
-def _first_copies(prepared: "PreparedAuto") -> Integers:
+def _first_copies(prepared: PreparedAuto) -> Integers:
     """For each row, the first that no kernel can tell from it."""
     rows, random = prepared.rows, np.random.default_rng(0)
     parts = [rows.points, rows.levels, *rows.vectors, *rows.factors.values()]

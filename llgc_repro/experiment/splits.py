@@ -131,8 +131,10 @@ def suggested_splits(
     seed: int,
 ) -> list[Split]:
     """One random row, so that repeats differ, and then the rows that `suggest` would list."""
+    from llgc_repro.auto.suggestion import before_classes  # the paper's run needs none of `auto`
+
     first, skip = _first_row(is_unknown, repeat, seed), np.flatnonzero(is_unknown)
-    rows = np.append(first, prepared.suggest(max(counts) - 1, first, skip)).astype(int)
+    rows = np.append(first, before_classes(prepared, max(counts) - 1, first, skip)).astype(int)
     return [Split("suggested", count, repeat, np.sort(rows[:count])) for count in counts]
 
 
@@ -163,12 +165,14 @@ def active_rows(
 ) -> Integers:
     """`first`, and then rounds of suggestions, each of which sees the classes asked for so far."""
     rows = first
+    from llgc_repro.auto.suggestion import before_classes, given_classes
+
     while len(rows) < count:
         labels, wanted = Labels.of(rows, ask(rows)), ROUND - len(rows) % ROUND
         if labels.class_count > 1:
-            more = prepared.fit(labels).suggest(wanted, skip=skip)
+            more = given_classes(prepared.fit(labels), wanted, skip=skip)
         else:
-            more = prepared.suggest(wanted, rows, skip)
+            more = before_classes(prepared, wanted, rows, skip)
         if not len(more):
             break
         rows = np.append(rows, more)

@@ -12,6 +12,7 @@ import pandas as pd
 
 from llgc_repro.auto import Auto
 from llgc_repro.auto.prepared import FittedAuto, PreparedAuto
+from llgc_repro.auto.suggestion import before_classes, given_classes
 from llgc_repro.labelling.assembly import assemble
 from llgc_repro.labelling.checking import Check, check
 from llgc_repro.labelling.inputs import Inputs, known_class
@@ -145,8 +146,8 @@ class Labeller:
             self._hunted = names[wanted]
         with stage("Choosing rows"):
             if len(names) > 1 or wanted is not None:
-                return self._places[self._auto_fit().suggest(count, find=wanted, skip=barred)]
-            return self._places[self._auto.suggest(count, labels.rows, skip=barred)]
+                return self._places[given_classes(self._auto_fit(), count, wanted, barred)]
+            return self._places[before_classes(self._auto, count, labels.rows, skip=barred)]
 
     def add(self, rows: Positions, classes: Any) -> None:
         """Give each row its class, in place of any that it had. None takes a label away."""

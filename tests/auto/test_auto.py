@@ -13,6 +13,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import scale
 
 from llgc_repro.auto import Auto
+from llgc_repro.auto.suggestion import before_classes
 from llgc_repro.experiment.splits import draw_split
 from llgc_repro.methods.base import Labels, Problem
 from llgc_repro.methods.graph_method import GraphMethod
@@ -162,7 +163,7 @@ def test_round_off_changes_no_class_or_suggestion_where_distances_tie(table, mon
     def answers():
         prepared = prepare(features)
         classes = solve(prepared, [0, 11, 132, 143], [0, 1, 1, 0])[0]
-        return classes.tolist(), prepared.suggest(10, []).tolist()
+        return classes.tolist(), before_classes(prepared, 10, []).tolist()
 
     def eigh_of_another_blas(matrix, eigh=np.linalg.eigh):
         return eigh(matrix * (1 + 1e-15 * random.normal(size=matrix.shape)))

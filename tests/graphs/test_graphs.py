@@ -144,7 +144,7 @@ def test_any_kind_of_table_and_spelling_is_accepted(convert):
         (ROWS, "rbf", {"width": 1e-300}, "width: .* every weight between them is zero"),
         (ROWS * 255, "nnk", {"sigma": 0.1}, "sigma: .* every weight between them is zero"),
         (ROWS, "epsilon", {"epsilon": 1e-3}, "epsilon: .* empty"),
-        (np.zeros((2_000_000, 1)), "rbf", {}, r"128,000.0 GB.*`knn`"),
+        (np.zeros((2_000_000, 1)), "rbf", {}, r"160,000.0 GB.*`knn`"),
         (np.zeros((2_000_000, 1)), "knn", {"k": 1_000_000}, "Lower `k`"),
         (np.arange(400_000)[:, None], "epsilon", {"epsilon": 1e9}, "Lower `epsilon`"),
     ],
