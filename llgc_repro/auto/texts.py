@@ -36,7 +36,7 @@ class Cosines:
     def __call__(self, vectors: Matrix) -> Floats:
         cosines = dense(vectors[:, self.common]) @ self.dense
         if self.rare is not None:
-            cosines += (vectors @ self.rare).toarray()
+            cosines += dense(vectors @ self.rare)
         cosines -= self.shifts
         cosines -= (vectors @ self.mean)[:, None]
         cosines /= self.lengths
@@ -102,7 +102,8 @@ def raw_rows(features: Features) -> ColumnGroup:
     """Each row's numbers, unscaled, as one more text."""
     blocks = _numbers(features)
     whole = sparse.hstack(blocks) if any(map(sparse.issparse, blocks)) else np.hstack(blocks)
-    return ColumnGroup("", "text", unit_rows(sparse.csr_array(whole)))
+    is_full = isinstance(whole, np.ndarray) and 2 * np.count_nonzero(whole) > whole.size
+    return ColumnGroup("", "text", unit_rows(whole if is_full else sparse.csr_array(whole)))
 
 
 def is_like_text(sample: Features) -> bool:

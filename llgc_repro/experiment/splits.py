@@ -164,9 +164,9 @@ def active_rows(
     count: int,
 ) -> Integers:
     """`first`, and then rounds of suggestions, each of which sees the classes asked for so far."""
-    rows = first
     from llgc_repro.auto.suggestion import before_classes, given_classes
 
+    rows = first
     while len(rows) < count:
         labels, wanted = Labels.of(rows, ask(rows)), ROUND - len(rows) % ROUND
         if labels.class_count > 1:

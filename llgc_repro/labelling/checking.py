@@ -17,6 +17,7 @@ from llgc_repro.numerics.samples import sample_rows
 from llgc_repro.support.arrays import Floats, Integers
 from llgc_repro.support.features import ColumnGroup, Features
 from llgc_repro.support.progress import stage
+from llgc_repro.support.threads import without_blas_threads
 
 # Each label is left out in turn if that means solving for no more scores than this in all.
 _SCORES_FOR_FOLDS = 1_000_000
@@ -48,6 +49,7 @@ class _Tally:
         return _ratio(self.right.sum(), self.actual.sum())
 
 
+@without_blas_threads()
 def check(
     inputs: Inputs, result: Result, prepared: Prepared, auto: FittedAuto, find: int | None = None
 ) -> Check:

@@ -113,7 +113,8 @@ def _optimise(programme: Programme, row: int, basis: Basis, fresh: int, space: F
     for i in range(columns):
         basis.atoms[i], basis.exact[i] = size + i, atoms[row, i]
         basis.values[i] = atoms[row, i] + programme.nudge[i]
-    tableau, outside = space[:0].reshape(height, 0), np.empty(0, np.intp)
+    tableau = space[:0].reshape(height, 0)
+    outside: Integers = np.empty(0, np.intp)
     duals, phase = np.empty(columns), 0
     for _ in range(MOST_ROUNDS):
         costs = programme.costs[phase % 2]
