@@ -5,6 +5,7 @@ labels give that curve a posterior, and each curve gives a count. Their order pl
 """
 
 from collections.abc import Iterator
+from functools import cache
 from itertools import islice
 
 import numpy as np
@@ -79,12 +80,10 @@ class ChanceCurves:
         labelled, self.ranks = np.split(below / (labels + rows), [labels])
         found, missed = _binned(labelled[has_class]), _binned(labelled[~has_class])
 
-        deviations, midpoints = (each.ravel() for each in np.meshgrid(_DEVIATIONS, _MIDPOINTS))
-        slopes = SLOPE * np.exp(SLOPE_WIDTH * deviations)
-        log_odds = slopes[:, None] * (_BINS - midpoints[:, None])
-        log_likelihoods = log_expit(log_odds) @ found + log_expit(-log_odds) @ missed
+        log_prior, log_odds, log_chances = _grid()
+        log_likelihoods = log_chances @ (found + missed) - log_odds @ missed
         random = np.random.default_rng(0)
-        drawn = random.choice(log_odds, _DRAWS, p=softmax(log_likelihoods - deviations**2 / 2))
+        drawn = random.choice(log_odds, _DRAWS, p=softmax(log_likelihoods + log_prior))
 
         # Somers' D: 0 if the labelled rows score like the others, and ±1 if all are above or below.
         selection = 2 * (labelled.mean() - self.ranks.mean())
@@ -102,6 +101,15 @@ class ChanceCurves:
 
     def chances(self) -> Floats:
         return np.interp(ndtri(self.ranks), _BINS, self.curves.mean(axis=0))
+
+
+@cache
+def _grid() -> tuple[Floats, Floats, Floats]:
+    """Each curve's log prior, and its log odds and log chance in each of `_BINS`."""
+    deviations, midpoints = (each.ravel() for each in np.meshgrid(_DEVIATIONS, _MIDPOINTS))
+    slopes = SLOPE * np.exp(SLOPE_WIDTH * deviations)
+    log_odds = slopes[:, None] * (_BINS - midpoints[:, None])
+    return -(deviations**2) / 2, log_odds, log_expit(log_odds)
 
 
 def _count_below(values: Floats, limits: Floats) -> Floats:
