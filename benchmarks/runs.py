@@ -70,7 +70,7 @@ def first_run():
     later, later_accuracy = run("ecoli", *caches, repeats=2)
     quality = f"accuracy {accuracy:.1%} / {later_accuracy:.1%}; {times_as_long(first, later)}"
     job = "The first `run ecoli` after installing"
-    print_row(job, "A later one", first, later, "0.4×", quality)
+    print_row(job, "A later one", first, later, "", quality)
 
 
 def start_up():
