@@ -13,7 +13,7 @@ from llgc_repro.auto.kernels import Kernels, Weights
 from llgc_repro.auto.prepared import FittedAuto, PreparedAuto
 from llgc_repro.auto.weights import prior_weights
 from llgc_repro.numerics.direct import inverse, inverse_root
-from llgc_repro.numerics.samples import sample_rows
+from llgc_repro.numerics.samples import first_equals, sample_rows
 from llgc_repro.support.arrays import DECIMALS_COMPARED, Flags, Floats, Integers, first_largest
 
 DOUBTED_ROWS = 5000
@@ -128,11 +128,7 @@ def _first_copies(prepared: PreparedAuto) -> Integers:
     rows, random = prepared.rows, np.random.default_rng(0)
     parts = [rows.points, rows.levels, *rows.vectors, *rows.factors.values()]
     prints = np.sum([part @ random.normal(size=part.shape[1]) for part in parts], axis=0)
-    order = np.argsort(prints)
-    is_start = np.diff(prints[order], prepend=-np.inf) > _ROUND_OFF
-    firsts = np.empty_like(order)
-    firsts[order] = np.minimum.reduceat(order, np.flatnonzero(is_start))[is_start.cumsum() - 1]
-    return firsts
+    return first_equals(prints, _ROUND_OFF)
 
 
 def _by_variance_removed(covariance: Floats, stakes: Floats, appeal: Floats) -> Iterator[int]:

@@ -35,6 +35,13 @@ def sample_rows(size: int, most: int) -> Integers:
 def distinct_points(points: Floats) -> Integers:
     """The first of each set of computed points, of a size near 1, that only round-off parts."""
     prints = points @ np.random.default_rng(0).normal(size=points.shape[1])
-    order = np.argsort(prints)
-    starts = np.flatnonzero(np.diff(prints[order], prepend=-np.inf) > _ROUND_OFF)
-    return np.sort(np.minimum.reduceat(order, starts))
+    return np.unique(first_equals(prints, _ROUND_OFF))
+
+
+def first_equals(values: Floats, round_off: float) -> Integers:
+    """For each value, the place of the first from which only `round_off` parts it."""
+    order = np.argsort(values)
+    is_start = np.diff(values[order], prepend=-np.inf) > round_off
+    firsts = np.empty_like(order)
+    firsts[order] = np.minimum.reduceat(order, np.flatnonzero(is_start))[is_start.cumsum() - 1]
+    return firsts
