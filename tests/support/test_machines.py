@@ -13,7 +13,7 @@ from pathlib import Path
 
 import pytest
 
-from llgc_repro.support import compiled, memory, progress, threads
+from llgc_repro.support import compiled, limits, progress, threads
 from llgc_repro.support.errors import InputError
 from llgc_repro.support.files import atomic
 from llgc_repro.support.limits import require_memory
@@ -35,9 +35,9 @@ V2 = {"memory.max": GB, "memory.current": GB // 2}
     ],
 )
 def test_a_cgroups_limit_is_respected(membership, groups, tmp_path, monkeypatch):
-    monkeypatch.setattr(memory, "CGROUPS", tmp_path)
-    monkeypatch.setattr(memory, "MEMBERSHIPS", tmp_path / "cgroup")
-    memory.MEMBERSHIPS.write_text(membership)
+    monkeypatch.setattr(limits, "CGROUPS", tmp_path)
+    monkeypatch.setattr(limits, "MEMBERSHIPS", tmp_path / "cgroup")
+    limits.MEMBERSHIPS.write_text(membership)
     for group, files in groups.items():
         (tmp_path / group).mkdir(parents=True, exist_ok=True)
         for name, value in (files | {"memory.stat": f"anon 5\ninactive_file {GB // 10}"}).items():
