@@ -6,9 +6,10 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Context, Option
+from typer import Context, Option, Typer
 
 from llgc_repro.cli import reading
+from llgc_repro.cli.suggest import suggest
 from llgc_repro.cli.terminal import plain_errors, progress_bars, say_wrapped
 from llgc_repro.support.errors import InputError, at
 
@@ -16,6 +17,11 @@ if TYPE_CHECKING:
     from llgc_repro.methods.base import Method
 
 _STREAM = Path("-")
+
+
+def add_commands(app: Typer) -> None:
+    app.command()(label)
+    app.command()(suggest)
 
 
 def label(
