@@ -19,7 +19,7 @@ GRAPHS: Registry[Graph] = Registry(
         "lle": "graphs.lle:LleGraph",
     }
 )
-GIVEN_GRAPHS: Registry[Graph] = Registry({"links": "graphs.given_weights:LinksGraph"})
+GIVEN_GRAPHS: Registry[Graph] = Registry({"links": "graphs.base:LinksGraph"})
 # The paper's four, built a row at a time to be timed.
 LITERAL_GRAPHS: Registry[Graph] = Registry(
     {

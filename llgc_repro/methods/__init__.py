@@ -19,7 +19,7 @@ METHODS: Registry[Method] = Registry(
         "1nn": "methods.controls:NearestLabel",
         "logistic": "methods.scikit:Logistic",
         "kmeans-vote": "methods.controls:KMeansVote",
-        "correct-and-smooth": "methods.correct_and_smooth:CorrectAndSmooth",
+        "correct-and-smooth": "methods.scikit:CorrectAndSmooth",
     }
 )
 NAMING_KEYS = ("method", "graph", "classifier")

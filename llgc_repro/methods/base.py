@@ -4,14 +4,14 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
+from pathlib import Path
 from typing import Any, ClassVar, Protocol, Self
 
 import numpy as np
 from scipy import sparse
 from scipy.sparse import csgraph
 
-from llgc_repro.graphs.base import Graph
-from llgc_repro.graphs.given_weights import LinksGraph
+from llgc_repro.graphs.base import Graph, LinksGraph
 from llgc_repro.numerics.neighbours import nearest_among
 from llgc_repro.numerics.scaling import Scaler
 from llgc_repro.support.arrays import Flags, Floats, Integers, Matrix, dense
@@ -74,6 +74,14 @@ class Prediction:
     def votes(self) -> Floats:
         """What each row passes on to new rows near it: nothing, if it has no class."""
         return self.probabilities * (self.classes != ABSTAIN)[:, None]
+
+
+def balancing_weights(probabilities: Floats) -> Floats:
+    """A weight for each class, to multiply its probabilities by before the largest is taken.
+
+    Dividing by each class's share of the rows gives the best expected mean recall.
+    """
+    return 1 / np.maximum(probabilities.mean(axis=0), np.finfo(np.float32).tiny)
 
 
 @dataclass(frozen=True, eq=False)
@@ -243,6 +251,10 @@ class Method(Settings):
             raise InputError(_NO_LINKS)
         if self.needs_features and not has_features:
             raise InputError("it needs features, and the table has none. Use `auto` or `links`.")
+
+    def loaded(self, folder: Path) -> Self:
+        """This method with any user's code that it names imported, from `folder` if it is there."""
+        return self
 
     def check_size(self, rows: int, columns: int) -> None:
         """Raise `InputError` if the method cannot handle a table this size."""

@@ -1,14 +1,14 @@
 """A graph with a propagation on it, and the rule for the rows that it leaves without a score."""
 
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any, Literal, Self, TypeGuard
 
 import numpy as np
 from pydantic import Field
 
 from llgc_repro.graphs import GIVEN_GRAPHS, GRAPHS, LITERAL_GRAPHS
-from llgc_repro.graphs.base import Graph
-from llgc_repro.graphs.given_weights import LinksGraph
+from llgc_repro.graphs.base import Graph, LinksGraph
 from llgc_repro.methods.base import (
     ABSTAIN,
     Fitted,
@@ -20,8 +20,8 @@ from llgc_repro.methods.base import (
     Prepared,
     Problem,
 )
+from llgc_repro.methods.graphlearning import GraphLearningSolver
 from llgc_repro.methods.imported import Imported, ImportedGraph, ImportedPropagation
-from llgc_repro.methods.imported_solvers import GraphLearningSolver
 from llgc_repro.methods.user_code import names_code
 from llgc_repro.numerics.neighbours import nearest_among
 from llgc_repro.numerics.structure import components, hops_from, reached_from
@@ -77,7 +77,9 @@ class GraphMethod(WithUnreachedRows):
             kind = _kind_named("graph", graph_name, NAMED_GRAPHS)
             of_graph, rest = split_keys(rest, kind.model_fields)
             if not names_code(propagation_name):
-                _refuse_others_keys(rest, propagation_name)
+                of_others = {key for each in PROPAGATIONS.values() for key in each.model_fields}
+                for key in split_keys(rest, of_others)[0]:
+                    raise InputError(f"{propagation_name} has no '{key}'. Remove it.")
                 known_keys(rest, [*kind.model_fields, *propagation_keys, "propagation", *_OWN_KEYS])
             graph = kind.parse(of_graph)
         propagation = _parse_propagation(propagation_name, of_propagation | rest)
@@ -85,47 +87,43 @@ class GraphMethod(WithUnreachedRows):
             own.setdefault("unreached", "abstain")
         return cls.parse(own | {"graph": graph, "propagation": propagation})
 
-    def with_arguments_dealt(self) -> Self:
-        """Move to a user's propagation the arguments that it names and their graph does not.
-
-        Unlike parsing, this imports both.
-        """
+    def loaded(self, folder: Path) -> Self:
+        """A user's propagation now gets the arguments that it names and their graph does not."""
         graph, propagation = self.graph, self.propagation
-        if not isinstance(graph, ImportedGraph):
-            return self
-        spare = {key: value for key, value in graph.params.items() if not graph.names_argument(key)}
-        if not isinstance(propagation, ImportedPropagation):
-            if not graph.takes_any_argument:
-                _refuse_others_keys(spare, self._propagation_name)
-            return self
-        moved = {key: value for key, value in spare.items() if propagation.names_argument(key)}
-        kept = {key: value for key, value in graph.params.items() if key not in moved}
-        parts = {
-            "graph": graph.model_copy(update={"params": kept}),
-            "propagation": propagation.model_copy(update={"params": propagation.params | moved}),
-        }
-        return self.model_copy(update=parts)
+        arguments, spare = {}, []
+        if isinstance(graph, Imported):
+            graph, arguments = graph.imported_from(folder), dict(graph.params)
+            spare = [key for key in arguments if key not in graph.parameters]
+        if isinstance(propagation, Imported):
+            propagation = propagation.imported_from(folder)
+            moved = {key: arguments.pop(key) for key in spare if key in propagation.parameters}
+            propagation = propagation.with_arguments(propagation.params | moved)
+        if isinstance(graph, Imported):
+            graph = graph.with_arguments(arguments)
+        return self.model_copy(update={"graph": graph, "propagation": propagation})
+
+    def with_arguments_dealt(self) -> Self:
+        return self.loaded(Path.cwd())
 
     def as_entry(self) -> dict[str, Any]:
         of_propagation = self.propagation.model_dump(mode="json")
         if "params" in of_propagation:
             of_propagation["propagation_params"] = of_propagation.pop("params")
         return {
-            "graph": self._graph_name,
+            "graph": _name(self.graph),
             **self.graph.model_dump(mode="json"),
-            "propagation": self._propagation_name,
+            "propagation": _name(self.propagation),
             **of_propagation,
             **super().as_entry(),
         }
 
     @property
     def short_name(self) -> str:
-        graph, propagation = self._graph_name, self._propagation_name
-        if isinstance(self.graph, Imported):
-            graph = self.graph.short_name
-        if isinstance(self.propagation, Imported):
-            return f"{graph}+{self.propagation.short_name}"
-        return graph if propagation == "llgc" else f"{graph}+{propagation}"
+        graph, propagation = (
+            part.short_name if isinstance(part, Imported) else _name(part)
+            for part in (self.graph, self.propagation)
+        )
+        return graph if _name(self.propagation) == "llgc" else f"{graph}+{propagation}"
 
     @property
     def shared_graph(self) -> Graph:
@@ -143,24 +141,10 @@ class GraphMethod(WithUnreachedRows):
 
     def check_size(self, rows: int, columns: int) -> None:
         self.graph.check_size(rows, columns)
-        if isinstance(self.propagation, Imported):
-            self.propagation.check_size(rows, columns)
 
     def prepare(self, problem: Problem) -> Prepared:
         weights = problem.weights(self.graph)
         return OnGraph(problem, weights, self.propagation, self.class_mass, self.unreached)
-
-    @property
-    def _graph_name(self) -> str:
-        if isinstance(self.graph, Imported):
-            return self.graph.target
-        return str(NAMED_GRAPHS.name_of(self.graph))
-
-    @property
-    def _propagation_name(self) -> str:
-        if isinstance(self.propagation, Imported):
-            return self.propagation.target
-        return str(PROPAGATIONS.name_of(self.propagation))
 
 
 class OnGraph(OnFeatures):
@@ -234,7 +218,7 @@ class GivenTrueShares(Prepared):
 
 
 def _uses_features(propagation: Propagation) -> TypeGuard[ImportedPropagation]:
-    return isinstance(propagation, ImportedPropagation) and "features" in propagation.inputs
+    return isinstance(propagation, ImportedPropagation) and propagation.uses_features
 
 
 def takes_true_shares(method: Method) -> bool:
@@ -259,6 +243,13 @@ def own_arguments(entry: Mapping[str, Any]) -> list[str]:
     return list(split_keys(rest, {key for kind in kinds for key in kind.model_fields})[1])
 
 
+def _name(part: Graph | Propagation) -> str:
+    """What a config calls it."""
+    if isinstance(part, Imported):
+        return part.target
+    return str(NAMED_GRAPHS.name_of(part) or PROPAGATIONS.name_of(part))
+
+
 def _kind_named(role: str, name: Any, kinds: Registry[Kind]) -> type[Kind]:
     try:
         return kinds[choose(role, name, kinds)]
@@ -272,11 +263,3 @@ def _parse_propagation(name: Any, settings: dict[str, Any]) -> Propagation:
     if "propagation_params" in settings:
         settings["params"] = settings.pop("propagation_params")
     return ImportedPropagation.from_entry(name, settings)
-
-
-def _refuse_others_keys(spare: Mapping[str, Any], propagation: str) -> None:
-    for other, kind in PROPAGATIONS.items():
-        for key in split_keys(spare, kind.model_fields)[0]:
-            raise InputError(
-                f"{propagation} has no '{key}': that is a setting of {other}. Remove it."
-            )

@@ -1,38 +1,39 @@
-"""Users' own graphs, propagations and classifiers. Parsing one imports nothing."""
+"""Users' own graphs, propagations and classifiers. Parsing one imports nothing; `loaded` does."""
 
 import json
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from copy import deepcopy
 from inspect import signature
 from pathlib import Path
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
+import numpy as np
 from pydantic import Field, JsonValue
+from scipy import sparse
 
-from llgc_repro.graphs.base import Graph
-from llgc_repro.graphs.given_weights import checked_weights
+from llgc_repro.graphs.base import Graph, checked_weights
 from llgc_repro.methods.base import Method, Prepared, Problem
-from llgc_repro.methods.imported_solvers import FunctionSolver, GraphLearningSolver
+from llgc_repro.methods.graphlearning import NEED_CLASS_SHARES, GraphLearningSolver, not_finite
 from llgc_repro.methods.user_code import import_name, load, look_in, names_code, running, top_module
 from llgc_repro.numerics.matrices import checked_matrix
+from llgc_repro.numerics.structure import components, reached_from
 from llgc_repro.propagation import PreparedPropagation, Propagation
-from llgc_repro.support.arrays import Floats, Matrix
+from llgc_repro.support.arrays import Floats, Integers, Matrix
 from llgc_repro.support.errors import InputError, unknown, warn
 from llgc_repro.support.settings import Settings, split_keys
 
-Part = TypeVar("Part", bound=Settings)
-
-# GraphLearning's solvers that cannot run without the size of each class.
-_NEED_CLASS_SHARES = ("poisson_mbo", "volume_mbo")
-_RETURN_WEIGHTS = "It must return one matrix, with a weight for each pair of rows."
 _LIBRARIES = {"sklearn": "scikit-learn", "graphlearning": "graphlearning"}
 
 
 class Imported(Settings):
+    """A function or a class that a config names, and the keyword arguments for it."""
+
     target: str = Field(exclude=True)
-    # The function or class itself, if it was passed from Python and so needs no import.
-    given: Any = Field(None, exclude=True)
+    # The package whose version says what this code does. For a user's own, there is none.
+    library: str | None = Field(None, exclude=True)
+    # The code itself, once it is loaded. So it can be sent to a machine that could not import it.
+    held: Any = Field(None, exclude=True)
     params: dict[str, JsonValue] = Field({}, description="Keyword arguments; lists stay lists")
 
     @classmethod
@@ -40,93 +41,87 @@ class Imported(Settings):
         """Any key of `entry` that is not one of ours is a keyword argument."""
         if not names_code(target):
             raise InputError(f"{target!r} is not importable. Write it like sklearn.svm:SVC.")
-        ours, arguments = split_keys(entry, cls.model_fields.keys() - {"target", "given"})
-        code = {"target": import_name(target), "given": target if callable(target) else None}
-        parsed = cls.parse(ours | code)
-        return cls.parse(ours | code | {"params": parsed.params | arguments})
+        keys = [key for key, field in cls.model_fields.items() if not field.exclude]
+        ours, arguments = split_keys(entry, keys)
+        if callable(target):
+            ours |= {"target": import_name(target), "held": target}
+        else:
+            ours |= {"target": target, "library": _LIBRARIES.get(top_module(target))}
+        return cls.parse(ours | {"params": cls.parse(ours).params | arguments})
 
     def __hash__(self) -> int:
         return hash((self.target, json.dumps(self.params, sort_keys=True)))
 
     @property
-    def inputs(self) -> tuple[str, ...]:
-        """What it is called with, besides the config's keyword arguments."""
-        return ()
-
-    def arguments(self, inputs: Mapping[str, Any]) -> tuple[list[Any], dict[str, Any]]:
-        """Inputs go by position. Where the features are among several, all it names go by name."""
-        named = [key for key in self.inputs if self.names_argument(key)]
-        if "features" not in self.inputs[1:]:
-            named = []
-        by_position = [inputs[key] for key in self.inputs if key not in named]
-        return by_position, {key: inputs[key] for key in named} | self.params
-
-    @property
     def code(self) -> Any:
-        return load(self.target) if self.given is None else self.given
+        return load(self.target) if self.held is None else self.held
 
     @property
     def short_name(self) -> str:
         return re.split("[.:]", self.target)[-1]
 
     @property
-    def library(self) -> str | None:
-        """The package whose version says what this code does. For a user's own, there is none."""
-        return _LIBRARIES.get(top_module(self.target)) if self.given is None else None
-
-    def names_argument(self, key: str) -> bool:
-        return key in signature(self.code).parameters
+    def parameters(self) -> list[str]:
+        return list(signature(self.code).parameters)
 
     @property
-    def takes_any_argument(self) -> bool:
-        parameters = signature(self.code).parameters.values()
-        return any(each.kind == each.VAR_KEYWORD for each in parameters)
+    def inputs(self) -> tuple[list[str], list[str]]:
+        """What it is called with, besides `params`: by position, and by name."""
+        return [], []
 
-    def check_size(self, rows: int, columns: int) -> None:
-        """Nothing is known of its memory, but arguments that do not fit can be refused in time."""
-        form = signature(self.code)
-        by_position, by_name = self.arguments(dict.fromkeys(self.inputs))
+    def call(self, **inputs: Any) -> Any:
+        """It gets copies, since other splits and methods share the inputs."""
+        by_position, by_name = self.inputs
+        named = {key: deepcopy(inputs[key]) for key in by_name}
+        with running(self.target):
+            return self.code(
+                *(deepcopy(inputs[key]) for key in by_position), **named, **self.params
+            )
+
+    def imported_from(self, folder: Path) -> Self:
+        """A copy that holds its code, which may be in `folder` or the working folder."""
+        if self.held is None:
+            look_in(folder, top_module(self.target))
+        return self.model_copy(update={"held": self.code})
+
+    def with_arguments(self, params: dict[str, JsonValue]) -> Self:
+        """A copy with these `params`, which are refused now if the code could not take them."""
+        form, (by_position, by_name) = signature(self.code), self.inputs
         try:
-            form.bind(*by_position, **by_name)
+            form.bind(*by_position, **dict.fromkeys([*by_name, *params]))
         except TypeError as error:
-            strangers = [key for key in self.params if key not in form.parameters]
-            if strangers and not self.takes_any_argument:
-                keywords = list(form.parameters)[len(self.inputs) :]
-                raise InputError(
-                    f"{self.target}: {unknown('argument', strangers[0], keywords)}"
-                ) from None
-            call = ", ".join([*self.inputs, *(f"{key}=..." for key in self.params)])
+            takes_any = any(each.kind == each.VAR_KEYWORD for each in form.parameters.values())
+            if not takes_any and (strangers := params.keys() - form.parameters.keys()):
+                cause = unknown("argument", min(strangers), self.parameters[len(by_position) :])
+                raise InputError(f"{self.target}: {cause}") from None
+            call = ", ".join([*by_position, *(f"{key}=..." for key in [*by_name, *params])])
             raise InputError(
                 f"{self.target} cannot be called as {self.short_name}({call}): {error}. "
                 "Change its arguments, or give the others as keys of its entry."
             ) from None
+        return self.model_copy(update={"params": params})
 
 
 class ImportedGraph(Imported, Graph):
     @property
-    def inputs(self) -> tuple[str, ...]:
-        return ("features",)
+    def inputs(self) -> tuple[list[str], list[str]]:
+        return ["features"], []
 
     def build(self, features: Matrix) -> Matrix:
-        with running(self.target):
-            # A copy, since the other methods share these features.
-            returned = self.code(features.copy(), **self.params)
-        if getattr(returned, "shape", None) is None and not isinstance(returned, list):
-            found = "nothing" if returned is None else f"a {type(returned).__name__}"
-            raise InputError(f"'{self.target}' returned {found}. {_RETURN_WEIGHTS}")
-        returned = checked_matrix(returned, f"the graph from '{self.target}'")
-        if returned.shape != (features.shape[0],) * 2:
+        returned, what = self.call(features=features), f"the graph from '{self.target}'"
+        weights = np.array(returned, object) if isinstance(returned, list) else returned
+        if getattr(weights, "shape", None) != (features.shape[0],) * 2:
             raise InputError(
-                f"'{self.target}' returned the shape {returned.shape} for a table of "
-                f"{features.shape[0]} rows. {_RETURN_WEIGHTS}"
+                f"'{self.target}' returned {_described(weights)}. It must return one matrix, with "
+                f"a weight for each pair of the {features.shape[0]} rows."
             )
-        negative = int((returned < 0).sum() - (returned.diagonal() < 0).sum())
-        if negative:
+        weights = checked_matrix(weights, what)
+        if negative := int((weights < 0).sum() - (weights.diagonal() < 0).sum()):
             warn(
                 f"{negative:,} negative weights from '{self.target}' were clipped to zero. "
                 "To keep them, return their absolute values."
             )
-        return checked_weights(returned, f"the graph from '{self.target}'")
+        return checked_weights(weights, what)
 
 
 class ImportedPropagation(Imported, Propagation):
@@ -146,15 +141,22 @@ class ImportedPropagation(Imported, Propagation):
         return parsed
 
     @property
-    def inputs(self) -> tuple[str, ...]:
+    def inputs(self) -> tuple[list[str], list[str]]:
+        """Weights and labels, unless its first two parameters name others; then what it names."""
         if self.is_graphlearning:
-            return ("weights",)
-        if not self.names_argument("features") or "features" in self.params:
-            return ("weights", "labels")
-        # A function of the labels and the features alone is a rival that ignores the graph.
-        ignores_graph = set(list(signature(self.code).parameters)[:2]) == {"labels", "features"}
-        ignores_graph &= not self.names_argument("weights")
-        return ("labels", "features") if ignores_graph else ("weights", "labels", "features")
+            return ["weights"], []
+        offered, first_two = (
+            {"weights", "labels", "features"} - set(self.params),
+            self.parameters[:2],
+        )
+        by_position = (
+            first_two if len(offered.intersection(first_two)) == 2 else ["weights", "labels"]
+        )
+        return by_position, [key for key in self.parameters[2:] if key in offered - {*by_position}]
+
+    @property
+    def uses_features(self) -> bool:
+        return any("features" in names for names in self.inputs)
 
     @property
     def is_graphlearning(self) -> bool:
@@ -162,7 +164,7 @@ class ImportedPropagation(Imported, Propagation):
 
     @property
     def needs_class_shares(self) -> bool:
-        return self.is_graphlearning and self.target.endswith(_NEED_CLASS_SHARES)
+        return self.is_graphlearning and self.target.endswith(NEED_CLASS_SHARES)
 
     @property
     def short_name(self) -> str:
@@ -173,15 +175,45 @@ class ImportedPropagation(Imported, Propagation):
         if self.is_graphlearning:
             takes_shares = self.class_priors or self.needs_class_shares
             return GraphLearningSolver(self.target, self.code, self.params, weights, takes_shares)
+        return _FunctionSolver(self, weights, features)
 
-        def call(labels: Floats) -> Any:
-            inputs = {"weights": weights, "labels": labels, "features": features}
-            # Copies, since other splits and methods share them.
-            copies = {key: deepcopy(inputs[key]) for key in self.inputs}
-            by_position, by_name = self.arguments(copies)
-            return self.code(*by_position, **by_name)
 
-        return FunctionSolver(self.target, call, weights, uses_features=features is not None)
+class _FunctionSolver:
+    """A user's function on one graph. Its `labels` are rows × classes, one-hot or zero."""
+
+    def __init__(self, function: Imported, weights: Matrix, features: Matrix | None) -> None:
+        self.function, self.weights, self.features = function, weights, features
+        self.components = components(weights)
+
+    def scores(self, rows: Integers, one_hot: Floats) -> Floats:
+        """Its scores, made non-negative. Only features can score a row cut off from every label."""
+        name, labels = self.function.target, np.zeros((len(self.components), one_hot.shape[1]))
+        labels[rows] = one_hot
+        returned = self.function.call(weights=self.weights, labels=labels, features=self.features)
+        with running(name):
+            scores = np.array(returned.toarray() if sparse.issparse(returned) else returned, float)
+        if scores.shape != labels.shape:
+            raise InputError(
+                f"'{name}' returned {_described(returned)}. It must return a score for each row "
+                f"and class, in the shape of its labels: {labels.shape}."
+            )
+        if self.features is None:
+            scores[~reached_from(self.components, rows)] = 0
+        if not np.isfinite(scores).all():
+            raise not_finite(name)
+        # A row with no score gets a class by our rule, for which the code would take credit.
+        classes_reaching = sum(reached_from(self.components, rows[own > 0]) for own in one_hot.T)
+        is_scored = scores[(classes_reaching > 1) & ~labels.any(axis=1)].any(axis=1)
+        if not is_scored.all():
+            if not is_scored.any():
+                raise InputError(
+                    f"'{name}' gave the unlabelled rows only zeros. It must spread the labels."
+                )
+            warn(
+                f"'{name}' gave some connected rows only zeros, so they took the class of the "
+                "label the fewest edges away."
+            )
+        return scores - scores.min(axis=1, keepdims=True, initial=0)
 
 
 class ImportedClassifier(Imported, Method):
@@ -192,28 +224,13 @@ class ImportedClassifier(Imported, Method):
     def as_entry(self) -> dict[str, Any]:
         return {"classifier": self.target} | super().as_entry()
 
+    def loaded(self, folder: Path) -> Self:
+        return self.imported_from(folder).with_arguments(self.params)
+
     def prepare(self, problem: Problem) -> Prepared:
-        # scikit-learn takes a second to import, and most runs need none of it.
-        from sklearn.base import RegressorMixin
+        from llgc_repro.methods.scikit import prepare_classifier  # a second's import, seldom needed
 
-        from llgc_repro.methods.scikit import ScikitClassifier
-
-        with running(self.target):
-            model = self.code(**self.params)
-        if not hasattr(model, "get_params"):
-            raise InputError(
-                f"{self.target} has no `get_params`. Derive it from sklearn.base.BaseEstimator."
-            )
-        if isinstance(model, RegressorMixin):
-            raise InputError(f"{self.target} is a regressor. Name a classifier.")
-        with running(self.target):
-            unset = [key for key, value in model.get_params().items() if value is None]
-            model.set_params(**{key: 0 for key in unset if key.endswith("random_state")})
-        semi_supervised = self.semi_supervised
-        if semi_supervised is None:
-            modules = [base.__module__ for base in type(model).__mro__]
-            semi_supervised = any("semi_supervised" in module for module in modules)
-        return ScikitClassifier(problem, model, semi_supervised=semi_supervised)
+        return prepare_classifier(problem, self.target, self.call(), self.semi_supervised)
 
 
 def imported_parts(method: Method) -> list[Imported]:
@@ -222,17 +239,16 @@ def imported_parts(method: Method) -> list[Imported]:
     return [part for part in parts if isinstance(part, Imported)]
 
 
-def holding_its_code(part: Part) -> Part:
-    """A copy that needs no import of a user's module, and so can be sent to another machine."""
-    inner = {key: holding_its_code(value) for key, value in part if isinstance(value, Imported)}
-    if isinstance(part, Imported) and part.library is None:
-        return part.model_copy(update={"given": part.code})
-    return part.model_copy(update=inner)
+def _described(returned: Any) -> str:
+    if hasattr(returned, "shape"):
+        return f"the shape {tuple(returned.shape)}"
+    return "nothing" if returned is None else f"a {type(returned).__name__}"
 
 
-def find_modules(methods: Iterable[Method], folder: Path) -> None:
-    """Import the code that `methods` name, looking in `folder` and the working folder too."""
-    parts = [part for method in methods for part in imported_parts(method)]
-    for name in sorted({part.target for part in parts if part.given is None}):
-        look_in(folder, top_module(name))
-        load(name)
+def holding_its_code(method: Method) -> Method:
+    return method
+
+
+def find_modules(methods: Any, folder: Path) -> None:
+    for method in methods:
+        method.loaded(folder)

@@ -1,9 +1,10 @@
-"""Expand a config's `methods`, in which any setting may be a list, into the curves of a run."""
+"""Expand a config's `methods`, in which any setting may be a list, into a run's contenders."""
 
 import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import product
+from pathlib import Path
 from typing import Any, Self
 
 from llgc_repro.methods import NAMING_KEYS, as_entry, parse_method
@@ -40,6 +41,9 @@ class Variant:
     def scales(self, of_config: Sequence[str]) -> list[str]:
         return [self.scale] if self.scale else list(of_config)
 
+    def loaded(self, folder: Path) -> Self:
+        return replace(self, method=self.method.loaded(folder))
+
     def with_methods(self, change: Callable[[Method], Method]) -> Self:
         return replace(self, method=change(self.method))
 
@@ -63,6 +67,9 @@ class Selection:
             return list(of_config)
         return own[:1] if len(set(own)) == 1 else [SELECTED_SCALE]
 
+    def loaded(self, folder: Path) -> Self:
+        return replace(self, variants=tuple(each.loaded(folder) for each in self.variants))
+
     def with_methods(self, change: Callable[[Method], Method]) -> Self:
         return replace(self, variants=tuple(each.with_methods(change) for each in self.variants))
 
@@ -73,31 +80,32 @@ class Selection:
 
 
 # One method in the results.
-Curve = Variant | Selection
+Contender = Variant | Selection
+Curve = Contender
 
 
-def expand_methods(entries: Sequence[Any], room: int = MAX_VARIANTS) -> tuple[Curve, ...]:
-    curves: dict[str, Curve] = {}
+def expand_methods(entries: Sequence[Any], room: int = MAX_VARIANTS) -> tuple[Contender, ...]:
+    by_name: dict[str, Contender] = {}
     for position, entry in enumerate(entries, 1):
         with at(f"entry {position}"):
-            for curve in _expand(entry, room):
-                if curve.name in curves:
+            for each in _expand(entry, room):
+                if each.name in by_name:
                     raise InputError(
-                        f"'{curve.name}' is listed twice. Remove one, or give it its own 'name'."
+                        f"'{each.name}' is listed twice. Remove one, or give it its own 'name'."
                     )
-                curves[curve.name] = curve
-                room -= len(curve.variants)
-    return tuple(curves.values())
+                by_name[each.name] = each
+                room -= len(each.variants)
+    return tuple(by_name.values())
 
 
 def single_method(text: str) -> Method:
-    """The method that a name, or one entry in YAML, stands for."""
+    """The method that a name, or one entry in YAML, stands for, with its code loaded."""
     first, *others = _expand(parse_yaml(text), MAX_VARIANTS)
     if others or isinstance(first, Selection):
         raise InputError("give one value for each setting. Only `run` sweeps over lists.")
     if first.scale:
         raise InputError("only a config gives a method its own 'scale'. Use --scale.")
-    return first.method
+    return first.method.loaded(Path.cwd())
 
 
 def setting_text(value: Any) -> str:
@@ -106,7 +114,7 @@ def setting_text(value: Any) -> str:
     return str(value).lower() if isinstance(value, bool) else str(value)
 
 
-def _expand(entry: Any, room: int) -> list[Curve]:
+def _expand(entry: Any, room: int) -> list[Contender]:
     given = entry if isinstance(entry, dict) else {"method": entry}
     ours, settings = split_keys(given, ["name", "select", "variants"])
     name = ours.get("name")
@@ -143,10 +151,10 @@ def _listed_variants(entries: Any, settings: dict[str, Any], room: int) -> tuple
     for key in settings:
         raise InputError(f"'{key}' belongs in the entries of 'variants'.")
     with at("variants"):
-        curves = expand_methods(_list(entries), room)
-        if any(isinstance(curve, Selection) for curve in curves):
+        contenders = expand_methods(_list(entries), room)
+        if any(isinstance(contender, Selection) for contender in contenders):
             raise InputError("these cannot have a 'select' of their own. Remove it.")
-    return tuple(variant for curve in curves for variant in curve.variants)
+    return tuple(variant for contender in contenders for variant in contender.variants)
 
 
 def _selection_name(

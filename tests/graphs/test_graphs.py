@@ -13,7 +13,7 @@ from scipy.spatial.distance import cdist
 from sklearn.neighbors import kneighbors_graph
 
 from llgc_repro.graphs import GRAPHS, build_graph
-from llgc_repro.graphs.given_weights import checked_weights
+from llgc_repro.graphs.base import checked_weights
 from llgc_repro.numerics.blocks import in_blocks
 from llgc_repro.support.arrays import dense
 from llgc_repro.support.errors import InputError

@@ -220,7 +220,7 @@ def test_in_a_sweep_alpha_goes_only_to_the_propagation_that_has_it(config):
         "neighbours[k=5 alpha=0.5]",
         "neighbours[k=5 alpha=0.9]",
     ]
-    with pytest.raises(InputError, match="poisson has no 'alpha'"):
+    with pytest.raises(InputError, match="unknown argument 'alpha'"):
         run(SMALL | {"methods": [entry | {"propagation": "poisson"}]})
 
 

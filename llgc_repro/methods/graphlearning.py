@@ -1,7 +1,7 @@
-"""A user's function, or a solver from GraphLearning, as a propagation on one graph."""
+"""A solver from GraphLearning as a propagation on one graph."""
 
 import io
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stdout
 from typing import Any
 
@@ -9,58 +9,14 @@ import numpy as np
 from scipy import sparse
 
 from llgc_repro.methods.user_code import load, running
-from llgc_repro.numerics.structure import components, reached_from
+from llgc_repro.numerics.structure import components
 from llgc_repro.support.arrays import Floats, Integers, Matrix
 from llgc_repro.support.errors import InputError, warn
 
+# Its solvers that cannot run without the size of each class.
+NEED_CLASS_SHARES = ("poisson_mbo", "volume_mbo")
 # On a smaller component some GraphLearning solvers lack their 50 eigenvectors, and one crashes.
 _FEWEST_ROWS = 52
-
-
-class FunctionSolver:
-    """`call(labels) -> scores`, where `labels` is rows × classes, one-hot or zero."""
-
-    def __init__(
-        self, name: str, call: Callable[[Floats], Any], weights: Matrix, *, uses_features: bool
-    ) -> None:
-        self.name, self.call, self.uses_features = name, call, uses_features
-        self.components = components(weights)
-
-    def scores(self, rows: Integers, one_hot: Floats) -> Floats:
-        """Its scores, made non-negative. Only features can score a row cut off from every label."""
-        labels = np.zeros((len(self.components), one_hot.shape[1]))
-        labels[rows] = one_hot
-        with running(self.name):
-            returned = self.call(labels)
-            scores = np.array(returned.toarray() if sparse.issparse(returned) else returned, float)
-        if scores.shape != labels.shape:
-            found = "nothing" if returned is None else f"the shape {scores.shape}"
-            raise InputError(
-                f"'{self.name}' returned {found}. It must return a score for each row and class, "
-                f"in the shape of its labels: {labels.shape}."
-            )
-        if not self.uses_features:
-            scores[~reached_from(self.components, rows)] = 0
-        if not np.isfinite(scores).all():
-            raise _not_finite(self.name)
-        self._check_scored(scores, rows, one_hot)
-        return scores - scores.min(axis=1, keepdims=True, initial=0)
-
-    def _check_scored(self, scores: Floats, rows: Integers, one_hot: Floats) -> None:
-        """A row with no score gets a class by our rule, for which the code would take credit."""
-        classes_reaching = sum(reached_from(self.components, rows[own > 0]) for own in one_hot.T)
-        contested = np.delete(classes_reaching > 1, rows)
-        is_scored = np.delete(scores, rows, axis=0)[contested].any(axis=1)
-        if is_scored.all():
-            return
-        if not is_scored.any():
-            raise InputError(
-                f"'{self.name}' gave the unlabelled rows only zeros. It must spread the labels."
-            )
-        warn(
-            f"'{self.name}' gave some connected rows only zeros, so they took the class of the "
-            "label the fewest edges away."
-        )
 
 
 class GraphLearningSolver:
@@ -114,11 +70,11 @@ class GraphLearningSolver:
             model = self.code(graph, **self.params, **shares)
             found = model.fit_predict(rows, classes)
         if np.isnan(model.prob).any():  # which its `predict` turns into the first class
-            raise _not_finite(self.name)
+            raise not_finite(self.name)
         return found
 
 
-def _not_finite(name: str) -> InputError:
+def not_finite(name: str) -> InputError:
     return InputError(
         f"'{name}' returned scores that are NaN or infinite. Check its settings, and "
         "whether it divides by the degree of a row that has no edge."
