@@ -10,7 +10,7 @@ from typing import Annotated, Any
 
 import typer
 
-from llgc_repro.cli import label, listing, report, run, suggest, verify
+from llgc_repro.cli import label, listing, report, run
 from llgc_repro.support import VERSION, progress
 
 OBJECTS_BETWEEN_COLLECTIONS = 100_000
@@ -23,14 +23,10 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (
-    run.run,
-    verify.verify,
-    report.report,
-    label.label,
-    suggest.suggest,
-):
-    app.command()(command)
+app.command()(run.run)
+app.command()(run.verify)
+app.command()(report.report)
+label.add_commands(app)
 app.command("list")(listing.list_choices)
 
 

@@ -1,20 +1,25 @@
 """The unit of work: one data set at one scale, with the methods that share a graph."""
 
+import os
+import platform
+import re
 import time
+from collections.abc import Callable
 from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cache, partial
 from itertools import cycle, islice
-from typing import Any
+from pathlib import Path
+from typing import Any, TypeVar
 
 import numpy as np
+import psutil
 from scipy import sparse
 from scipy.special import entr
 
 from llgc_repro.experiment.checkpoints import code_checksum
 from llgc_repro.experiment.pictures import describe_graph, drawn_edges
 from llgc_repro.experiment.splits import Split
-from llgc_repro.experiment.timing import hardware, timed, warm_up
 from llgc_repro.graphs.base import Graph
 from llgc_repro.methods.base import ABSTAIN, Labels, Method, Prepared, Problem
 from llgc_repro.methods.graph_method import GivenTrueShares, takes_true_shares
@@ -231,3 +236,50 @@ def _evenness(predicted: Integers) -> float:
     """The entropy of the predicted classes' shares of all the rows, which needs no label."""
     sizes = np.bincount(predicted[predicted != ABSTAIN])
     return float(entr(np.sort(sizes) / len(predicted)).sum())
+
+
+_SCHEDULER_COUNTS = Path("/proc/thread-self/schedstat")
+_WARM_UP_ROWS = 48
+_warmed_up: set[tuple[type, ...]] = set()
+
+Made = TypeVar("Made")
+
+
+def timed(work: Callable[[], Made]) -> tuple[float, Made]:
+    """The seconds that `work` takes, and its result."""
+    queued = _seconds_queued()
+    start = time.perf_counter()
+    made = work()
+    seconds = time.perf_counter() - start
+    queued = _seconds_queued() - queued
+    return (seconds - queued if queued < seconds else seconds), made
+
+
+def _seconds_queued() -> float:
+    """How long this thread has waited for a core that other programs held. Only Linux tells."""
+    try:
+        return int(_SCHEDULER_COUNTS.read_bytes().split()[1]) / 1e9
+    except OSError:
+        return 0.0
+
+
+def warm_up(method: Method, problem: Problem) -> None:
+    """Pay for imports and compilation on a few rows, once a process, and not inside a timing."""
+    kind = (type(method), *(type(value) for _, value in method))
+    if kind not in _warmed_up:
+        _warmed_up.add(kind)
+        # A real fault or warning shows again, on the real rows.
+        with suppress(Exception), collecting_warnings():
+            rows = slice(_WARM_UP_ROWS)
+            links = None if problem.links is None else problem.links[rows, rows]
+            few = Problem(problem.table[rows], problem.scale, 2, links=links)
+            method.prepare(few).solve(Labels.of(np.arange(2), np.arange(2)))
+
+
+@cache
+def hardware() -> str:
+    cpu_info = Path("/proc/cpuinfo")
+    model = re.search(r"model name\s*: (.*)", cpu_info.read_text()) if cpu_info.exists() else None
+    processor = model[1] if model else platform.processor() or platform.machine()
+    memory = psutil.virtual_memory().total / 2**30
+    return f"{processor}, {os.cpu_count()} cores, {memory:.0f} GiB, {platform.system()}"

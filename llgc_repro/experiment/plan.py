@@ -14,7 +14,7 @@ from llgc_repro.experiment.checkpoints import Checkpoints, key_of, library_versi
 from llgc_repro.experiment.config import PUBLISHED, Config, sampling_parts
 from llgc_repro.experiment.datasets import Dataset, load_dataset
 from llgc_repro.experiment.fixed_splits import chosen_splits, published_splits, read_splits
-from llgc_repro.experiment.record import DatasetRecord, Mark, RunRecord
+from llgc_repro.experiment.results import DatasetRecord, Mark, RunRecord
 from llgc_repro.experiment.splits import (
     Split,
     active_rows,

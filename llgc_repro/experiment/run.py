@@ -12,13 +12,20 @@ import pandas as pd
 from llgc_repro.experiment.checkpoints import Checkpoints, digest, key_of
 from llgc_repro.experiment.datasets import Dataset
 from llgc_repro.experiment.fixed_splits import splits_table
-from llgc_repro.experiment.folder import writing
 from llgc_repro.experiment.jobs import Job, Outcome, Race, Task
 from llgc_repro.experiment.pictures import graph_pictures, two_moons
 from llgc_repro.experiment.plan import Plan
-from llgc_repro.experiment.record import RECORD, Execution, Remark, RunRecord
-from llgc_repro.experiment.results import STORED_FILES, Results, stored_table
-from llgc_repro.experiment.selection import select
+from llgc_repro.experiment.results import (
+    RECORD,
+    STORED_FILES,
+    Execution,
+    Remark,
+    Results,
+    RunRecord,
+    stored_table,
+)
+from llgc_repro.experiment.select import select
+from llgc_repro.experiment.store import writing
 from llgc_repro.experiment.workers import Workers
 from llgc_repro.methods import as_entry
 from llgc_repro.methods.imported import Imported, imported_parts

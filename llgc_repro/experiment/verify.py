@@ -10,8 +10,7 @@ import pandas as pd
 from llgc_repro.experiment.config import IN_MEMORY, Config
 from llgc_repro.experiment.fixed_splits import splits_in
 from llgc_repro.experiment.plan import CHOSEN_BY_AUTO, Plan, make_plan, revision_of
-from llgc_repro.experiment.record import RunRecord, locate
-from llgc_repro.experiment.results import TRIAL_KEYS, Results, read_results
+from llgc_repro.experiment.results import TRIAL_KEYS, Results, RunRecord, locate, read_results
 from llgc_repro.experiment.run import run
 from llgc_repro.experiment.workers import Workers
 from llgc_repro.methods import METHODS

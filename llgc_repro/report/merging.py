@@ -8,8 +8,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from llgc_repro.experiment.record import DatasetRecord, Execution, RunRecord
-from llgc_repro.experiment.results import TRIAL_KEYS, Results, stored_table
+from llgc_repro.experiment.results import (
+    TRIAL_KEYS,
+    DatasetRecord,
+    Execution,
+    Results,
+    RunRecord,
+    stored_table,
+)
 from llgc_repro.methods.variants import setting_text
 from llgc_repro.report.graph_pictures import graph_places
 from llgc_repro.support.errors import InputError

@@ -14,7 +14,7 @@ import pytest
 
 from llgc_repro import InputError, run
 from llgc_repro.experiment import jobs
-from llgc_repro.experiment.folder import writing
+from llgc_repro.experiment.store import writing
 
 OUT = Path("results/small")
 CHECKPOINTS = OUT / ".llgc-repro/checkpoints"

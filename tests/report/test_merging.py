@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from llgc_repro.experiment.record import read_record
+from llgc_repro.experiment.results import read_record
 from llgc_repro.report.curves import Curves
 
 OUT = Path("both")
