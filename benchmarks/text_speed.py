@@ -14,8 +14,8 @@ from harness import measure, print_header, print_row
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.pipeline import make_union
 
+from llgc_repro.columns.ngrams import MOST_CHARACTERS
 from llgc_repro.columns.text import fit_text
-from llgc_repro.columns.text.ngrams import MOST_CHARACTERS
 
 
 def main(file, rows=None):

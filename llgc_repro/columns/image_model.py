@@ -10,7 +10,7 @@ from typing import Any, Self
 
 from PIL import Image
 
-from llgc_repro.columns.model_files import digest_of, find_model
+from llgc_repro.columns.pretrained import digest_of, find_model
 from llgc_repro.support.arrays import Floats
 from llgc_repro.support.errors import InputError, at
 from llgc_repro.support.progress import stage

@@ -11,8 +11,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.feature_extraction.text import TfidfVectorizer
 
+from llgc_repro.columns import ngrams as text
 from llgc_repro.columns.text import fit_text
-from llgc_repro.columns.text import ngrams as text
 from llgc_repro.support.errors import InputError
 
 any_texts = st.lists(st.text(st.characters(exclude_categories=()), max_size=12), max_size=8)

@@ -11,8 +11,9 @@ from unittest.mock import Mock
 import numpy as np
 import pytest
 
-from llgc_repro.columns.model_files import find_model
-from llgc_repro.columns.text import fit_text, sentence_model
+from llgc_repro.columns import sentence_model
+from llgc_repro.columns.pretrained import find_model
+from llgc_repro.columns.text import fit_text
 from llgc_repro.support import progress
 from llgc_repro.support.errors import InputError
 

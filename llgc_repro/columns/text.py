@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
-from llgc_repro.columns.text.ngrams import fit_ngrams
-from llgc_repro.columns.text.sentence_model import SentenceEncoder
+from llgc_repro.columns.ngrams import fit_ngrams
+from llgc_repro.columns.sentence_model import SentenceEncoder
 from llgc_repro.columns.use import Candidate, ColumnEncoder, Use
 from llgc_repro.support.arrays import Matrix
 from llgc_repro.support.features import ColumnGroup

@@ -12,7 +12,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from llgc_repro.columns.model_files import digest_of, find_model, own_folder
+from llgc_repro.columns.pretrained import digest_of, find_model, own_folder
 from llgc_repro.columns.vector_cache import cached_vectors, content_key
 from llgc_repro.support.arrays import Floats
 from llgc_repro.support.errors import InputError, at
