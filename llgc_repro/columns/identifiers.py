@@ -9,10 +9,10 @@ import numpy as np
 from llgc_repro.columns.use import Candidate, Use
 from llgc_repro.support.arrays import Floats
 from llgc_repro.tables.source import ColumnOptions
+from llgc_repro.tables.spelling import is_id_name, words_of
 from llgc_repro.tables.table import Table
 
 AN_ID = "an ID"
-_ID_NAME = re.compile(r"(.* )?(id|uuid|guid|identifier)|.*(编号|序号)")
 # These name an ID only where nearly every row has its own value.
 _KEY_NAME = re.compile(
     r"(.* )?(no|nr|num|number|code|key)|id .*|#|index|idx|row|row ?names?|unnamed 0|index level 0"
@@ -35,7 +35,7 @@ def id_column(table: Table, options: ColumnOptions) -> int | None:
     """The column of IDs in which every row has its own. One that is called an ID comes first."""
     features = set(map(table.find, options.keep + options.categorical + options.text))
     headings = {at: heading_of(table, at) for at in range(len(table.columns))}
-    named = [at for at, heading in headings.items() if _ID_NAME.fullmatch(words_of(heading))]
+    named = [at for at, heading in headings.items() if is_id_name(heading)]
 
     def looks_like_ids(index: int) -> bool:
         column = table.columns[index]
@@ -56,12 +56,6 @@ def heading_of(table: Table, index: int) -> str:
     return heading or ("" if table.has_names else "column")
 
 
-def words_of(name: str) -> str:
-    """`PatientID` and `patient_id` are both `patient id`."""
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)
-    return " ".join(re.findall(r"[^\W_]+|#", spaced.casefold()))
-
-
 def numbers_identify(name: str, known: Floats, rows: int) -> bool:
     """Whether numbers are IDs by their column's name, or count the rows, in whatever order."""
     words, low, high = words_of(name), known.min(), known.max()
@@ -70,7 +64,7 @@ def numbers_identify(name: str, known: Floats, rows: int) -> bool:
         and len(known) <= high - low + 1 <= rows
         and _COUNTER_START.fullmatch(f"{low:.0f}")
     )
-    named = _ID_NAME.fullmatch(words) and max(high, high - low + 1) > 2  # `has_id` is a yes or a no
+    named = is_id_name(name) and max(high, high - low + 1) > 2  # `has_id` is a yes or a no
     if not (named or counts_rows or _KEY_NAME.fullmatch(words)) or np.any(known != np.rint(known)):
         return False
     if named or high > _LARGEST_EXACT:
@@ -82,7 +76,7 @@ def numbers_identify(name: str, known: Floats, rows: int) -> bool:
 def texts_identify(name: str, texts: Collection[str], cells: int) -> bool:
     """Whether the different `texts` of some cells are IDs by name, or count like P-1, P-2, ..."""
     words = words_of(name)
-    if _ID_NAME.fullmatch(words):
+    if is_id_name(name):
         return len(texts) > 2
     if len(texts) < max(cells, _FEWEST_COUNTED):
         return False

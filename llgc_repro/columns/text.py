@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from llgc_repro.columns.ngrams import fit_ngrams
-from llgc_repro.columns.sentence_model import SentenceEncoder
+from llgc_repro.columns.sentence_model import SentenceModel
 from llgc_repro.columns.use import Candidate, ColumnEncoder, Use
 from llgc_repro.support.arrays import Matrix
 from llgc_repro.support.features import ColumnGroup
@@ -68,7 +68,7 @@ def fit_text(texts: Sequence[str], model: str | None = None) -> tuple[TextEncode
     """
     if model is None:
         return fit_ngrams(texts)
-    sentences = SentenceEncoder.named(model)
+    sentences = SentenceModel.named(model)
     return sentences, sentences.transform(texts)
 
 

@@ -1,9 +1,11 @@
-"""Where bundled files are, and how ours are written."""
+"""Where bundled files are, what a file holds, and how ours are written."""
 
+import hashlib
 import os
 import stat
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import lru_cache
 from pathlib import Path
 
 from llgc_repro.support.errors import InputError
@@ -19,6 +21,18 @@ def bundled(folder: str) -> Path:
 def cache_folder() -> Path:
     """It may not exist yet. With no home folder, this raises `RuntimeError`."""
     return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "llgc-repro"
+
+
+def content_digest(path: Path) -> bytes:
+    """A file's SHA-256. It is read again only if it has changed."""
+    status = path.stat()
+    return _digest(path.absolute(), (status.st_ino, status.st_size, status.st_mtime_ns))
+
+
+@lru_cache(maxsize=2**18)
+def _digest(path: Path, version: tuple[int, ...]) -> bytes:
+    with path.open("rb") as content:
+        return hashlib.file_digest(content, "sha256").digest()
 
 
 def flush(path: Path) -> None:

@@ -87,6 +87,17 @@ def name_key(name: str) -> str:
     return re.sub(r"^# (?=.)|[-_ ]", "", spelling_key(name))
 
 
+def words_of(name: str) -> str:
+    """`PatientID` and `patient_id` are both `patient id`."""
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)
+    return " ".join(re.findall(r"[^\W_]+|#", spaced.casefold()))
+
+
+def is_id_name(name: str) -> bool:
+    """Whether a column's name alone says that it holds IDs."""
+    return bool(re.fullmatch(r"(.* )?(id|uuid|guid|identifier)|.*(编号|序号)", words_of(name)))
+
+
 def case_sensitive_keys(counts: Mapping[str, int]) -> set[str]:
     """The keys whose letter case has a meaning, since two spellings are common: CM7 and Cm7."""
     spellings: dict[str, Counter[str]] = {}

@@ -10,7 +10,8 @@ from PIL import Image
 from sklearn.datasets import load_sample_images
 
 from llgc_repro import InputError
-from llgc_repro.columns.image_model import DEFAULT, ImageModel
+from llgc_repro.columns import images
+from llgc_repro.columns.images import DEFAULT_MODEL, ImageModel
 from llgc_repro.tables.pictures import open_picture
 
 pytestmark = pytest.mark.models
@@ -27,7 +28,7 @@ def transformers():
 
 @pytest.mark.parametrize("suffix", ["jpg", "png", "heic"])
 def test_a_large_photo_has_the_vector_of_the_plain_script(suffix, transformers, tmp_path):
-    model, file = ImageModel.named(None), tmp_path / f"a.{suffix}"
+    model, file = ImageModel.named(DEFAULT_MODEL), tmp_path / f"a.{suffix}"
     with pytest.raises(InputError):  # which also lets Pillow write HEIC
         open_picture(model.folder / "config.json", 1)
     TEMPLE.resize((1280, 854) if suffix == "heic" else (3200, 2135)).save(file, quality=90)
@@ -35,7 +36,7 @@ def test_a_large_photo_has_the_vector_of_the_plain_script(suffix, transformers, 
     network = transformers.AutoModel.from_pretrained(model.folder)
     inputs = processor(images=Image.open(file), return_tensors="pt")
     expected = network(**inputs).pooler_output[0].detach().numpy()
-    (vector,) = model.load()([open_picture(file, model.side)])
+    (vector,) = model.encode([open_picture(file, model.side)])
     assert vector @ expected / np.linalg.norm(vector) / np.linalg.norm(expected) > 0.98
 
 
@@ -60,19 +61,19 @@ def test_other_kinds_of_model_give_the_same_vectors_each_time(kind, transformers
         config = transformers.CLIPConfig(text_config=TINY, vision_config=TINY, projection_dim=16)
         network = transformers.CLIPModel(config)
     network.save_pretrained(tmp_path)
-    shutil.copy(ImageModel.named(DEFAULT).folder / "preprocessor_config.json", tmp_path)
-    first, second = (ImageModel.named(str(tmp_path)).load()([TEMPLE, FLOWER]) for _ in range(2))
+    shutil.copy(ImageModel.named(DEFAULT_MODEL).folder / "preprocessor_config.json", tmp_path)
+    first, second = (images._Network(tmp_path)([TEMPLE, FLOWER]) for _ in range(2))
     assert first.shape == (2, 16)
     assert np.array_equal(first, second) and not np.array_equal(*first)
 
 
 def test_a_models_own_code_and_pickles_are_refused(tmp_path):
-    folder = shutil.copytree(ImageModel.named(DEFAULT).folder, tmp_path / "model")
+    folder = shutil.copytree(ImageModel.named(DEFAULT_MODEL).folder, tmp_path / "model")
     (folder / "own.py").write_text(f"open({str(tmp_path / 'ran')!r}, 'w')")
     classes = {"AutoConfig": "own.Config", "AutoModel": "own.Model"}
     (folder / "config.json").write_text(json.dumps({"model_type": "own", "auto_map": classes}))
     with pytest.raises(InputError, match="has built in"):
-        ImageModel.named(str(folder)).load()
+        ImageModel.named(str(folder)).encode([TEMPLE])
     assert not (tmp_path / "ran").exists()
     (folder / "model.safetensors").rename(folder / "pytorch_model.bin")
     with pytest.raises(InputError, match=r"has no model.*safetensors"):

@@ -10,8 +10,8 @@ from PIL import Image
 
 from llgc_repro import InputError, Labeller, run
 from llgc_repro.cli.picture import show_picture
-from llgc_repro.columns import image_model
-from llgc_repro.columns.image_model import ImageModel
+from llgc_repro.columns import pretrained
+from llgc_repro.columns.images import ImageModel
 from llgc_repro.tables import pictures
 from llgc_repro.tables.pictures import open_picture
 
@@ -23,14 +23,14 @@ def encoded(tmp_path, monkeypatch):
     """Puts the stand-in in place, with an empty cache. Lists each picture that it encodes."""
     seen = []
 
-    def network(batch):
+    def network(model, batch):
         seen.extend(batch)
         return np.array([np.asarray(picture).mean(axis=(0, 1)) for picture in batch])
 
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
-    monkeypatch.setattr(ImageModel, "named", lambda name: ImageModel("mean", Path(), "mean"))
+    monkeypatch.setattr(ImageModel, "named", staticmethod(lambda _: ImageModel("", Path(), "mean")))
     monkeypatch.setattr(ImageModel, "side", 8)
-    monkeypatch.setattr(ImageModel, "load", lambda self: network)
+    monkeypatch.setattr(ImageModel, "encode", network)
     return seen
 
 
@@ -176,7 +176,7 @@ def test_a_picture_is_shown_in_a_terminal(photos, capsys, monkeypatch):
 
 
 def test_without_the_extra_the_error_has_the_command(photos, monkeypatch):
-    monkeypatch.setattr(image_model, "find_spec", lambda name: None)
+    monkeypatch.setattr(pretrained, "find_spec", lambda name: None)
     with pytest.raises(InputError, match=r"pip install .*\[images\]"):
         Labeller(photos)
 

@@ -11,8 +11,8 @@ from unittest.mock import Mock
 import numpy as np
 import pytest
 
-from llgc_repro.columns import sentence_model
-from llgc_repro.columns.pretrained import find_model
+from llgc_repro.columns import pretrained, sentence_model
+from llgc_repro.columns.sentence_model import SentenceModel
 from llgc_repro.columns.text import fit_text
 from llgc_repro.support import progress
 from llgc_repro.support.errors import InputError
@@ -28,7 +28,7 @@ TEXTS = ["The weather is lovely today.", "It's so sunny outside!", "He drove to 
 
 @pytest.fixture(scope="module")
 def downloaded():
-    return find_model(MODEL, sentence_model.FILES, MODEL)
+    return SentenceModel.named(MODEL).folder
 
 
 @pytest.fixture(autouse=True)
@@ -42,7 +42,7 @@ def copy_with(downloaded, tmp_path):
     """A folder with the model's files, but for those given new content, or None for no file."""
 
     def copy(changes):
-        for file in sentence_model.FILES:
+        for file in SentenceModel.FILES:
             path = tmp_path / "model" / file
             path.parent.mkdir(parents=True, exist_ok=True)
             path.unlink(missing_ok=True)
@@ -58,13 +58,13 @@ def copy_with(downloaded, tmp_path):
 @pytest.fixture
 def encoded(monkeypatch):
     """The tokens of each text that went through the model."""
-    seen, run = [], sentence_model._Model._run
+    seen, run = [], sentence_model._Network._run
 
     def watched(model, tokens):
         seen.extend(tokens)
         return run(model, tokens)
 
-    monkeypatch.setattr(sentence_model._Model, "_run", watched)
+    monkeypatch.setattr(sentence_model._Network, "_run", watched)
     return seen
 
 
@@ -81,7 +81,7 @@ def test_blank_odd_and_long_texts():
 
 
 def test_row_order_changes_nothing(tmp_path, monkeypatch):
-    monkeypatch.setattr(sentence_model, "TEXTS_TOKENISED_AT_ONCE", 7)
+    monkeypatch.setattr(sentence_model, "TEXTS_AT_ONCE", 7)
     texts = [f"order {number} is {'very ' * (number % 3)}late" for number in range(20)]
     forward = fit_text(texts, MODEL)[1]
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "another"))
@@ -92,6 +92,7 @@ def test_row_order_changes_nothing(tmp_path, monkeypatch):
     ("config", "pool"),
     [
         ({"pooling_mode_cls_token": True, "pooling_mode_mean_tokens": False}, lambda x: x[0]),
+        ({"pooling_mode_weightedmean_tokens": True}, lambda x: np.arange(1, len(x) + 1) @ x),
         ({"pooling_mode": "lasttoken"}, lambda x: x[-1]),
         ({"pooling_mode": ["max", "mean"]}, lambda x: np.r_[x.max(axis=0), x.mean(axis=0)]),
     ],
@@ -171,7 +172,8 @@ def test_a_text_is_encoded_once_and_cached_in_private(cache, encoded):
 
 
 def test_an_interrupted_run_keeps_what_it_did(encoded, monkeypatch):
-    texts, run = ["one", "one two", "one two three"], sentence_model._Model._run
+    texts, run = ["one", "one two", "one two three"], sentence_model._Network._run
+    monkeypatch.setattr(sentence_model, "TEXTS_AT_ONCE", 1)
 
     def interrupted(model, tokens):
         if len(encoded) == 2:
@@ -179,7 +181,7 @@ def test_an_interrupted_run_keeps_what_it_did(encoded, monkeypatch):
         return run(model, tokens)
 
     with monkeypatch.context() as patched, pytest.raises(KeyboardInterrupt):
-        patched.setattr(sentence_model._Model, "_run", interrupted)
+        patched.setattr(sentence_model._Network, "_run", interrupted)
         fit_text(texts, MODEL)
     assert len(encoded) == 2
     fit_text(texts, MODEL)
@@ -261,7 +263,7 @@ def test_a_failed_download_gives_its_cause(error, message, monkeypatch):
 @pytest.mark.parametrize(
     ("changes", "message"),
     [
-        ({"onnx/model.onnx": None}, "no ONNX file"),
+        ({"onnx/model.onnx": None}, "no model.onnx"),
         ({"tokenizer.json": None}, "no tokenizer.json"),
         ({"onnx/model.onnx": "half a file"}, "damaged"),
         ({"tokenizer.json": {}}, "damaged"),
@@ -274,6 +276,6 @@ def test_an_unusable_model_gives_its_cause(copy_with, changes, message):
 
 
 def test_a_missing_extra_says_how_to_install_it(monkeypatch):
-    monkeypatch.setattr(sentence_model, "find_spec", lambda module: None)
+    monkeypatch.setattr(pretrained, "find_spec", lambda module: None)
     with pytest.raises(InputError, match=r"pip install 'llgc-repro\[text\]'"):
         fit_text(TEXTS, MODEL)
