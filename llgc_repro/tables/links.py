@@ -15,11 +15,10 @@ from llgc_repro.support.arrays import Floats, Integers
 from llgc_repro.support.errors import InputError, at
 from llgc_repro.tables.adjacency import from_matrix, is_position, undirected
 from llgc_repro.tables.column import Column
-from llgc_repro.tables.frames import as_table, nameless_columns
 from llgc_repro.tables.reading import read_table
 from llgc_repro.tables.reading.named_arrays import table_of_arrays
 from llgc_repro.tables.source import Source
-from llgc_repro.tables.table import Table
+from llgc_repro.tables.table import Table, as_table, nameless_columns
 
 _OF_DATA = ("x", "y", "edge_index", "edge_weight", "train_mask", "val_mask", "test_mask")
 _UNKNOWN = -1

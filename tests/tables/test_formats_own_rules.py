@@ -18,9 +18,9 @@ from openpyxl.worksheet.table import Table as ExcelTable
 from pyarrow import parquet
 
 from llgc_repro.support.errors import InputError
-from llgc_repro.tables.frames import as_table
 from llgc_repro.tables.reading import read_table
 from llgc_repro.tables.source import Source
+from llgc_repro.tables.table import as_table
 from llgc_repro.tables.writing import check_output, write_table
 
 ROWS = [["x", "y", "class"], [0.5, 3, "a"], [2, 1, None], [4, 7, "b"]]

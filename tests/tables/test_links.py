@@ -12,10 +12,10 @@ from scipy import sparse
 from scipy.io import savemat
 
 from llgc_repro import InputError
-from llgc_repro.tables.frames import as_table
 from llgc_repro.tables.links import as_linked_table, read_links
 from llgc_repro.tables.reading import read_table
 from llgc_repro.tables.source import Source
+from llgc_repro.tables.table import as_table
 
 NODES = as_table({"name": ["007", "7", "a", "A", "NA"], "size": [1, 2, 3, 4, 5]})
 PAIRS = np.array([[0, 1], [1, 2], [2, 3], [4, 3]])

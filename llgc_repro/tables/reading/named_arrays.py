@@ -12,10 +12,9 @@ from llgc_repro.support.errors import InputError, unknown
 from llgc_repro.support.settings import choose, normalise_name
 from llgc_repro.tables.adjacency import as_pairs, from_matrix, from_positions
 from llgc_repro.tables.column import Column
-from llgc_repro.tables.frames import as_table, nameless_columns
 from llgc_repro.tables.reading.unpack import check_shape, reading
 from llgc_repro.tables.source import LABEL_NAMES, option
-from llgc_repro.tables.table import Table
+from llgc_repro.tables.table import Table, as_table, nameless_columns
 
 # Arrays are known by these names, as `normalise_name` spells them.
 _LABELS = LABEL_NAMES | {"y", "gnd", "node-labels"}
