@@ -10,7 +10,7 @@ from difflib import get_close_matches
 from llgc_repro.cli.row_view import RowView
 from llgc_repro.cli.terminal import say
 from llgc_repro.labelling.answers import Answer, AnswerFile
-from llgc_repro.labelling.inputs import known_class
+from llgc_repro.labelling.given import known_class
 from llgc_repro.labelling.labeller import Labeller
 from llgc_repro.tables.classes import class_key
 from llgc_repro.tables.spelling import as_text, spelling_key

@@ -26,14 +26,13 @@ def say(text: object, *, err: bool = False) -> None:
     typer.echo(_printable(text), err=err)
 
 
-def say_wrapped(text: object, *, err: bool = False) -> None:
+def say_wrapped(*texts: str, err: bool = False) -> None:
     """On a terminal, break long lines between words. An indented line, as of a table, stays."""
-    lines = str(text).split("\n")
-    if (sys.stderr if err else sys.stdout).isatty():
-        width = shutil.get_terminal_size().columns
-        wrapper = textwrap.TextWrapper(width, break_long_words=False, break_on_hyphens=False)
-        lines = [line if line.startswith(" ") else wrapper.fill(line) for line in lines]
-    say("\n".join(lines), err=err)
+    is_terminal = (sys.stderr if err else sys.stdout).isatty()
+    width = shutil.get_terminal_size().columns
+    wrapper = textwrap.TextWrapper(width, break_long_words=False, break_on_hyphens=False)
+    for line in (line for text in texts for line in text.split("\n")):
+        say(wrapper.fill(line) if is_terminal and not line.startswith(" ") else line, err=err)
 
 
 def fail(message: str, status: int) -> NoReturn:

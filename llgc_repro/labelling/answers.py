@@ -4,90 +4,66 @@ It is a sheet like those of `suggest --out`, of only the rows that have an answe
 to write after each answer however large the table is, and the input is never touched.
 """
 
-import os
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
 from llgc_repro.columns.encoder import pair_columns
-from llgc_repro.labelling.identity import (
-    ANSWER_FOR,
-    ANSWER_FROM,
-    NO_MATCH,
-    Records,
-    column_named,
-    is_folder,
-)
+from llgc_repro.labelling.identity import ANSWER_FOR, ANSWER_FROM, Records, column_named
 from llgc_repro.support.errors import InputError
 from llgc_repro.support.files import atomic, check_writable
 from llgc_repro.tables.added import KEY, SUGGESTED
 from llgc_repro.tables.reading import read_table
-from llgc_repro.tables.source import STANDARD_STREAM, Source
+from llgc_repro.tables.source import Source
 from llgc_repro.tables.spelling import trimmed
 from llgc_repro.tables.table import Table
 from llgc_repro.tables.writing import csv_text
 
-ASKED = "typed"
+TYPED = "typed"
 
 
-@dataclass(frozen=True)
-class Answer:
+class Answer(NamedTuple):
     label: str  # blank for a row that was skipped
-    origin: str = ASKED  # or the name of a file
-
-
-def beside(source: Source, ending: str) -> Path:
-    """`<name>-<ending>`, next to the file or folder and never inside it."""
-    path = Path(source.path or "")
-    if not path.is_dir():
-        return path.with_name(f"{source.name}-{ending}")
-    folder = Path(os.path.abspath(path)) if path.name in ("", "..") else path  # noqa: PTH100
-    return folder.parent / f"{folder.name}-{ending}"
-
-
-def answers_path(source: Source, out: Path | None) -> Path | None:
-    """Beside the input or, if nothing can be written there, beside the output."""
-    if Path(source.path or "") == STANDARD_STREAM:
-        return None
-    usual = beside(source, "answers.csv")
-    return usual if not out or usual.exists() or _is_writable(usual) else out.parent / usual.name
+    origin: str = TYPED  # or the name of a file
 
 
 class AnswerFile:
     """Saving keeps every row that is not this table's, and every column that someone added."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, table: Table) -> None:
         self.path, self._seen = path, _contents(path)
+        # Tables that differ only in their suffix, or are sheets of one workbook, share the file.
+        self._part = f"{table.format} {table.origin.sheet}".strip()
         heading, _, rows = (self._seen or b"").replace(b"\0", b"").partition(b"\n")
         self._is_ours = not path.exists() or SUGGESTED.encode() in heading
-        self.earlier: Table | None = None
+        self.earlier = Table([], [], np.arange(0))
+        self._label_names: list[str] = []
         if self._is_ours and rows.strip():
             self.earlier = read_table(Source(path=str(path), header=1))
-        self._places: dict[int, int] = {}  # for a row of the table, that of `earlier`
-        self.saved: dict[int, Answer] = {}  # what the file says of the table's rows
+            self._label_names = self.earlier.names[self.earlier.find(SUGGESTED) + 1 :]
+        parts = self.column(ANSWER_FOR)
+        self._rows = [row for row, part in enumerate(parts) if part in ("", self._part)]
+        self.places: dict[int, int] = {}  # for a row of the table, that of `earlier`
 
-    def rows_for(self, table: Table) -> list[int]:
-        """The rows of `earlier` that were answered for this file and sheet, or do not say."""
-        return [
-            row for row, each in enumerate(self._column(ANSWER_FOR)) if each in ("", _part(table))
-        ]
+    @property
+    def last_label(self) -> str | None:
+        """The column of labels that was last saved for this table."""
+        filled = (name for name in self._label_names if self._filled(name))
+        return next(filled, self._label_names[0] if self._rows and self._label_names else None)
 
-    def last_label(self, table: Table) -> str | None:
-        """The column that was last saved for this table: the first after the rows' numbers."""
-        rows = self.rows_for(table)
-        filled = (name for name in self._label_names if any(self._cells(name, rows)))
-        return next(filled, self._label_names[0] if rows and self._label_names else None)
+    def answers(self, label: str) -> dict[int, Answer]:
+        """By their rows in `earlier`: this table's labels in that column, and then its skips."""
+        skipped = set(self._rows).difference(*map(self._filled, self._label_names))
+        labels, origins = self.column(label), self.column(ANSWER_FROM)
+        rows = [*self._filled(label), *sorted(skipped)]
+        return {row: Answer(labels[row], origins[row] or TYPED) for row in rows}
 
-    def recall(self, rows: list[int], matches: list[int], labels: dict[int, str]) -> None:
-        """Take these `rows` of `earlier` as answers about the table's rows in `matches`."""
-        origins, others = self._column(ANSWER_FROM), list(map(self._column, self._label_names))
-        for row in sorted(rows, key=lambda row: row not in labels):
-            is_about_another_column = row not in labels and any(each[row] for each in others)
-            match = matches[row]
-            if match != NO_MATCH and match not in self.saved and not is_about_another_column:
-                self.saved[match] = Answer(labels.get(row, ""), origins[row] or ASKED)
-                self._places[match] = row
+    def column(self, name: str) -> list[str]:
+        """Its cells in `earlier`, all blank if there is no such column."""
+        index = column_named(self.earlier, name)
+        cells = [""] * len(self.earlier) if index is None else self.earlier.texts(index)
+        return list(map(trimmed, cells))
 
     def check(self) -> None:
         """Refuse if the answers could not be saved."""
@@ -105,72 +81,37 @@ class AnswerFile:
     def save(self, records: Records, label: str, answers: dict[int, Answer]) -> None:
         """Write the answer for each of these rows of the table, with the row as it is today."""
         self.check()
-        names, rows = self._merged(records, label, answers)
+        table, chosen = records.table, np.array(list(answers), dtype=int)
+        ours = [*table.names, KEY, ANSWER_FOR, ANSWER_FROM, SUGGESTED, label]
+        names, rows = self._earlier_under(ours)
+        earlier_rows = {row: rows.pop(place) for row, place in self.places.items()}
+        for row, cells, key in zip(answers, table.cells(chosen), records.keys(chosen), strict=True):
+            answer, others = answers[row], earlier_rows.get(row, [""] * len(names))[len(ours) :]
+            cells += [key, self._part, answer.origin, str(table.rows[row]), answer.label, *others]
+            rows[self.places.get(row, len(self.earlier) + len(rows))] = cells
         if rows:
-            with atomic(self.path, like=records.table.path) as scratch:
-                scratch.write_bytes(csv_text(names, rows).encode(errors="replace"))
+            text = csv_text(names, [rows[place] for place in sorted(rows)])
+            with atomic(self.path, like=table.path) as scratch:
+                scratch.write_bytes(text.encode(errors="replace"))
         else:
             self.path.unlink(missing_ok=True)
-        self._seen, self.saved = _contents(self.path), dict(answers)
+        self._seen = _contents(self.path)
 
-    def _merged(
-        self, records: Records, label: str, answers: dict[int, Answer]
-    ) -> tuple[list[str], list[list[str]]]:
-        table, chosen = records.table, np.array(list(answers), dtype=int)
-        names = [*table.names, KEY, ANSWER_FOR, ANSWER_FROM, SUGGESTED, label]
-        fresh = {
-            row: [*cells, key, _part(table), answer.origin, str(table.rows[row]), answer.label]
-            for (row, answer), cells, key in zip(
-                answers.items(), table.cells(chosen), records.keys(chosen), strict=True
-            )
-        }
-        if not self.earlier:
-            return names, list(fresh.values())
-        pairs = pair_columns(names, self.earlier.names)
-        others = sorted(set(range(len(self.earlier.names))) - set(pairs.values()))
-        places = [*map(pairs.get, range(len(names))), *others]
+    def _earlier_under(self, names: list[str]) -> tuple[list[str], dict[int, list[str]]]:
+        """The header and rows of `earlier`, with these columns first and then its others."""
+        earlier, pairs = self.earlier, pair_columns(names, self.earlier.names)
+        others = sorted(set(range(len(earlier.names))) - set(pairs.values()))
+        order = [*map(pairs.get, range(len(names))), *others]
         rows = {
-            row: ["" if place is None else cells[place] for place in places]
-            for row, cells in enumerate(self.earlier.cells(range(len(self.earlier))))
+            place: ["" if index is None else cells[index] for index in order]
+            for place, cells in enumerate(earlier.cells(range(len(earlier))))
         }
-        for match, row in self._places.items():
-            if match in fresh:
-                rows[row][: len(names)] = fresh.pop(match)
-            else:  # taken back
-                del rows[row]
-        added = [cells + [""] * len(others) for cells in fresh.values()]
-        return names + [self.earlier.names[index] for index in others], [*rows.values(), *added]
+        return names + earlier.with_columns(others).names, rows
 
-    @property
-    def _label_names(self) -> list[str]:
-        return self.earlier.names[self.earlier.find(SUGGESTED) + 1 :] if self.earlier else []
-
-    def _column(self, name: str) -> list[str]:
-        """Its cells in `earlier`, all blank if there is no such column."""
-        if not self.earlier:
-            return []
-        index = column_named(self.earlier, name)
-        if index is None:
-            return [""] * len(self.earlier)
-        return list(map(trimmed, self.earlier.texts(index)))
-
-    def _cells(self, name: str, rows: list[int]) -> list[str]:
-        column = self._column(name)
-        return [column[row] for row in rows]
-
-
-def _part(table: Table) -> str:
-    """What tells a table from the others of its name: `.csv`, or `.xlsx Jan`."""
-    return "folder" if is_folder(table) else f"{table.format} {table.origin.sheet}".strip()
+    def _filled(self, name: str) -> list[int]:
+        cells = self.column(name)
+        return [row for row in self._rows if cells[row]]
 
 
 def _contents(path: Path) -> bytes | None:
     return path.read_bytes() if path.is_file() else None
-
-
-def _is_writable(path: Path) -> bool:
-    try:
-        check_writable(path)
-    except InputError:
-        return False
-    return True

@@ -20,8 +20,7 @@ from llgc_repro.tables.table import Table
 
 Digests = NDArray[np.uint64]
 
-HEX_DIGITS = 10
-_KEPT = np.uint64(16**HEX_DIGITS - 1)
+_KEPT = np.uint64(16**10 - 1)  # ten hexadecimal digits
 _LARGEST_EXACT = 1e15  # a longer number is compared as text
 _NOISY_BITS = 16  # of a fraction, which leaves the 11 digits that outlast reading and saving
 _WORDS = {"": "nan", "?": "nan", "na": "nan", "true": "1", "false": "0"}
@@ -34,6 +33,12 @@ def of_rows(table: Table, columns: Iterable[int]) -> Digests:
     for index in columns:
         total += of_cells(table.columns[index], names[index])
     return total & _KEPT
+
+
+def of_ids(table: Table, column: int | None) -> Digests:
+    if column is None:
+        return np.zeros(len(table), np.uint64)
+    return of_cells(table.columns[column], table.names[column], exact=True)
 
 
 def without(rows: Digests, cells: Digests) -> Digests:

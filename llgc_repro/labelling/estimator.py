@@ -17,16 +17,16 @@ from sklearn.utils.validation import (
 )
 
 from llgc_repro.auto import Auto
-from llgc_repro.labelling.assembly import without_labels
 from llgc_repro.labelling.estimator_method import chosen_method, is_precomputed
+from llgc_repro.labelling.inputs import Inputs
 from llgc_repro.labelling.labeller import Labeller, check_same_order
 from llgc_repro.labelling.result import ClassWeight, weights_of
 from llgc_repro.methods.base import ABSTAIN, Prediction
 from llgc_repro.numerics.matrices import checked_matrix
-from llgc_repro.support.arrays import Floats, Integers, dense
+from llgc_repro.support.arrays import Floats, Integers, dense, first_largest
 from llgc_repro.support.errors import InputError, at
 from llgc_repro.tables.frames import as_table
-from llgc_repro.tables.source import ColumnOptions
+from llgc_repro.tables.source import ColumnOptions, Source
 from llgc_repro.tables.table import Table
 
 
@@ -114,14 +114,18 @@ class GraphClassifier(ClassifierMixin, BaseEstimator):
             )
         with at("column_params"):
             options = ColumnOptions.parse(self.column_params or {})
+        inputs = Inputs(table, Source(path="-", **options.model_dump()))
         labeller = Labeller(
-            without_labels(table, options),
+            inputs,
             method=method,
             scale="none" if self._is_precomputed else self.scale,
             class_weight=self._weights_by_number(),
         )
         labeller.add(rows, classes)
-        result, self._new_rows = labeller.result, labeller.new_rows
+        result = labeller.result
+        # Only what new rows need is kept, so that the model is small and can be pickled.
+        self._encoder, self._predictor = inputs.encoder, result.fitted.predictor
+        self._decision = result.decision
         self._numbers = np.array(result.names)  # in `classes_`, of each class of the result
         # Only a method whose definition says so may overrule a given label.
         prediction = result.with_given_labels if isinstance(method, Auto) else result.prediction
@@ -188,7 +192,12 @@ class GraphClassifier(ClassifierMixin, BaseEstimator):
 
     def _predict(self, X: Any) -> Prediction:
         check_is_fitted(self)
-        return self._new_rows(self._checked(X, reset=False))
+        features = self._encoder.transform(self._checked(X, reset=False))
+        scores = np.array(self._predictor(features), dtype=float)
+        is_cut_off = ~(scores.sum(axis=1) > 0)
+        scores[is_cut_off] = 1
+        classes = np.where(is_cut_off, ABSTAIN, first_largest(scores))
+        return self._decision(features, Prediction(classes, scores, is_cut_off))
 
     def _probabilities(self, prediction: Prediction) -> Floats:
         return prediction.scores[:, np.argsort(self._numbers)]

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from scipy.spatial.distance import pdist, squareform
 
-from llgc_repro.graphs.given_weights import checked_weights
+from llgc_repro.graphs.base import checked_weights
 from llgc_repro.methods import parse_method
 from llgc_repro.methods.base import Fitted, FittedOnPoints, Labels, Method, Prepared, Problem
 from llgc_repro.methods.graph_method import GraphMethod, OnGraph, keys_of_propagation

@@ -1,110 +1,176 @@
-"""What a `Labeller` starts from: a table, its features, and the labels given so far."""
+"""What a `Labeller` starts from: a table, every label given so far, its features and its links."""
 
-from collections.abc import Hashable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
-from functools import cached_property
+from collections.abc import Sequence
+from difflib import get_close_matches
 from typing import Any
 
-import numpy as np
-from scipy import sparse
+from llgc_repro.columns import id_column
+from llgc_repro.columns.encoder import fit_encoder, pair_columns
+from llgc_repro.labelling.answers import AnswerFile
+from llgc_repro.labelling.given import Label, LabelledTable, count_labels
+from llgc_repro.labelling.identity import column_named, place_columns
+from llgc_repro.labelling.other_tables import in_file, stack
+from llgc_repro.support.errors import InputError
+from llgc_repro.tables.added import EXPLANATIONS, KEY, RESULTS, SUGGESTED, earlier_results
+from llgc_repro.tables.classes import find_label
+from llgc_repro.tables.links import read_links
+from llgc_repro.tables.source import Source, option
+from llgc_repro.tables.spelling import name_key
+from llgc_repro.tables.table import Table, counted, listed
 
-from llgc_repro.columns.encoder import Encoder
-from llgc_repro.labelling.answers import Answer
-from llgc_repro.labelling.identity import (
-    Records,
-    column_named,
-)
-from llgc_repro.labelling.other_tables import in_file, where
-from llgc_repro.support.features import Features
-from llgc_repro.tables.added import SUGGESTED, earlier_results
-from llgc_repro.tables.classes import UNLABELLED, class_key, read_classes
-from llgc_repro.tables.source import ColumnOptions, Source
-from llgc_repro.tables.spelling import as_text
-from llgc_repro.tables.table import Table, counted, uneven
-
-
-@dataclass(eq=False)
-class Inputs:
-    """Rows are numbered through the table and then through `extras`, which only teach."""
-
-    table: Table
-    label_name: str
-    label_column: int | None
-    options: ColumnOptions
-    match: Sequence[str] = ()
-    features: Features = field(init=False)
-    encoder: Encoder = field(init=False)
-    links: sparse.csr_array | None = None
-    given: dict[int, Hashable] = field(default_factory=dict)  # the class of each labelled row
-    own_rows: frozenset[int] = frozenset()  # those whose label is in the table itself
-    extras: list[Table] = field(default_factory=list)
-    answers: dict[int, Answer] = field(default_factory=dict)  # what a file of answers should hold
-    notes: list[str] = field(default_factory=list)
-
-    @cached_property
-    def records(self) -> Records:
-        with in_file(self.table):
-            return Records(self.table, self.label_name, self.options, self.match)
-
-    @property
-    def lacks_labels(self) -> bool:
-        """Whether the table has no column for them, and no other file gave any."""
-        return self.label_column is None and not self.given
-
-    def where(self, row: int) -> str:
-        return where(self.table, self.extras, row)
-
-    def row_name(self, row: int) -> int | str:
-        """Its number, or else its picture's path, or its place in another table."""
-        has_number = row < len(self.table) and self.table.places is None
-        return int(self.table.rows[row]) if has_number else self.where(row)
+_NEW_LABEL_COLUMN = "label"
+_MOSTLY_BLANK = 0.75
+_ALMOST_THE_SAME_NAME = 0.8
 
 
-def known_class(wanted: Hashable, classes: Iterable[Hashable]) -> Hashable:
-    """The class that `wanted` is or spells, as `Cat` does `cat`; failing that, `wanted` itself."""
-    classes = list(classes)
-    for spell in (as_text, lambda each: class_key(as_text(each))):
-        for each in classes:
-            if spell(each) == spell(wanted):
-                return each
-    return wanted
+class Inputs(LabelledTable):
+    def __init__(
+        self,
+        table: Table,
+        source: Source,
+        label: Label = ("", None),
+        others: Sequence[Table] = (),
+        kept: AnswerFile | None = None,
+        *,
+        links: Any = None,
+        match: Sequence[str] = (),
+    ) -> None:
+        """`label` is what `find_labels` gives. By default the labels come later."""
+        super().__init__(table, source, label, match)
+        label_notes = self.take_own()
+        self.own, taken = dict(self.given), []
+        if kept:
+            is_named = any(
+                each.path and each.path.resolve() == kept.path.resolve() for each in others
+            )
+            taken.append(self.take_answers(kept, is_named=is_named))
+        self.saved = dict(self.answers)  # what the file of answers does hold
+        taken += map(self.take_file, others)
+
+        with in_file(table):
+            ids = None if links is None else id_column(table, self.source)
+        self.links, link_notes = read_links(table, links, ids)
+        with in_file(table):
+            column_notes = self._encode()
+        if table.format == "folder":  # a picture that cannot be read teaches nothing
+            for row in self.features.blank_rows.nonzero()[0].tolist():
+                self.given.pop(row, None)
+        if self.links is not None and self.extras:  # whose rows have no links
+            self.links = self.links.copy()
+            self.links.resize(len(self.features), len(self.features))
+
+        width = counted(len(self.encoder.parts) or self.features.shape[1], "feature column")
+        labels = f"{count_labels(self.own)} in {self.label_name!r}"
+        labels = "no column of labels" if self.label_column is None else labels
+        read = f"Read {counted(len(table), 'row')} from {table.name}: {width}, {labels}."
+        paragraphs = [[read], table.notes + column_notes + label_notes, link_notes, *taken]
+        self.notes = "\n".join(" ".join(notes) for notes in paragraphs if notes)
+
+    def _encode(self) -> list[str]:
+        """Encode all rows as one table, so that a short one does not decide the columns' roles."""
+        table, label, options = self.table, self.label_column, self.source
+        if self.extras:
+            table = stack(table, self.extras, options.decimal)
+            label = column_named(table, self.label_name)
+        self.encoder, self.features, notes = fit_encoder(
+            table, options, label, may_be_empty=self.links is not None
+        )
+        for extra in self.extras:
+            pairs = pair_columns(table.names, extra.names)
+            for index in sorted(self.encoder.parts.keys() - pairs.keys()):
+                name = table.names[index]
+                raise InputError(
+                    f"{extra.name} has no column {name!r}, which is a feature. Add it there, or "
+                    f"leave it out with {option('drop', name)}."
+                )
+            known = {*pairs.values(), *earlier_results(extra), *place_columns(extra)}
+            known.add(extra.find(self.label_name))
+            if unused := [name for index, name in enumerate(extra.names) if index not in known]:
+                notes.append(f"Not used, being only in {extra.name}: {listed(unused)}.")
+        return notes
 
 
-def read_given(
-    table: Table, column: int | None, source: Source, *, exact: bool, has_gaps: bool
-) -> tuple[dict[int, Hashable], list[str]]:
-    """The class of each labelled row, and notes. A DataFrame's classes keep their type."""
-    if table.short_row and column != len(table.columns) - 1:
-        raise uneven(table.short_row, len(table.columns) - 1, len(table.columns))
-    if column is None:
-        return {}, []
-    # In rows that were handed out to be filled in, whatever was typed is a class.
-    unlabelled = source.unlabelled or (("?",) if was_handed_out(table) else ())
-    classes, names, notes = read_classes(table, column, unlabelled, exact, partly_labelled=has_gaps)
-    values: list[Any] = list(names)
-    if table.rows[0] == 0:  # a file's rows count from 1
-        cells = table.columns[column]
-        for number, row in zip(*np.unique(classes, return_index=True), strict=True):
-            value = cells.take(np.array([row])).values[0]
-            if number != UNLABELLED and not isinstance(value, str):
-                values[number] = value
-    rows = np.flatnonzero(classes != UNLABELLED).tolist()
-    return {row: values[each] for row, each in zip(rows, classes[rows], strict=True)}, notes
+def find_labels(
+    table: Table,
+    source: Source,
+    others: Sequence[Table],
+    kept: AnswerFile | None = None,
+    *,
+    may_start: bool = False,
+) -> Label:
+    """The name of the column of labels, and its place in the table if it has one there.
+
+    With `may_start`, no file need have it yet.
+    """
+    wanted = table.label or source.label
+    if not wanted:
+        return _usual_labels(table, source, others, kept)
+    files = [table, *others, *([kept.earlier] if kept else [])]
+    holders = [each for each in files if column_named(each, wanted) is not None]
+    is_slip = get_close_matches(wanted, table.names, n=1, cutoff=_ALMOST_THE_SAME_NAME)
+    if wanted.removeprefix("-").isdecimal() and table not in holders:
+        # Next month's file may have no such column, so a number counts those of last month's.
+        holders = [*(each for each in others if not place_columns(each)), table]
+    elif may_start and not holders and not is_slip:
+        if name_key(wanted) in map(name_key, (*RESULTS, *EXPLANATIONS, SUGGESTED, KEY)):
+            raise InputError(f"{wanted!r} is the name of an added column. Use another --label.")
+        return wanted, None
+    holder = [*holders, *others, table][0]  # failing all, its error lists its columns
+    with in_file(holder):
+        index = holder.find(wanted)
+    name = holder.names[index]
+    return name, index if holder is table else column_named(table, name)
 
 
-def note_on_guesses(table: Table, label: str) -> list[str]:
-    """A note for whoever has typed over the guesses of an earlier run."""
-    for index in earlier_results(table, column_named(table, label))[:1]:
-        return [
-            f"{table.names[index]!r} in {table.name} is an earlier guess, and is not read: a "
-            f"correction belongs in {label!r}."
-        ]
-    return []
+def refuse_unnamed_labels(table: Table, source: Source) -> None:
+    """A column with only a few values is probably labels, which must not count as a feature."""
+    if source.label or source.use:
+        return
+    settled = set(map(table.find, (*source.drop, *source.keep, *source.categorical, *source.text)))
+    for index, name in enumerate(table.names):
+        if index not in settled and _MOSTLY_BLANK <= _share_blank(table, index) < 1:
+            raise InputError(
+                f"column {name!r} is mostly blank. If it holds the labels, name it with --label; "
+                "if not, with --keep or --drop. To start a column, give --label NAME."
+            )
 
 
-def was_handed_out(table: Table) -> bool:
-    return column_named(table, SUGGESTED) is not None
+def _usual_labels(
+    table: Table, source: Source, others: Sequence[Table], kept: AnswerFile | None
+) -> Label:
+    with in_file(table):
+        column = find_label(table, source)
+    if column is not None:
+        return table.names[column], column
+    names = [*(_labels_of(other, table.in_columns()) for other in others), kept and kept.last_label]
+    for name in filter(None, names):
+        return name, column_named(table, name)
+    if others:
+        raise InputError(f"say which column of {others[0].name} holds the labels, with --label.")
+    # A column that --drop has set aside may have the usual name.
+    is_taken = column_named(table, _NEW_LABEL_COLUMN) is not None
+    return f"new_{_NEW_LABEL_COLUMN}" if is_taken else _NEW_LABEL_COLUMN, None
 
 
-def count_labels(given: Mapping[int, Hashable]) -> str:
-    return f"{counted(len(given), 'label')} of {counted(len(set(given.values())), 'class')}"
+def _labels_of(other: Table, table: Table) -> str | None:
+    """Of suggested rows, the only column that can have been filled in; or the usual one.
+
+    Its place says nothing, since people move columns and put notes between them.
+    """
+    if places := place_columns(other):
+        pairs = pair_columns(other.names, table.names)
+        rest = [index for index in range(len(other.columns)) if index not in places]
+        gaps = {index: share for index in rest if (share := _share_blank(table, pairs.get(index)))}
+        if len(gaps) == 1 and min(gaps.values()) >= _MOSTLY_BLANK:
+            return other.names[min(gaps)]
+    with in_file(other):
+        column = find_label(other, Source(path="-"))
+    return None if column is None else other.names[column]
+
+
+def _share_blank(table: Table, index: int | None) -> float:
+    """A column that the table lacks is wholly blank."""
+    if index is None:
+        return 1
+    counts = table.columns[index].counts
+    return (counts.get("", 0) + counts.get("?", 0)) / len(table)

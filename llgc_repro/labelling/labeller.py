@@ -13,21 +13,16 @@ import pandas as pd
 from llgc_repro.auto import Auto
 from llgc_repro.auto.prepared import FittedAuto, PreparedAuto
 from llgc_repro.auto.suggestion import before_classes, given_classes
-from llgc_repro.labelling.assembly import assemble
 from llgc_repro.labelling.checking import Check, check
-from llgc_repro.labelling.inputs import Inputs, known_class
+from llgc_repro.labelling.given import known_class
+from llgc_repro.labelling.inputs import Inputs, find_labels
 from llgc_repro.labelling.other_tables import read_other
-from llgc_repro.labelling.result import (
-    ClassWeight,
-    NewRows,
-    Result,
-    check_class_weight,
-)
+from llgc_repro.labelling.result import ClassWeight, Result, check_class_weight
 from llgc_repro.methods import parse_method
 from llgc_repro.methods.base import Labels, Method, Prepared, Problem
 from llgc_repro.numerics.scaling import SCALES
 from llgc_repro.support.arrays import Integers
-from llgc_repro.support.errors import InputError, at, unknown
+from llgc_repro.support.errors import InputError, at, unknown, warn
 from llgc_repro.support.progress import stage
 from llgc_repro.support.settings import choose
 from llgc_repro.tables.frames import as_table
@@ -87,15 +82,12 @@ class Labeller:
         check_class_weight(class_weight)
         self.method, self.class_weight = _as_method(method), class_weight
         self.scale = choose("scale", scale, SCALES)
-        self.inputs = (
-            table
-            if isinstance(table, Inputs)
-            else _read(table, label, labels_from, match, links, options)
-        )
+        is_read = isinstance(table, Inputs)
+        self.inputs = table if is_read else _read(table, label, labels_from, match, links, options)
         self._index = table.index if hasattr(table, "iloc") else None
         # Rows that a file has left out of the fit, such as a total, still have a position.
         fitted, left_out = self.inputs.table.rows, self.inputs.table.rows_left_out
-        self._numbers = fitted if table is self.inputs else np.union1d(fitted, left_out)
+        self._numbers = fitted if is_read else np.union1d(fitted, left_out)
         self._places = np.searchsorted(self._numbers, fitted)
         self._given = dict(self.inputs.given)
         self._result: Result | None = None
@@ -104,11 +96,13 @@ class Labeller:
         self._prepared: dict[int, Prepared] = {}  # by the count of classes, which K-means needs
         if isinstance(self.method, Auto):
             self._auto  # noqa: B018  (the slow part is done now, and once)
-        else:
-            features, has_links = self.inputs.features, self.inputs.links is not None
-            with at("method"):
-                self.method.check_inputs(bool(features.groups), has_links)
-            self.method.check_size(*features.shape)
+            return
+        features, has_links = self.inputs.features, self.inputs.links is not None
+        with at("method"):
+            self.method.check_inputs(bool(features.groups), has_links)
+        self.method.check_size(*features.shape)
+        if has_links and not self.method.needs_links:
+            warn("This method does not use the links. `auto` and `{graph: links}` do.")
 
     def __len__(self) -> int:
         return len(self._numbers)
@@ -126,7 +120,7 @@ class Labeller:
     @property
     def notes(self) -> str:
         """What was read, and which columns are used as what."""
-        return "\n".join(self.inputs.notes)
+        return self.inputs.notes
 
     def suggest(self, count: int = 10, find: Hashable = None, skip: Positions = ()) -> Integers:
         """Up to `count` unlabelled rows, the most useful first, or the likeliest to be `find`."""
@@ -201,7 +195,7 @@ class Labeller:
 
     def columns(self, *, explain: bool = False, find: Hashable = None) -> dict[str, np.ndarray]:
         """`predict` as plain arrays, of the rows that were fitted."""
-        return self.result.columns(self.inputs, explain=explain, find=self._sought(find))
+        return self.result.columns(explain=explain, find=self._sought(find))
 
     @property
     def result(self) -> Result:
@@ -217,13 +211,8 @@ class Labeller:
             with stage("Labelling"):
                 is_auto = isinstance(self.method, Auto)
                 fitted = self._auto_fit() if is_auto else self.prepared.fit(labels)
-                self._result = Result.of(self.inputs, labels, names, fitted, self.class_weight)
+                self._result = Result(self.inputs, labels, names, fitted, self.class_weight)
         return self._result
-
-    @property
-    def new_rows(self) -> NewRows:
-        """A function that labels another table with the same columns."""
-        return NewRows(self.result.fitted.predictor, self.result.decision)
 
     @property
     def prepared(self) -> Prepared:
@@ -313,8 +302,9 @@ def _read(
         for place, other in enumerate(others)
     ]
     table = read_table(source) if is_path else as_linked_table(table)
+    column = find_labels(table, source, other_tables)
     match = [match] if isinstance(match, str) else match
-    return assemble(table, source, other_tables, links=links, match=match)
+    return Inputs(table, source, column, other_tables, links=links, match=match)
 
 
 def _as_class(value: Any) -> Hashable:

@@ -23,7 +23,6 @@ from llgc_repro.tables.table import Table
 _READING_OPTIONS = {"header", "separator", "encoding", "sheet"}
 _OTHER_MARK = str.maketrans(".,", ",.")
 
-
 _Piece = tuple[Column, str | None]  # a file's part of a column, and its decimal mark
 
 
@@ -78,6 +77,9 @@ def with_paths_from(table: Table, other: Table) -> Table:
 
 def stack(table: Table, extras: Sequence[Table], decimal: str | None) -> Table:
     """The table with more rows below it, by column name. A column that they lack is blank."""
+    table, matrix = table.in_columns(), table.matrix
+    if matrix is not None and len(table.columns) < matrix.shape[1]:
+        raise InputError("a wide sparse matrix cannot take rows from another file. Join them.")
     parts = [table, *extras]
     marks = [DecimalMarks(part, decimal) for part in parts]
     pairs = [pair_columns(table.names, part.names) for part in parts]

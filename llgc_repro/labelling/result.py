@@ -4,22 +4,19 @@ from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from numbers import Real
-from typing import Any, Literal, Self
+from typing import Any, Literal
 
 import numpy as np
 
 from llgc_repro.auto.prepared import FittedAuto
-from llgc_repro.columns.encoder import Encoder
 from llgc_repro.labelling.coverage import Coverage
 from llgc_repro.labelling.inputs import Inputs
 from llgc_repro.labelling.remaining import chances
-from llgc_repro.methods.balance import balancing_weights
-from llgc_repro.methods.base import ABSTAIN, Fitted, Labels, Prediction, Predictor
+from llgc_repro.methods.base import ABSTAIN, Fitted, Labels, Prediction, balancing_weights
 from llgc_repro.support.arrays import Floats, Integers, first_largest
 from llgc_repro.support.errors import InputError, unknown
 from llgc_repro.support.features import Features
 from llgc_repro.tables.added import CHANCE, EXPLANATIONS, RESULTS
-from llgc_repro.tables.frames import as_table
 from llgc_repro.tables.spelling import as_text
 
 ClassWeight = Literal["balanced"] | Mapping[Any, float] | None
@@ -34,7 +31,6 @@ _CHANCE_DIGITS = 4
 class Decision:
     """The last step from a method's probabilities to classes, for fitted rows and new ones."""
 
-    encoder: Encoder
     weights: Floats | None  # what each class's probability is multiplied by
     of_blank_row: Floats
     coverage: Coverage | None  # for `auto`; another method's scores stay as it defines them
@@ -57,49 +53,27 @@ class Decision:
         )
 
 
-@dataclass(frozen=True, eq=False)
-class NewRows:
-    """All that it takes to label rows that were not fitted. It can be pickled."""
-
-    predictor: Predictor
-    decision: Decision
-
-    def __call__(self, table: Any) -> Prediction:
-        features = self.decision.encoder.transform(as_table(table))
-        scores = np.array(self.predictor(features), dtype=float)
-        is_cut_off = ~(scores.sum(axis=1) > 0)
-        scores[is_cut_off] = 1
-        classes = np.where(is_cut_off, ABSTAIN, first_largest(scores))
-        return self.decision(features, Prediction(classes, scores, is_cut_off))
-
-
-@dataclass(frozen=True, eq=False)
 class Result:
     """What one set of labels gives. Classes are numbered as in `labels`."""
 
-    labels: Labels
-    names: list[Hashable]  # each class as it was given
-    fitted: Fitted
-    decision: Decision
-    prediction: Prediction  # its scores are probabilities, and it may overrule a given label
-
-    @classmethod
-    def of(
-        cls,
+    def __init__(
+        self,
         inputs: Inputs,
         labels: Labels,
-        names: list[Hashable],
+        names: list[Hashable],  # each class as it was given
         fitted: Fitted,
         class_weight: ClassWeight,
-    ) -> Self:
+    ) -> None:
+        self.inputs, self.labels, self.names, self.fitted = inputs, labels, names, fitted
         features, weights = inputs.features, None
         if class_weight == "balanced":
             weights = balancing_weights(fitted.prediction.probabilities)
         elif isinstance(class_weight, Mapping):
             weights = np.array(weights_of(names, class_weight), dtype=float)
         coverage = Coverage(features, labels.rows) if isinstance(fitted, FittedAuto) else None
-        decision = Decision(inputs.encoder, weights, _of_blank_row(features, labels), coverage)
-        return cls(labels, names, fitted, decision, decision(features, fitted.prediction))
+        self.decision = Decision(weights, _of_blank_row(features, labels), coverage)
+        # Its scores are probabilities, and it may overrule a given label.
+        self.prediction = self.decision(features, fitted.prediction)
 
     @cached_property
     def with_given_labels(self) -> Prediction:
@@ -115,7 +89,7 @@ class Result:
         """The classes as they were given, with None for a row that has none."""
         return np.fromiter([*self.names, None], dtype=object)[classes]
 
-    def columns(self, inputs: Inputs, *, explain: bool, find: int | None) -> dict[str, np.ndarray]:
+    def columns(self, *, explain: bool, find: int | None) -> dict[str, np.ndarray]:
         """What `label` adds to the table. With `find`, each row's chance of having that class."""
         final, labelled = self.with_given_labels, self.labels.rows
         confidence = final.scores[np.arange(len(final.classes)), final.classes]
@@ -126,8 +100,8 @@ class Result:
         if find is not None:
             columns[CHANCE] = self._chances(find)
         if explain:
-            columns |= zip(EXPLANATIONS, self._explanations(inputs), strict=True)
-        return {name: column[: len(inputs.table)] for name, column in columns.items()}
+            columns |= zip(EXPLANATIONS, self._explanations(), strict=True)
+        return {name: column[: len(self.inputs.table)] for name, column in columns.items()}
 
     def _chances(self, wanted: int) -> Floats:
         # `auto`'s probabilities rank the last few of a hunted class worse than the hunt does.
@@ -137,7 +111,7 @@ class Result:
         found[self.labels.rows] = self.labels.classes == wanted
         return np.char.mod(f"%.{_CHANCE_DIGITS}g", found).astype(float)
 
-    def _explanations(self, inputs: Inputs) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    def _explanations(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """They are blank for a row whose class was given, or that has none."""
         classes, scores = self.prediction.classes, self.prediction.scores
         is_explained = classes != ABSTAIN
@@ -148,9 +122,11 @@ class Result:
         runner_up = np.where(is_explained, first_largest(others), ABSTAIN)
         confidence = np.where(is_explained, others.max(axis=1), np.nan)
 
-        names = np.full(len(classes), None)
+        # A label goes by its row's number, or else its picture's path or its place in another file.
+        table, names = self.inputs.table, np.full(len(classes), None)
         for row in self.labels.rows.tolist():
-            names[row] = inputs.row_name(row)
+            has_number = row < len(table) and table.places is None
+            names[row] = int(table.rows[row]) if has_number else self.inputs.where(row)
         places = names[self.fitted.weightiest_labels(classes.clip(min=0))]
         places[~is_explained] = None
         return self.named(runner_up), confidence, places

@@ -125,14 +125,27 @@ def test_equal_cells_under_other_ids_are_other_records(ids):
     assert not found(frame.assign(id=np.arange(SIZE) + 900), sheet_of(frame, [3, 8]))
 
 
-def test_an_edit_keeps_a_row_number_only_while_little_else_has_changed():
+def test_a_row_number_is_no_identity():
     frame = invoices("row numbers")
     sheet = sheet_of(frame, [2, 9, 20])
-    frame.loc[20, "amount"] = 0
-    assert found(frame, sheet) == {2: 2, 9: 9, 20: 20}
-    assert found(frame[1:].assign(id=range(1, SIZE)), sheet) == {2: 2, 9: 9}
-    frame.loc[20, ["weight", "region"]] = 0, "East"  # another record has taken the number
+    frame.loc[20, "amount"] = 0  # an edit, or another record that has taken the number
     assert found(frame, sheet) == {2: 2, 9: 9}
+    assert found(frame[1:].assign(id=range(1, SIZE)), sheet) == {2: 2, 9: 9}
+    assert found(frame, sheet, ["id"]) == {2: 2, 9: 9, 20: 20}
+
+
+def test_numbers_that_stay_with_their_rows_are_ids():
+    frame = invoices("row numbers")
+    sheet = sheet_of(frame, [2, 9, 20])
+    frame = frame.assign(amount=frame["amount"] / 1000).sort_values("weight")
+    assert found(frame.drop(index=9), sheet) == {2: 2, 20: 20}
+
+
+def test_some_of_the_cells_name_a_row_only_if_no_other_has_them():
+    frame = invoices("none")
+    frame.loc[5, "amount"] = frame.loc[4, "amount"]
+    frame.loc[5, "weight"] = 7
+    assert found(frame, frame.loc[[5, 9], ["amount"]]) == {9: 9}
 
 
 def test_a_sheet_without_keys_goes_by_its_cells():
