@@ -22,7 +22,7 @@ from llgc_repro.report.names import MOST_CURVES, Names, safe_stems
 from llgc_repro.report.sensitivity import gains_section, sensitivity_section
 from llgc_repro.report.summaries import FILES, PAIRED, SCHEMAS, Summary, read_summary, summarise
 from llgc_repro.report.sweeps import Sweep, default_setting
-from llgc_repro.report.verdict import VerdictPage
+from llgc_repro.report.claims_page import VerdictPage
 
 # Each is a Markdown file, a LaTeX file and a section of the page.
 _TABLE_TITLES = {

@@ -15,7 +15,7 @@ from llgc_repro.paper import evidence
 from llgc_repro.paper.claims import ACCURACY_CLAIMS, NAMED_DATASETS, TIMING_CLAIMS
 from llgc_repro.paper.readings import readings
 from llgc_repro.report.report import Report
-from llgc_repro.report.verdict import VerdictPage
+from llgc_repro.report.claims_page import VerdictPage
 
 TEMPLATE = read_results(Path(__file__).parents[1] / "format-1")
 SEVEN = sorted(NAMED_DATASETS)
