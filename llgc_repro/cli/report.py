@@ -32,15 +32,15 @@ def report(
 ) -> None:
     """Redraw the tables, figures and report from stored results, or merge several runs."""
     with plain_errors():
-        from llgc_repro.report import redrawing
+        from llgc_repro.report.report import merge, redraw
 
         # An option takes one value, so of `--methods a b` the `b` arrives as a folder.
         while methods and len(folders) > 1 and not folders[-1].exists():
             methods.append(str(folders.pop()))
         shown = methods or (), highlight, against or (), force
         if out is not None:
-            show_results(redrawing.merge(folders, out, *shown), out)
+            show_results(merge(folders, out, *shown), out)
         elif len(folders) == 1:
-            show_results(redrawing.redraw(folders[0], *shown), folders[0])
+            show_results(redraw(folders[0], *shown), folders[0])
         else:
             raise InputError("to merge several folders, give the result a folder with --out.")

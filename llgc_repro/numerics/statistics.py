@@ -57,6 +57,14 @@ def friedman_p(accuracies: pd.DataFrame) -> float | None:
     return float(chdtrc(methods - 1, statistic))
 
 
+def wilcoxon_tests(gaps: list[Floats]) -> list[tuple[int, int, float, float]]:
+    """For each pair's differences on the data sets: its wins, its losses, p, and Holm's p."""
+    gaps = [gap.round(DECIMALS_COMPARED) for gap in gaps]
+    p_values = np.array([wilcoxon_p(gap) for gap in gaps])
+    tests = zip(gaps, p_values, holm(p_values), strict=True)
+    return [((gap > 0).sum(), (gap < 0).sum(), p, corrected) for gap, p, corrected in tests]
+
+
 def wilcoxon_p(differences: Floats) -> float:
     """Wilcoxon's signed-rank test, two-sided, without the zeros.
 

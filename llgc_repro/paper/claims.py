@@ -45,10 +45,9 @@ class Claim:
     number: int
     statement: str
     rivals: tuple[str, ...]
-    wins_on: frozenset[str] | None = None  # the data sets that it must win on, if not all
+    wins_on: tuple[str, ...] = ()  # the data sets that it must win on, if not all
     is_universal: bool = True  # so that a loss on any data set refutes it
-    level: float = 0.0  # of a measurement that favours neither method
-    clear: float = CLEAR_GAIN  # and of one that is a win
+    is_timed: bool = False  # measured as the rival's time over that of LLGC(l0,K), not as a gain
     average_ratio: float | None = None  # the least geometric mean of its wins, if it says "much"
 
     def __str__(self) -> str:
@@ -56,11 +55,12 @@ class Claim:
 
     def outcome(self, against_each_rival: list[Interval]) -> Outcome:
         """The worst against any rival."""
-        if any(interval.high < self.level for interval in against_each_rival):
+        level, clear = (1, 1) if self.is_timed else (0, CLEAR_GAIN)
+        if any(interval.high < level for interval in against_each_rival):
             return Outcome.LOSS
-        if not all(interval.low > self.level for interval in against_each_rival):
+        if not all(interval.low > level for interval in against_each_rival):
             return Outcome.UNDECIDED
-        is_clear = all(interval.mean >= self.clear for interval in against_each_rival)
+        is_clear = all(interval.mean >= clear for interval in against_each_rival)
         return Outcome.WIN if is_clear else Outcome.SMALL_WIN
 
 
@@ -68,25 +68,22 @@ ACCURACY_CLAIMS = (
     Claim(1, "LLGC(l0,K) is clearly more accurate than classic LLGC on every data set", ("rbf",)),
     Claim(2, "LLGC(l0,K) is clearly more accurate than LLGC(l1) and LLGC(l0)", ("l1", "l0")),
 )
-# These are measured as the rival's time over that of LLGC(l0,K).
 TIMING_CLAIMS = (
     Claim(
         3,
         "LLGC(l0,K) takes much less time than LLGC(l1)",
         ("l1",),
-        wins_on=frozenset({"diabetes", "ionosphere"}),
+        wins_on=("diabetes", "ionosphere"),
         is_universal=False,
-        level=1,
-        clear=1,
+        is_timed=True,
         average_ratio=MUCH_FASTER,
     ),
     Claim(
         4,
         "LLGC(l0,K) takes less time than classic LLGC on Ionosphere, and no more elsewhere",
         ("rbf",),
-        wins_on=frozenset({"ionosphere"}),
-        level=1,
-        clear=1,
+        wins_on=("ionosphere",),
+        is_timed=True,
     ),
 )
 
@@ -124,27 +121,16 @@ class Tally(NamedTuple):
         return Verdict.of(has_won_all, has_lost=self.reversed > 0)
 
 
-@dataclass(frozen=True)
 class Finding:
-    claim: Claim
-    intervals: Mapping[str, list[Interval]]  # for each data set, against each rival
+    """A claim judged by its `intervals`: for each data set, one against each rival."""
 
-    @property
-    def outcomes(self) -> dict[str, Outcome]:
-        return {name: self.claim.outcome(each) for name, each in self.intervals.items()}
-
-    @property
-    def must_win_on(self) -> list[str]:
-        named = self.claim.wins_on or ()
-        return [name for name in self.intervals if name in named] or list(self.intervals)
-
-    @property
-    def won_on(self) -> list[str]:
-        return self._with(Outcome.WIN)
-
-    @property
-    def lost_on(self) -> list[str]:
-        return self._with(Outcome.LOSS)
+    def __init__(self, claim: Claim, intervals: Mapping[str, list[Interval]]) -> None:
+        self.claim, self.intervals = claim, intervals
+        self.outcomes = {name: claim.outcome(each) for name, each in intervals.items()}
+        self.must_win_on = [name for name in intervals if name in claim.wins_on] or list(intervals)
+        judged = intervals if claim.is_universal else self.must_win_on
+        self.won_on = [name for name in judged if self.outcomes[name] is Outcome.WIN]
+        self.lost_on = [name for name in judged if self.outcomes[name] is Outcome.LOSS]
 
     @property
     def verdict(self) -> Verdict:
@@ -159,7 +145,3 @@ class Finding:
     def tally(self) -> Tally:
         with_a_win = sum(any(gain.low > 0 for gain in each) for each in self.intervals.values())
         return Tally(len(self.won_on), with_a_win - len(self.won_on), len(self.lost_on))
-
-    def _with(self, outcome: Outcome) -> list[str]:
-        judged = self.intervals if self.claim.is_universal else self.must_win_on
-        return [name for name, each in self.outcomes.items() if each is outcome and name in judged]

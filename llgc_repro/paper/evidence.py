@@ -1,19 +1,28 @@
-"""From the trials to the rows of `claims.csv`, `readings.csv` and `gains.csv`."""
+"""From the trials to `claims.csv`, `readings.csv` and `gains.csv`, and from those to verdicts."""
 
 from collections import defaultdict
+from collections.abc import Mapping
+from functools import cached_property
 from itertools import product
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from llgc_repro.experiment.record import MethodAtScale, RunRecord
+from llgc_repro.experiment.results import METHOD_KEYS, Results
 from llgc_repro.numerics.statistics import Interval, paired_interval
-from llgc_repro.paper.claims import ACCURACY_CLAIMS, Finding
-from llgc_repro.paper.readings import PROPOSED, RIVALS, VOTE, Case, Reading, candidates, readings
-from llgc_repro.support.arrays import Floats
+from llgc_repro.paper.claims import (
+    ACCURACY_CLAIMS,
+    FEWEST_ROUNDS,
+    NOISE_FACTOR,
+    SAMPLING,
+    Claim,
+    Finding,
+    Tally,
+)
+from llgc_repro.paper.readings import PROPOSED, RIVALS, ROLES, VOTE, Case, Cases, cases_of
+from llgc_repro.support.arrays import DECIMALS_COMPARED, Floats
 
-# Past this many cases, claims.csv has the first reading alone. readings.csv has all.
-MOST_CASES_IN_FULL = 200
 # LLGC(l0,K) is K-means and then the l0 code. Each of these is one of the two without the other.
 HALVES = ("l0", VOTE)
 
@@ -21,74 +30,146 @@ HALVES = ("l0", VOTE)
 Repeats = dict[tuple[str, ...], Floats]
 
 
-class Evidence:
-    """What one run can say of the paper. Without two repeats there is no interval, and no case."""
+class Standing(NamedTuple):
+    """How near one case comes to the paper's Figure 1."""
 
-    def __init__(self, record: RunRecord) -> None:
-        has_intervals = all(dataset.repeats > 1 for dataset in record.datasets)
-        self.readings: dict[str, Reading] = readings(record) if has_intervals else {}
-        self.datasets = [dataset.name for dataset in record.datasets]
-        # The paper named these comparisons, so they are a family whatever else the run holds.
-        self.family = len(self.datasets) * len(RIVALS)
-        self.cases: dict[Case, dict[str, MethodAtScale]] = {}
-        for reading, scale in product(self.readings.values(), record.config["scale"]):
-            in_role = candidates(record, reading, scale)
-            for sampling in record.samplings:
-                self.cases[Case(reading.name, scale, sampling)] = in_role
-
-    @property
-    def planned_pairs(self) -> dict[frozenset, int]:
-        """The pairs that the claims compare, each with the size of its family."""
-        return {
-            frozenset([in_role[PROPOSED], in_role[rival]]): self.family
-            for in_role in self.cases.values()
-            for rival in RIVALS
-        }
-
-    def claims(self, accuracy: Repeats, balanced: Repeats) -> list[tuple]:
-        """The gain over each rival on each data set: in accuracy, and in balanced accuracy."""
-        rows = []
-        for (case, in_role), claim in product(self.cases.items(), ACCURACY_CLAIMS):
-            for dataset, rival in product(self.datasets, claim.rivals):
-                ours, theirs = ((dataset, *in_role[k], case.sampling) for k in (PROPOSED, rival))
-                gain = paired_interval(accuracy[ours], accuracy[theirs], self.family)
-                balanced_gain = paired_interval(balanced[ours], balanced[theirs], self.family)
-                rows.append((*case, claim.number, dataset, rival, *gain, *balanced_gain))
-        return rows
-
-    def abridged(self, claims: pd.DataFrame) -> pd.DataFrame:
-        if len(self.cases) <= MOST_CASES_IN_FULL:
-            return claims
-        return claims[claims["reading"] == next(iter(self.readings))]
-
-    def gains(self, repeats: Repeats) -> list[tuple]:
-        """LLGC(l0,K) less each of its halves, over all data sets: once for each of its variants."""
-        rows, done = [], set()
-        for case, in_role in self.cases.items():
-            variant = in_role[PROPOSED], case.sampling
-            if VOTE not in in_role or variant in done:
-                continue
-            done.add(variant)
-            means = {}
-            for kind in (PROPOSED, *HALVES):
-                curves = [repeats[name, *in_role[kind], case.sampling] for name in self.datasets]
-                fewest = min(map(len, curves))
-                means[kind] = np.mean([curve[:fewest] for curve in curves], axis=0)
-            for half in HALVES:
-                interval = paired_interval(means[PROPOSED], means[half], len(HALVES))
-                rows.append((*case, half, *interval))
-        return rows
+    best_on: int  # the data sets on which LLGC(l0,K) has the best mean of the four
+    tallies: list[Tally]  # of claims 1 and 2
+    means: dict[str, float]  # of each of the four, over the data sets
+    collapsed: dict[str, float]  # the share of its trials in which each guessed one class
 
 
-def accuracy_findings(claims: pd.DataFrame) -> dict[tuple[Case, int], Finding]:
-    """By case and claim number."""
-    gains: dict[tuple[Case, int], dict[str, list[Interval]]] = defaultdict(dict)
+class Times(NamedTuple):
+    """The seconds of one classification, and the rival's over ours."""
+
+    ours: float
+    rival: float
+    ratio: Interval  # its ends are NaN if too few rounds were timed
+
+
+def planned_pairs(cases: Cases, datasets: list[str]) -> dict[frozenset, int]:
+    """The pairs that the paper named, which are a family of this size whatever else was run."""
+    pairs = product(cases.values(), RIVALS)
+    family = len(datasets) * len(RIVALS)
+    return {frozenset([in_role[PROPOSED], in_role[rival]]): family for in_role, rival in pairs}
+
+
+def claim_rows(cases: Cases, datasets: list[str], accuracy: Repeats, balanced: Repeats) -> list:
+    """The gain over each rival on each data set: in accuracy, and in balanced accuracy."""
+    rows, family = [], len(datasets) * len(RIVALS)
+    for case, claim, dataset in product(cases, ACCURACY_CLAIMS, datasets):
+        for rival in claim.rivals:
+            ours, theirs = ((dataset, *cases[case][k], case.sampling) for k in (PROPOSED, rival))
+            gain = paired_interval(accuracy[ours], accuracy[theirs], family)
+            balanced_gain = paired_interval(balanced[ours], balanced[theirs], family)
+            rows.append((*case, claim.number, dataset, rival, *gain, *balanced_gain))
+    return rows
+
+
+def reading_rows(claims: pd.DataFrame) -> list:
+    return [(*case, claim.number, *each.tally) for (case, claim), each in _findings(claims).items()]
+
+
+def gain_rows(cases: Cases, datasets: list[str], accuracy: Repeats) -> list:
+    """LLGC(l0,K) less each of its halves, over all data sets: once for each of its variants."""
+    first_of_variant: dict[tuple, Case] = {}
+    for case, in_role in cases.items():
+        if VOTE in in_role:
+            first_of_variant.setdefault((in_role[PROPOSED], case.sampling), case)
+
+    def means(case: Case, kind: str) -> Floats:  # of the repeats that every data set has
+        repeats = [accuracy[dataset, *cases[case][kind], case.sampling] for dataset in datasets]
+        return np.mean(list(zip(*repeats, strict=False)), axis=1)
+
+    return [
+        (*case, half, *paired_interval(means(case, PROPOSED), means(case, half), len(HALVES)))
+        for case, half in product(first_of_variant.values(), HALVES)
+    ]
+
+
+class Verdicts:
+    """What the summary tables of a run say of the paper. It takes rows in `claims`."""
+
+    def __init__(self, results: Results, summary: Mapping[str, pd.DataFrame]) -> None:
+        self.results, self.summary, self.all_cases = results, summary, cases_of(results.record)
+        self.datasets = [dataset.name for dataset in results.record.datasets]
+        # Those that get a verdict: the first reading and scale, under each sampling.
+        reading, scale = summary["claims"].loc[0, ["reading", "scale"]]
+        self.cases = [Case(reading, scale, sampling) for sampling in results.record.samplings]
+        self.in_role = self.all_cases[self.cases[0]]
+        self.accuracy = _findings(summary["claims"])
+        self._claims = _by([*Case._fields, "dataset", "rival"], summary["claims"])
+        self._ranking = _by([*METHOD_KEYS, "sampling"], summary["ranking"])
+
+    def scores(self, case: Case, dataset: str, kind: str) -> dict[str, float]:
+        """A row of the ranking."""
+        return self._ranking[dataset, *self.all_cases[case][kind], case.sampling]
+
+    def balanced_gain(self, case: Case, dataset: str, rival: str) -> Interval:
+        """Results that an earlier release kept without their trials have no interval."""
+        ours, theirs = (self.scores(case, dataset, k)["balanced_mean"] for k in (PROPOSED, rival))
+        row = self._claims[*case, dataset, rival]
+        return Interval(ours - theirs, row["balanced_low"], row["balanced_high"])
+
+    def times_tuning(self, claim: Claim) -> bool:
+        methods = [self.in_role[kind].method for kind in (PROPOSED, *claim.rivals)]
+        return any("select" in self.results.record.entries[method] for method in methods)
+
+    def times(self, claim: Claim) -> dict[str, Times]:
+        once, timings = _by(METHOD_KEYS, self.summary["timing"]), self.results.timings
+        rounds = timings.sort_values("round").groupby(METHOD_KEYS)["seconds"].agg(list).to_dict()
+        times = {}
+        for dataset in self.datasets:
+            pair = [(dataset, *self.in_role[kind]) for kind in (PROPOSED, *claim.rivals)]
+            ours, rival = (once[key]["total_seconds"] for key in pair)
+            in_turn = zip(*(rounds.get(key, []) for key in pair), strict=False)
+            ratios = [theirs / own for own, theirs in in_turn]
+            ratio = Interval(rival / ours, np.nan, np.nan)
+            if len(ratios) >= FEWEST_ROUNDS:
+                ratio = Interval(float(np.median(ratios)), min(ratios), max(ratios))
+            times[dataset] = Times(ours, rival, ratio)
+        return times
+
+    def speed(self, claim: Claim) -> Finding:
+        doubt = np.inf if self.times_tuning(claim) else NOISE_FACTOR
+        intervals = {}
+        for dataset, (_, _, ratio) in self.times(claim).items():
+            if np.isnan(ratio.low):
+                ratio = Interval(ratio.mean, ratio.mean / doubt, ratio.mean * doubt)
+            intervals[dataset] = [ratio]
+        return Finding(claim, intervals)
+
+    @cached_property
+    def standings(self) -> dict[Case, Standing]:
+        """Of every case, the nearest to the paper first."""
+        tallies = defaultdict(list)
+        for reading, scale, sampling, _, *counts in self.summary["readings"].to_numpy().tolist():
+            tallies[Case(reading, scale, sampling)].append(Tally(*counts))
+        found = {case: self._standing(case, tallies[case]) for case in tallies}
+
+        def nearness(case: Case) -> tuple[int, ...]:
+            wins = sum(tally.supported for tally in tallies[case])
+            return found[case].best_on, case.sampling == SAMPLING, wins
+
+        return {case: found[case] for case in sorted(found, key=nearness, reverse=True)}
+
+    def _standing(self, case: Case, tallies: list[Tally]) -> Standing:
+        rows = [[self.scores(case, name, kind) for kind in ROLES] for name in self.datasets]
+        means = np.round([[row["mean"] for row in four] for four in rows], DECIMALS_COMPARED)
+        collapsed = np.array([[row["collapsed_share"] for row in four] for four in rows])
+        best_on = sum(proposed > max(rivals) for *rivals, proposed in means.tolist())
+        averages = (dict(zip(ROLES, each.mean(axis=0), strict=True)) for each in (means, collapsed))
+        return Standing(best_on, tallies, *averages)
+
+
+def _findings(claims: pd.DataFrame) -> dict[tuple[Case, Claim], Finding]:
+    gains: dict[tuple[Case, Claim], dict[str, list[Interval]]] = defaultdict(dict)
     columns = [*Case._fields, "claim", "dataset", *Interval._fields]
     for *case, number, dataset, mean, low, high in claims[columns].itertuples(index=False):
-        gains[Case(*case), number].setdefault(dataset, []).append(Interval(mean, low, high))
-    return {key: Finding(ACCURACY_CLAIMS[key[1] - 1], each) for key, each in gains.items()}
+        of_claim = gains[Case(*case), ACCURACY_CLAIMS[number - 1]]
+        of_claim.setdefault(dataset, []).append(Interval(mean, low, high))
+    return {(case, claim): Finding(claim, each) for (case, claim), each in gains.items()}
 
 
-def tallies(claims: pd.DataFrame) -> list[tuple]:
-    findings = accuracy_findings(claims)
-    return [(*case, number, *finding.tally) for (case, number), finding in findings.items()]
+def _by(keys: list[str], table: pd.DataFrame) -> dict:
+    return table.set_index(keys).to_dict("index")

@@ -1,7 +1,6 @@
 """The readings of the paper that a run covers: each is one variant of each of its four methods."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import cache
 from itertools import product
 from typing import Any, NamedTuple
@@ -21,13 +20,6 @@ MOST_READINGS = 1000
 _SEARCHED = {"rbf": [{"sigma": 1}], PROPOSED: [{"clusters": 5}]}
 
 
-@dataclass(frozen=True)
-class Reading:
-    name: str  # its departures from the defaults
-    methods: dict[str, str]  # the name of the variant in each role, and of its `VOTE` if it has one
-    departures: dict[str, dict[str, Any]]  # of each of the four
-
-
 class Case(NamedTuple):
     """What the claims are judged under: a reading's name, with a scale and a sampling."""
 
@@ -36,8 +28,11 @@ class Case(NamedTuple):
     sampling: str
 
 
-@dataclass(frozen=True)
-class PaperVariant:
+# For each case, the method in each of `ROLES`, and its `VOTE` if it has one.
+Cases = dict[Case, dict[str, MethodAtScale]]
+
+
+class PaperVariant(NamedTuple):
     name: str
     role: str
     departures: dict[str, Any]
@@ -83,33 +78,34 @@ def _variants_by_role(record: RunRecord) -> dict[str, list[PaperVariant]]:
     return variants
 
 
-def readings(record: RunRecord) -> dict[str, Reading]:
+def readings(record: RunRecord) -> dict[str, dict[str, PaperVariant]]:
     """Each variant of LLGC(l0,K) with each of the rivals' variants that agree with it best.
 
     So a sweep of α in all four gives a reading for each α, and a sweep of σ beside one of K gives a
-    reading for each pair. Any run with all four methods has one. The defaults come first.
+    reading for each pair. Each is named by its departures from the defaults, which come first.
     """
     variants = _variants_by_role(record)
-    found: dict[str, Reading] = {}
+    found: dict[str, dict[str, PaperVariant]] = {}
     for four in _combinations(variants):
-        methods = {variant.role: variant.name for variant in four}
         votes = [vote for vote in variants[VOTE] if not vote.disagreements(four[-1])]
-        if votes:
-            methods[VOTE] = votes[0].name
-        name, departures = _name(four), {variant.role: variant.departures for variant in four}
-        found.setdefault(name, Reading(name, methods, departures))
+        found.setdefault(_name(four), {each.role: each for each in (*four, *votes[:1])})
         if len(found) == MOST_READINGS:
             break
     return found
 
 
-def candidates(record: RunRecord, reading: Reading, scale: str) -> dict[str, MethodAtScale]:
-    """The method in each role, at `scale` unless it has one of its own."""
-    found = {}
-    for kind, method in reading.methods.items():
-        scales = record.scales_of(method)
-        found[kind] = MethodAtScale(method, scale if scale in scales else scales[0])
-    return found
+def cases_of(record: RunRecord) -> Cases:
+    """Without two repeats there is no interval, and so no case."""
+    if any(dataset.repeats < 2 for dataset in record.datasets):
+        return {}
+    scales, cases = {method: record.scales_of(method) for method in record.entries}, {}
+    for (name, reading), scale in product(readings(record).items(), record.config["scale"]):
+        in_role = {}
+        for method, kind, _ in reading.values():
+            own = scales[method]
+            in_role[kind] = MethodAtScale(method, scale if scale in own else own[0])
+        cases |= {Case(name, scale, sampling): in_role for sampling in record.samplings}
+    return cases
 
 
 def _combinations(variants: dict[str, list[PaperVariant]]) -> Iterator[tuple[PaperVariant, ...]]:

@@ -1,9 +1,11 @@
 """The verdict on Bai & Fan in words and tables, and the evidence for it."""
 
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 
+from llgc_repro.experiment.results import Results
 from llgc_repro.numerics.statistics import Interval
 from llgc_repro.paper.claims import (
     ACCURACY_CLAIMS,
@@ -16,18 +18,20 @@ from llgc_repro.paper.claims import (
     Outcome,
     Verdict,
 )
-from llgc_repro.paper.readings import DEFAULT_READING, PROPOSED, ROLES, Case
-from llgc_repro.paper.verdict import Verdicts
-from llgc_repro.report.comparisons import COVERAGE
-from llgc_repro.report.document import Cell, Section, TextTable, difference_cell, percent
+from llgc_repro.paper.evidence import HALVES, Verdicts
+from llgc_repro.paper.readings import DEFAULT_READING, PROPOSED, ROLES, VOTE, Case, paper_role
+from llgc_repro.report.document import Cell, Section, TextTable, best_if, difference_cell, percent
 from llgc_repro.report.names import Names
-from llgc_repro.report.summaries import COLLAPSED_SHARE, MOSTLY_COLLAPSED
+from llgc_repro.report.sensitivity import sensitivity_section
+from llgc_repro.report.summaries import COLLAPSED_SHARE, MOSTLY_COLLAPSED, Summary
+from llgc_repro.report.tables import COVERAGE
 
 _TONES = {
     **dict.fromkeys([Verdict.SUPPORTED, Outcome.WIN], "good"),
     **dict.fromkeys([Verdict.NOT_SHOWN, Outcome.SMALL_WIN], "mixed"),
     **dict.fromkeys([Verdict.REFUTED, Outcome.LOSS], "bad"),
 }
+_NO_VERDICT = "There is none. It takes two repeats or more of all four of the paper's methods."
 _SCOPE = (
     "The verdicts are of this implementation and these settings, which the paper mostly leaves "
     "open. Times are of this machine; the bundled config 'literal' times row-by-row code, which "
@@ -44,8 +48,20 @@ _GUESSING = (
 )
 
 
+def claims_sections(
+    names: Names, results: Results, summary: Summary, folder: Path
+) -> list[Section]:
+    """The verdict, and then the reasons for it, if there is one."""
+    if summary["claims"].empty:
+        has_all_four = set(map(paper_role, names.entries.values())) >= set(ROLES)
+        return [Section("Verdict", [_NO_VERDICT] if has_all_four else [])]
+    page = ClaimsPage(names, Verdicts(results, summary))
+    sensitivity = sensitivity_section(names, page.verdicts, folder / "sensitivity.png")
+    return [page.headline(), sensitivity, page.halves(), page.evidence()]
+
+
 @dataclass(frozen=True, eq=False)
-class VerdictPage:
+class ClaimsPage:
     names: Names
     verdicts: Verdicts
 
@@ -54,7 +70,7 @@ class VerdictPage:
         rows, remarks = [], []
         for claim in ACCURACY_CLAIMS:
             for case in verdicts.cases:
-                finding = verdicts.accuracy(claim, case)
+                finding = verdicts.accuracy[case, claim]
                 measured = self._average_gain(finding, case)
                 rows.append(self._row(finding, self._under(case), measured))
                 remarks += self._remarks_on_losses(finding, case)
@@ -70,10 +86,28 @@ class VerdictPage:
             + (conditions if len(verdicts.cases) == 1 else ""),
             ["Claim", "Verdict", "Wins on", "Loses on", "What the run does show"],
             rows,
-            note=" ".join([*notes, _SCOPE]),
+            [*notes, _SCOPE],
             text_columns=5,
         )
         return Section("Verdict", [table, *remarks, self._means_table()])
+
+    def halves(self) -> Section:
+        rows, cases = [], self.verdicts.cases
+        gains = {
+            row[:4]: Interval(*row[4:]) for row in self.verdicts.summary["gains"].itertuples(False)
+        }
+        for case in cases:
+            if (*case, VOTE) in gains:
+                rows.append(
+                    [case.sampling, *(difference_cell(gains[*case, half]) for half in HALVES)]
+                )
+        table = TextTable(
+            f"Points of accuracy that each half of LLGC(l0,K) adds, with {cases[0].reading}",
+            ["Sampling", "K-means, to the l0 graph", "The l0 code, to a vote in the same clusters"],
+            rows,
+            ["Averaged over data sets and label counts. gains.csv has every reading and scale."],
+        )
+        return Section("K-means or the l0 code?", [table] if rows else [])
 
     def evidence(self) -> Section:
         tables = [
@@ -102,7 +136,7 @@ class VerdictPage:
         return f"{best}On average, {', and '.join(gains)}"
 
     def _speed_ups(self, finding: Finding) -> str:
-        times, titles = self.verdicts.times(finding.claim), self.names.dataset_titles
+        times, titles = self.verdicts.times(finding.claim), self.names.titles
         parts = [
             f"{_ratio(times[name].ratio)} as fast on {titles[name]}" for name in finding.must_win_on
         ]
@@ -133,7 +167,7 @@ class VerdictPage:
         if gain.low <= 0 <= gain.high:
             outcome = "undecided"
         return (
-            f"the loss on {self.names.dataset_titles[dataset]} is to a method that guesses one "
+            f"the loss on {self.names.titles[dataset]} is to a method that guesses one "
             f"class. {self._title(rival)} does so in {theirs:.0%} of the trials there, and "
             f"{self._title(PROPOSED)} in {ours:.0%}. On balanced accuracy, which guessing cannot "
             f"raise, it is {outcome}: {difference_cell(gain)} points."
@@ -148,18 +182,18 @@ class VerdictPage:
             best_on, _, means, collapsed = self.verdicts.standings[case]
             row: list[str | Cell] = [case.sampling]
             for kind in ROLES:
-                tone = "best" if means[kind] == max(means.values()) else ""
-                row.append(Cell(percent(means[kind]), tone, detail=f"({collapsed[kind]:.0%})"))
+                is_best = means[kind] == max(means.values())
+                row.append(best_if(is_best, percent(means[kind]), f"({collapsed[kind]:.0%})"))
             rows.append([*row, f"{best_on} of {len(self.names.datasets)}"])
         return TextTable(
             "Mean accuracy (%) over the data sets, and the share of trials that guess one class",
             ["Sampling", *map(self._title, ROLES), f"{self._title(PROPOSED)} is best on"],
             rows,
-            note=_GUESSING,
+            [_GUESSING],
         )
 
     def _gains_table(self, claim: Claim, case: Case) -> TextTable:
-        finding = self.verdicts.accuracy(claim, case)
+        finding = self.verdicts.accuracy[case, claim]
         rows: dict[str, list[Cell]] = {}
         for name, gains in finding.intervals.items():
             rows[name] = []
@@ -181,17 +215,17 @@ class VerdictPage:
             for name, (ours, rival, ratio) in self.verdicts.times(claim).items()
         }
         headings = [f"{self._title(kind)} (ms)" for kind in (PROPOSED, *claim.rivals)]
-        return self._table(self.verdicts.speed(claim), "", [*headings, "Times as fast"], rows, "")
+        return self._table(self.verdicts.speed(claim), "", [*headings, "Times as fast"], rows)
 
     def _table(
-        self, finding: Finding, under: str, headings: list[str], rows: dict[str, list], note: str
+        self, finding: Finding, under: str, headings: list[str], rows: dict[str, list], *notes: str
     ) -> TextTable:
-        titles, outcomes = self.names.dataset_titles, finding.outcomes
+        titles, outcomes = self.names.titles, finding.outcomes
         return TextTable(
             f"Claim {finding.claim}{under}: {finding.verdict}",
             ["Data set", "Outcome", *headings],
             [[titles[name], _toned(outcomes[name]), *cells] for name, cells in rows.items()],
-            note=" ".join([*self.names.caveats, note]).strip(),
+            [*self.names.caveats, *notes],
             text_columns=2,
         )
 
@@ -199,7 +233,7 @@ class VerdictPage:
         return self.names.method(self.verdicts.in_role[kind].method)
 
     def _listed(self, datasets: list[str]) -> str:
-        return ", ".join(self.names.dataset_titles[name] for name in datasets) or "none"
+        return ", ".join(self.names.titles[name] for name in datasets) or "none"
 
 
 def _toned(word: Verdict | Outcome) -> Cell:

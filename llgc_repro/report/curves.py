@@ -2,8 +2,7 @@
 
 import math
 import textwrap
-from dataclasses import dataclass
-from functools import cached_property
+from collections import defaultdict
 from itertools import cycle
 from pathlib import Path
 from string import ascii_lowercase
@@ -16,9 +15,10 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator, NullLocator
 
 from llgc_repro.methods.variants import setting_text
+from llgc_repro.numerics.statistics import half_width
 from llgc_repro.paper.readings import paper_role
-from llgc_repro.report.names import Names, split_qualifiers, typeset
-from llgc_repro.report.sweeps import LABELS, Point, Sweep, is_number
+from llgc_repro.report.names import MOST_CURVES, Names, split_qualifiers, typeset
+from llgc_repro.report.sweeps import LABELS, is_number, lines_along, lines_shown
 from llgc_repro.support.drawing import BLUE, COLOURS, GREEN, VERMILION, figure_at, figure_text
 
 # In inches. Figures are laid out by hand, which takes half the time of an automatic layout.
@@ -36,6 +36,7 @@ _MOST_DISTINCT_BANDS = 6
 _WIDEST_LINEAR_RANGE = 12
 # At a single label count the methods are bars side by side, this many labels apart.
 _BAR_PITCH = 0.1
+_POINT = ["title", "context", "x", "mean", "margin"]
 _COMMONEST: dict[str, Any] = {"color": "0.72", "linewidth": 2.2, "zorder": 0.8}
 
 
@@ -61,14 +62,35 @@ _STROKES = {
 }
 
 
-@dataclass(frozen=True, eq=False)
 class Curves:
-    sweep: Sweep
-    scores: pd.DataFrame
+    """Accuracy against `setting`. `points` has a row for each point of each line in each panel."""
 
-    @property
-    def names(self) -> Names:
-        return self.sweep.names
+    def __init__(self, names: Names, scores: pd.DataFrame, setting: str) -> None:
+        self.names, self.setting, self.all_lines = names, setting, lines_along(names, setting)
+        self.lines = lines = lines_shown(names, setting, self.all_lines)
+        self.level_titles = set(lines.loc[lines["is_level"], "title"])
+        points = lines.merge(scores).sort_values("labels", kind="stable")
+        repeats = points["dataset"].map({name: d.repeats for name, d in names.datasets.items()})
+        points["margin"] = half_width(points["std"].to_numpy(), repeats.to_numpy(int))
+        if setting == LABELS:
+            points = points.assign(x=points["labels"], panel="")
+        else:
+            counts = zip(points["dataset"], points["labels"], strict=True)
+            points["panel"] = [f", {names.shares(name).get(n, n)} labels" for name, n in counts]
+
+        # Samplings and levels of noise share a panel as long as their dashes can be told apart.
+        contexts, strokes = lines["context"].unique(), self._strokes()
+        is_few = len(lines.drop_duplicates(["title", "context"])) <= MOST_CURVES
+        if is_few and 1 < len(contexts) <= len(_DASHES):
+            self.styles = {
+                (title, context): _style(stroke._replace(dashes=dashes))
+                for title, stroke in strokes.items()
+                for context, dashes in zip(contexts, _DASHES, strict=False)
+            }
+        else:
+            self.styles = {(title, ""): _style(stroke) for title, stroke in strokes.items()}
+            points = points.assign(panel=points["panel"] + points["context"], context="")
+        self.points = {name: points[points["dataset"] == name] for name in names.datasets}
 
     def draw(self, datasets: list[str], *paths: Path) -> None:
         panels = [(dataset, *panel) for dataset in datasets for panel in self._panels(dataset)]
@@ -96,7 +118,7 @@ class Curves:
                     (height - _ABOVE - _BELOW) / full_height,
                 )
                 letters = int(width / _TITLE_LETTER)
-                title = figure_text(self.names.dataset_titles[dataset], letters) + qualifier
+                title = figure_text(self.names.titles[dataset], letters) + qualifier
                 if 1 < len(panels) == len(datasets) <= len(ascii_lowercase):
                     title = f"({ascii_lowercase[place]}) {title}"
                 axes = of_dataset[dataset] = figure.add_axes(box, sharey=of_dataset.get(dataset))
@@ -118,41 +140,18 @@ class Curves:
             figure.text(left, _EDGE / full_height, "\n".join(notes), size=6.5, color="0.3")
             figure.text(left, above_notes / full_height, "\n".join(caveats), size=7, weight="bold")
 
-    @cached_property
-    def styles(self) -> dict[tuple[str, str], dict[str, Any]]:
-        """Matplotlib's settings for each title and context, which only its dashes tell apart."""
-        strokes, contexts = self._strokes(), self.sweep.shown["context"].unique().tolist()
-        for title in self.sweep.level_titles:
-            strokes[title] = strokes[title]._replace(marker="")
-        if len(contexts) == 1 or not self.sweep.contexts_share_a_panel:
-            return {(title, ""): _style(stroke) for title, stroke in strokes.items()}
-        return {
-            (title, context): _style(stroke._replace(dashes=dashes))
-            for title, stroke in strokes.items()
-            for context, dashes in zip(contexts, _DASHES, strict=False)
-        }
-
-    @cached_property
-    def _points(self) -> dict[str, list[Point]]:
-        points: dict[str, list[Point]] = {dataset: [] for dataset in self.names.datasets}
-        for point in self.sweep.points(self.scores):
-            points[point.dataset].append(point)
-        return points
-
-    def _panels(self, dataset: str) -> list[tuple[str, list[Point]]]:
+    def _panels(self, dataset: str) -> list[tuple[Any, pd.DataFrame]]:
         """A data set on which every method failed has an empty one."""
-        panels: dict[str, list[Point]] = {}
-        for point in self._points[dataset]:
-            panels.setdefault(point.panel, []).append(point)
-        return list(panels.items()) or [("", [])]
+        points = self.points[dataset]
+        return list(points.groupby("panel", sort=False)) or [("", points)]
 
     def _strokes(self) -> dict[str, Stroke]:
         """For each title. Solid ones stand out, and a highlight is the only one."""
-        names, lines = self.names, self.sweep.shown
+        names, lines = self.names, self.lines
         highlighted = lines.loc[lines["method"] == names.record.highlight, "title"]
         granted = dict.fromkeys(highlighted[:1], _HIGHLIGHT)
         for title, method in zip(lines["title"], lines["method"], strict=True):
-            kind = paper_role(names.entries[method]) if method in names.paper_titles else method
+            kind = paper_role(names.entries[method]) if names.paper_title(method) else method
             wish = _STROKES.get(kind)
             if wish and all(wish.colour != stroke.colour for stroke in granted.values()):
                 is_outshone = len(highlighted) and wish.dashes == _SOLID
@@ -164,10 +163,11 @@ class Curves:
             cycle(marker for marker in _MARKERS if marker not in taken),
             cycle([_DASHED, _DOTTED, _DASH_DOTTED]),
         )
-        return {title: granted.get(title) or next(spare) for title in lines["title"].unique()}
+        strokes = {title: granted.get(title) or next(spare) for title in lines["title"].unique()}
+        return strokes | {title: strokes[title]._replace(marker="") for title in self.level_titles}
 
     def _legend(self, datasets: list[str]) -> list[tuple[str, dict[str, Any]]]:
-        drawn = {point.line[0] for dataset in datasets for point in self._points[dataset]}
+        drawn = {title for dataset in datasets for title in self.points[dataset]["title"]}
         legend = []
         for (title, context), style in self.styles.items():
             stem, qualifiers = split_qualifiers(title)
@@ -179,12 +179,11 @@ class Curves:
 
     def _shows_commonest_class(self, dataset: str) -> bool:
         """In the paper's figure, and wherever a method does no better. Else it wastes the axis."""
-        share = self.names.largest_share(dataset)
-        is_reached = any(point.mean <= share for point in self._points[dataset])
+        is_reached = self.points[dataset]["mean"].min() <= self.names.largest_share(dataset)
         return is_reached or self.names.is_about_the_paper
 
     def _marked(self, dataset: str) -> dict[int, str]:
-        return self.names.marked(dataset) if self.sweep.setting == LABELS else {}
+        return self.names.marked(dataset) if self.setting == LABELS else {}
 
     def _notes(self, datasets: list[str]) -> list[str]:
         names, notes = self.names, []
@@ -199,26 +198,25 @@ class Curves:
         reasons = {reason for dataset in datasets for reason in self._marked(dataset).values()}
         if reasons:
             notes.append(f"† {'; or '.join(sorted(reasons)).capitalize()}.")
-        if self.sweep.level_titles:
-            notes.append(f"A line without markers is of a method that has no {self.sweep.setting}.")
-        shown, every = (lines["title"].nunique() for lines in (self.sweep.shown, self.sweep.lines))
+        if self.level_titles:
+            notes.append(f"A line without markers is of a method that has no {self.setting}.")
+        shown, every = (lines["title"].nunique() for lines in (self.lines, self.all_lines))
         if shown < every:
             notes.append(f"{shown} of {every} curves.")
         return notes
 
-    def _draw_panel(self, axes: Axes, dataset: str, points: list[Point]) -> None:
+    def _draw_panel(self, axes: Axes, dataset: str, points: pd.DataFrame) -> None:
         places = self._mark_axis(axes, dataset)
         shade = 0.15 if len(self.styles) <= _MOST_DISTINCT_BANDS else 0.08
         middle = (len(self.styles) - 1) / 2
+        lines = defaultdict(list)
+        for title, context, x, mean, margin in points[_POINT].to_numpy().tolist():
+            for value in places if title in self.level_titles else [x]:
+                lines[title, context].append((places[value], 100 * mean, 100 * margin))
         for turn, (line, style) in enumerate(self.styles.items()):
-            own = [point for point in points if point.line == line]
-            if not own:
+            if line not in lines:
                 continue
-            if line[0] in self.sweep.level_titles:
-                own = [own[0]._replace(x=value) for value in places]
-            x, mean, margin = np.transpose(
-                sorted((places[each.x], 100 * each.mean, 100 * each.margin) for each in own)
-            )
+            x, mean, margin = np.transpose(sorted(lines[line]))
             low, high = (mean - margin).clip(min=0), (mean + margin).clip(max=100)
             if len(places) == 1:
                 x = x + _BAR_PITCH * (turn - middle)
@@ -236,9 +234,8 @@ class Curves:
     def _mark_axis(self, axes: Axes, dataset: str) -> dict[Any, float]:
         """Set the ticks, and give the place of each value. Words are evenly spaced."""
         values: list[Any] = self.names.datasets[dataset].label_counts
-        if self.sweep.setting != LABELS:
-            lines = self.sweep.shown
-            values = list(dict.fromkeys(lines.loc[lines["has_setting"], "x"]))
+        if self.setting != LABELS:
+            values = list(dict.fromkeys(self.lines.loc[~self.lines["is_level"], "x"]))
             values.sort(key=lambda value: value if is_number(value) else -math.inf)
         places = values
         if not all(map(is_number, values)):
@@ -248,7 +245,7 @@ class Curves:
             axes.set_xscale("log")
             axes.xaxis.set_minor_locator(NullLocator())
         ticks = _spaced(axes.xaxis.get_transform().transform(np.array(places, dtype=float)))
-        shares = self.names.shares(dataset) if self.sweep.setting == LABELS else {}
+        shares = self.names.shares(dataset) if self.setting == LABELS else {}
         marked = self._marked(dataset)
         texts = [shares.get(each, _tick_text(each)) + "†" * (each in marked) for each in values]
         axes.set_xticks([places[tick] for tick in ticks], [texts[tick] for tick in ticks])
@@ -262,7 +259,7 @@ class Curves:
         axes.set_title(title, size=size, loc="left", y=1, pad=4)
         labels = "Labelled rows" + " a class" * (self.names.sampling_kinds == ["per-class"])
         spelt = {LABELS: labels, "label_noise": "Share of wrong labels"}
-        axes.set_xlabel(spelt.get(self.sweep.setting, self.sweep.setting))
+        axes.set_xlabel(spelt.get(self.setting, self.setting))
         axes.set_ylabel("Accuracy (%)")
         width, height = np.divide(axes.bbox.size, axes.figure.dpi)
         axes.xaxis.set_label_coords(0.5, -_X_LABEL_GAP / height)

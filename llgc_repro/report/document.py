@@ -6,17 +6,14 @@ import re
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
-from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined, select_autoescape
 
-from llgc_repro.numerics.statistics import SIGNIFICANCE, Interval
+from llgc_repro.numerics.statistics import Interval
 from llgc_repro.report.names import typeset
 
 NO_VALUE = "–"
-_SMALLEST_P_SHOWN = 0.001
 
 
 @dataclass(frozen=True)
@@ -36,9 +33,13 @@ class TextTable:
     caption: str
     header: Sequence[str]
     rows: Sequence[Sequence[str | Cell]]
-    note: str = ""
+    notes: Sequence[str] = ()
     text_columns: int = 1  # these are set flush left, and the numbers after them flush right
     label: str = ""  # LaTeX refers to the table as `tab:<run>-<label>`
+
+    @property
+    def note(self) -> str:
+        return " ".join(self.notes)
 
 
 @dataclass(frozen=True)
@@ -77,28 +78,15 @@ def difference_cell(interval: Interval, flag: str = "") -> Cell:
     return Cell(flag + points(mean), tone, detail=ends)
 
 
-def p_cell(p: float) -> Cell:
-    text = f"{p:.3f}" if p >= _SMALLEST_P_SHOWN else f"<\xa0{_SMALLEST_P_SHOWN}"
-    return Cell(text, "best" if p < SIGNIFICANCE else "")
+def best_if(is_best: bool, text: str, detail: str = "") -> Cell:
+    return Cell(text, "best" if is_best else "", detail)
 
 
 def write_document(path: Path, title: str, sections: Sequence[Section]) -> None:
-    """Markdown or HTML, by the suffix."""
-    _render(path, title=title, sections=[section for section in sections if section.blocks])
-
-
-def write_latex(path: Path, tables: Sequence[TextTable], run_name: str) -> None:
-    _render(
-        path,
-        tables=tables,
-        tex=lambda text: latex_text(typeset(str(text))),
-        key=lambda label: latex_key(f"{run_name}-{label}"),
-    )
-
-
-def _render(path: Path, **values: Any) -> None:
-    template = _templates().get_template(f"document{path.suffix}")
-    path.write_text(template.render(**values), encoding="utf-8", newline="\n")
+    """Markdown, HTML or LaTeX, by the suffix. LaTeX takes only tables, labelled by the title."""
+    template = _TEMPLATES.get_template(f"document{path.suffix}")
+    text = template.render(title=title, sections=[each for each in sections if each.blocks])
+    path.write_text(text, encoding="utf-8", newline="\n")
 
 
 def markdown_text(text: object) -> str:
@@ -126,7 +114,8 @@ def latex_text(text: object) -> str:
             return character
         return rf"\llgcchar{{{ord(character):04X}}}"
 
-    return "".join(_LATEX.get(each) or escaped(each) for each in " ".join(str(text).split()))
+    words = " ".join(str(text).split())
+    return "".join(_LATEX.get(each) or escaped(each) for each in typeset(words))
 
 
 def latex_key(text: str) -> str:
@@ -134,23 +123,17 @@ def latex_key(text: str) -> str:
     return re.sub(r"[^A-Za-z0-9._-]", lambda found: f"{ord(found[0]):x}", text.replace(" ", "-"))
 
 
-@cache
-def _templates() -> Any:
-    environment = Environment(
-        loader=PackageLoader("llgc_repro.report"),
-        autoescape=select_autoescape(["html"]),
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        keep_trailing_newline=True,
-        comment_start_string="{##",  # LaTeX writes `{#1}`
-    )
-    environment.filters |= {
-        "md": markdown_text,
-        "cell": lambda cell: cell if isinstance(cell, Cell) else Cell(cell),
-    }
-    environment.tests |= {
-        "table": lambda block: isinstance(block, TextTable),
-        "picture": lambda block: isinstance(block, Picture),
-    }
-    return environment
+_TEMPLATES = Environment(
+    loader=PackageLoader("llgc_repro.report"),
+    autoescape=select_autoescape(["html"]),
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    keep_trailing_newline=True,
+    comment_start_string="{##",  # LaTeX writes `{#1}`
+)
+_TEMPLATES.globals |= {"tex": latex_text, "key": latex_key}
+_TEMPLATES.filters["md"] = markdown_text
+_TEMPLATES.filters["cell"] = lambda cell: cell if isinstance(cell, Cell) else Cell(cell)
+_TEMPLATES.tests["table"] = lambda block: isinstance(block, TextTable)
+_TEMPLATES.tests["picture"] = lambda block: isinstance(block, Picture)

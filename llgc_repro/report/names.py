@@ -3,14 +3,17 @@
 import math
 import re
 from collections import Counter
-from dataclasses import dataclass
+from collections.abc import Sequence
 from functools import cached_property
-from typing import Any, NamedTuple
+
+import pandas as pd
 
 from llgc_repro.experiment.config import FIXED, PUBLISHED, bundled_configs, count_of_share
-from llgc_repro.experiment.record import DatasetRecord, MethodAtScale, RunRecord, role
+from llgc_repro.experiment.record import MethodAtScale, RunRecord, role
 from llgc_repro.methods.variants import SELECTED_SCALE
 from llgc_repro.paper.readings import is_about_the_paper, is_the_searched_reading, paper_role
+from llgc_repro.support.errors import InputError, unknown
+from llgc_repro.support.settings import normalise_name
 
 # More curves than this cannot be told apart.
 MOST_CURVES = 12
@@ -27,16 +30,10 @@ _FOUND_BY_SEARCH = (
 _PAPER_TITLES = {"rbf": "LLGC", "l1": "LLGC(l1)", "l0": "LLGC(l0)", "l0-kmeans": "LLGC(l0,K)"}
 # A name that the runner made, and not the user: the graph, its settings, how it was tuned.
 _DEFAULT_NAME = re.compile(r"(?P<role>[\w-]+?)(?P<literal>-literal)?(?P<rest>\[.*| \(.*)?")
-
-
-class CurveKey(NamedTuple):
-    method: str
-    scale: str
-    sampling: str
-
-    @property
-    def candidate(self) -> MethodAtScale:
-        return MethodAtScale(self.method, self.scale)
+# What follows `knn` in `knn[k=3]` or `knn (oracle)`.
+_SETTINGS = re.compile(r"(\[| \().*")
+# A comma between names, and not one inside `LLGC(l0,K)`.
+_SEPARATOR = re.compile(r",(?![^()\[\]]*[)\]])")
 
 
 def typeset(text: str) -> str:
@@ -59,62 +56,45 @@ def safe_stems(names: list[str]) -> list[str]:
     return [stem if uses[stem] == 1 else f"{stem}.{place}" for place, stem in enumerate(stems, 1)]
 
 
-@dataclass(frozen=True, eq=False)
 class Names:
-    record: RunRecord
+    def __init__(self, record: RunRecord) -> None:
+        self.record, self.entries = record, record.entries
+        self.datasets = {dataset.name: dataset for dataset in record.datasets}
+        self.titles = {dataset.name: dataset.title for dataset in record.datasets}
+        self.is_about_the_paper = is_about_the_paper(record)
+        # The samplings, without their label noise.
+        self.sampling_kinds = list(dict.fromkeys(record.protocol(s)[0] for s in record.samplings))
+        self.sweeps_noise = len(record.samplings) > len(self.sampling_kinds)
+        # On each data set, though they may differ, as those of published splits do.
+        self.has_one_label_count = all(len(each.label_counts) == 1 for each in record.datasets)
 
-    @cached_property
-    def entries(self) -> dict[str, dict[str, Any]]:
-        return self.record.entries
-
-    @cached_property
-    def datasets(self) -> dict[str, DatasetRecord]:
-        return {dataset.name: dataset for dataset in self.record.datasets}
-
-    @cached_property
-    def dataset_titles(self) -> dict[str, str]:
-        return {dataset.name: dataset.title for dataset in self.record.datasets}
-
-    @cached_property
-    def candidates(self) -> list[MethodAtScale]:
-        """Each method at each of its scales: the first scale of every method, then the second..."""
-        scales = {name: self.record.scales_of(name) for name in self.entries}
+        # Each method at each of its scales: the first scale of every method, then the second...
+        scales = {name: record.scales_of(name) for name in self.entries}
         found = [MethodAtScale(name, scale) for name in scales for scale in scales[name]]
-        return sorted(found, key=lambda each: scales[each.method].index(each.scale))
+        self.candidates = sorted(found, key=lambda each: scales[each.method].index(each.scale))
+        curves = len(found) * len(record.samplings)
+        self.plotted = self.candidates if curves <= MOST_CURVES else self._selection()
+        self.is_large = curves > MOST_CURVES_TABULATED
+        # Those to give in full, label count by label count.
+        self.tabulated = self.plotted if self.is_large else self.candidates
 
-    @cached_property
-    def all_curves(self) -> list[CurveKey]:
-        samplings = self.record.samplings
-        return [CurveKey(*each, sampling) for sampling in samplings for each in self.candidates]
+    def abridged(self, table: pd.DataFrame) -> pd.DataFrame:
+        """The rows of `tabulated` methods; of a large sweep, only under the first sampling."""
+        if self.is_large and "sampling" in table:
+            table = table[table["sampling"] == self.record.samplings[0]]
+        return table[pd.MultiIndex.from_frame(table[["method", "scale"]]).isin(self.tabulated)]
 
-    @cached_property
-    def curves(self) -> list[CurveKey]:
-        """Those to plot: all, else those of the first scale and sampling, else a selection."""
-        if len(self.all_curves) <= MOST_CURVES:
-            return self.all_curves
-        first_curves = self.all_curves[: len(self.entries)]
-        plotted = self._methods_plotted()
-        return [curve for curve in first_curves if curve.method in plotted]
-
-    @property
-    def tabulated(self) -> list[CurveKey]:
-        """Those to give in full, label count by label count: all, unless the sweep is large."""
-        return self.all_curves if len(self.all_curves) <= MOST_CURVES_TABULATED else self.curves
-
-    @cached_property
-    def paper_titles(self) -> dict[str, str]:
-        """For those of the paper's four methods that the user has not named."""
-        titles = {}
-        for name, entry in self.entries.items():
-            kind, parts = paper_role(entry), _DEFAULT_NAME.fullmatch(name)
-            if kind in _PAPER_TITLES and parts and parts["role"] == kind:
-                title = _PAPER_TITLES[kind] + (", row by row" if parts["literal"] else "")
-                titles[name] = f"{title} {parts['rest'].strip()}" if parts["rest"] else title
-        return titles
+    def paper_title(self, name: str) -> str | None:
+        """If it is one of the paper's four methods, and the user has not named it."""
+        kind, parts = paper_role(self.entries[name]), _DEFAULT_NAME.fullmatch(name)
+        if kind not in _PAPER_TITLES or not parts or parts["role"] != kind:
+            return None
+        title = _PAPER_TITLES[kind] + (", row by row" if parts["literal"] else "")
+        return f"{title} {parts['rest'].strip()}" if parts["rest"] else title
 
     def method(self, name: str, scale: str | None = None) -> str:
         """A method's title, then its scale if that tells it from others."""
-        title = self.paper_titles.get(name, name)
+        title = self.paper_title(name) or name
         if scale and [scale] != self.record.config["scale"] and f"scale={scale}" not in name:
             return f"{title}, {'selected scale' if scale == SELECTED_SCALE else scale}"
         return title
@@ -129,32 +109,20 @@ class Names:
             text += f", with {100 * noise:g}% of the given labels wrong"
         return text
 
-    @cached_property
-    def sampling_kinds(self) -> list[str]:
-        """The samplings, without their label noise."""
-        return list(dict.fromkeys(self.record.protocol(each)[0] for each in self.record.samplings))
-
-    @property
-    def sweeps_noise(self) -> bool:
-        return len(self.record.samplings) > len(self.sampling_kinds)
-
-    def is_per_class(self, sampling: str) -> bool:
-        return self.record.protocol(sampling)[0] == "per-class"
+    def labels_word(self, sampling: str) -> str:
+        return "labels a class" if self.record.protocol(sampling)[0] == "per-class" else "labels"
 
     @cached_property
     def sampling_rivals(self) -> dict[str, str]:
         """For each sampling, the first that differs from it only in its kind, or else its noise."""
-        protocols = {each: self.record.protocol(each) for each in self.record.samplings}
-        rivals = {}
-        for place, (sampling, (kind, noise)) in enumerate(protocols.items()):
+        rivals, protocol = {}, self.record.protocol
+        for place, sampling in enumerate(self.record.samplings):
             # A count of labels a class is no match for one of labels in all.
-            earlier = [
-                other
-                for other in self.record.samplings[:place]
-                if self.is_per_class(other) == self.is_per_class(sampling)
-            ]
-            alike = [other for other in earlier if protocols[other][1] == noise]
-            alike += [other for other in earlier if protocols[other][0] == kind]
+            unit, earlier = self.labels_word(sampling), self.record.samplings[:place]
+            earlier = [other for other in earlier if self.labels_word(other) == unit]
+            kind, noise = protocol(sampling)
+            alike = [other for other in earlier if protocol(other)[1] == noise]
+            alike += [other for other in earlier if protocol(other)[0] == kind]
             if alike:
                 rivals[sampling] = alike[0]
         return rivals
@@ -166,10 +134,6 @@ class Names:
     def label(self, stem: str, sampling: str) -> str:
         """For LaTeX to refer to a table that there is one of for each sampling."""
         return f"{stem}-{safe_stems([sampling])[0]}" if len(self.record.samplings) > 1 else stem
-
-    @cached_property
-    def is_about_the_paper(self) -> bool:
-        return is_about_the_paper(self.record)
 
     def as_in_the_paper(self, table: str) -> str:
         """For a caption, in the paper's own configs."""
@@ -194,11 +158,8 @@ class Names:
 
     def shares(self, dataset: str) -> dict[int, str]:
         """The label counts that the config gave as shares, each with its share: `10%`."""
-        rows, shares = self.datasets[dataset].rows, {}
-        for count in self.record.config.get("label_counts", []):
-            if isinstance(count, str):
-                shares[count_of_share(count, rows)] = count
-        return shares
+        rows, counts = self.datasets[dataset].rows, self.record.config.get("label_counts", [])
+        return {count_of_share(count, rows): count for count in counts if isinstance(count, str)}
 
     @cached_property
     def label_counts(self) -> dict[str, dict[str, int]]:
@@ -210,22 +171,42 @@ class Names:
                 found.setdefault(shares.get(count, str(count)), {})[name] = count
         return found
 
-    @property
-    def has_one_label_count(self) -> bool:
-        """On each data set, though they may differ, as those of published splits do."""
-        return all(len(dataset.label_counts) == 1 for dataset in self.datasets.values())
-
-    def _methods_plotted(self) -> list[str]:
+    def _selection(self) -> list[MethodAtScale]:
+        """At their first scales: all methods, or the first of each kind, or an even spread."""
         methods = list(self.entries)
-        if len(methods) <= MOST_CURVES:
-            return methods
-        first_of_role: dict[str, str] = {}
-        for name, entry in self.entries.items():
-            first_of_role.setdefault(role(entry), name)
-        if len(first_of_role) > 1:
-            methods = list(first_of_role.values())
-        else:
-            methods = methods[:: math.ceil(len(methods) / MOST_CURVES)]
+        if len(methods) > MOST_CURVES:
+            first_of_role: dict[str, str] = {}
+            for name, entry in self.entries.items():
+                first_of_role.setdefault(role(entry), name)
+            spread = methods[:: math.ceil(len(methods) / MOST_CURVES)]
+            methods = list(first_of_role.values()) if len(first_of_role) > 1 else spread
         if self.record.highlight:
             methods = list(dict.fromkeys([self.record.highlight, *methods]))
-        return methods[:MOST_CURVES]
+        at_first_scales = self.candidates[: len(self.entries)]
+        return [each for each in at_first_scales if each.method in methods[:MOST_CURVES]]
+
+
+def methods_named(option: str, texts: Sequence[str], records: list[RunRecord]) -> list[str]:
+    """All of them, if there are no `texts`. A text is a name, or several with commas between.
+
+    A name is a method's own or its title, or else stands for every variant `name[...]`.
+    """
+    titles = {name: names.method(name) for names in map(Names, records) for name in names.entries}
+    finished = {method for record in records for _, method, _ in record.finished}
+    found = []
+    for text in texts:
+        for name in [text] if text in titles else _SEPARATOR.split(text):
+            wanted = normalise_name(name)
+            whole = [each for each in titles if wanted in map(normalise_name, (each, titles[each]))]
+            variants = [
+                each for each in titles if wanted == normalise_name(_SETTINGS.sub("", each))
+            ]
+            matches = [name] if name in titles else whole or variants
+            if not matches:
+                raise InputError(f"{option}: {unknown('method', name, titles)}")
+            if finished.isdisjoint(matches):
+                raise InputError(
+                    f"{option}: '{name}' failed, and so has no results. Choose another."
+                )
+            found += matches
+    return found or list(titles)

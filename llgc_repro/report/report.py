@@ -1,31 +1,39 @@
-"""The one way in: from a run's results to its summaries, tables, figures and pages."""
+"""The one way in: from a run's results, new or stored, to its tables, figures and pages."""
 
 import re
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Self
 
 import pandas as pd
 
-from llgc_repro.experiment.record import RunRecord
-from llgc_repro.experiment.results import Results, write_csv
-from llgc_repro.paper.readings import ROLES, paper_role
-from llgc_repro.paper.verdict import Verdicts
-from llgc_repro.report import run_tables
-from llgc_repro.report.comparisons import by_labels, overall, sampling_tables
+from llgc_repro.experiment.folder import writing
+from llgc_repro.experiment.record import RunRecord, read_record
+from llgc_repro.experiment.results import STORED_FILES, Results, read_results, write_csv
+from llgc_repro.report import tables
+from llgc_repro.report.claims_page import claims_sections
 from llgc_repro.report.curves import Curves
-from llgc_repro.report.document import Picture, Section, TextTable, write_document, write_latex
+from llgc_repro.report.document import Picture, Section, TextTable, write_document
 from llgc_repro.report.graph_pictures import draw_graphs, draw_moons
-from llgc_repro.report.names import MOST_CURVES, Names, safe_stems
-from llgc_repro.report.sensitivity import gains_section, sensitivity_section
-from llgc_repro.report.summaries import FILES, PAIRED, SCHEMAS, Summary, read_summary, summarise
-from llgc_repro.report.sweeps import Sweep, default_setting
-from llgc_repro.report.claims_page import VerdictPage
+from llgc_repro.report.merging import merged, picked
+from llgc_repro.report.names import MOST_CURVES, Names, methods_named, safe_stems
+from llgc_repro.report.summaries import (
+    SCHEMAS,
+    Summary,
+    comparable,
+    read_summary,
+    require_whole,
+    summarise,
+)
+from llgc_repro.report.sweeps import LABELS, default_setting, swept_settings
+from llgc_repro.support.errors import InputError, at
+from llgc_repro.support.settings import choose
+
+__all__ = ["comparable"]
 
 # Each is a Markdown file, a LaTeX file and a section of the page.
-_TABLE_TITLES = {
+_TABLES = {
     "ranking": "Ranking",
     "comparisons": "Paired differences",
     "samplings": "Samplings compared",
@@ -35,167 +43,202 @@ _TABLE_TITLES = {
     "timing": "Timing",
     "datasets": "Data sets",
 }
-_NO_VERDICT = "There is none. It takes two repeats or more of all four of the paper's methods."
 
 
-@dataclass(frozen=True, eq=False)
 class Report:
-    results: Results
-    summary: Summary
-    against: Sequence[str] = ()  # settings that each get a figure, as its x-axis
+    """It shows the methods of `results`, though `summary` may hold more."""
+
+    def __init__(self, results: Results, summary: Summary) -> None:
+        self.results, self.summary, self.names = results, summary, Names(results.record)
+        self.against: list[str] = []  # settings that each get a figure, as its x-axis
 
     @classmethod
     def of(cls, results: Results) -> Self:
         return cls(results, summarise(results))
 
-    @cached_property
-    def names(self) -> Names:
-        return Names(self.results.record)
-
-    @cached_property
-    def verdicts(self) -> Verdicts:
-        """Only if `summary.claims` has rows."""
-        tables = self.summary
-        return Verdicts(self.results, tables.claims, tables.readings, tables.ranking, tables.timing)
-
     @property
     def tables(self) -> dict[str, pd.DataFrame]:
-        return {name: getattr(self.summary, name) for name in SCHEMAS}
+        return {name.replace("-", "_"): self.summary[name] for name in SCHEMAS}
 
     def headline(self) -> list[TextTable]:
         """The tables to print in a terminal."""
-        names, tables = self.names, []
+        names, shown = self.names, []
         is_small = len(names.datasets) == 1 and len(names.candidates) <= MOST_CURVES
         if is_small and not names.has_one_label_count:
-            tables = run_tables.accuracy_tables(names, self.summary.accuracy)
-        return tables + [each.ranking_table() for each in overall(names, self.summary)]
+            shown = tables.accuracy_tables(names, self.summary["scores"])
+        return shown + [each.ranking() for each in tables.comparisons(names, self.summary, [None])]
+
+    def add_figures(self, against: Sequence[str], files: Sequence[str] = ()) -> None:
+        """Against the settings asked for, and those whose figures are among a folder's `files`."""
+        swept = [LABELS, *swept_settings(self.names)]
+        with at("--against"):
+            asked = [choose("swept setting", setting, swept) for setting in against]
+        self.against = [each for each in swept if each in asked or _figure_file(each) in files]
 
     def write(self, folder: Path) -> None:
         self.write_summaries(folder)
         self.write_pages(folder)
 
     def write_summaries(self, folder: Path) -> None:
-        for name, table in self.tables.items():
-            if len(table):
-                write_csv(table, folder / FILES[name])
+        for name in SCHEMAS:
+            if len(self.summary[name]):
+                write_csv(self.summary[name], folder / f"{name}.csv")
 
     def write_pages(self, folder: Path) -> None:
         """All that a person reads, as opposed to the CSV files."""
-        record = self.results.record
-        tables = self._write_tables(folder)
+        names, results, record = self.names, self.results, self.results.record
+        ranking, paired, samplings, *other_tables = self._write_tables(folder)
         figures = Section("Figures", self._draw_curves(folder))
-        compared = [tables.pop(stem) for stem in ("ranking", "comparisons", "samplings")]
-        verdict, *reasons = self._verdict_sections(folder)
-        if len(self.summary.claims):
+        verdict, *reasons = claims_sections(names, results, self.summary, folder)
+        if reasons:
             title = "Bai & Fan (2015): the claims, tested"
             write_document(folder / "claims.md", title, [verdict, *reasons])
-        if self.names.is_about_the_paper:
-            findings = [verdict, figures, *reasons, *compared]
+        if names.is_about_the_paper:
+            findings = [verdict, figures, *reasons, ranking, paired, samplings]
         else:
-            findings = [compared[0], figures, *compared[1:], verdict, *reasons]
+            findings = [ranking, figures, paired, samplings, verdict, *reasons]
+        graphs: list[Picture | TextTable] = [
+            *draw_graphs(names, results.pictures, folder / "graphs.png"),
+            *tables.graph_tables(names, results.graphs, self.summary["ranking"]),
+            *draw_moons(results.pictures, folder / "moons.png"),
+        ]
         page = [
             Section("Methods that failed", record.errors),
             Section("Warnings", record.warnings),
             *findings,
-            self._graphs_section(folder),
-            *tables.values(),
-            Section("Settings", run_tables.settings_tables(self.names)),
+            Section("Graphs", graphs),
+            *other_tables,
+            Section("Settings", tables.settings_tables(names)),
         ]
         write_document(folder / "report.html", f"llgc-repro: {record.name}", page)
 
-    def _write_tables(self, folder: Path) -> dict[str, Section]:
+    def _write_tables(self, folder: Path) -> list[Section]:
         names, summary = self.names, self.summary
-        averaged, at_each = overall(names, summary), by_labels(names, summary)
-        tables = {
-            "ranking": [each.ranking_table() for each in averaged],
-            "ranking-by-labels": [each.ranking_table() for each in at_each],
-            "comparisons": [table for each in averaged if (table := each.paired_table())],
-            "comparisons-by-labels": [table for each in at_each if (table := each.paired_table())],
-            "samplings": sampling_tables(names, summary.samplings),
-            "accuracy": run_tables.accuracy_tables(names, summary.accuracy),
-            "timing": [run_tables.timing_table(names, summary.timing)],
-            "datasets": [run_tables.dataset_table(names)],
+        made = {
+            "samplings": tables.sampling_tables(names, summary["samplings"]),
+            "accuracy": tables.accuracy_tables(names, summary["scores"]),
+            "timing": [tables.timing_table(names, summary["timing"])],
+            "datasets": [tables.dataset_table(names)],
         }
-        sections = {stem: Section(title, tables[stem]) for stem, title in _TABLE_TITLES.items()}
+        # With one label count, the tables at each would repeat the overall ones.
+        counts = [] if names.has_one_label_count else list(names.label_counts)
+        for suffix, labels in (("", [None]), ("-by-labels", counts)):
+            compared = tables.comparisons(names, summary, labels)
+            made[f"ranking{suffix}"] = [each.ranking() for each in compared]
+            made[f"comparisons{suffix}"] = [table for each in compared if (table := each.paired())]
+        sections = {stem: Section(title, made[stem]) for stem, title in _TABLES.items()}
         for stem, section in sections.items():
             if section.blocks:
                 write_document(folder / f"{stem}.md", section.title, [section])
-                write_latex(folder / f"{stem}.tex", tables[stem], names.record.name)
-        return sections
+                write_document(folder / f"{stem}.tex", names.record.name, [section])
+        return list(sections.values())
 
     def _draw_curves(self, folder: Path) -> list[Picture]:
-        names, datasets = self.names, list(self.names.datasets)
-        settings = {"accuracy": default_setting(names)}
-        settings |= {figure_stem(setting): setting for setting in self.against}
-        pictures = {}
-        for stem, setting in settings.items():
-            curves = Curves(Sweep(names, setting), self.summary.scores)
-            path = folder / f"{stem}.png"
+        names, datasets, pictures = self.names, list(self.names.datasets), {}
+        settings = {"accuracy.png": default_setting(names)}
+        settings |= {_figure_file(setting): setting for setting in self.against}
+        for file, setting in settings.items():
+            curves, path = Curves(names, self.summary["scores"], setting), folder / file
             curves.draw(datasets, path, path.with_suffix(".pdf"))
             pictures[setting] = Picture(path, f"Accuracy by {setting}.")
-            if stem == "accuracy" and len(datasets) > 1:
-                for dataset, name in zip(datasets, _plot_files(datasets), strict=True):
-                    curves.draw([dataset], folder / name)
+            if file == "accuracy.png" and len(datasets) > 1:
+                for dataset, stem in zip(datasets, safe_stems(datasets), strict=True):
+                    curves.draw([dataset], folder / f"accuracy-{stem}.png")
         return list(pictures.values())
-
-    def _verdict_sections(self, folder: Path) -> list[Section]:
-        """The verdict, and then the reasons for it."""
-        if self.summary.claims.empty:
-            has_all_four = set(map(paper_role, self.names.entries.values())) >= set(ROLES)
-            return [Section("Verdict", [_NO_VERDICT] if has_all_four else [])]
-        page = VerdictPage(self.names, self.verdicts)
-        return [
-            page.headline(),
-            sensitivity_section(self.names, self.verdicts, folder / "sensitivity.png"),
-            gains_section(self.verdicts, self.summary.gains),
-            page.evidence(),
-        ]
-
-    def _graphs_section(self, folder: Path) -> Section:
-        names, results = self.names, self.results
-        blocks: list[TextTable | Picture] = []
-        blocks += draw_graphs(names, results.pictures, folder / "graphs.png")
-        if len(results.graphs):
-            blocks.append(run_tables.graph_table(names, results.graphs, self.summary.ranking))
-        blocks += draw_moons(results.pictures, folder / "moons.png")
-        return Section("Graphs", blocks)
 
 
 def report_files(record: RunRecord) -> list[str]:
     """Every name that the report of a new run may write."""
     return [
-        *FILES.values(),
-        *(f"{stem}.{suffix}" for stem in _TABLE_TITLES for suffix in ("md", "tex")),
+        *(f"{name}.csv" for name in SCHEMAS),
+        *(f"{stem}.{suffix}" for stem in _TABLES for suffix in ("md", "tex")),
         *(f"{stem}.png" for stem in ("accuracy", "graphs", "moons", "sensitivity")),
+        *(f"accuracy-{stem}.png" for stem in safe_stems([each.name for each in record.datasets])),
         *("accuracy.pdf", "claims.md", "report.html"),
-        *_plot_files([dataset.name for dataset in record.datasets]),
     ]
 
 
-def comparable(
-    folder: Path, stored: Results, fresh: Results
-) -> Iterator[tuple[str, pd.DataFrame, pd.DataFrame, list[str], list[str]]]:
-    """What `verify` compares: each table's name, then and now, with its keys and its measures.
+def redraw(
+    path: Path, methods: Sequence[str], highlight: str | None, against: Sequence[str], force: bool
+) -> Report:
+    """`report` in place. The CSV files keep every method, whichever the pages show."""
+    read_record(path)  # before anything is made in a folder that is not ours
+    with writing(path, force=force) as folder:
+        stored = _read_whole(path) if methods else read_results(path)
+        kept = methods_named("--methods", methods, [stored.record])
+        results = _highlighted(stored, highlight, kept)
+        if results.trials is not None:
+            whole = Report.of(results)
+        else:
+            whole, before = (
+                Report(results, read_summary(path, results.record)),
+                Names(stored.record),
+            )
+            if set(whole.names.tabulated) != set(before.tabulated):
+                raise _no_trials(path, "--highlight of a method that its figure lacks")
+            if against and before.is_large:
+                raise _no_trials(path, "--against in so large a sweep")
+            require_whole(path, results.record, whole.summary)
+        shown = whole
+        if methods:  # whose intervals and tests stay those of all that was run
+            shown = Report.of(picked(results, kept))
+            of_paper = {name: shown.summary[name] for name in ("claims", "readings", "gains")}
+            shown.summary = whole.summary | of_paper
+        shown.add_figures(against, results.record.files)
+        folder.publish(results.record, whole.write_summaries, shown.write_pages, keep=STORED_FILES)
+    return shown
 
-    Which pairs and readings are tabulated, and the family of a pair's interval, are not results:
-    they may differ between releases. So those tables are compared on the rows that both have.
-    """
-    summaries = read_summary(folder, stored.record), summarise(fresh)
-    for name, (keys, measures, added) in SCHEMAS.items():
-        then, now = (getattr(summary, name) for summary in summaries)
-        stem = FILES[name].removesuffix(".csv")
-        if name in ("accuracy", "ranking"):
-            yield stem, then, now, keys, measures
-        elif name not in ("timing", "wilcoxon") and len(then) and len(now):
-            common = then[keys].merge(now[keys]).drop_duplicates()
-            measures = [*measures, *(each for each in added if then[each].notna().any())]
-            measures = ["mean"] if name in PAIRED else measures
-            yield stem, common.merge(then), common.merge(now), keys, measures
+
+def merge(
+    folders: Sequence[Path],
+    out: Path,
+    methods: Sequence[str],
+    highlight: str | None,
+    against: Sequence[str],
+    force: bool,
+) -> Report:
+    """`report --out`: a whole results folder, from some of the methods of one run or several."""
+    runs = {folder: _read_whole(folder) for folder in folders}
+    kept = methods_named("--methods", methods, [results.record for results in runs.values()])
+    results = merged({folder: picked(results, kept) for folder, results in runs.items()})
+    results = _highlighted(results, highlight, kept)
+    # Where the runs' own data and code may be.
+    places = [folder / place for folder in runs for place in runs[folder].record.config_folders]
+    named = {
+        "name": out.resolve().name,
+        "config_folders": list(dict.fromkeys(str(place.resolve()) for place in places)),
+    }
+    results = replace(results, record=results.record.model_copy(update=named).placed_in(out))
+    report = Report.of(results)
+    report.add_figures(against)
+    with writing(out, force=force) as folder:
+        folder.require_nothing_lost(results.record)
+        folder.publish(results.record, results.write, report.write)
+    return report
 
 
-def figure_stem(setting: str) -> str:
-    return "accuracy-by-" + re.sub(r"\W", "-", setting)
+def _figure_file(setting: str) -> str:
+    return "accuracy-by-" + re.sub(r"\W", "-", setting) + ".png"
 
 
-def _plot_files(dataset_names: list[str]) -> list[str]:
-    return [f"accuracy-{stem}.png" for stem in safe_stems(dataset_names)]
+def _read_whole(folder: Path) -> Results:
+    results = read_results(folder)
+    if results.trials is None:
+        raise _no_trials(folder, "--out or --methods")
+    return results
+
+
+def _no_trials(folder: Path, need: str) -> InputError:
+    return InputError(f"{folder} has no trials.csv, which {need} needs. Run its config again.")
+
+
+def _highlighted(results: Results, text: str | None, among: list[str]) -> Results:
+    if text is None:
+        return results
+    found = methods_named("--highlight", [text], [results.record]) if text else []
+    if len(found) > 1:
+        raise InputError(f"--highlight: '{text}' fits {', '.join(found)}. Give one of them.")
+    if found and found[0] not in among:
+        raise InputError(f"--highlight: '{text}' is not among --methods. Add it there.")
+    record = results.record.model_copy(update={"highlight": found[0] if found else None})
+    return replace(results, record=record)

@@ -8,11 +8,10 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.patches import Patch
 
-from llgc_repro.numerics.statistics import Interval
 from llgc_repro.paper.claims import ACCURACY_CLAIMS, SAMPLING, Verdict
-from llgc_repro.paper.readings import MOST_READINGS, PROPOSED, ROLES, VOTE, Case
-from llgc_repro.paper.verdict import Verdicts
-from llgc_repro.report.document import Cell, Picture, Section, TextTable, difference_cell, percent
+from llgc_repro.paper.evidence import Verdicts
+from llgc_repro.paper.readings import MOST_READINGS, PROPOSED, ROLES, readings
+from llgc_repro.report.document import Picture, Section, TextTable, percent
 from llgc_repro.report.names import Names, typeset
 from llgc_repro.report.summaries import MOSTLY_COLLAPSED
 from llgc_repro.support.drawing import figure_at
@@ -20,7 +19,6 @@ from llgc_repro.support.drawing import figure_at
 _NEAREST_SHOWN = 5
 _MAPPED = {"sigma", "width", "clusters", "alpha"}
 _GUESSING = "#b3261e"
-_GAINS = {"l0": "K-means, to the l0 graph", VOTE: "The l0 code, to a vote in the same clusters"}
 
 
 def sensitivity_section(names: Names, verdicts: Verdicts, picture: Path) -> Section:
@@ -29,22 +27,6 @@ def sensitivity_section(names: Names, verdicts: Verdicts, picture: Path) -> Sect
         return Section("Sensitivity", [])
     tables = [_survival_table(names, verdicts), _nearest_table(names, verdicts)]
     return Section("Sensitivity", [*_draw_map(names, verdicts, picture), *tables])
-
-
-def gains_section(verdicts: Verdicts, gains: pd.DataFrame) -> Section:
-    gain_of = {(Case(*row[:3]), row[3]): Interval(*row[4:]) for row in gains.to_numpy().tolist()}
-    rows: list[list[str | Cell]] = [
-        [case.sampling, *(difference_cell(gain_of[case, half]) for half in _GAINS)]
-        for case in verdicts.cases
-        if (case, VOTE) in gain_of
-    ]
-    table = TextTable(
-        f"Points of accuracy that each half of LLGC(l0,K) adds, with {verdicts.cases[0].reading}",
-        ["Sampling", *_GAINS.values()],
-        rows,
-        note="Averaged over data sets and label counts. gains.csv has every reading and scale.",
-    )
-    return Section("K-means or the l0 code?", [table] if rows else [])
 
 
 def _survival_table(names: Names, verdicts: Verdicts) -> TextTable:
@@ -59,13 +41,13 @@ def _survival_table(names: Names, verdicts: Verdicts) -> TextTable:
         "departures from the defaults. readings.csv has them all. The intervals are corrected "
         "within a reading, and not across readings."
     )
-    if len(verdicts.evidence.readings) == MOST_READINGS:
+    if len({case.reading for case in verdicts.all_cases}) == MOST_READINGS:
         note += f" Only the first {MOST_READINGS:,} sets of variants are judged."
     return TextTable(
         f"Verdicts on accuracy under {len(verdicts.standings)} readings of the paper",
         ["Claim", *(verdict.capitalize() for verdict in Verdict), "Most data sets won"],
         rows,
-        note=" ".join([*names.caveats, note]),
+        [*names.caveats, note],
     )
 
 
@@ -82,16 +64,13 @@ def _nearest_table(names: Names, verdicts: Verdicts) -> TextTable:
     header += [f"Claim {claim.number} wins on" for claim in ACCURACY_CLAIMS]
     header += ["LLGC(l0,K) (%)", "LLGC (%)", "LLGC guesses one class (% of trials)"]
     everywhere = sum(each.best_on == len(names.datasets) for each in verdicts.standings.values())
-    return TextTable(
-        "The readings nearest to the paper's description, found by search",
-        header,
-        rows[:_NEAREST_SHOWN],
-        note=f"LLGC(l0,K) has the best mean of the four on every data set under {everywhere} "
-        "readings. They are ordered by that count of data sets, then by having the paper's own "
-        "sampling, then by their wins. To pick a reading by its result is no evidence for the "
-        "claims.",
-        text_columns=3,
+    note = (
+        f"LLGC(l0,K) has the best mean of the four on every data set under {everywhere} readings. "
+        "They are ordered by that count of data sets, then by having the paper's own sampling, "
+        "then by their wins. To pick a reading by its result is no evidence for the claims."
     )
+    caption = "The readings nearest to the paper's description, found by search"
+    return TextTable(caption, header, rows[:_NEAREST_SHOWN], [note], text_columns=3)
 
 
 def _draw_map(names: Names, verdicts: Verdicts, path: Path) -> list[Picture]:
@@ -124,11 +103,11 @@ def _draw_map(names: Names, verdicts: Verdicts, path: Path) -> list[Picture]:
 
 def _cells(names: Names, verdicts: Verdicts, sampling: str) -> pd.DataFrame:
     """The readings that depart from the defaults only in σ, K and an α that all four share."""
-    rows = []
+    rows, by_name = [], readings(names.record)
     for case, standing in verdicts.standings.items():
-        reading = verdicts.evidence.readings[case.reading]
-        entries = {kind: names.entries[reading.methods[kind]] for kind in ROLES}
-        departed = set().union(*reading.departures.values())
+        four = [by_name[case.reading][kind] for kind in ROLES]
+        entries = {each.role: names.entries[each.name] for each in four}
+        departed = {key for each in four for key in each.departures}
         alphas = {entry.get("alpha") for entry in entries.values()}
         if case.sampling == sampling and departed <= _MAPPED and len(alphas) == 1:
             classic, clusters = entries["rbf"], entries[PROPOSED]["clusters"]

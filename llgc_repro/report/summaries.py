@@ -1,7 +1,6 @@
 """The summary tables: all that a report needs of the trials, and what is kept of a large sweep."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
 from itertools import combinations, product
 from math import comb
 from pathlib import Path
@@ -12,10 +11,11 @@ import pandas as pd
 
 from llgc_repro.experiment.record import MethodAtScale, RunRecord, locate
 from llgc_repro.experiment.results import METHOD_KEYS, Results, read_csv, require_rows, rounded
-from llgc_repro.numerics.statistics import Interval, holm, paired_interval, wilcoxon_p
+from llgc_repro.numerics.statistics import Interval, paired_interval, wilcoxon_tests
+from llgc_repro.paper import evidence
 from llgc_repro.paper.claims import ACCURACY_CLAIMS, Tally
-from llgc_repro.paper.evidence import Evidence, Repeats, tallies
-from llgc_repro.paper.readings import Case
+from llgc_repro.paper.evidence import Repeats
+from llgc_repro.paper.readings import Case, cases_of
 from llgc_repro.report.names import MOST_CURVES, MOST_CURVES_TABULATED, Names
 from llgc_repro.support.arrays import DECIMALS_COMPARED
 
@@ -23,9 +23,13 @@ from llgc_repro.support.arrays import DECIMALS_COMPARED
 COLLAPSED_SHARE = 0.95
 # A method is flagged if this share of its trials collapsed.
 MOSTLY_COLLAPSED = 0.5
+# Past this many cases, claims.csv has the first reading alone. readings.csv has all.
+MOST_CASES_IN_FULL = 200
 CURVE_KEYS = [*METHOD_KEYS, "sampling"]
 TIME_PARTS = ["graph_seconds", "prepare_seconds", "solve_seconds"]
-_INTERVAL = list(Interval._fields)
+
+# A table for each of `SCHEMAS`, and `scores`: as `accuracy`, but of all of a large sweep too.
+Summary = dict[str, pd.DataFrame]
 
 
 class Schema(NamedTuple):
@@ -33,24 +37,17 @@ class Schema(NamedTuple):
     measures: list[str]
     added: tuple[str, ...] = ()  # measures that the files of earlier releases lack
 
-    @property
-    def columns(self) -> list[str]:
-        return [*self.keys, *self.measures, *self.added]
-
     def table(self, rows: Any) -> pd.DataFrame:
-        return rounded(pd.DataFrame(rows, columns=self.columns))
+        return rounded(pd.DataFrame(rows, columns=[*self.keys, *self.measures, *self.added]))
 
 
+_INTERVAL, _MEANS = list(Interval._fields), ["balanced_mean", "unreached_mean"]
 _PAIR_KEYS = ["method", "scale", "sampling", "rival", "rival_scale"]
 SCHEMAS = {
-    "accuracy": Schema(
-        [*CURVE_KEYS, "labels"],
-        ["mean", "std", "balanced_mean", "unreached_mean"],
-        added=("collapsed_share",),
-    ),
-    "ranking": Schema(CURVE_KEYS, ["mean", "balanced_mean", "unreached_mean", "collapsed_share"]),
+    "accuracy": Schema([*CURVE_KEYS, "labels"], ["mean", "std", *_MEANS], ("collapsed_share",)),
+    "ranking": Schema(CURVE_KEYS, ["mean", *_MEANS, "collapsed_share"]),
     "comparisons": Schema(["dataset", *_PAIR_KEYS], _INTERVAL),
-    "comparisons_by_labels": Schema(["dataset", *_PAIR_KEYS, "labels"], _INTERVAL),
+    "comparisons-by-labels": Schema(["dataset", *_PAIR_KEYS, "labels"], _INTERVAL),
     "samplings": Schema([*CURVE_KEYS, "rival_sampling", "labels"], _INTERVAL),
     "wilcoxon": Schema(_PAIR_KEYS, ["wins", "losses", "p", "p_holm"]),
     "timing": Schema(METHOD_KEYS, [*TIME_PARTS, "total_seconds", "threads"]),
@@ -62,108 +59,106 @@ SCHEMAS = {
     "readings": Schema([*Case._fields, "claim"], list(Tally._fields)),
     "gains": Schema([*Case._fields, "rival"], _INTERVAL),
 }
-FILES = {name: f"{name.replace('_', '-')}.csv" for name in SCHEMAS}
 # A folder may be kept without these, which are bulky or follow from the others.
-PAIRED = ("comparisons", "comparisons_by_labels", "samplings", "wilcoxon")
-
-
-@dataclass(frozen=True, eq=False)
-class Summary:
-    accuracy: pd.DataFrame
-    ranking: pd.DataFrame
-    comparisons: pd.DataFrame
-    comparisons_by_labels: pd.DataFrame
-    samplings: pd.DataFrame
-    wilcoxon: pd.DataFrame
-    timing: pd.DataFrame
-    claims: pd.DataFrame
-    readings: pd.DataFrame
-    gains: pd.DataFrame
-    # These two have no file.
-    scores: pd.DataFrame  # as `accuracy`, but of every curve of a large sweep too
-    wilcoxon_by_labels: dict[str, pd.DataFrame]
+_PAIRED = ("comparisons", "comparisons-by-labels", "samplings", "wilcoxon")
 
 
 def summarise(results: Results) -> Summary:
-    trials = results.trials
-    assert trials is not None, "without trials, use read_summary"
-    names, evidence = Names(results.record), Evidence(results.record)
-    trials = trials.assign(collapsed=_has_collapsed(names, trials))
-    ranking = SCHEMAS["ranking"].table(_means(trials, CURVE_KEYS))
-    scores = _means(trials, SCHEMAS["accuracy"].keys)
-    is_tabulated = pd.MultiIndex.from_frame(scores[CURVE_KEYS[1:]]).isin(names.tabulated)
-    repeats, planned = _per_repeat(trials), evidence.planned_pairs
-    claims = SCHEMAS["claims"].table(
-        evidence.claims(repeats, _per_repeat(trials, "balanced_accuracy"))
-    )
-    by_labels, samplings = [], []
+    assert results.trials is not None, "without trials, use read_summary"
+    names, cases, trials = Names(results.record), cases_of(results.record), results.trials
+    datasets = list(names.datasets)
+    limits = {name: max(COLLAPSED_SHARE, (1 + names.largest_share(name)) / 2) for name in datasets}
+    trials = trials.assign(collapsed=trials["top_class_share"] >= trials["dataset"].map(limits))
+    ranking, scores = _means(trials, CURVE_KEYS), _means(trials, [*CURVE_KEYS, "labels"])
+    repeats, balanced = _per_repeat(trials), _per_repeat(trials, "balanced_accuracy")
+    claims = SCHEMAS["claims"].table(evidence.claim_rows(cases, datasets, repeats, balanced))
+    is_in_full = len(cases) <= MOST_CASES_IN_FULL
+    planned, by_labels, samplings = evidence.planned_pairs(cases, datasets), [], []
     for counts in names.label_counts.values():
-        at_count = _per_repeat(at_counts(trials, counts))
-        pairs = _comparisons(names, at_counts(scores, counts), at_count, planned)
-        by_labels += [(*keys, counts[keys[0]], *gain) for keys, gain in pairs.items()]
-        pairs = _sampling_gains(names, at_count)
-        samplings += [(*keys, counts[keys[0]], *gain) for keys, gain in pairs.items()]
-    pairs = _comparisons(names, ranking, repeats, planned)
+        means, at_count = at_counts(scores, counts), _per_repeat(at_counts(trials, counts))
+        for keys, gain in _method_gains(names, means, at_count, planned):
+            by_labels.append((*keys, counts[keys[0]], *gain))
+        for keys, gain in _sampling_gains(names, at_count):
+            samplings.append((*keys, counts[keys[0]], *gain))
     solves = trials.groupby(METHOD_KEYS, as_index=False)["solve_seconds"].median()
     timing = results.builds.merge(solves, on=METHOD_KEYS)
     rows = {
-        "accuracy": scores[is_tabulated],
-        "comparisons": [(*keys, *gain) for keys, gain in pairs.items()],
-        "comparisons_by_labels": by_labels,
+        "accuracy": names.abridged(scores),
+        "ranking": ranking,
+        "comparisons": [
+            keys + gain for keys, gain in _method_gains(names, ranking, repeats, planned)
+        ],
+        "comparisons-by-labels": by_labels,
         "samplings": samplings,
+        "wilcoxon": _wilcoxon_rows(names, ranking),
         "timing": timing.assign(total_seconds=timing[TIME_PARTS].sum(axis=1)),
-        "claims": evidence.abridged(claims),
-        "readings": tallies(claims),
-        "gains": evidence.gains(repeats),
+        "claims": claims if is_in_full else claims[claims["reading"] == claims["reading"][0]],
+        "readings": evidence.reading_rows(claims),
+        "gains": evidence.gain_rows(cases, datasets, repeats),
     }
-    tables = {name: SCHEMAS[name].table(each) for name, each in rows.items()}
-    return _with_tests(names, scores, tables | {"ranking": ranking})
+    return {name: SCHEMAS[name].table(rows[name]) for name in SCHEMAS} | {"scores": scores}
 
 
 def read_summary(folder: Path, record: RunRecord) -> Summary:
-    tables = {}
-    for name, schema in SCHEMAS.items():
-        path, tables[name] = locate(folder, FILES[name]), schema.table([])
-        if path.name in record.files and (name not in PAIRED or path.exists()):
-            stored = path.read_bytes().partition(b"\n")[0]
-            added = [column for column in schema.added if column.encode() in stored]
-            columns = [*schema.keys, *schema.measures, *added]
-            tables[name] = read_csv(folder, path.stem, columns).reindex(columns=schema.columns)
-    if tables["readings"].empty:  # as in format 1, whose claims.csv has every reading
-        tables["readings"] = SCHEMAS["readings"].table(tallies(tables["claims"]))
-    tables["readings"] = tables["readings"].astype(dict.fromkeys(Tally._fields, int))
-    return _with_tests(Names(record), tables["accuracy"], tables)
+    summary = {name: schema.table([]) for name, schema in SCHEMAS.items()}
+    for name, (keys, measures, added) in SCHEMAS.items():
+        path = locate(folder, f"{name}.csv")
+        if path.name in record.files and (name not in _PAIRED or path.exists()):
+            header = path.read_bytes().partition(b"\n")[0]
+            columns = [*keys, *measures, *(each for each in added if each.encode() in header)]
+            summary[name] = SCHEMAS[name].table(read_csv(folder, name, columns))
+    if summary["readings"].empty:  # as in format 1, whose claims.csv has every reading
+        summary["readings"] = SCHEMAS["readings"].table(evidence.reading_rows(summary["claims"]))
+    summary["readings"] = summary["readings"].astype(dict.fromkeys(Tally._fields, int))
+    # Which pairs are tested depends on the highlight, which may be new.
+    tests = SCHEMAS["wilcoxon"].table(_wilcoxon_rows(Names(record), summary["ranking"]))
+    return summary | {"wilcoxon": tests, "scores": summary["accuracy"]}
 
 
 def require_whole(folder: Path, record: RunRecord, summary: Summary) -> None:
     """Refuse stored summaries with rows lost or added, where they are all there is to draw from."""
-    names, cases, finished = Names(record), Evidence(record).cases, record.finished
-    curves = {(*each, sampling) for each in finished for sampling in record.samplings}
-    tabulated = set(names.tabulated)
-    points = {
-        (dataset, *curve, count)
-        for dataset, *curve in curves
-        if tuple(curve) in tabulated
-        for count in names.datasets[dataset].label_counts
-    }
+    names, cases = Names(record), cases_of(record)
+    curves = [(*each, sampling) for each in record.finished for sampling in record.samplings]
+    points = [(*each, count) for each in curves for count in names.datasets[each[0]].label_counts]
 
-    def of_each_claim(table: pd.DataFrame) -> list[tuple]:
-        stored = set(table[list(Case._fields)].itertuples(index=False, name=None))
+    def of_each_claim(name: str) -> list[tuple]:
+        stored = set(summary[name].set_index(list(Case._fields)).index)
         return list(product(stored & cases.keys(), ACCURACY_CLAIMS))
 
-    expected: dict[str, set[tuple]] = {
-        "accuracy": points,
+    tabulated = names.abridged(pd.DataFrame(points, columns=SCHEMAS["accuracy"].keys))
+    expected: dict[str, Any] = {
+        "accuracy": tabulated.itertuples(index=False, name=None),
         "ranking": curves,
-        "timing": finished,
-        "readings": {(*case, claim.number) for case, claim in of_each_claim(summary.readings)},
-        "claims": {
+        "timing": record.finished,
+        "readings": [(*case, claim.number) for case, claim in of_each_claim("readings")],
+        "claims": [
             (*case, claim.number, dataset, rival)
-            for case, claim in of_each_claim(summary.claims)
+            for case, claim in of_each_claim("claims")
             for dataset, rival in product(names.datasets, claim.rivals)
-        },
+        ],
     }
     for name, keys in expected.items():
-        require_rows(folder / FILES[name], getattr(summary, name), SCHEMAS[name].keys, keys)
+        require_rows(folder / f"{name}.csv", summary[name], SCHEMAS[name].keys, set(keys))
+
+
+def comparable(
+    folder: Path, stored: Results, fresh: Results
+) -> Iterator[tuple[str, pd.DataFrame, pd.DataFrame, list[str], list[str]]]:
+    """What `verify` compares: each table's name, then and now, with its keys and its measures.
+
+    Which pairs and readings are tabulated, and the family of a pair's interval, are not results:
+    they may differ between releases. So those tables are compared on the rows that both have.
+    """
+    summaries = read_summary(folder, stored.record), summarise(fresh)
+    for name, (keys, measures, added) in SCHEMAS.items():
+        then, now = (summary[name] for summary in summaries)
+        if name in ("accuracy", "ranking"):
+            yield name, then, now, keys, measures
+        elif name not in ("timing", "wilcoxon") and len(then) and len(now):
+            common = then[keys].merge(now[keys]).drop_duplicates()
+            measures = [*measures, *(each for each in added if then[each].notna().any())]
+            measures = ["mean"] if name in _PAIRED else measures
+            yield name, common.merge(then), common.merge(now), keys, measures
 
 
 def at_counts(table: pd.DataFrame, counts: Mapping[str, int]) -> pd.DataFrame:
@@ -171,12 +166,11 @@ def at_counts(table: pd.DataFrame, counts: Mapping[str, int]) -> pd.DataFrame:
     return table[table["labels"] == table["dataset"].map(counts)]
 
 
-def accuracy_by_candidate(scores: pd.DataFrame, sampling: str) -> pd.DataFrame:
-    """(method, scale) × data set, best first. One that failed somewhere has NaN and comes last."""
+def best_first(scores: pd.DataFrame, sampling: str) -> pd.DataFrame:
+    """Mean accuracy, (method, scale) × data set. One that failed somewhere has NaN, and is last."""
     rows = scores[scores["sampling"] == sampling]
-    means = rows.set_index(["method", "scale", "dataset"])["mean"]
     in_run_order = pd.MultiIndex.from_frame(rows[["method", "scale"]]).unique()
-    table = means.unstack().reindex(in_run_order)
+    table = rows.set_index(["method", "scale", "dataset"])["mean"].unstack().reindex(in_run_order)
     overall = table.mean(axis=1, skipna=False).round(DECIMALS_COMPARED)
     return table.iloc[np.argsort(-overall.to_numpy(), kind="stable")]
 
@@ -188,11 +182,22 @@ def focus_first(names: Names, accuracies: pd.DataFrame) -> list[MethodAtScale]:
     return list(dict.fromkeys([*highlighted[:1], *ranked]))
 
 
-def _has_collapsed(names: Names, trials: pd.DataFrame) -> pd.Series:
-    limits = {
-        name: max(COLLAPSED_SHARE, (1 + names.largest_share(name)) / 2) for name in names.datasets
-    }
-    return trials["top_class_share"] >= trials["dataset"].map(limits).astype(float)
+def tests_across(names: Names, accuracies: pd.DataFrame) -> dict[tuple, tuple]:
+    """Wilcoxon's, across data sets: of the highlighted method against each other, or all pairs."""
+    complete = accuracies.dropna()
+    candidates = focus_first(names, complete) if len(accuracies.columns) > 1 else []
+    is_highlighted = bool(candidates) and candidates[0].method == names.record.highlight
+    if not is_highlighted and len(candidates) > MOST_CURVES_TABULATED:
+        return {}
+    pairs = _pairs(candidates, every=not is_highlighted)
+    means = dict(zip(complete.index, complete.to_numpy(), strict=True))
+    tests = wilcoxon_tests([means[first] - means[second] for first, second in pairs])
+    return dict(zip(pairs, tests, strict=True))
+
+
+def _pairs(candidates: list[MethodAtScale], every: bool) -> list[tuple]:
+    """Every pair, or else those of the first."""
+    return list(combinations(candidates, 2) if every else product(candidates[:1], candidates[1:]))
 
 
 def _means(trials: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
@@ -213,66 +218,37 @@ def _per_repeat(trials: pd.DataFrame, score: str = "accuracy") -> Repeats:
     return {curve: row[~np.isnan(row)] for curve, row in rows}  # some data sets may have fewer
 
 
-def _comparisons(
+def _method_gains(
     names: Names, scores: pd.DataFrame, repeats: Repeats, planned: Mapping[frozenset, int]
-) -> dict[tuple, Interval]:
+) -> Iterator[tuple[tuple, Interval]]:
     """Paired differences on each data set.
 
     A pair in `planned` was named before the run, in a family of the given size. Any other may have
     been picked after looking, so its family is every pair on every data set.
     """
-    gains = {}
     for sampling in names.record.samplings:
-        candidates = focus_first(names, accuracy_by_candidate(scores, sampling))
+        candidates = focus_first(names, best_first(scores, sampling))
         every_pair = len(names.datasets) * comb(len(candidates), 2)
-        if len(candidates) <= MOST_CURVES:
-            pairs = list(combinations(candidates, 2))
-        else:
-            pairs = [(candidates[0], rival) for rival in candidates[1:]]
+        pairs = _pairs(candidates, every=len(candidates) <= MOST_CURVES)
         for dataset, (first, second) in product(names.datasets, pairs):
             ours, theirs = (dataset, *first, sampling), (dataset, *second, sampling)
             if ours in repeats and theirs in repeats:
                 family = planned.get(frozenset([first, second]), every_pair)
-                gains[*ours, *second] = paired_interval(repeats[ours], repeats[theirs], family)
-    return gains
+                yield (*ours, *second), paired_interval(repeats[ours], repeats[theirs], family)
 
 
-def _sampling_gains(names: Names, repeats: Repeats) -> dict[tuple, Interval]:
+def _sampling_gains(names: Names, repeats: Repeats) -> Iterator[tuple[tuple, Interval]]:
     """What each method gains by one sampling over another, repeat by repeat."""
-    shown = {curve.candidate for curve in names.tabulated}
-    pairs = [
-        ((dataset, method, scale, sampling), names.sampling_rivals[sampling])
-        for dataset, method, scale, sampling in repeats
-        if sampling in names.sampling_rivals and (method, scale) in shown
+    rivals = names.sampling_rivals
+    curves = [each for each in repeats if each[3] in rivals and each[1:3] in names.tabulated]
+    for *method, sampling in curves:
+        ours, theirs = repeats[*method, sampling], repeats[*method, rivals[sampling]]
+        yield (*method, sampling, rivals[sampling]), paired_interval(ours, theirs, len(curves))
+
+
+def _wilcoxon_rows(names: Names, ranking: pd.DataFrame) -> list[tuple]:
+    return [
+        (*first, sampling, *second, *test)
+        for sampling in names.record.samplings
+        for (first, second), test in tests_across(names, best_first(ranking, sampling)).items()
     ]
-    return {
-        (*ours, rival): paired_interval(repeats[ours], repeats[*ours[:-1], rival], len(pairs))
-        for ours, rival in pairs
-    }
-
-
-def _with_tests(names: Names, scores: pd.DataFrame, tables: dict[str, pd.DataFrame]) -> Summary:
-    by_labels = {
-        labels: _wilcoxon(names, at_counts(scores, counts))
-        for labels, counts in names.label_counts.items()
-    }
-    tables = tables | {"wilcoxon": _wilcoxon(names, tables["ranking"])}
-    return Summary(**tables, scores=scores, wilcoxon_by_labels=by_labels)
-
-
-def _wilcoxon(names: Names, scores: pd.DataFrame) -> pd.DataFrame:
-    """Tests across data sets: of the highlighted method against each other, or of every pair."""
-    rows = []
-    for sampling in names.record.samplings if scores["dataset"].nunique() > 1 else []:
-        accuracies = accuracy_by_candidate(scores, sampling).dropna()
-        means = dict(zip(accuracies.index, accuracies.to_numpy(), strict=True))
-        candidates = focus_first(names, accuracies)
-        if candidates and candidates[0].method == names.record.highlight:
-            pairs = [(candidates[0], rival) for rival in candidates[1:]]
-        else:
-            pairs = list(combinations(candidates, 2)) if len(means) <= MOST_CURVES_TABULATED else []
-        gaps = [(means[first] - means[second]).round(DECIMALS_COMPARED) for first, second in pairs]
-        p_values = np.array([wilcoxon_p(gap) for gap in gaps])
-        for (first, second), gap, *p in zip(pairs, gaps, p_values, holm(p_values), strict=True):
-            rows.append((*first, sampling, *second, (gap > 0).sum(), (gap < 0).sum(), *p))
-    return SCHEMAS["wilcoxon"].table(rows)

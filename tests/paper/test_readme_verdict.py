@@ -10,6 +10,7 @@ import pytest
 from llgc_repro.experiment.config import bundled_configs, read_config
 from llgc_repro.experiment.results import read_results
 from llgc_repro.paper.claims import ACCURACY_CLAIMS, TIMING_CLAIMS
+from llgc_repro.paper.evidence import Verdicts
 from llgc_repro.paper.readings import PROPOSED, ROLES, VOTE
 from llgc_repro.report.report import Report
 from llgc_repro.report.summaries import read_summary
@@ -27,20 +28,24 @@ def committed(name):
     return Report(results, read_summary(ROOT / "results" / name, results.record))
 
 
+def verdicts_of(report):
+    return Verdicts(report.results, report.summary)
+
+
 def means(name, score="mean"):
-    return 100 * committed(name).summary.ranking.groupby("method")[score].mean()
+    return 100 * committed(name).summary["ranking"].groupby("method")[score].mean()
 
 
 def findings(claim):
     """With the paper's own sampling, and then with ours."""
     return [
-        run.accuracy(claim, run.cases[0]) if claim in ACCURACY_CLAIMS else run.speed(claim)
-        for run in (committed(name).verdicts for name in BOTH_SAMPLINGS)
+        run.accuracy[run.cases[0], claim] if claim in ACCURACY_CLAIMS else run.speed(claim)
+        for run in (verdicts_of(committed(name)) for name in BOTH_SAMPLINGS)
     ]
 
 
 def standing(name):
-    (only,) = committed(name).verdicts.standings.values()
+    (only,) = verdicts_of(committed(name)).standings.values()
     return only
 
 
@@ -69,7 +74,7 @@ def test_the_verdicts_on_time():
             "{} | **{}** | **{}** |".format(ending, *(f.verdict for f in findings(claim))) in README
         )
     for name in BOTH_SAMPLINGS:
-        times = committed(name).verdicts.times(TIMING_CLAIMS[1])
+        times = verdicts_of(committed(name)).times(TIMING_CLAIMS[1])
         assert 0.8 < times["ionosphere"].ratio.mean < 1.25  # "about level"
         assert max(each.ours - each.rival for each in times.values()) < 0.002
 
@@ -77,9 +82,9 @@ def test_the_verdicts_on_time():
 def test_the_losses_are_mostly_to_a_guess():
     others = []
     for name, claim in product(BOTH_SAMPLINGS, ACCURACY_CLAIMS):
-        run = committed(name).verdicts
+        run = verdicts_of(committed(name))
         (case,), rival = run.cases, claim.rivals[-1]
-        for dataset in run.accuracy(claim, case).lost_on:
+        for dataset in run.accuracy[case, claim].lost_on:
             guesses = run.scores(case, dataset, rival)["collapsed_share"] > 0.5
             is_a_win = run.balanced_gain(case, dataset, rival).low > 0
             if not (dataset == "hepatitis" and guesses and is_a_win):
@@ -89,12 +94,12 @@ def test_the_losses_are_mostly_to_a_guess():
 
 
 def test_what_would_produce_the_papers_result():
-    search = committed("sensitivity").verdicts.standings
+    search = verdicts_of(committed("sensitivity")).standings
     assert min(each.collapsed["rbf"] for each in search.values() if each.best_on == 8) > 0.5
     assert max(each.tallies[0].supported for each in search.values()) < 8
     assert f"none of its {len(search)} readings" in PAPER_PAGE
-    assert committed("searched").verdicts.cases == [next(iter(search))]
-    gains = committed("sensitivity").summary.gains.head(2).set_index("rival")["mean"] * 100
+    assert verdicts_of(committed("searched")).cases == [next(iter(search))]
+    gains = committed("sensitivity").summary["gains"].head(2).set_index("rival")["mean"] * 100
     assert f"K-means**, which adds {gains['l0']:.1f} points" in README
     assert f"That graph adds {gains[VOTE]:.1f} to" in README
 

@@ -11,11 +11,12 @@ from scipy import stats
 
 from llgc_repro.experiment.config import Config
 from llgc_repro.experiment.results import TRIAL_KEYS, read_results
-from llgc_repro.paper import evidence
+from llgc_repro.report import summaries
 from llgc_repro.paper.claims import ACCURACY_CLAIMS, NAMED_DATASETS, TIMING_CLAIMS
+from llgc_repro.paper.evidence import Verdicts
 from llgc_repro.paper.readings import readings
 from llgc_repro.report.report import Report
-from llgc_repro.report.claims_page import VerdictPage
+from llgc_repro.report.claims_page import ClaimsPage
 
 TEMPLATE = read_results(Path(__file__).parents[1] / "format-1")
 SEVEN = sorted(NAMED_DATASETS)
@@ -47,9 +48,13 @@ def planted(gains, methods=FOUR, datasets=SEVEN, noise=0.01):
     return Report.of(replace(TEMPLATE, record=record, trials=trials, builds=builds))
 
 
+def verdicts_of(report):
+    return Verdicts(report.results, report.summary)
+
+
 def accuracy_findings(gains, **more):
-    verdicts = planted({"l0-kmeans": gains}, **more).verdicts
-    findings = [verdicts.accuracy(claim, verdicts.cases[0]) for claim in ACCURACY_CLAIMS]
+    verdicts = verdicts_of(planted({"l0-kmeans": gains}, **more))
+    findings = [verdicts.accuracy[verdicts.cases[0], claim] for claim in ACCURACY_CLAIMS]
     for finding in findings:  # readings.csv must lead to the same verdict
         assert finding.tally.verdict(finding.intervals) == finding.verdict
     return findings
@@ -57,7 +62,7 @@ def accuracy_findings(gains, **more):
 
 def remarks(results):
     report = Report.of(results)
-    blocks = VerdictPage(report.names, report.verdicts).headline().blocks
+    blocks = ClaimsPage(report.names, verdicts_of(report)).headline().blocks
     return [block for block in blocks if isinstance(block, str)]
 
 
@@ -119,14 +124,14 @@ def test_a_loss_only_on_other_data_is_called_that(gains, count):
 @pytest.mark.parametrize("others", [[], ["knn", "1nn"], [{"graph": "knn", "k": [*range(1, 12)]}]])
 def test_one_comparison_has_one_interval_whatever_else_is_run(others):
     summary = planted({"l0-kmeans": 0.03}, methods=FOUR + others).summary
-    pairs = summary.comparisons.query("method == 'l0-kmeans'")
-    both = summary.claims.merge(pairs, on=["dataset", "rival"])
+    pairs = summary["comparisons"].query("method == 'l0-kmeans'")
+    both = summary["claims"].merge(pairs, on=["dataset", "rival"])
     assert len(both) == 21
     assert both["low_x"].equals(both["low_y"])
     standard_error = 0.01 * np.sqrt(2 / 20)
-    for table, family in ((summary.claims, 21), (pairs[~pairs["rival"].isin(FOUR)], None)):
+    for table, family in ((summary["claims"], 21), (pairs[~pairs["rival"].isin(FOUR)], None)):
         if len(table):
-            methods = summary.ranking["method"].nunique()
+            methods = summary["ranking"]["method"].nunique()
             family = family or 7 * methods * (methods - 1) / 2
             expected = stats.t.isf(0.025 / family, 19) * standard_error
             assert (table["high"] - table["mean"]).mean() == pytest.approx(expected, rel=0.1)
@@ -142,7 +147,7 @@ def timed(usually, but, rounds, datasets=SEVEN):
     load = 2 + np.sin(timings["round"])  # which only a paired interval sees through
     scatter = np.random.default_rng(0).lognormal(0, 0.02, len(timings))
     timings["seconds"] = timings["graph_seconds"] * load * scatter
-    return Report.of(replace(results, builds=builds, timings=timings)).verdicts
+    return verdicts_of(Report.of(replace(results, builds=builds, timings=timings)))
 
 
 @pytest.mark.parametrize(
@@ -206,11 +211,11 @@ def test_any_run_of_the_four_has_its_readings(methods, expected):
 
 @pytest.mark.parametrize("most_in_full", [3, 4])
 def test_the_search_finds_a_pattern_that_takes_two_settings_together(most_in_full, monkeypatch):
-    monkeypatch.setattr(evidence, "MOST_CASES_IN_FULL", most_in_full)
+    monkeypatch.setattr(summaries, "MOST_CASES_IN_FULL", most_in_full)
     methods = [*FOUR, {"graph": "rbf", "sigma": 1}, {"graph": "l0-kmeans", "clusters": 4}]
     gains = {"rbf": 0.1, "rbf[sigma=1.0]": 0.03, "l0-kmeans[clusters=4]": 0.06}
     report = planted(gains, methods)
-    (case, nearest), (_, second), *_ = report.verdicts.standings.items()
+    (case, nearest), (_, second), *_ = verdicts_of(report).standings.items()
     assert case.reading == "sigma=1.0 clusters=4"
     assert (nearest.best_on, nearest.tallies, second.best_on) == (7, [(7, 0, 0)] * 2, 0)
-    assert report.summary.claims["reading"].nunique() == (4 if most_in_full == 4 else 1)
+    assert report.summary["claims"]["reading"].nunique() == (4 if most_in_full == 4 else 1)

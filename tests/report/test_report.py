@@ -19,7 +19,7 @@ from llgc_repro.experiment.pictures import describe_graph
 from llgc_repro.experiment.results import read_record
 from llgc_repro.report.curves import Curves
 from llgc_repro.report.names import Names
-from llgc_repro.report.sweeps import Sweep
+from llgc_repro.report.sweeps import lines_along, lines_shown
 from llgc_repro.support import drawing
 
 OUT = Path("results/small")
@@ -124,7 +124,7 @@ def test_the_searched_reading_is_marked(cli, config, figure_texts):
 def test_a_highlight_is_always_plotted_and_alone_stands_out(cli, config):
     cli("run", config(methods=["l0-kmeans", {"graph": "knn", "k": list(range(1, 23))}]))
     cli("report", OUT, "--highlight", "knn[k=2]")
-    styles = Curves(Sweep(Names(read_record(OUT)), "labels"), pd.DataFrame()).styles
+    styles = Curves(Names(read_record(OUT)), pd.read_csv(OUT / "accuracy.csv"), "labels").styles
     assert [line for line in styles if styles[line]["linestyle"] == "-"] == [("knn[k=2]", "")]
     assert len({style["color"] for style in styles.values()}) == len(styles) == 3
     assert "**knn[k=2]**" in (OUT / "ranking.md").read_text("utf-8")
@@ -240,7 +240,8 @@ def test_any_swept_setting_can_be_the_axis(cli, config, panels):
     lines = {"label_noise": 12, "alpha": 8, "scale": 6, "graph": 6, "propagation": 12}
     cli("report", OUT, *(f"--against={setting.upper()}" for setting in lines))
     for setting, count in lines.items():
-        assert Sweep(Names(read_record(OUT)), setting).shown["title"].nunique() == count
+        names = Names(read_record(OUT))
+        assert lines_shown(names, setting, lines_along(names, setting))["title"].nunique() == count
         assert (OUT / f"accuracy-by-{setting}.png").exists()
     trials = pd.read_csv(OUT / "trials.csv")
     first = trials.query("method == 'knn[alpha=0.5]' and scale == 'minmax' and labels == 10")
