@@ -5,7 +5,7 @@ from functools import cache
 from itertools import product
 from typing import Any, NamedTuple
 
-from llgc_repro.experiment.record import MethodAtScale, RunRecord, role
+from llgc_repro.experiment.results import MethodAtScale, RunRecord, role
 from llgc_repro.methods import NAMING_KEYS, as_entry, parse_method
 from llgc_repro.methods.variants import setting_text
 from llgc_repro.paper.claims import NAMED_DATASETS, SAMPLING, STAND_IN

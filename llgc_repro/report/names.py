@@ -9,7 +9,7 @@ from functools import cached_property
 import pandas as pd
 
 from llgc_repro.experiment.config import FIXED, PUBLISHED, bundled_configs, count_of_share
-from llgc_repro.experiment.record import MethodAtScale, RunRecord, role
+from llgc_repro.experiment.results import MethodAtScale, RunRecord, role
 from llgc_repro.methods.variants import SELECTED_SCALE
 from llgc_repro.paper.readings import is_about_the_paper, is_the_searched_reading, paper_role
 from llgc_repro.support.errors import InputError, unknown

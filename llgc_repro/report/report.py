@@ -8,9 +8,15 @@ from typing import Self
 
 import pandas as pd
 
-from llgc_repro.experiment.folder import writing
-from llgc_repro.experiment.record import RunRecord, read_record
-from llgc_repro.experiment.results import STORED_FILES, Results, read_results, write_csv
+from llgc_repro.experiment.results import (
+    STORED_FILES,
+    Results,
+    RunRecord,
+    read_record,
+    read_results,
+    write_csv,
+)
+from llgc_repro.experiment.store import writing
 from llgc_repro.report import tables
 from llgc_repro.report.claims_page import claims_sections
 from llgc_repro.report.curves import Curves

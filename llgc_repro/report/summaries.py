@@ -9,8 +9,16 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from llgc_repro.experiment.record import MethodAtScale, RunRecord, locate
-from llgc_repro.experiment.results import METHOD_KEYS, Results, read_csv, require_rows, rounded
+from llgc_repro.experiment.results import (
+    METHOD_KEYS,
+    MethodAtScale,
+    Results,
+    RunRecord,
+    locate,
+    read_csv,
+    require_rows,
+    rounded,
+)
 from llgc_repro.numerics.statistics import Interval, paired_interval, wilcoxon_tests
 from llgc_repro.paper import evidence
 from llgc_repro.paper.claims import ACCURACY_CLAIMS, Tally

@@ -11,12 +11,12 @@ from scipy import stats
 
 from llgc_repro.experiment.config import Config
 from llgc_repro.experiment.results import TRIAL_KEYS, read_results
-from llgc_repro.report import summaries
 from llgc_repro.paper.claims import ACCURACY_CLAIMS, NAMED_DATASETS, TIMING_CLAIMS
 from llgc_repro.paper.evidence import Verdicts
 from llgc_repro.paper.readings import readings
-from llgc_repro.report.report import Report
+from llgc_repro.report import summaries
 from llgc_repro.report.claims_page import ClaimsPage
+from llgc_repro.report.report import Report
 
 TEMPLATE = read_results(Path(__file__).parents[1] / "format-1")
 SEVEN = sorted(NAMED_DATASETS)
