@@ -5,19 +5,25 @@ from collections.abc import Callable
 import numpy as np
 
 from llgc_repro.columns.categorical import as_categories, as_flags
+from llgc_repro.columns.dates import as_dates, as_durations
 from llgc_repro.columns.decimal_marks import DecimalMarks
-from llgc_repro.columns.identifiers import AN_ID, NEARLY_ALL, as_ids, id_column, words_of
+from llgc_repro.columns.identifiers import AN_ID, NEARLY_ALL, as_ids, id_column
 from llgc_repro.columns.images import as_images
 from llgc_repro.columns.numeric import as_numbers, as_numbers_with_text
-from llgc_repro.columns.temporal import as_dates, as_durations
-from llgc_repro.columns.text import as_both, as_free_text, as_names, is_prose, share_words
-from llgc_repro.columns.use import Candidate, Use, varies
+from llgc_repro.columns.text import (
+    CATEGORIES_AND_WORDS,
+    as_free_text,
+    as_names,
+    is_prose,
+    share_words,
+)
+from llgc_repro.columns.use import Candidate, Use, joined, varies
 from llgc_repro.columns.vectors import as_vectors
 from llgc_repro.support.errors import InputError
 from llgc_repro.support.threads import in_threads
 from llgc_repro.tables.added import not_features
 from llgc_repro.tables.source import ColumnOptions
-from llgc_repro.tables.spelling import spelling_key
+from llgc_repro.tables.spelling import spelling_key, words_of
 from llgc_repro.tables.table import Table
 
 __all__ = ["choose_uses", "id_column"]
@@ -97,11 +103,13 @@ def _as_words(candidate: Candidate) -> Use:
         categories = as_categories(candidate)
     elif is_prose(candidate.sample) and "name" not in words_of(candidate.name).split():
         text = as_free_text(candidate, optional=2 * cells < len(candidate.column) and not keep)
-        return as_both(as_categories(candidate, optional=True), text) if repeats else text
+        if not repeats:
+            return text
+        return joined(CATEGORIES_AND_WORDS, as_categories(candidate, optional=True), text)
     elif repeats or keep:
         categories = as_categories(candidate, optional=not keep)
     else:
         return as_names(candidate)
     if distinct > _FEW_CATEGORIES and not keep and share_words(candidate.sample):
-        return as_both(categories, as_free_text(candidate, optional=True))
+        return joined(CATEGORIES_AND_WORDS, categories, as_free_text(candidate, optional=True))
     return categories

@@ -18,6 +18,7 @@ from llgc_repro.tables.spelling import case_sensitive_keys, plain_spelling, spel
 _FLAG_WORDS = {"0": 0, "false": 0, "no": 0, "1": 1, "true": 1, "yes": 1}
 # A letter is a flag only beside its partner: `n` and `f` may be two codes.
 _FLAGS = (_FLAG_WORDS | {"n": 0, "y": 1}, _FLAG_WORDS | {"f": 0, "t": 1})
+_FLAG_NAMES = {key: ("no", "yes")[flag] for flags in _FLAGS for key, flag in flags.items()}
 _WHOLE_NUMBER = re.compile(r"(-?\d+)\.0")  # as pandas writes it, in a column that has a gap
 
 
@@ -43,15 +44,9 @@ class Categories:
     def encode(self, name: str, column: Column) -> list[ColumnGroup]:
         keys = _keys(column, self.case_sensitive, self.are_flags)
         levels = column.map(lambda text: self.levels.get(keys[text], UNSEEN))
-        given = list(column.known)
-        if (
-            len(given) > 1
-            and not self.optional
-            and not any(keys[at] in self.levels for at in given)
-        ):
-            warn(
-                f"column {name!r} has none of its earlier values, but {given[0]!r:.40} and others."
-            )
+        new = [text for text in column.known if keys[text] not in self.levels]
+        if len(new) == len(column.known) > 1 and not self.optional:
+            warn(f"column {name!r} has none of its earlier values, but {new[0]!r:.40} and others.")
         gap = self.levels.get("", UNSEEN)
         return [ColumnGroup(name, "category", levels, self.shares, self.optional, gap)]
 
@@ -59,7 +54,7 @@ class Categories:
 def as_categories(candidate: Candidate, *, optional: bool = False) -> Use:
     encoder = Categories.fit(candidate.column, optional=optional)
     role = "many categories" if optional else "categories"
-    return Use(role, encoder, encoder.encode(candidate.name, candidate.column))
+    return Use(role, [encoder.encode], encoder.encode(candidate.name, candidate.column))
 
 
 def as_flags(candidate: Candidate) -> Use | None:
@@ -80,9 +75,7 @@ def _keys(column: Column, case_sensitive: set[str], are_flags: bool) -> dict[str
     keys = {text: _key(text) for text in column.counts}
     keys |= {text: plain_spelling(text) for text, key in keys.items() if key in case_sensitive}
     if are_flags:
-        keys |= {
-            text: ("no", "yes")[flag] for text in keys for flag in flag_values([text]).values()
-        }
+        keys |= {text: _FLAG_NAMES[key] for text in keys if (key := _key(text)) in _FLAG_NAMES}
     return keys
 
 

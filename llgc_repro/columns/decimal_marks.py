@@ -101,14 +101,10 @@ def _are_numerals(texts: Collection[str]) -> bool:
 
 def _choices(column: Column) -> dict[str, list[int]]:
     """The cells that list several choices, if every cell could be a list of different choices."""
-    if not column.holds(",") or not all(map(_parts, column.head.known)):
+    if not column.holds(","):
         return {}
-    lists = {text: _parts(text) for text in column.known}
-    if not all(lists.values()):
+    texts = (text.strip() for part in (column.head, column) for text in part.known)
+    if not all(map(_CHOICES.fullmatch, texts)):
         return {}
-    return {text: parts for text, parts in lists.items() if len(parts) > 1}
-
-
-def _parts(text: str) -> list[int]:
-    parts = list(map(int, text.split(","))) if _CHOICES.fullmatch(text.strip()) else []
-    return parts if len(set(parts)) == len(parts) else []
+    lists = {text: list(map(int, text.split(","))) for text in column.known if "," in text}
+    return lists if all(len(set(parts)) == len(parts) for parts in lists.values()) else {}

@@ -11,7 +11,7 @@ from llgc_repro.columns import choose_uses
 from llgc_repro.columns.images import IMAGES
 from llgc_repro.columns.numeric import Numbers
 from llgc_repro.columns.text import CATEGORIES_AND_WORDS
-from llgc_repro.columns.use import ColumnEncoder, Use, medians
+from llgc_repro.columns.use import Encode, Use, medians
 from llgc_repro.support.arrays import Floats, Matrix
 from llgc_repro.support.errors import InputError
 from llgc_repro.support.features import ColumnGroup, Features
@@ -30,7 +30,7 @@ class Encoder:
 
     header: list[str]
     label: int | None
-    parts: dict[int, tuple[str, ColumnEncoder]]  # the name and encoder of each column used
+    parts: dict[int, tuple[str, list[Encode]]]  # the name and encoders of each column used
     roles: dict[str, str]
     matrix_medians: Floats | None = None  # in place of `parts`, for a bare matrix
 
@@ -41,11 +41,11 @@ class Encoder:
         found = (
             self._by_name(table) if any(self.header) and table.has_names else self._by_place(table)
         )
-        groups = (
-            encoder.encode(name, table.columns[found[index]])
-            for index, (name, encoder) in self.parts.items()
-        )
-        return Features(tuple(group for each in groups for group in each), len(table))
+        groups = []
+        for index, (name, encoders) in self.parts.items():
+            for encode in encoders:
+                groups += encode(name, table.columns[found[index]])
+        return Features(tuple(groups), len(table))
 
     def _by_name(self, table: Table) -> dict[int, int]:
         if table.header == self.header:
@@ -89,7 +89,7 @@ def fit_encoder(
             raise InputError("a sparse matrix is used as it is. Remove the options for columns.")
         table = table.in_columns()
     uses, names = choose_uses(table, options, label, may_be_empty), table.names
-    parts = {index: (names[index], use.encoder) for index, use in uses.items() if use.encoder}
+    parts = {index: (names[index], use.encoders) for index, use in uses.items() if use.encoders}
     features = Features(tuple(group for use in uses.values() for group in use.groups), len(table))
     notes = _describe(table, uses, features)
     if not parts and not may_be_empty:
@@ -133,7 +133,7 @@ def _describe(table: Table, uses: dict[int, Use], features: Features) -> list[st
         if not all(group.optional for group in use.groups):
             used[use.role].append(names[index])
         else:
-            (optional if use.encoder else dropped).append(f"{names[index]} ({use.role})")
+            (optional if use.encoders else dropped).append(f"{names[index]} ({use.role})")
         for sentence, item in use.mentions:
             mentions[sentence].append(item)
         if use.role == "numbers":
@@ -147,7 +147,7 @@ def _describe(table: Table, uses: dict[int, Use], features: Features) -> list[st
     blank_rows = np.flatnonzero(features.blank_rows).tolist()
     if places := listed(map(table.where, blank_rows), _ROWS_NAMED):
         notes.append(f"No feature has a value, so any class is a guess: {places}.")
-    return notes + [note for use in uses.values() for note in use.notes]
+    return notes
 
 
 def _matrix_medians(matrix: Matrix) -> Floats:

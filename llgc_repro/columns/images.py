@@ -23,8 +23,7 @@ from llgc_repro.support.files import content_digest
 from llgc_repro.support.progress import stage
 from llgc_repro.support.threads import in_threads
 from llgc_repro.tables.column import Column
-from llgc_repro.tables.folder import is_picture, picture_file, picture_folder
-from llgc_repro.tables.pictures import open_picture
+from llgc_repro.tables.pictures import is_picture, open_picture, picture_file, picture_folder
 from llgc_repro.tables.table import Table, counted, listed
 
 IMAGES = "images"
@@ -51,7 +50,7 @@ def as_images(candidate: Candidate) -> Use | None:
         raise InputError(f"no picture can be read: {unread}. Replace them.")
     use = use_vectors(candidate.name, IMAGES, vectors, partial(_vectors, model, folder))
     if faults:
-        use.notes.append(f"{counted(len(faults), 'picture')} could not be read: {unread}.")
+        use.mention(f"{counted(len(faults), 'picture')} could not be read: {{}}.", unread)
     return use
 
 

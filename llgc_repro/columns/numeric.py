@@ -1,15 +1,15 @@
 """A column of numbers. Any text around them, or in their place, is a category beside them."""
 
-import re
-from dataclasses import dataclass, field, replace
+from collections.abc import Set
+from dataclasses import dataclass, replace
 from math import nan
 
 import numpy as np
 
 from llgc_repro.columns.categorical import Categories, flag_values
 from llgc_repro.columns.identifiers import AN_ID, heading_of, numbers_identify
-from llgc_repro.columns.units import Scale
-from llgc_repro.columns.use import FEW_CODES, Candidate, Use, median
+from llgc_repro.columns.units import Unit, common_unit
+from llgc_repro.columns.use import Candidate, Use, median
 from llgc_repro.support.arrays import Floats
 from llgc_repro.support.errors import InputError, warn
 from llgc_repro.support.features import ColumnGroup
@@ -18,14 +18,17 @@ from llgc_repro.tables.numerals import LARGEST, Numeral, read_numeral
 from llgc_repro.tables.source import option
 from llgc_repro.tables.table import listed
 
-_STRAY_CELLS, _STRAY_SHARE = 2, 0.1  # so few unusual cells do not change a column's kind
+_FEW = 12  # so few different texts may be codes, even if some look like numbers
+_STRAY_CELLS, _STRAY_SHARE = 2, 0.1  # so few unusual cells may be typos
 _CELLS_QUOTED = 3
-_NINES = re.compile(r"-9|-?99+(\.9+)?")
+# What may be a code for no value: -9, 99, -999, 999.9 and so on.
+_NINES = {-9.0} | {
+    float(f"{sign}{'9' * digits}.{'9' * decimals}")
+    for sign in "+-"
+    for digits in range(2, 13)
+    for decimals in range(7)
+}
 _RANGES_AWAY = 3  # a code lies beyond the other values by this many times their range
-
-_TEXT_IS_USED = "Used the text among the numbers as a category in {}."
-_CODE_IS_MISSING = "Took {} for missing; for a measurement, set `keep`."
-_COMMA_IS_DECIMAL = "Read a comma as the decimal mark in {}."
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,7 +37,7 @@ class Numbers:
     mark: str = "."
     codes: tuple[float, ...] = ()  # for no value, such as -999
     may_be_flags: bool = False  # all lay from 0 to 1, so True may stand for 1
-    scale: Scale = field(default_factory=Scale)
+    unit: Unit = Unit()  # noqa: RUF009  (it is a tuple)
     forms: frozenset[str] = frozenset()  # the texts of the cells, with # for the digits
     of_forms: Categories | None = None  # if there were several
     optional: bool = False
@@ -47,15 +50,14 @@ class Numbers:
         numerals = _numerals(column, self.mark)
         if self.may_be_flags:
             numerals |= {text: Numeral(flag) for text, flag in flag_values(column.known).items()}
-        values, forms = _split(column, numerals, self.scale)
-        unseen = _first_of_each(column, forms, forms.known.keys() - self.forms - {"#"})
-        other_units = [text for text in unseen if self.scale.clashes(numerals.get(text))]
-        wrong = other_units if numerals else unseen
-        if wrong:
-            raise InputError(
-                f"column {name!r} must hold numbers, in the same unit as before, not "
-                f"{wrong[0]!r:.40}."
-            )
+        values, forms = _split(column, numerals, self.unit)
+        unseen = _examples(column, forms, besides=self.forms)
+        for text in unseen:
+            if not numerals or (text in numerals and self.unit.clashes(numerals[text])):
+                raise InputError(
+                    f"column {name!r} must hold numbers, in the same unit as before, not "
+                    f"{text!r:.40}."
+                )
         if unseen:
             warn(f"column {name!r} had nothing like {unseen[0]!r:.40}, so its text is not used.")
         return self.groups(name, values, forms)
@@ -72,67 +74,73 @@ def as_numbers(candidate: Candidate) -> Use | None:
     if values is None or not _are_moderate(values):
         return None
     encoder = _fit(candidate, values)
-    if not encoder:
-        return Use(AN_ID)
-    return _use(candidate, encoder, encoder.groups(candidate.name, values))
+    return _use(candidate, encoder, values) if encoder else Use(AN_ID)
 
 
 def as_numbers_with_text(candidate: Candidate) -> Use | None:
     """A column of numbers of which some are like `<0.2`, `5 cm` or `refused`."""
-    name, column, mark = candidate.name, candidate.column, candidate.mark
+    column, mark = candidate.column, candidate.mark
     if not mark or not any(read_numeral(text, mark) for text in candidate.sample):
         return None
     counts, numerals = column.known, _numerals(column, mark)
-    fills_most_cells = 2 * sum(counts[text] for text in numerals) > sum(counts.values())
-    if not (fills_most_cells or len(numerals) > FEW_CODES >= len(counts) - len(numerals)):
+    cells = sum(counts.values())
+    fills_most_cells = 2 * sum(counts[text] for text in numerals) > cells
+    if not (fills_most_cells or len(numerals) > _FEW >= len(counts) - len(numerals)):
         return None
-    scale = Scale.fit(list(numerals.values()))
-    values, forms = _split(column, numerals, scale)
-    *other_sizes, commonest = sorted(forms.known.values())
-    strays = sum(other_sizes)
-    is_mixed = (
-        strays > max(_STRAY_CELLS, _STRAY_SHARE * (strays + commonest)) and not candidate.keep
-    )
-    if is_mixed and len(counts) <= FEW_CODES:
+    unit = common_unit(numerals.values())
+    values, forms = _split(column, numerals, unit)
+    commonest = max(forms.known.values())
+    is_mixed = cells - commonest > max(_STRAY_CELLS, _STRAY_SHARE * cells) and not candidate.keep
+    if is_mixed and len(counts) <= _FEW:
         return None  # `placebo` beside 5 mg and 9 mg, or `more` after 1 and 2
-    units = {numeral.unit for numeral in numerals.values()}
-    if is_mixed and len(units) > FEW_CODES and commonest <= strays:
+    has_many_units = len({numeral.unit for numeral in numerals.values()}) > _FEW
+    if is_mixed and has_many_units and 2 * commonest <= cells:
         return None  # phrases that start with a number, such as addresses
     encoder = _fit(candidate, values)
     if not encoder:
         return Use(AN_ID)
-    if not candidate.keep:
-        _refuse_other_units(candidate, numerals, scale)
-    encoder = replace(encoder, scale=scale, forms=frozenset(forms.known))
-    if not strays:
-        return _use(candidate, encoder, encoder.groups(name, values))
-    has_many_forms = len(forms.known) > FEW_CODES
-    of_forms = Categories.fit(forms, optional=has_many_forms)
-    # Numbers among many kinds of text are likely to be codes, as on tickets.
-    encoder = replace(encoder, of_forms=of_forms, optional=has_many_forms and is_mixed)
-    use = _use(candidate, encoder, encoder.groups(name, values, forms))
-    examples = _first_of_each(column, forms, forms.known.keys() - {"#"})[:_CELLS_QUOTED]
-    use.mentions.append((_TEXT_IS_USED, f"{name} ({listed(map(candidate.quote, examples))})"))
-    return use
-
-
-def _use(candidate: Candidate, encoder: Numbers, groups: list[ColumnGroup]) -> Use:
-    mentions = [(_CODE_IS_MISSING, f"{code:g} in {candidate.name}") for code in encoder.codes]
-    is_expected = candidate.table.origin.separator == ";"
-    if encoder.mark == "," and not is_expected and candidate.column.holds(","):
-        mentions.append((_COMMA_IS_DECIMAL, candidate.name))
-    return Use("numbers", encoder, groups, mentions=mentions)
+    clashing = next((text for text in numerals if unit.clashes(numerals[text])), None)
+    if clashing and not candidate.keep:
+        raise InputError(
+            f"column {candidate.name!r} has {candidate.quote(clashing)}, whose unit cannot be "
+            "converted to the others'. Write them in one unit, or use each number as it is, with "
+            f"its unit as a category, by {option('keep', candidate.name)}."
+        )
+    encoder = replace(encoder, unit=unit, forms=frozenset(forms.known))
+    if len(forms.known) > 1:
+        has_many_forms = len(forms.known) > _FEW
+        of_forms = Categories.fit(forms, optional=has_many_forms)
+        # Numbers among many kinds of text are likely to be codes, as on tickets.
+        encoder = replace(encoder, of_forms=of_forms, optional=has_many_forms and is_mixed)
+    return _use(candidate, encoder, values, forms)
 
 
 def _fit(candidate: Candidate, values: Floats) -> Numbers | None:
     """None if the numbers are IDs."""
-    known, mark = values[~np.isnan(values)], candidate.mark or "."
+    known = values[~np.isnan(values)]
     codes: tuple[float, ...] = ()
     if not candidate.keep:
         if numbers_identify(heading_of(candidate.table, candidate.index), known, len(values)):
             return None
-        codes, known = _without_codes(known)
-    return Numbers(np.array([median(known)]), mark, codes, known.min() >= 0 and known.max() <= 1)
+        if codes := _codes_for_missing(known):
+            known = known[~np.isin(known, codes)]
+    may_be_flags = known.min() >= 0 and known.max() <= 1
+    return Numbers(np.array([median(known)]), candidate.mark or ".", codes, may_be_flags)
+
+
+def _use(
+    candidate: Candidate, encoder: Numbers, values: Floats, forms: Column | None = None
+) -> Use:
+    name, column = candidate.name, candidate.column
+    use = Use("numbers", [encoder.encode], encoder.groups(name, values, forms))
+    for code in encoder.codes:
+        use.mention("Took {} for missing; for a measurement, set `keep`.", f"{code:g} in {name}")
+    if encoder.mark == "," and candidate.table.origin.separator != ";" and column.holds(","):
+        use.mention("Read a comma as the decimal mark in {}.", name)
+    if forms and encoder.of_forms:
+        quoted = listed(map(candidate.quote, _examples(column, forms)[:_CELLS_QUOTED]))
+        use.mention("Used the text among the numbers as a category in {}.", f"{name} ({quoted})")
+    return use
 
 
 def _are_moderate(values: Floats) -> bool:
@@ -143,52 +151,35 @@ def _numerals(column: Column, mark: str) -> dict[str, Numeral]:
     return {text: found for text in column.known if (found := read_numeral(text, mark))}
 
 
-def _split(column: Column, numerals: dict[str, Numeral], scale: Scale) -> tuple[Floats, Column]:
+def _split(column: Column, numerals: dict[str, Numeral], unit: Unit) -> tuple[Floats, Column]:
     """Each row's number or NaN, and its form: `<#` for `<0.2`, and `refused` for itself."""
     texts, codes = column.levels
     numbers, forms = [], []
     for text in texts:
-        number, form = scale.convert(numerals[text]) if text in numerals else (nan, text)
+        number, form = unit.convert(numerals[text]) if text in numerals else (nan, text)
         numbers.append(number)
         forms.append(form if text in column.known else "")
     return np.array(numbers)[codes], Column.of_text(forms).take(codes)
 
 
-def _first_of_each(column: Column, forms: Column, wanted: set[str]) -> list[str]:
-    """The first cell of each wanted form."""
+def _examples(column: Column, forms: Column, besides: Set[str] = frozenset()) -> list[str]:
+    """The first cell of each form that is more than a bare number."""
     texts, codes = forms.levels
     firsts = np.unique(codes, return_index=True)[1]
-    return column.take(firsts[[text in wanted for text in texts]]).texts.to_pylist()
+    is_wanted = [text not in ("", "#") and text not in besides for text in texts]
+    return column.take(firsts[is_wanted]).texts.to_pylist()
 
 
-def _refuse_other_units(candidate: Candidate, numerals: dict[str, Numeral], scale: Scale) -> None:
-    if others := [text for text, numeral in numerals.items() if scale.clashes(numeral)]:
-        name = candidate.name
-        raise InputError(
-            f"column {name!r} has {candidate.quote(others[0])}, whose unit cannot be converted to "
-            f"the others' ({scale.base}). Write them in one unit, or use each number as it is, "
-            f"with its unit as a category, by {option('keep', name)}."
-        )
-
-
-def _without_codes(known: Floats) -> tuple[tuple[float, ...], Floats]:
-    """The codes of nines that repeat and lie far outside the other values; and those others."""
-    codes: list[float] = []
-    for end in (np.minimum.reduce, np.maximum.reduce):
-        rest, suspects = known, []
-        # One may hide behind another: 999 behind 9999.
-        while _NINES.fullmatch(f"{(code := float(end(rest))):.12g}"):
-            if not 1 < np.count_nonzero(rest == code) < len(rest):
-                break
-            rest = rest[rest != code]
-            suspects.append(code)
-            if _is_far(code, rest):
-                codes, known, suspects = codes + suspects, rest, []
-    return tuple(codes), known
-
-
-def _is_far(code: float, others: Floats) -> bool:
-    low, high = others.min(), others.max()
-    wrong_sign = code <= -99 and low >= 0
-    distance = max(low - code, code - high)
-    return bool(low < high and (wrong_sign or distance > _RANGES_AWAY * (high - low)))
+def _codes_for_missing(known: Floats) -> tuple[float, ...]:
+    """The codes of nines that repeat, and lie far outside the other values."""
+    if _NINES.isdisjoint((known.min(), known.max())):
+        return ()
+    values, counts = np.unique(known, return_counts=True)
+    is_suspect = np.isin(values, list(_NINES)) & (counts > 1)
+    others = values[~is_suspect]
+    if len(others) < 2:
+        return ()
+    low, high = others[0], others[-1]
+    is_far = np.maximum(low - values, values - high) > _RANGES_AWAY * (high - low)
+    has_wrong_sign = (values <= -99) & (low >= 0)
+    return tuple(values[is_suspect & (is_far | has_wrong_sign)].tolist())

@@ -3,12 +3,11 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Protocol
+from functools import partial
 
-from llgc_repro.columns.ngrams import fit_ngrams
+from llgc_repro.columns.ngrams import NgramEncoder, fit_ngrams
 from llgc_repro.columns.sentence_model import SentenceModel
-from llgc_repro.columns.use import Candidate, ColumnEncoder, Use
+from llgc_repro.columns.use import Candidate, Use, joined
 from llgc_repro.support.arrays import Matrix
 from llgc_repro.support.features import ColumnGroup
 from llgc_repro.tables.column import Column
@@ -22,43 +21,18 @@ _FIRST_UNSPACED = "\u0e00"  # from Thai on, scripts may have no spaces: two char
 _WORD = re.compile(rf"[^\W_{_FIRST_UNSPACED}-\U0010ffff]{{3,}}|(?=([^\W\0-\u0dff]{{2}}))")
 _SHARING = 0.25  # of the phrases, for their words to be worth having
 
-
-class TextEncoder(Protocol):
-    def transform(self, texts: Sequence[str]) -> Matrix: ...
-
-
-@dataclass(frozen=True, eq=False)
-class Text:
-    encoders: list[tuple[TextEncoder, bool]]  # each, and whether its group is optional
-
-    def encode(self, name: str, column: Column) -> list[ColumnGroup]:
-        passages = _passages(column)
-        return [
-            ColumnGroup(name, "text", encoder.transform(passages), optional=optional)
-            for encoder, optional in self.encoders
-        ]
-
-
-@dataclass(frozen=True, eq=False)
-class Both:
-    encoders: list[ColumnEncoder]
-
-    def encode(self, name: str, column: Column) -> list[ColumnGroup]:
-        return [group for encoder in self.encoders for group in encoder.encode(name, column)]
+TextEncoder = NgramEncoder | SentenceModel
 
 
 def as_free_text(candidate: Candidate, *, optional: bool = False) -> Use:
-    return Use("text", *_fit(candidate, candidate.options.text_model, optional))
+    """Beside a model, n-grams are an option: they see what it misses."""
+    model = candidate.options.text_model
+    use = _use(candidate, "text", model, optional)
+    return joined("text", use, as_names(candidate)) if model else use
 
 
 def as_names(candidate: Candidate) -> Use:
-    return Use("names", *_fit(candidate, None, optional=True))
-
-
-def as_both(categories: Use, text: Use) -> Use:
-    """The labels weigh the two. Words make `film actor` near `actor`, which may mislead."""
-    encoder = Both([use.encoder for use in (categories, text) if use.encoder])
-    return Use(CATEGORIES_AND_WORDS, encoder, categories.groups + text.groups)
+    return _use(candidate, "names", None, optional=True)
 
 
 def fit_text(texts: Sequence[str], model: str | None = None) -> tuple[TextEncoder, Matrix]:
@@ -92,15 +66,14 @@ def _words(text: str) -> list[str]:
     return [found[0] or found[1] for found in _WORD.finditer(text.casefold())]
 
 
-def _fit(candidate: Candidate, model: str | None, optional: bool) -> tuple[Text, list[ColumnGroup]]:
-    wanted = {model: optional}
-    wanted.setdefault(None, True)  # beside a model, n-grams are an option: they see what it misses
-    passages, encoders, groups = _passages(candidate.column), [], []
-    for each, is_optional in wanted.items():
-        encoder, vectors = fit_text(passages, each)
-        encoders.append((encoder, is_optional))
-        groups.append(ColumnGroup(candidate.name, "text", vectors, optional=is_optional))
-    return Text(encoders), groups
+def _use(candidate: Candidate, role: str, model: str | None, optional: bool) -> Use:
+    encoder, vectors = fit_text(_passages(candidate.column), model)
+    group = ColumnGroup(candidate.name, "text", vectors, optional=optional)
+    return Use(role, [partial(_encode, encoder, optional)], [group])
+
+
+def _encode(encoder: TextEncoder, optional: bool, name: str, column: Column) -> list[ColumnGroup]:
+    return [ColumnGroup(name, "text", encoder.transform(_passages(column)), optional=optional)]
 
 
 def _passages(column: Column) -> list[str]:

@@ -4,7 +4,6 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 from heapq import nsmallest
-from typing import Protocol
 from zlib import crc32
 
 import numpy as np
@@ -15,8 +14,9 @@ from llgc_repro.tables.column import Column
 from llgc_repro.tables.source import ColumnOptions
 from llgc_repro.tables.table import Table
 
-FEW_CODES = 12  # so few different values may be codes, even if some look like numbers
 _TEXTS_CONSULTED = 200
+# From a column's name and new cells to their features. It can be pickled.
+Encode = Callable[[str, Column], list[ColumnGroup]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,20 +50,23 @@ class Candidate:
         return self.table.quote(self.index, text)
 
 
-class ColumnEncoder(Protocol):
-    def encode(self, name: str, column: Column) -> list[ColumnGroup]: ...
-
-
 @dataclass(frozen=True, eq=False)
 class Use:
-    """A column's role and features, or with no encoder the reason why it is dropped."""
+    """A column's role and features, or with no encoders the reason why it is dropped."""
 
     role: str
-    encoder: ColumnEncoder | None = None
+    encoders: list[Encode] = field(default_factory=list)
     groups: list[ColumnGroup] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)
-    # Each is a sentence that several columns may share, and this column's part of its {}.
     mentions: list[tuple[str, str]] = field(default_factory=list)
+
+    def mention(self, sentence: str, item: str) -> None:
+        """For the summary. Where several columns have one sentence, its {} lists their items."""
+        self.mentions.append((sentence, item))
+
+
+def joined(role: str, first: Use, second: Use) -> Use:
+    """Two uses of one column, which the labels weigh."""
+    return Use(role, first.encoders + second.encoders, first.groups + second.groups)
 
 
 def sample(column: Column) -> list[str]:
@@ -81,9 +84,6 @@ def medians(values: Floats) -> Floats:
 
 
 def median(known: Floats) -> float:
-    """As `numpy.median`, which takes several times as long, since it partitions at three places."""
-    if not len(known):
-        return 0.0
-    middle = len(known) // 2
-    parted = np.partition(known, middle)
-    return parted[middle] if len(known) % 2 else (parted[:middle].max() + parted[middle]) / 2
+    """0 if there are no values. Sorting is several times as fast as `numpy.median`."""
+    ordered, count = np.sort(known), len(known)
+    return (ordered[(count - 1) // 2] + ordered[count // 2]) / 2 if count else 0.0

@@ -35,7 +35,7 @@ def use_vectors(
 ) -> Use:
     """The use of rows × d `vectors`, with NaN for a row that has none. `read` gives new rows'."""
     encoder = Vectors(read, medians(vectors))
-    return Use(role, encoder, [ColumnGroup(name, "numbers", vectors, encoder.imputed)])
+    return Use(role, [encoder.encode], [ColumnGroup(name, "numbers", vectors, encoder.imputed)])
 
 
 def as_vectors(candidate: Candidate) -> Use | None:

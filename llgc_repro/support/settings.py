@@ -2,7 +2,7 @@
 
 import pkgutil
 from collections.abc import Iterable, Iterator, Mapping
-from typing import Any, Generic, Literal, Self, TypeVar, get_args, get_origin
+from typing import Any, Literal, Self, TypeVar, get_args, get_origin
 from unicodedata import normalize
 
 from pydantic import (
@@ -95,8 +95,11 @@ def _describe(problem: Mapping[str, Any]) -> str:
 Kind = TypeVar("Kind")
 
 
-class Registry(Mapping[str, type[Kind]], Generic[Kind]):
-    """So a file imports its numerics at the top, and a run pays only for what it uses."""
+class Registry(Mapping[str, type[Kind]]):
+    """Classes by name, each imported on first use.
+
+    So a file imports its numerics at the top, and a run pays only for what it uses.
+    """
 
     def __init__(self, places: Mapping[str, str]) -> None:
         """`places` gives each name's class as `module:Class`, within this package."""

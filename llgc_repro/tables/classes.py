@@ -1,9 +1,11 @@
 """From a column of labels to class numbers."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
+from collections.abc import Iterator
 from decimal import Decimal
-from difflib import get_close_matches
+from difflib import SequenceMatcher
+from itertools import product
 
 import numpy as np
 
@@ -25,11 +27,12 @@ UNLABELLED = -1
 # What may stand for no label. Here each is a class, unless the user says otherwise.
 _MARKERS = MISSING | {Decimal(-1), "unknown", "unlabelled", "unlabeled"}
 _NUMBER = re.compile(r"[-+]?\d+([.,]\d*)?(e[-+]?\d{1,3})?")
+_FRACTION = re.compile(r"[.,]0*[1-9]")
 _TRUTHS: dict[str, str | Decimal] = {"false": Decimal(0), "true": Decimal(1)}
 _ALLELE_PAIRS = re.compile(r"(?:([a-z])\1)+", re.IGNORECASE)
 _FEW_CLASSES = 20
 _RARE = 3  # a class with no more labels than this may be a slip of the keyboard
-_MOST_NOTED = 5
+_NEARLY_ALIKE = 0.82
 
 
 def find_label(table: Table, source: Source) -> int | None:
@@ -69,48 +72,46 @@ def read_classes(
     Spellings of a class are merged unless labels are `exact`. In a table that is known to be
     `partly_labelled`, something has to mean "no label".
     """
-    counts, heading = table.columns[column].counts, table.names[column]
-    apart = _case_sensitive_codes(counts) | _padded_codes(counts)
-    blank = {"", "?", *map(class_key, unlabelled)}
-    remarks = [] if exact else _remarks(table, column)
-    groups: dict[object, Counter[str]] = {}
-    for text, count in counts.items():
+    cells, heading = table.columns[column], table.names[column]
+    no_labels = {
+        "A formula's error is no label": list(filter(is_error, cells.counts)),
+        "Alone in its row, so no label": [] if exact else _remarks(table, column),
+    }
+    left_out = set().union(*no_labels.values())
+    blank, codes = {"", "?", *map(class_key, unlabelled)}, _codes(cells.counts)
+    spellings: dict[object, Counter[str]] = defaultdict(Counter)  # of each class
+    for text, count in cells.counts.items():
         key, spelling = class_key(text), trimmed(text)
-        if key not in blank and not is_error(text) and text not in remarks:
-            group = groups.setdefault(spelling if exact or key in apart else key, Counter())
-            group[spelling] += count
-    spellings = {group.most_common(1)[0][0]: group for group in groups.values()}
-    numbers = {spelling: at for at, group in enumerate(groups.values()) for spelling in group}
-    classes = table.columns[column].map(lambda text: numbers.get(trimmed(text), UNLABELLED))
-    names = tuple(spellings)
+        if key not in blank and text not in left_out:
+            spellings[spelling if exact or key in codes else key][spelling] += count
+    groups = list(spellings.values())
+    numbers = {spelling: at for at, group in enumerate(groups) for spelling in group}
+    classes = cells.map(lambda text: numbers.get(trimmed(text), UNLABELLED))
+    sizes = Counter({group.most_common(1)[0][0]: group.total() for group in groups})
+    names = tuple(sizes)
 
-    def quote(name: str) -> str:
-        return table.quote(column, next(text for text in counts if trimmed(text) == name))
-
-    fractions = any(
-        isinstance(key, str) and _NUMBER.fullmatch(key) for key in map(class_key, names)
-    )
-    if len(names) > _FEW_CLASSES and (fractions or len(names) * 2 > len(table)) and not exact:
+    has_fractions = any(map(_FRACTION.search, filter(_NUMBER.fullmatch, names)))
+    if len(names) > _FEW_CLASSES and (has_fractions or len(names) * 2 > len(table)) and not exact:
         raise InputError(
             f"column {heading!r} has {len(names):,} different values, such as {names[0]!r:.40}, "
             "so it does not look like classes. "
             f"Check `label`, or insist with {option('keep', heading)}."
         )
-    notes = []
-    if errors := [table.quote(column, text) for text in counts if is_error(text)]:
-        notes.append(f"A formula's error is no label: {listed(errors, _MOST_NOTED)}.")
-    if remarks:
-        quoted = listed((table.quote(column, text) for text in remarks), _MOST_NOTED)
-        notes.append(f"Alone in its row, so no label: {quoted}.")
-    if merged := [" = ".join(map(repr, each)) for each in groups.values() if len(each) > 1]:
-        notes.append(
-            f"Read as one class: {'; '.join(merged[:_MOST_NOTED])}. To keep them apart, give "
-            f"{option('keep', heading)}."
-        )
-    sizes = Counter({name: group.total() for name, group in spellings.items()})
-    for rare, common in [] if exact else _near_spellings(sizes)[:_MOST_NOTED]:
+
+    def quote(name: str) -> str:
+        return f"{name!r:.40} on {table.where(int(np.argmax(classes == numbers[name])))}"
+
+    notes = [
+        f"{cause}: {listed(table.quote(column, text) for text in texts)}."
+        for cause, texts in no_labels.items()
+        if texts
+    ]
+    if merged := [" = ".join(map(repr, group)) for group in groups if len(group) > 1]:
+        remedy = option("keep", heading)
+        notes.append(f"Read as one class: {listed(merged)}. To keep them apart, give {remedy}.")
+    for rare, common in [] if exact else _near_spellings(sizes):
         notes.append(f"{quote(rare)} is a class of its own; if it means {common!r}, correct it.")
-    for name in [] if unlabelled or table.columns[column].categorical else names:
+    for name in [] if unlabelled or cells.categorical else names:
         is_null = class_key(name) in NULLS
         # Beside just one other class, as in -1/+1, only a word like NA can be a marker.
         if is_null or (class_key(name) in _MARKERS and len(names) > 2):
@@ -137,34 +138,24 @@ def _remarks(table: Table, column: int) -> list[str]:
     return list(labels.take(rows).counts)
 
 
-def _case_sensitive_codes(counts: dict[str, int]) -> set[str]:
-    """Labels are few and typed by hand, so letter case counts only in codes: CM7, or AA and Aa."""
-    known = [text.strip() for text in counts if spelling_key(text) not in MISSING]
-    if all(map(_ALLELE_PAIRS.fullmatch, known)) and not all(
-        text.islower() or text.isupper() for text in known
-    ):
-        return set(map(spelling_key, known))
-    return {key for key in case_sensitive_keys(counts) if _digits(key) and " " not in key}
+def _codes(counts: dict[str, int]) -> set[str | Decimal]:
+    """The keys whose spellings are different classes: 01 and 1, CM7 and Cm7, or AA and Aa."""
+    known = [trimmed(text) for text in counts if spelling_key(text) not in MISSING]
+    are_alleles = all(map(_ALLELE_PAIRS.fullmatch, known))
+    if are_alleles and not all(text.islower() or text.isupper() for text in known):
+        return set(map(class_key, known))
+    padded = {class_key(text) for text in known if re.fullmatch(r"0\d+", text)}
+    return padded | {key for key in case_sensitive_keys(counts) if _digits(key) and " " not in key}
 
 
-def _padded_codes(counts: dict[str, int]) -> set[str | Decimal]:
-    """Zeros in front make a code, so in one column `01` is not `1`."""
-    return {class_key(text) for text in counts if re.fullmatch(r"0\d+", trimmed(text))}
-
-
-def _near_spellings(sizes: Counter[str]) -> list[tuple[str, str]]:
+def _near_spellings(sizes: Counter[str]) -> Iterator[tuple[str, str]]:
     """Each rare class that is spelt nearly like a more common one. Other digits are no slip."""
     ranked = sizes.most_common()
-    pairs = []
-    for rare, size in ranked[-_FEW_CLASSES:]:
-        common = {
-            spelling_key(name): name
-            for name, count in ranked[:_FEW_CLASSES]
-            if size <= _RARE and count >= 2 * size and _digits(name) == _digits(rare)
-        }
-        close = get_close_matches(spelling_key(rare), common, n=1, cutoff=0.82)
-        pairs += [(rare, common[key]) for key in close]
-    return pairs
+    for (rare, few), (common, many) in product(ranked[-_FEW_CLASSES:], ranked[:_FEW_CLASSES]):
+        if few <= min(_RARE, many / 2) and _digits(rare) == _digits(common):
+            likeness = SequenceMatcher(None, spelling_key(rare), spelling_key(common)).ratio()
+            if likeness >= _NEARLY_ALIKE:
+                yield rare, common
 
 
 def _digits(text: str) -> list[str]:

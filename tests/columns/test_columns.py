@@ -13,14 +13,14 @@ from hypothesis import strategies as st
 from scipy import sparse
 
 from llgc_repro.columns import id_column
-from llgc_repro.columns.dates import read_date, read_duration
+from llgc_repro.columns.dates import DAY_FIRST, read_date, read_duration
 from llgc_repro.columns.encoder import fit_encoder
 from llgc_repro.support.arrays import dense
 from llgc_repro.support.errors import InputError
 from llgc_repro.support.features import UNSEEN
-from llgc_repro.tables.frames import as_table
 from llgc_repro.tables.reading import read_table
 from llgc_repro.tables.source import ColumnOptions, Source
+from llgc_repro.tables.table import as_table
 
 ROWS = 200
 RANDOM = np.random.default_rng(0)
@@ -168,7 +168,7 @@ def test_letter_case_counts_where_both_spellings_are_common(cells, levels):
 def test_spellings_of_dates(moment, day, clock):
     text = moment.strftime(day + clock)
     expected = datetime.strptime(text, day + clock) - datetime(1970, 1, 1)
-    assert read_date(text, "day first") == pytest.approx(expected / timedelta(days=1), abs=1e-7)
+    assert read_date(text, DAY_FIRST) == pytest.approx(expected / timedelta(days=1), abs=1e-7)
 
 
 @pytest.mark.parametrize("text", ["1:30:00", "01:30", "1h 30m", "PT1H30M", "0 days 01:30:00"])
@@ -205,10 +205,11 @@ def test_dates_that_a_spreadsheet_half_converted(order):
     assert_same(fit({"seen": two_spellings})[1], fit({"seen": DAYS})[1])
 
 
-def test_a_new_date_that_is_not_understood_is_mentioned():
+@pytest.mark.parametrize("cell", ["soon", "01/02/2024"])
+def test_a_new_date_that_is_not_understood_is_mentioned(cell):
     encoder = fit({"seen": DAYS})[0]
-    with pytest.warns(UserWarning, match="'soon', which is not understood"):
-        encoder.transform(as_table({"seen": ["2024-01-31", "soon"]}))
+    with pytest.warns(UserWarning, match=f"'{cell}', which is not understood"):
+        encoder.transform(as_table({"seen": ["2024-01-31", cell]}))
 
 
 FLAGS = [(False, True), (0, 1), ("0.0", "1.0"), ("FALSE", "TRUE"), ("no", "Yes"), ("N", "Y")]

@@ -1,7 +1,9 @@
 """Folders and columns of pictures. A stand-in for the model gives each picture's mean colour."""
 
+import hashlib
 import shutil
 from pathlib import Path
+from unittest.mock import Mock
 
 import numpy as np
 import pandas as pd
@@ -9,7 +11,7 @@ import pytest
 from PIL import Image
 
 from llgc_repro import InputError, Labeller, run
-from llgc_repro.cli.picture import show_picture
+from llgc_repro.cli.row_view import show_picture
 from llgc_repro.columns import pretrained
 from llgc_repro.columns.images import ImageModel
 from llgc_repro.tables import pictures
@@ -85,6 +87,22 @@ def test_what_else_a_folder_holds_stops_nothing(photos, encoded, cli):
     assert result.loc["green/last year/green-99.png", "class"] == "green"
     assert "cut.jpg (damaged), empty.png (not a picture), thin.png (over 100 times" in summary
     assert "Left out 1 file of other kinds: notes.txt." in summary
+
+
+def test_a_damaged_picture_in_a_class_folder_is_no_label(photos, encoded):
+    (photos / "red/cut.jpg").write_bytes(b"half a file")
+    labeller = Labeller(photos)
+    assert len(labeller.labels) == 6
+    assert labeller.predict()["unreached"].sum() == 1
+
+
+def test_a_picture_is_read_for_its_digest_once_until_it_changes(photos, encoded, monkeypatch):
+    digest = Mock(wraps=hashlib.file_digest)
+    monkeypatch.setattr(hashlib, "file_digest", digest)
+    Labeller(photos)
+    paint(photos / "red-6.PNG", "green", 1)
+    Labeller(photos)
+    assert digest.call_count == len(encoded) == 31
 
 
 def test_a_run_costs_only_what_is_new(photos, encoded):

@@ -8,10 +8,10 @@ from hypothesis import strategies as st
 
 from llgc_repro.columns.encoder import fit_encoder
 from llgc_repro.support.errors import InputError
-from llgc_repro.tables.frames import as_table
 from llgc_repro.tables.numerals import is_number, read_numeral
 from llgc_repro.tables.reading import read_table
 from llgc_repro.tables.source import ColumnOptions, Source
+from llgc_repro.tables.table import as_table
 
 SIZES = np.random.default_rng(0).normal(10, 2, 200).round(2)
 SEEDED = settings(derandomize=True, deadline=None, max_examples=150)
@@ -170,9 +170,10 @@ def test_a_few_mixed_values_are_categories(cells):
     assert fit(cells * 10)[0].roles == {"x": "categories"}
 
 
-def test_letters_that_are_no_units_are_not_converted():
-    seats = [f"{row}{letter}" for row in range(1, 30) for letter in "ABCDEFGHJK"]
-    assert numbers(seats) == np.repeat(range(1, 30), 10).tolist()
+@pytest.mark.parametrize("letters", ["ABC", "ABCDEF", "ABCDEFGHJK", "CDHS"])
+def test_letters_that_are_no_units_are_not_converted(letters):
+    seats = [f"{row}{letter}" for row in range(1, 30) for letter in letters]
+    assert numbers(seats) == np.repeat(range(1, 30), len(letters)).tolist()
 
 
 def test_phrases_that_start_with_a_number_are_no_numbers():

@@ -8,8 +8,8 @@ import yaml
 
 from llgc_repro.support.errors import InputError
 from llgc_repro.tables.classes import class_key, read_classes
-from llgc_repro.tables.frames import as_table
 from llgc_repro.tables.source import option
+from llgc_repro.tables.table import as_table
 
 
 def read(labels, **options):
