@@ -1,11 +1,13 @@
 """The scikit-learn face of `Labeller`."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
+from scipy.spatial.distance import pdist, squareform
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags
 from sklearn.utils.multiclass import type_of_target
@@ -17,17 +19,24 @@ from sklearn.utils.validation import (
 )
 
 from llgc_repro.auto import Auto
-from llgc_repro.labelling.estimator_method import chosen_method, is_precomputed
+from llgc_repro.graphs.base import checked_weights
 from llgc_repro.labelling.inputs import Inputs
 from llgc_repro.labelling.labeller import Labeller, check_same_order
-from llgc_repro.labelling.result import ClassWeight, weights_of
-from llgc_repro.methods.base import ABSTAIN, Prediction
+from llgc_repro.labelling.result import ClassWeight
+from llgc_repro.methods import parse_method
+from llgc_repro.methods.base import ABSTAIN, FittedOnPoints, Labels, Method, Prediction, Problem
+from llgc_repro.methods.graph_method import GraphMethod, OnGraph, keys_of_propagation
+from llgc_repro.methods.user_code import names_code
 from llgc_repro.numerics.matrices import checked_matrix
-from llgc_repro.support.arrays import Floats, Integers, dense, first_largest
-from llgc_repro.support.errors import InputError, at
-from llgc_repro.tables.frames import as_table
+from llgc_repro.numerics.samples import sample_rows
+from llgc_repro.support.arrays import Floats, Integers, Matrix, dense, first_largest
+from llgc_repro.support.errors import InputError, at, warn
+from llgc_repro.support.features import Features
+from llgc_repro.support.settings import normalise_name, split_keys
 from llgc_repro.tables.source import ColumnOptions, Source
-from llgc_repro.tables.table import Table
+from llgc_repro.tables.table import Table, as_table
+
+_ROWS_COMPARED, _NEARLY_ALL, _CLEAR_CORRELATION = 200, 0.9, 0.2
 
 
 class GraphClassifier(ClassifierMixin, BaseEstimator):
@@ -99,13 +108,11 @@ class GraphClassifier(ClassifierMixin, BaseEstimator):
         """Label the rows of X, an array, a DataFrame or a sparse matrix, from those that y does."""
         if y is None:
             raise InputError("fit requires y to be passed, but the target y is None.")
-        method = chosen_method(
-            self.method, self.graph, self.graph_params, self.propagation, self.propagation_params
-        )
+        method = self._method()
         table = self._checked(X, reset=True)
         check_consistent_length(table.rows, y)
         rows, known = _known_labels(X, y, self.unlabelled)
-        self.classes_, classes = np.unique(known, return_inverse=True)
+        self.classes_ = np.unique(known)
         if not len(rows) or (len(self.classes_) == 1 and len(rows) < len(table)):
             raise InputError(
                 f"y has labels of {len(self.classes_)} class besides the marker "
@@ -114,19 +121,14 @@ class GraphClassifier(ClassifierMixin, BaseEstimator):
             )
         with at("column_params"):
             options = ColumnOptions.parse(self.column_params or {})
-        inputs = Inputs(table, Source(path="-", **options.model_dump()))
-        labeller = Labeller(
-            inputs,
-            method=method,
-            scale="none" if self._is_precomputed else self.scale,
-            class_weight=self._weights_by_number(),
-        )
-        labeller.add(rows, classes)
-        result = labeller.result
+        inputs = Inputs(table, Source(path="-", **options.model_dump()), has_labels=False)
+        inputs.given = dict(zip(rows.tolist(), known.tolist(), strict=True))
+        scale = "none" if self._is_precomputed else self.scale
+        result = Labeller(inputs, method=method, scale=scale, class_weight=self.class_weight).result
         # Only what new rows need is kept, so that the model is small and can be pickled.
         self._encoder, self._predictor = inputs.encoder, result.fitted.predictor
         self._decision = result.decision
-        self._numbers = np.array(result.names)  # in `classes_`, of each class of the result
+        self._numbers = np.searchsorted(self.classes_, result.names)  # of each class of the result
         # Only a method whose definition says so may overrule a given label.
         prediction = result.with_given_labels if isinstance(method, Auto) else result.prediction
         self.transduction_ = self._named(prediction.classes)
@@ -161,12 +163,34 @@ class GraphClassifier(ClassifierMixin, BaseEstimator):
 
     @property
     def _is_precomputed(self) -> bool:
-        return is_precomputed(self.graph)
+        return normalise_name(self.graph) == "precomputed"
 
-    def _weights_by_number(self) -> ClassWeight:
-        if not isinstance(self.class_weight, Mapping):
-            return self.class_weight
-        return dict(enumerate(weights_of(self.classes_.tolist(), self.class_weight)))
+    def _method(self) -> Method:
+        of_graph = _as_dict("graph_params", self.graph_params)
+        of_propagation = _as_dict("propagation_params", self.propagation_params)
+        propagation = self.propagation or "llgc"
+        if self.graph is None and self.propagation is None:
+            names = {"method": self.method or "auto"}
+        elif self.method is not None:
+            raise InputError(
+                "give either `method`, or `graph` and `propagation`, but not both. "
+                "To choose a propagation, name the graph with `graph=`."
+            )
+        elif callable(self.graph):
+            raise InputError('`graph` is a name. Use graph="precomputed", and fit on your weights.')
+        else:
+            graph = "knn" if self._is_precomputed else self.graph or "knn"
+            names = {"graph": graph, "propagation": propagation}
+        with at(self.method or self.graph or names.get("graph", "auto")):
+            method = parse_method(of_graph | of_propagation | names)[1]
+            if not names_code(propagation):  # whose arguments may have any name
+                keys = [*keys_of_propagation(propagation), "class_mass"]
+                _refuse_misplaced(of_graph, of_propagation, keys)
+            if not self._is_precomputed:
+                return method
+            for key in split_keys(of_graph, ["unreached"])[1]:
+                raise InputError(f"a graph that is already built has no '{key}'. Remove it.")
+        return _Precomputed(**dict(method))
 
     def _checked(self, X: Any, *, reset: bool) -> Table:
         if _is_table(X) and not self._is_precomputed:
@@ -244,3 +268,60 @@ def _is_table(X: Any) -> bool:
     if X.dtype == object:
         return any(isinstance(cell, str) for cell in X.flat)
     return X.dtype.kind in "USV"
+
+
+def _as_dict(name: str, params: Any) -> dict[str, Any]:
+    if not isinstance(params, Mapping | None):
+        raise InputError(f"`{name}` must be a dict from settings to values, not {params!r}.")
+    return dict(params or {})
+
+
+def _refuse_misplaced(
+    of_graph: dict[str, Any], of_propagation: dict[str, Any], propagation_keys: list[str]
+) -> None:
+    for key in split_keys(of_graph, propagation_keys)[0]:
+        raise InputError(f"'{key}' is not a setting of the graph. Put it in propagation_params.")
+    for key in split_keys(of_propagation, [*propagation_keys, "unreached"])[1]:
+        raise InputError(f"'{key}' is not a setting of a propagation. Put it in graph_params.")
+
+
+class _Precomputed(GraphMethod):
+    """Its graph is not built, but passed in place of the features."""
+
+    def prepare(self, problem: Problem) -> OnGraph:
+        weights = checked_weights(problem.table.matrix)
+        if _look_like_distances(problem.table.matrix):
+            warn(
+                "The precomputed graph looks like distances, but its entries are taken as weights, "
+                "which are large for similar rows. Pass np.exp(-(D / width) ** 2) instead."
+            )
+        # With no features, a row that is cut off has no nearest label.
+        return _OnGivenGraph(problem, weights, self.propagation, self.class_mass, "abstain")
+
+
+def _look_like_distances(matrix: Matrix) -> bool:
+    """A zero diagonal, the rest positive, and the larger an entry the less alike its two rows."""
+    rows = sample_rows(matrix.shape[0], _ROWS_COMPARED)
+    block = dense(matrix[rows][:, rows])
+    entries = squareform(block, checks=False)
+    if np.diag(block).max() > 1e-6 * block.max() or np.mean(entries > 0) < _NEARLY_ALL:
+        return False
+    gaps = pdist(block, "sqeuclidean") - 2 * entries**2  # in the columns of all other rows
+    covariance = np.mean((entries - entries.mean()) * (gaps - gaps.mean()))
+    return bool(covariance > _CLEAR_CORRELATION * entries.std() * gaps.std())
+
+
+class _OnGivenGraph(OnGraph):
+    def fit(self, labels: Labels) -> FittedOnPoints:
+        prediction = self.solve(labels)
+        return FittedOnPoints(prediction, _AlongEdges(prediction.votes), self.points, labels)
+
+
+@dataclass(frozen=True, eq=False)
+class _AlongEdges:
+    """A new row holds its weights to the fitted rows, of which the negative ones count as 0."""
+
+    votes: Floats
+
+    def __call__(self, new: Features) -> Floats:
+        return (abs(new.matrix) + new.matrix) @ self.votes

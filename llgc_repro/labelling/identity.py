@@ -24,7 +24,7 @@ from llgc_repro.labelling.digests import Digests
 from llgc_repro.support.arrays import Flags, Integers
 from llgc_repro.tables.added import KEY, SUGGESTED, earlier_results
 from llgc_repro.tables.column import Column
-from llgc_repro.tables.folder import PATH, picture_file, picture_folder
+from llgc_repro.tables.pictures import PATH, picture_file, picture_folder
 from llgc_repro.tables.source import ColumnOptions
 from llgc_repro.tables.table import Table
 

@@ -9,14 +9,14 @@ from llgc_repro.columns.encoder import fit_encoder, pair_columns
 from llgc_repro.labelling.answers import AnswerFile
 from llgc_repro.labelling.given import Label, LabelledTable, count_labels
 from llgc_repro.labelling.identity import column_named, place_columns
-from llgc_repro.labelling.other_tables import in_file, stack
+from llgc_repro.labelling.other_tables import in_file, read_others, stack
 from llgc_repro.support.errors import InputError
-from llgc_repro.tables.added import EXPLANATIONS, KEY, RESULTS, SUGGESTED, earlier_results
+from llgc_repro.tables.added import EXPLANATIONS, KEY, RESULTS, SUGGESTED
 from llgc_repro.tables.classes import find_label
 from llgc_repro.tables.links import read_links
 from llgc_repro.tables.source import Source, option
 from llgc_repro.tables.spelling import name_key
-from llgc_repro.tables.table import Table, counted, listed
+from llgc_repro.tables.table import Table, counted
 
 _NEW_LABEL_COLUMN = "label"
 _MOSTLY_BLANK = 0.75
@@ -28,21 +28,21 @@ class Inputs(LabelledTable):
         self,
         table: Table,
         source: Source,
-        label: Label = ("", None),
-        others: Sequence[Table] = (),
+        labels_from: Sequence[Any] = (),
         kept: AnswerFile | None = None,
         *,
         links: Any = None,
         match: Sequence[str] = (),
+        has_labels: bool = True,  # if not, they come separately, and any column may be a feature
+        may_start: bool = False,  # a column of labels that no file has yet
     ) -> None:
-        """`label` is what `find_labels` gives. By default the labels come later."""
+        others = read_others(labels_from, source)
+        label = _find_labels(table, source, others, kept, may_start) if has_labels else ("", None)
         super().__init__(table, source, label, match)
         label_notes = self.take_own()
         self.own, taken = dict(self.given), []
         if kept:
-            is_named = any(
-                each.path and each.path.resolve() == kept.path.resolve() for each in others
-            )
+            is_named = kept.path.resolve() in [each.path.resolve() for each in others if each.path]
             taken.append(self.take_answers(kept, is_named=is_named))
         self.saved = dict(self.answers)  # what the file of answers does hold
         taken += map(self.take_file, others)
@@ -83,25 +83,12 @@ class Inputs(LabelledTable):
                     f"{extra.name} has no column {name!r}, which is a feature. Add it there, or "
                     f"leave it out with {option('drop', name)}."
                 )
-            known = {*pairs.values(), *earlier_results(extra), *place_columns(extra)}
-            known.add(extra.find(self.label_name))
-            if unused := [name for index, name in enumerate(extra.names) if index not in known]:
-                notes.append(f"Not used, being only in {extra.name}: {listed(unused)}.")
         return notes
 
 
-def find_labels(
-    table: Table,
-    source: Source,
-    others: Sequence[Table],
-    kept: AnswerFile | None = None,
-    *,
-    may_start: bool = False,
+def _find_labels(
+    table: Table, source: Source, others: list[Table], kept: AnswerFile | None, may_start: bool
 ) -> Label:
-    """The name of the column of labels, and its place in the table if it has one there.
-
-    With `may_start`, no file need have it yet.
-    """
     wanted = table.label or source.label
     if not wanted:
         return _usual_labels(table, source, others, kept)
@@ -136,7 +123,7 @@ def refuse_unnamed_labels(table: Table, source: Source) -> None:
 
 
 def _usual_labels(
-    table: Table, source: Source, others: Sequence[Table], kept: AnswerFile | None
+    table: Table, source: Source, others: list[Table], kept: AnswerFile | None
 ) -> Label:
     with in_file(table):
         column = find_label(table, source)

@@ -13,9 +13,9 @@ from typing import Any
 import numpy as np
 
 from llgc_repro.labelling.answers import AnswerFile
-from llgc_repro.labelling.inputs import Inputs, find_labels, refuse_unnamed_labels
+from llgc_repro.labelling.inputs import Inputs, refuse_unnamed_labels
 from llgc_repro.labelling.labeller import Labeller
-from llgc_repro.labelling.other_tables import in_file, read_other
+from llgc_repro.labelling.other_tables import in_file
 from llgc_repro.labelling.summary import Check
 from llgc_repro.support.arrays import Integers
 from llgc_repro.support.errors import InputError
@@ -45,10 +45,10 @@ class Job:
         if file != STANDARD_STREAM:
             self.kept = AnswerFile(_answers_path(source, out), table)
             self.out = out or _beside(source, f"labelled{table.suffix}")
-        others = [read_other(path, source) for path in self.others]
-        label = find_labels(table, source, others, self.kept, may_start=may_start)
         links, match = source.links, options["match"] or ()
-        self.inputs = Inputs(table, source, label, others, self.kept, links=links, match=match)
+        self.inputs = Inputs(
+            table, source, self.others, self.kept, links=links, match=match, may_start=may_start
+        )
 
     def labeller(self, *, needs_labels: bool = False, **settings: Any) -> Labeller:
         inputs = self.inputs

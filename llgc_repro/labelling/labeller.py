@@ -4,7 +4,6 @@ from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from os import PathLike, fspath
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -15,8 +14,7 @@ from llgc_repro.auto.prepared import FittedAuto, PreparedAuto
 from llgc_repro.auto.suggestion import before_classes, given_classes
 from llgc_repro.labelling.checking import Check, check
 from llgc_repro.labelling.given import known_class
-from llgc_repro.labelling.inputs import Inputs, find_labels
-from llgc_repro.labelling.other_tables import read_other
+from llgc_repro.labelling.inputs import Inputs
 from llgc_repro.labelling.result import ClassWeight, Result, check_class_weight
 from llgc_repro.methods import parse_method
 from llgc_repro.methods.base import Labels, Method, Prepared, Problem
@@ -25,7 +23,6 @@ from llgc_repro.support.arrays import Integers
 from llgc_repro.support.errors import InputError, at, unknown, warn
 from llgc_repro.support.progress import stage
 from llgc_repro.support.settings import choose
-from llgc_repro.tables.frames import as_table
 from llgc_repro.tables.links import as_linked_table
 from llgc_repro.tables.reading import read_table
 from llgc_repro.tables.source import Source
@@ -126,15 +123,13 @@ class Labeller:
         """Up to `count` unlabelled rows, the most useful first, or the likeliest to be `find`."""
         if not isinstance(count, int | np.integer) or count < 0:
             raise InputError(f"the count of rows must be a whole number from 0, not {count!r}.")
-        is_open = ~np.isin(self._places, self._positions(skip))
-        barred: Integers = np.setdiff1d(
-            np.arange(len(self.inputs.features)), np.flatnonzero(is_open)
-        )
         labels, names = self._labels()
+        is_open = np.zeros(len(self.inputs.features), dtype=bool)  # never another table's rows
+        is_open[: len(self._places)] = ~np.isin(self._places, self._positions(skip))
+        is_open[labels.rows] = False
         # A blank row teaches nothing, so it is offered only when the others run out.
-        with_blanks = np.union1d(barred, self._blank_rows)
-        if len(self.inputs.features) - len(np.union1d(with_blanks, labels.rows)) >= count:
-            barred = with_blanks
+        teaches = is_open & ~self.inputs.features.blank_rows
+        barred = np.flatnonzero(~(teaches if teaches.sum() >= count else is_open))
         wanted = None if find is None else _class_number(find, names)
         if wanted is not None:
             self._hunted = names[wanted]
@@ -230,10 +225,6 @@ class Labeller:
         with stage("Studying the table"):
             return PreparedAuto(self.inputs.features, self.inputs.links)
 
-    @cached_property
-    def _blank_rows(self) -> Integers:
-        return np.flatnonzero(self.inputs.features.blank_rows)
-
     def _auto_fit(self) -> FittedAuto:
         self._fit_of_auto = self._fit_of_auto or self._auto.fit(self._labels()[0])
         return self._fit_of_auto
@@ -279,14 +270,7 @@ def _as_method(method: str | Mapping[str, Any] | Method) -> Method:
         return parse_method(method if isinstance(method, Mapping) else {"method": method})[1]
 
 
-def _read(
-    table: Any,
-    label: str | int | None,
-    others: Any,
-    match: Any,
-    links: Any,
-    options: dict[str, Any],
-) -> Inputs:
+def _read(table: Any, label: Any, others: Any, match: Any, links: Any, options: Any) -> Inputs:
     if not isinstance(label, str | int | None):
         raise InputError(
             "`label` is the name of a column. Give labels that are not in the table to `add`."
@@ -295,16 +279,9 @@ def _read(
     source = Source.parse(options | {"label": label, "path": fspath(table) if is_path else "-"})
     if not isinstance(others, list | tuple):
         others = [] if others is None else [others]
-    other_tables = [
-        read_other(Path(other), source)
-        if isinstance(other, str | PathLike)
-        else replace(as_table(other), name=f"labels_from[{place}]")
-        for place, other in enumerate(others)
-    ]
     table = read_table(source) if is_path else as_linked_table(table)
-    column = find_labels(table, source, other_tables)
     match = [match] if isinstance(match, str) else match
-    return Inputs(table, source, column, other_tables, links=links, match=match)
+    return Inputs(table, source, others, links=links, match=match)
 
 
 def _as_class(value: Any) -> Hashable:

@@ -3,8 +3,10 @@
 from collections.abc import Sequence
 from contextlib import AbstractContextManager, suppress
 from dataclasses import replace
+from os import PathLike
 from os.path import isfile, relpath
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -15,10 +17,10 @@ from llgc_repro.labelling.identity import column_named
 from llgc_repro.support.errors import InputError, at
 from llgc_repro.tables.added import KEY, SUGGESTED
 from llgc_repro.tables.column import Column
-from llgc_repro.tables.folder import CLASS, PATH, is_picture, picture_file, picture_folder
+from llgc_repro.tables.pictures import CLASS, PATH, is_picture, picture_file, picture_folder
 from llgc_repro.tables.reading import read_table
 from llgc_repro.tables.source import Source
-from llgc_repro.tables.table import Table
+from llgc_repro.tables.table import Table, as_table
 
 _READING_OPTIONS = {"header", "separator", "encoding", "sheet"}
 _OTHER_MARK = str.maketrans(".,", ",.")
@@ -40,7 +42,16 @@ def where(table: Table, extras: Sequence[Table], row: int) -> str:
     return part.where(row) if part is table else f"{part.where(row)} of {part.name}"
 
 
-def read_other(path: Path, source: Source) -> Table:
+def read_others(given: Sequence[Any], source: Source) -> list[Table]:
+    return [
+        _read(Path(other), source)
+        if isinstance(other, str | PathLike)
+        else replace(as_table(other), name=f"labels_from[{place}]")
+        for place, other in enumerate(given)
+    ]
+
+
+def _read(path: Path, source: Source) -> Table:
     """Read it like `source`, unless `suggest` wrote it, which is in a plain form of its own."""
     if path.is_dir():  # its subfolders are the labels, whatever those are called here
         table = read_table(Source(path=str(path)))
@@ -59,19 +70,15 @@ def with_paths_from(table: Table, other: Table) -> Table:
     `IMG_1.jpg` of another folder is then another record, and is read from its own folder.
     """
     here, there, columns = picture_folder(table), picture_folder(other), other.columns.copy()
-    for index, column in enumerate(other.columns):
-        names = [] if column.is_numeric else list(filter(is_picture, column.head.known))
-        if here.resolve() != there.resolve() and any(
-            isfile(picture_file(there, name)) for name in names
-        ):
-            paths = other.texts(index)
-            columns[index] = Column.of_text(
-                path and relpath(picture_file(there, path), here) for path in paths
+    for index, column in enumerate([] if here.resolve() == there.resolve() else other.columns):
+        names = filter(is_picture, [] if column.is_numeric else column.head.known)
+        if any(isfile(picture_file(there, name)) for name in names):
+            paths = (
+                path and relpath(picture_file(there, path), here) for path in other.texts(index)
             )
-    if columns == other.columns:
-        return other
-    if (key := column_named(other, KEY)) is not None:  # it was made from the old path
-        columns[key] = Column.of_text([""] * len(other))
+            columns[index] = Column.of_text(paths)
+            if (key := column_named(other, KEY)) is not None:  # it was made from the old paths
+                columns[key] = Column.of_text([""] * len(other))
     return replace(other, columns=columns)
 
 

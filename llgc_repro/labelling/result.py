@@ -69,7 +69,7 @@ class Result:
         if class_weight == "balanced":
             weights = balancing_weights(fitted.prediction.probabilities)
         elif isinstance(class_weight, Mapping):
-            weights = np.array(weights_of(names, class_weight), dtype=float)
+            weights = _weights_of(names, class_weight)
         coverage = Coverage(features, labels.rows) if isinstance(fitted, FittedAuto) else None
         self.decision = Decision(weights, _of_blank_row(features, labels), coverage)
         # Its scores are probabilities, and it may overrule a given label.
@@ -146,12 +146,12 @@ def check_class_weight(class_weight: Any) -> None:
         )
 
 
-def weights_of(classes: list[Hashable], class_weight: Mapping[Any, float]) -> list[float]:
+def _weights_of(classes: list[Hashable], class_weight: Mapping[Any, float]) -> Floats:
     """As in scikit-learn, a weight for no class is an error unless every class has its own."""
     strays = [key for key in class_weight if key not in classes]
     if strays and not all(each in class_weight for each in classes):
         raise InputError(f"class_weight: {unknown('class', strays[0], map(as_text, classes))}")
-    return [class_weight.get(each, 1) for each in classes]
+    return np.array([class_weight.get(each, 1) for each in classes], dtype=float)
 
 
 def _of_blank_row(features: Features, labels: Labels) -> Floats:
