@@ -19,7 +19,8 @@ _STREAM = Path("-")
 File = Annotated[
     Path, Argument(help="A table in any usual format, arrays, a folder of pictures, or -.")
 ]
-Text, Texts = str | None, list[str] | None
+Text = str | None
+Texts = list[str] | None
 
 
 def _given(value: str, text: str, *names: str) -> Any:
@@ -31,7 +32,7 @@ def _reading(value: str, text: str) -> Any:
 
 
 def _shared_options(
-    label: Annotated[Text, _given("COLUMN", "A name, or a number from 1 (-1 is last).")] = None,
+    label: Annotated[Text, _given("COLUMN", "The labels: a name or number (-1 is last).")] = None,
     others: Annotated[
         Texts, _given("OTHER", "Filled-in rows, or an earlier table. Repeat for more.", "--from")
     ] = None,
@@ -42,8 +43,8 @@ def _shared_options(
     keep: Annotated[Texts, _reading("COLUMN", "A feature, though it looks like an ID.")] = None,
     categorical: Annotated[Texts, _reading("COLUMN", "Holds categories, not sizes.")] = None,
     text: Annotated[Texts, _reading("COLUMN", "Holds free text.")] = None,
-    text_model: Annotated[Text, _reading("NAME", "A Hugging Face name, or a folder.")] = None,
-    image_model: Annotated[Text, _reading("NAME", "The same, to encode pictures.")] = None,
+    text_model: Annotated[Text, _reading("NAME", "A sentence encoder: hub name or folder.")] = None,
+    image_model: Annotated[Text, _reading("NAME", "A picture encoder: hub name or folder.")] = None,
     unlabelled: Annotated[Texts, _reading("TEXT", "Means no label, like a blank or ?.")] = None,
     header: Annotated[int | None, _reading("LINE", "The line of names, or 0 for none.")] = None,
     separator: Annotated[Text, _reading("TEXT", "One character, tab or space.")] = None,

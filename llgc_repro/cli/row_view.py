@@ -64,15 +64,16 @@ class RowView:
 
     def _telling_columns(self, row: int) -> list[int]:
         """The ID, every text, some other words, and numbers that part the classes or stand out."""
-        names, ids = self.table.names, self.labeller.inputs.records.id_column
+        names, id_column = self.table.names, self.labeller.inputs.records.id_column
+        ids = [] if id_column is None else [id_column]
         words = [at for at, column in enumerate(self.table.columns) if column.numbers is None]
         texts = [at for at in words if self.roles.get(names[at]) == "text"]
         given = self.labeller.labels
         by_class = self._scores.loc[list(given)].groupby(np.array(list(map(str, given.values()))))
         between_classes = by_class.sum().pow(2).div(by_class.size(), axis="index").sum()
         mattered = between_classes.nlargest(_OF_EACH_KIND if by_class.ngroups > 1 else 0).index
-        unusual = self._scores.loc[row].abs().nlargest(2 * _OF_EACH_KIND - len(mattered)).index
-        return sorted({ids, *texts, *words[:_OF_EACH_KIND], *mattered, *unusual} - {None})
+        unusual = self._scores.iloc[row].abs().nlargest(2 * _OF_EACH_KIND - len(mattered)).index
+        return sorted({*ids, *texts, *words[:_OF_EACH_KIND], *mattered, *unusual})
 
     @cached_property
     def _scores(self) -> pd.DataFrame:

@@ -128,7 +128,9 @@ class GraphClassifier(ClassifierMixin, BaseEstimator):
         # Only what new rows need is kept, so that the model is small and can be pickled.
         self._encoder, self._predictor = inputs.encoder, result.fitted.predictor
         self._decision = result.decision
-        self._numbers = np.searchsorted(self.classes_, result.names)  # of each class of the result
+        self._numbers = np.array(
+            [*map(self.classes_.tolist().index, result.names)]
+        )  # in `classes_`
         # Only a method whose definition says so may overrule a given label.
         prediction = result.with_given_labels if isinstance(method, Auto) else result.prediction
         self.transduction_ = self._named(prediction.classes)

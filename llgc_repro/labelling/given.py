@@ -40,7 +40,7 @@ class LabelledTable:
         keep = tuple(each for each in source.keep if name_key(each) != name_key(self.label_name))
         self.source = source.model_copy(update={"keep": keep})
         with in_file(table):
-            self._is_exact = keep != source.keep or self.label_column in map(table.find, keep)
+            self._is_exact = keep != source.keep or self.label_column in [*map(table.find, keep)]
         self.given: Classes = {}
         self.extras: list[Table] = []
         self.answers: dict[int, Answer] = {}  # what the file of answers should hold

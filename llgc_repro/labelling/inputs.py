@@ -129,8 +129,8 @@ def _usual_labels(
         column = find_label(table, source)
     if column is not None:
         return table.names[column], column
-    names = [*(_labels_of(other, table.in_columns()) for other in others), kept and kept.last_label]
-    for name in filter(None, names):
+    names = [_labels_of(other, table.in_columns()) for other in others]
+    for name in filter(None, [*names, kept.last_label if kept else None]):
         return name, column_named(table, name)
     if others:
         raise InputError(f"say which column of {others[0].name} holds the labels, with --label.")

@@ -73,10 +73,8 @@ def with_paths_from(table: Table, other: Table) -> Table:
     for index, column in enumerate([] if here.resolve() == there.resolve() else other.columns):
         names = filter(is_picture, [] if column.is_numeric else column.head.known)
         if any(isfile(picture_file(there, name)) for name in names):
-            paths = (
-                path and relpath(picture_file(there, path), here) for path in other.texts(index)
-            )
-            columns[index] = Column.of_text(paths)
+            files = (path and picture_file(there, path) for path in other.texts(index))
+            columns[index] = Column.of_text(file and relpath(file, here) for file in files)
             if (key := column_named(other, KEY)) is not None:  # it was made from the old paths
                 columns[key] = Column.of_text([""] * len(other))
     return replace(other, columns=columns)

@@ -247,3 +247,10 @@ def test_links_alone_label_a_table(table, blobs, cli):
     assert "87 links" in cli(*LABEL, "--links", "links.csv")
     assert read("out.csv")["predicted"].tolist() == NAMES[blobs[1]].tolist()
     assert "is an input" in cli(*LABEL[:-1], "links.csv", "--links", "links.csv", status=2)
+
+
+def test_a_method_that_cannot_use_the_links_says_so(table, cli):
+    table[["id"]][3:].assign(to=table["id"][:-3].to_numpy()).to_csv("links.csv", index=False)
+    for method, says_so in {"knn": True, "auto": False, "{graph: links}": False}.items():
+        printed = cli(*LABEL, "--links", "links.csv", "--method", method)
+        assert ("does not use the links" in printed) == says_so
