@@ -100,7 +100,7 @@ def test_a_picture_is_read_for_its_digest_once_until_it_changes(photos, encoded,
     digest = Mock(wraps=hashlib.file_digest)
     monkeypatch.setattr(hashlib, "file_digest", digest)
     Labeller(photos)
-    paint(photos / "red-6.PNG", "green", 1)
+    paint(photos / "red-6.PNG", "green", 77)
     Labeller(photos)
     assert digest.call_count == len(encoded) == 31
 
