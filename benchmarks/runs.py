@@ -18,13 +18,13 @@ BARE_TYPER = "import typer\ndef main(name: str): print(name)\ntyper.run(main)"
 PEER = "The plain script"
 
 
-def paper_numerics(plan):
+def paper_numerics(plan, splits):
     """Each graph, factorisation and solve once, as the plain script does them."""
     for dataset in plan.datasets:
         problem = Problem(dataset.encoded, "minmax", len(dataset.class_names))
         for variant in plan.config.variants:
             prepared = variant.method.prepare(problem)
-            for split in plan.splits[dataset.name]:
+            for split in splits[dataset.name]:
                 prepared.solve(Labels.of(split.rows, dataset.classes[split.rows]))
 
 
@@ -48,8 +48,9 @@ def paper():
     plan = make_plan(read_config(bundled_configs()["paper"]), Path())
     tables = [bundled("data") / f"{dataset.name}.csv" for dataset in plan.datasets]
     ours, theirs, seconds, quality = against_the_script("paper", tables)
+    splits = {dataset.name: plan.splits(dataset) for dataset in plan.datasets}
     with limit_threads(1):
-        numerics = measure(lambda: paper_numerics(plan)), (seconds, theirs[1])
+        numerics = measure(lambda: paper_numerics(plan, splits)), (seconds, theirs[1])
     print_row("All graphs and solves of `paper`", f"{PEER}'s numerics", *numerics, "20×", quality)
     print_row("`run paper`, figures included", PEER, ours, theirs, "4×", quality)
 

@@ -64,7 +64,7 @@ def splits_on_small_graphs():
     plan, cases = make_plan(read_config(bundled_configs()["paper"]), Path()), []
     for dataset in plan.datasets:
         features = Problem(Features.of(dataset.features), "minmax", 0).features
-        splits = [Labels.of(s.rows, dataset.classes[s.rows]) for s in plan.splits[dataset.name]]
+        splits = [Labels.of(s.rows, dataset.classes[s.rows]) for s in plan.splits(dataset)]
         cases.append((features, build_graph(features, "knn"), splits, dataset.classes))
     for propagation, target in (("llgc", "20×"), ("harmonic", "10×"), ("poisson", "2×")):
         if propagation == "poisson":  # GraphLearning's does not converge on a graph in components

@@ -9,12 +9,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from llgc_repro.experiment import run as running
 from llgc_repro.experiment.config import IN_MEMORY, Config, find_config, read_config
 from llgc_repro.experiment.plan import Plan, make_plan
 from llgc_repro.experiment.results import TABLES
+from llgc_repro.experiment.run import run as run_plan
+from llgc_repro.experiment.store import Checkpoints, writing
 from llgc_repro.experiment.workers import Workers
-from llgc_repro.report.report import Report, report_files
+from llgc_repro.report.report import Report
 from llgc_repro.support.errors import InputError, at
 from llgc_repro.support.settings import split_keys
 from llgc_repro.tables.links import as_linked_table, is_graph_data
@@ -74,15 +75,17 @@ def run(
         raise InputError(f"jobs must be 1 or more, not {jobs}.")
     plan, workers = _plan(config), Workers(jobs, scheduler)
     if out is None:
-        report, folder = Report.of(running.run(plan, workers, predictions=predictions)), None
+        results = run_plan(plan, workers, Checkpoints(), predictions=predictions)
+        report, place = Report.of(results), None
     else:
-        options = {"force": force, "fresh": fresh, "predictions": predictions}
-        report, folder = running.run_into(
-            Path(out), plan, workers, Report.of, report_files, **options
-        )
-    for line in report.results.record.warnings + report.results.record.errors:
+        with writing(Path(out), force=force, fresh=fresh) as folder:
+            folder.require_nothing_lost(plan.record())
+            results = run_plan(plan, workers, folder.checkpoints, predictions=predictions)
+            report = Report.of(results)
+            place = folder.store(results, report.write)
+    for line in results.record.warnings + results.record.errors:
         warnings.warn(line, stacklevel=2)
-    return ResultTables(report, folder)
+    return ResultTables(report, place)
 
 
 def _plan(config: str | os.PathLike[str] | Mapping[str, Any]) -> Plan:

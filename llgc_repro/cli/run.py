@@ -1,4 +1,4 @@
-"""The `run` command, and what `verify` and `report` share with it."""
+"""The commands `run` and `verify`, and what `report` shares with them."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -15,6 +15,8 @@ from llgc_repro.cli.terminal import (
     show,
 )
 from llgc_repro.support.errors import at
+from llgc_repro.support.limits import require_room_for_libraries
+from llgc_repro.support.progress import stage
 
 if TYPE_CHECKING:
     from llgc_repro.report.report import Report
@@ -43,8 +45,6 @@ def run(
 ) -> None:
     """Run an experiment, and write its tables, figures and report."""
     with plain_errors():
-        from llgc_repro.support.limits import require_room_for_libraries
-
         require_room_for_libraries()
 
         from llgc_repro.experiment.config import find_config, read_config
@@ -53,25 +53,29 @@ def run(
         settings = read_config(path)
 
         from llgc_repro.experiment.plan import make_plan
-        from llgc_repro.experiment.run import AllFailedError, run_into
+        from llgc_repro.experiment.run import AllFailedError
+        from llgc_repro.experiment.run import run as run_plan
+        from llgc_repro.experiment.store import writing
         from llgc_repro.experiment.workers import Workers
-        from llgc_repro.report.report import Report, report_files
+        from llgc_repro.report.report import Report
 
         with at(path), progress_bars():
             plan = make_plan(settings, path.absolute().parent, path.stem)
         for source, dataset in zip(settings.dataset, plan.datasets, strict=True):
             if source.path:
                 say(dataset.summary)
-        out, workers = out or Path("results", path.stem), Workers(jobs, scheduler)
+        out = out or Path("results", path.stem)
         try:
-            with progress_bars():
-                report, folder = run_into(
-                    out, plan, workers, Report.of, report_files, force=force, fresh=fresh
-                )
+            with writing(out, force=force, fresh=fresh) as folder, progress_bars():
+                folder.require_nothing_lost(plan.record())
+                results = run_plan(plan, Workers(jobs, scheduler), folder.checkpoints)
+                with stage("Drawing"):
+                    report = Report.of(results)
+                    place = folder.store(results, report.write)
         except AllFailedError as error:
             fail(f"Error: {error}", DIFFERENT)
-        show_results(report, folder)
-        record = report.results.record
+        show_results(report, place)
+        record = results.record
         if record.execution.jobs_resumed:
             own = ", but for your own code's" if plan.config.runs_own_code else ""
             say(f"Finished results were reused{own}. To recompute them, add --fresh.")
@@ -111,8 +115,6 @@ def verify(
 
 def _verify_one(folder: Path, jobs: int, scheduler: str | None, allow_imports: bool) -> None:
     with plain_errors():
-        from llgc_repro.support.limits import require_room_for_libraries
-
         require_room_for_libraries()
 
         from llgc_repro.experiment.verify import TOLERANCE, verify

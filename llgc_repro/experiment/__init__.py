@@ -1,6 +1,6 @@
-"""From a config to stored results, in the order that `run` takes.
+"""From a config to stored results, in the order that `llgc-repro run` takes.
 
-`config` says what to run, and `plan` loads its `datasets` and draws its `splits`. `run` cuts the
-plan into `jobs` for the `workers`, and gathers what they measure as `results`. Those go with their
-`record` into a `folder`, from which a report is drawn, and which `verify` recomputes.
+`config` says what to run. `plan` loads its `datasets` and draws their `splits`. `run` cuts the plan
+into `jobs`, and gathers what they measure as `results`, which a report is drawn from. `store` puts
+both in a folder, and `verify` recomputes one.
 """

@@ -5,13 +5,11 @@ from collections import Counter
 from pathlib import Path
 from typing import Annotated, Any, Self
 
-from pydantic import Field, InstanceOf, field_validator, model_validator
+from pydantic import Field, InstanceOf, ValidationInfo, field_validator, model_validator
 
-from llgc_repro.methods.graph_method import NAMED_GRAPHS, GraphMethod
 from llgc_repro.methods.imported import Imported, imported_parts
 from llgc_repro.methods.variants import Selection, Variant, expand_methods
 from llgc_repro.numerics.scaling import SCALES
-from llgc_repro.propagation import PROPAGATIONS
 from llgc_repro.support.errors import InputError, at, unknown
 from llgc_repro.support.files import bundled
 from llgc_repro.support.limits import MAX_TRIALS
@@ -20,7 +18,8 @@ from llgc_repro.support.yaml_file import read_yaml
 from llgc_repro.tables.source import Source
 
 PAPER_METHODS = ("rbf", "l1", "l0", "l0-kmeans")
-DRAWN_SAMPLINGS = ("stratified", "random", "per-class", "suggested", "active")
+CHOSEN_BY_AUTO = ("suggested", "active")
+DRAWN_SAMPLINGS = ("stratified", "random", "per-class", *CHOSEN_BY_AUTO)
 # What the results call a data set's own splits, and those of a file with no `sampling` column.
 PUBLISHED, FIXED = "published", "fixed"
 SAMPLINGS = (*DRAWN_SAMPLINGS, PUBLISHED, FIXED)
@@ -42,8 +41,7 @@ class Config(Settings):
     )
     repeats: int = Field(20, ge=1, description="Splits for each label count")
     sampling: tuple[str, ...] = Field(
-        ("stratified",),
-        description=f"How labelled rows are drawn: {', '.join(DRAWN_SAMPLINGS)}",
+        ("stratified",), description=f"How labelled rows are drawn: {', '.join(DRAWN_SAMPLINGS)}"
     )
     splits: str | None = Field(
         None, description="A file of splits, or `published`, in place of drawing them"
@@ -63,17 +61,11 @@ class Config(Settings):
     @model_validator(mode="before")
     @classmethod
     def _misplaced_keys(cls, given: Any) -> Any:
-        _, strangers = split_keys(given, cls.model_fields)
-        for key in split_keys(strangers, Source.model_fields)[0]:
-            raise InputError(f"'{key}' belongs in 'dataset': dataset: {{path: ..., {key}: ...}}")
-        if strangers:
-            kinds: list[type[Settings]] = [GraphMethod, *NAMED_GRAPHS.values()]
-            kinds += PROPAGATIONS.values()
-            of_methods = {"select", *(key for kind in kinds for key in kind.model_fields)}
-            for key in split_keys(strangers, of_methods)[0]:
-                raise InputError(
-                    f"'{key}' belongs in an entry of 'methods': {{graph: ..., {key}: ...}}"
-                )
+        for key in split_keys(given, cls.model_fields)[1]:
+            raise InputError(
+                f"{unknown('key', key, cls.model_fields)} A setting of a method belongs in an "
+                "entry of 'methods', and one of a file belongs in 'dataset': {path: ..., ...}."
+            )
         return given
 
     @field_validator("dataset", mode="before")
@@ -91,15 +83,11 @@ class Config(Settings):
     def _variants(cls, given: Any) -> tuple[Variant | Selection, ...]:
         return expand_methods(_listed(given, split=True))
 
-    @field_validator("scale", mode="before")
+    @field_validator("scale", "sampling", mode="before")
     @classmethod
-    def _scales(cls, given: Any) -> list[str]:
-        return _each_once([choose("value", item, SCALES) for item in _listed(given, split=True)])
-
-    @field_validator("sampling", mode="before")
-    @classmethod
-    def _samplings(cls, given: Any) -> list[str]:
-        return _each_once([choose("value", item, SAMPLINGS) for item in _listed(given, split=True)])
+    def _names(cls, given: Any, info: ValidationInfo) -> list[str]:
+        names = SCALES if info.field_name == "scale" else SAMPLINGS
+        return _each_once([choose("value", item, names) for item in _listed(given, split=True)])
 
     @field_validator("label_counts", mode="before")
     @classmethod
@@ -145,7 +133,7 @@ class Config(Settings):
 
     @property
     def variants(self) -> list[Variant]:
-        return [variant for curve in self.methods for variant in curve.variants]
+        return [variant for method in self.methods for variant in method.variants]
 
     @property
     def imports(self) -> list[Imported]:
@@ -165,11 +153,8 @@ class Config(Settings):
 
     def counts_for(self, rows: int) -> list[int]:
         """The label counts of a table this long."""
-        counts = {
-            count if isinstance(count, int) else count_of_share(count, rows)
-            for count in self.label_counts
-        }
-        return sorted(counts)
+        counts = self.label_counts
+        return sorted({n if isinstance(n, int) else count_of_share(n, rows) for n in counts})
 
     def sampling_name(self, kind: str, noise: float) -> str:
         """What the results call splits of this kind: with their noise, if there are several."""
@@ -182,7 +167,7 @@ class Config(Settings):
         sources = [each.model_dump(mode="json", exclude_defaults=True) for each in self.dataset]
         return {
             "dataset": sources,
-            "methods": [curve.as_entry() for curve in self.methods],
+            "methods": [method.as_entry() for method in self.methods],
             **self.model_dump(mode="json", exclude={"dataset", "methods", *unused}),
         } | ({"label_noise": self.label_noise[0]} if len(self.label_noise) == 1 else {})
 
@@ -213,11 +198,8 @@ def find_config(name: str) -> Path:
         return path
     if normalise_name(name) in configs:
         return configs[normalise_name(name)]
-    if path.stem in configs:
-        raise InputError(f"{name}: no such file. For the bundled config, give just '{path.stem}'.")
-    raise InputError(
-        f"{name}: no such file, and an {unknown('bundled config', path.stem, configs)}"
-    )
+    cause = unknown("bundled config", name, configs)
+    raise InputError(f"{name}: no such file, and an {cause}")
 
 
 def read_config(path: Path) -> Config:

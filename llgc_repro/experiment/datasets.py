@@ -1,8 +1,10 @@
 """Load a bundled data set or a user's file: its features, classes and links, and a summary."""
 
 import hashlib
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -10,7 +12,6 @@ from scipy import sparse
 
 from llgc_repro.columns import id_column
 from llgc_repro.columns.encoder import Encoder, fit_encoder
-from llgc_repro.experiment.checkpoints import digest
 from llgc_repro.support.arrays import Integers, Matrix
 from llgc_repro.support.errors import at
 from llgc_repro.support.features import Features
@@ -45,6 +46,10 @@ class Dataset:
         """Finite, and not scaled."""
         return self.encoded.matrix
 
+    @property
+    def class_sizes(self) -> list[int]:
+        return np.bincount(self.classes[self.classes != UNLABELLED]).tolist()
+
     @cached_property
     def checksum(self) -> str:
         """Of `features` and the classes."""
@@ -71,27 +76,24 @@ class Dataset:
                 parts.append(group.values)
             elif isinstance(group.values, np.ndarray) and np.isnan(group.values.sum()):
                 parts += [place, np.argwhere(np.isnan(group.values))]
-        return digest(parts)
-
-    @cached_property
-    def digest(self) -> str:
-        """Of all that a method may see, in just the form that this release gives it."""
-        groups = [part for group in self.encoded.groups for part in vars(group).values()]
-        return digest([self.classes, self.links, *groups])
+        return _digest(parts)
 
 
-def load_dataset(source: Source, table: Table | None = None, links: Any = None) -> Dataset:
-    """A `table` or `links` in memory stand in place of the source's files."""
+def load_dataset(
+    source: Source, folder: Path = Path(), table: Table | None = None, links: Any = None
+) -> Dataset:
+    """Its paths start from `folder`. A `table` or `links` in memory stand in place of files."""
+    paths = {key: path for key in ("path", "links") if (path := getattr(source, key))}
+    paths = {key: str(folder / Path(path).expanduser()) for key, path in paths.items()}
+    source = source.model_copy(update=paths)
     if table is None:
-        source, table = _read(source)
+        source, table = (source, read_table(source)) if source.path else _read_named(source)
     with at(table.path or source.name):
         return _interpret(table, source, source.links if links is None else links)
 
 
-def _read(source: Source) -> tuple[Source, Table]:
-    """A named data set's source is completed too."""
-    if source.path:
-        return source, read_table(source)
+def _read_named(source: Source) -> tuple[Source, Table]:
+    """The table of a bundled data set, and its source with the form of that table filled in."""
     if source.name in BENCHMARKS:
         matrix, labels = load_benchmark(source.name)
         table = as_table(matrix)
@@ -128,3 +130,18 @@ def _interpret(table: Table, source: Source, given_links: Any) -> Dataset:
         table=table,
         encoder=encoder,
     )
+
+
+def _digest(parts: Iterable[Any]) -> str:
+    """Of arrays, dense or sparse, and of plain values. The width of a number's type is ignored."""
+    hashed = hashlib.sha256()
+    for part in parts:
+        if sparse.issparse(part):
+            rows = sparse.csr_array(part)
+            hashed.update(_digest([rows.shape, rows.indptr, rows.indices, rows.data]).encode())
+        elif isinstance(part, np.ndarray):
+            hashed.update(str(part.shape).encode())
+            hashed.update(np.ascontiguousarray(part, "<f8").data)
+        else:
+            hashed.update(f"{part!r}/".encode())
+    return hashed.hexdigest()

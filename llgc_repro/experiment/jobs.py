@@ -1,13 +1,13 @@
-"""The unit of work: one data set at one scale, with the methods that share a graph."""
+"""The unit of work: methods that share a graph, run and timed on every split of one data set."""
 
 import os
 import platform
 import re
 import time
 from collections.abc import Callable
-from contextlib import AbstractContextManager, suppress
+from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import cache, partial
+from functools import cache
 from itertools import cycle, islice
 from pathlib import Path
 from typing import Any, TypeVar
@@ -17,12 +17,11 @@ import psutil
 from scipy import sparse
 from scipy.special import entr
 
-from llgc_repro.experiment.checkpoints import code_checksum
 from llgc_repro.experiment.pictures import describe_graph, drawn_edges
 from llgc_repro.experiment.splits import Split
-from llgc_repro.graphs.base import Graph
+from llgc_repro.experiment.store import code_checksum
 from llgc_repro.methods.base import ABSTAIN, Labels, Method, Prepared, Problem
-from llgc_repro.methods.graph_method import GivenTrueShares, takes_true_shares
+from llgc_repro.methods.graph_method import GivenTrueShares, GraphMethod, takes_true_shares
 from llgc_repro.methods.leave_one_out import left_out
 from llgc_repro.numerics.neighbours import measuring_recall
 from llgc_repro.support.arrays import Floats, Integers, Matrix
@@ -37,11 +36,15 @@ MOST_ROWS_ON_ONE_THREAD = 2000
 # In a race, a method has rounds until it has used these seconds.
 SECONDS_FOR_ROUNDS = 0.02
 MOST_ROUNDS = 8
+_WARM_UP_ROWS = 48
+_warmed_up: set[tuple[type, ...]] = set()
+
+Made = TypeVar("Made")
 
 
 @dataclass(frozen=True)
 class Task:
-    """One variant on every split of one data set. Curves that need the same task share it."""
+    """One variant on every split of one data set. Methods that need the same task share it."""
 
     dataset: str
     scale: str
@@ -52,14 +55,15 @@ class Task:
 
 @dataclass
 class Outcome:
-    """What a task gave. Apart from `predictions` it holds plain values, to be saved as JSON."""
+    """What a task gave. Apart from `predictions` it holds plain values, to be kept as JSON."""
 
-    build: dict[str, Any] = field(default_factory=dict)
+    build: dict[str, Any] = field(default_factory=dict)  # of the work that needs no label
     graph: dict[str, Any] = field(default_factory=dict)
     edges: list[list[int]] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     failure: str | None = None
-    rounds: list[tuple[float, float, float]] = field(default_factory=list)  # see `Race`
+    # In each round of a race, the seconds of the graph, the preparation and one solve.
+    rounds: list[tuple[float, float, float]] = field(default_factory=list)
     # These have an item for each split.
     trials: list[dict[str, Any]] = field(default_factory=list)  # measures, and merits to select by
     predictions: list[tuple[Integers, Floats]] = field(default_factory=list)  # and confidences
@@ -70,25 +74,19 @@ class Outcome:
         build = self.build["graph_seconds"] + self.build["prepare_seconds"]
         return build + self.trials[-1]["solve_seconds"]
 
-    def take_rounds(self, rounds: list[tuple[float, float, float]]) -> None:
-        """Their medians stand in place of its single timings."""
-        self.rounds = rounds
-        if rounds:
-            graph, prepare, _ = np.median(rounds, axis=0)
-            self.build |= {"graph_seconds": graph, "prepare_seconds": prepare}
-
 
 @dataclass(frozen=True, eq=False)
 class Job:
     """It carries all that it needs, so that a worker needs no shared disk."""
 
-    tasks: list[Task]
     features: Features
     links: sparse.csr_array | None
     classes: Integers
     splits: list[Split]
     threads: int | None
-    keep_predictions: bool = False
+    keep_predictions: bool
+    tasks: list[Task] = field(default_factory=list)
+    is_race: bool = False
     code: str = field(default_factory=code_checksum)
 
     def __str__(self) -> str:
@@ -98,62 +96,59 @@ class Job:
         """An outcome for each task."""
         if self.code != code_checksum():
             raise InputError("a worker has another version of llgc-repro. Install this one there.")
-        problem = self._problem()
-        graph, outcomes = Outcome({"graph_seconds": 0.0, "recalls": []}), []
-        with self._threads():
+        class_count = int(self.classes.max()) + 1
+        problem = Problem(self.features, self.tasks[0].scale, class_count, links=self.links)
+        is_small = len(self.classes) <= MOST_ROWS_ON_ONE_THREAD
+        with limit_threads(self.threads or (1 if is_small else thread_count())):
             for task in self.tasks:
-                try:
-                    warm_up(task.method, problem)
-                    if task.method.shared_graph and not problem.graphs:
-                        graph = self._build(task.method.shared_graph, problem)
-                    outcomes.append(self._measure(task, problem, graph))
-                except Exception as error:  # one method must not sink the others
-                    kind = "" if isinstance(error, InputError) else f"{type(error).__name__}: "
-                    outcomes.append(Outcome(failure=f"{kind}{error}"))
+                _warm_up(task.method, problem)
+            return self._race(problem) if self.is_race else self._run_tasks(problem)
+
+    def _run_tasks(self, problem: Problem) -> list[Outcome]:
+        try:
+            with collecting_warnings() as notes, measuring_recall() as recalls:
+                seconds, weights = _timed_graph(self.tasks[0].method, problem)
+        except Exception as error:
+            return [_failure(error) for _ in self.tasks]
+        shared = Outcome({"graph_seconds": seconds, "recalls": recalls}, notes=notes)
+        if weights is not None:
+            shared.graph, shared.edges = describe_graph(weights, self.classes), drawn_edges(weights)
+        outcomes = []
+        for task in self.tasks:
+            try:
+                outcomes.append(self._run_task(task, problem, shared))
+            except Exception as error:  # one method must not sink the others
+                outcomes.append(_failure(error))
         return outcomes
 
-    def _problem(self) -> Problem:
-        class_count = int(self.classes.max()) + 1
-        return Problem(self.features, self.tasks[0].scale, class_count, links=self.links)
+    def _run_task(self, task: Task, problem: Problem, shared: Outcome) -> Outcome:
+        with measuring_recall() as recalls:
+            seconds, prepared = _timed(self._prepare, task.method, problem)
+        build = shared.build | {
+            "prepare_seconds": seconds,
+            "threads": thread_count(),
+            "recalls": shared.build["recalls"] + recalls,  # of each approximate search
+            "machine": hardware(),
+        }
+        outcome = Outcome(build, shared.graph, shared.edges)
+        title = f"{task.name} on {task.dataset}"
+        with stage(title, len(self.splits)) as advance, collecting_warnings() as notes:
+            seconds, _ = _timed(_expect_solves, task.method, prepared, len(self.splits))
+            for split in self.splits:
+                self._add_trial(outcome, task, prepared, split)
+                outcome.trials[-1]["solve_seconds"] += seconds / len(self.splits)
+                advance(1)
+        outcome.notes = shared.notes + notes
+        return outcome
 
-    def _threads(self) -> AbstractContextManager[None]:
-        small = len(self.classes) <= MOST_ROWS_ON_ONE_THREAD
-        return limit_threads(self.threads or (1 if small else thread_count()))
-
-    def _build(self, graph: Graph, problem: Problem) -> Outcome:
-        """The part of their outcomes that the tasks share."""
-        with collecting_warnings() as notes, measuring_recall() as recalls:
-            seconds, weights = _timed_build(graph, problem)
-        build = {"graph_seconds": seconds, "recalls": recalls}
-        return Outcome(build, describe_graph(weights, self.classes), drawn_edges(weights), notes)
-
-    def _prepare(self, method: Method, problem: Problem) -> tuple[float, Prepared]:
-        seconds, prepared = timed(partial(method.prepare, problem))
+    def _prepare(self, method: Method, problem: Problem) -> Prepared:
+        prepared = method.prepare(problem)
         if takes_true_shares(method):
-            sizes = np.bincount(self.classes[self.classes != UNLABELLED])
-            prepared = GivenTrueShares(prepared, sizes)
-        return seconds, prepared
+            return GivenTrueShares(prepared, np.bincount(self.classes[self.classes != UNLABELLED]))
+        return prepared
 
     def _labels(self, split: Split) -> Labels:
         return Labels.of(split.rows, split.classes_given(self.classes))
-
-    def _measure(self, task: Task, problem: Problem, graph: Outcome) -> Outcome:
-        with measuring_recall() as recalls:
-            seconds, prepared = self._prepare(task.method, problem)
-        build = graph.build | {
-            "prepare_seconds": seconds,
-            "threads": thread_count(),
-            "recalls": graph.build["recalls"] + recalls,  # of each approximate search
-            "machine": hardware(),
-        }
-        outcome = Outcome(build, graph.graph, graph.edges)
-        title = f"{task.name} on {task.dataset}"
-        with stage(title, len(self.splits)) as advance, collecting_warnings() as notes:
-            for split in self.splits:
-                self._add_trial(outcome, task, prepared, split)
-                advance(1)
-        outcome.notes = graph.notes + notes
-        return outcome
 
     def _add_trial(self, outcome: Outcome, task: Task, prepared: Prepared, split: Split) -> None:
         labels = self._labels(split)
@@ -174,39 +169,33 @@ class Job:
         if self.keep_predictions:
             outcome.predictions.append((predicted, prediction.probabilities.max(axis=1)))
 
-
-class Race(Job):
-    """Quick methods, timed in turn for several rounds, so that a machine's drift hits all alike.
-
-    In each round a method gets three timings: of its graph, its preparation and one solve.
-    """
-
-    def run(self) -> list[Outcome]:
-        problem, outcomes = self._problem(), [Outcome() for _ in self.tasks]
-        with self._threads(), collecting_warnings():  # the jobs have reported those
-            for task in self.tasks:
-                warm_up(task.method, problem)
-            for split in islice(cycle(self.splits), MOST_ROUNDS):
+    def _race(self, problem: Problem) -> list[Outcome]:
+        """Time quick tasks in turn for several rounds, so that a machine's drift hits all alike."""
+        outcomes = [Outcome() for _ in self.tasks]
+        for split in islice(cycle(self.splits), MOST_ROUNDS):
+            for task, outcome in zip(self.tasks, outcomes, strict=True):
+                if np.sum(outcome.rounds) >= SECONDS_FOR_ROUNDS:
+                    continue
                 problem.graphs.clear()
-                built: dict[Graph | None, float] = {None: 0.0}
-                for task, outcome in zip(self.tasks, outcomes, strict=True):
-                    if sum(map(sum, outcome.rounds)) < SECONDS_FOR_ROUNDS:
-                        with suppress(Exception):  # it has worked once, and its results stand
-                            outcome.rounds.append(self._round(task.method, problem, split, built))
+                # It has run once already, and those results and warnings stand.
+                with suppress(Exception), collecting_warnings():
+                    graph, _ = _timed_graph(task.method, problem)
+                    prepare, prepared = _timed(self._prepare, task.method, problem)
+                    solve, _ = _timed(prepared.solve, self._labels(split))
+                    outcome.rounds.append((graph, prepare, solve))
         return outcomes
 
-    def _round(
-        self, method: Method, problem: Problem, split: Split, built: dict[Graph | None, float]
-    ) -> tuple[float, float, float]:
-        if (graph := method.shared_graph) and graph not in built:
-            built[graph] = _timed_build(graph, problem)[0]
-        seconds, prepared = self._prepare(method, problem)
-        return built[graph], seconds, timed(partial(prepared.solve, self._labels(split)))[0]
+
+def _failure(error: Exception) -> Outcome:
+    kind = "" if isinstance(error, InputError) else f"{type(error).__name__}: "
+    return Outcome(failure=f"{kind}{error}")
 
 
-def _timed_build(graph: Graph, problem: Problem) -> tuple[float, Matrix]:
-    _ = problem.features  # scaling them is no part of any graph's time
-    return timed(partial(problem.weights, graph))
+def _expect_solves(method: Method, prepared: Any, solves: int) -> None:
+    """Work that only many solves repay is no part of one fit, so it is timed with the solves."""
+    if isinstance(method, GraphMethod) and not takes_true_shares(method):
+        quicker = method.propagation.prepare_for_many(prepared.weights, solves)
+        prepared.propagation = quicker or prepared.propagation
 
 
 def _accuracies(truth: Integers, predicted: Integers) -> dict[str, Any]:
@@ -238,18 +227,18 @@ def _evenness(predicted: Integers) -> float:
     return float(entr(np.sort(sizes) / len(predicted)).sum())
 
 
-_SCHEDULER_COUNTS = Path("/proc/thread-self/schedstat")
-_WARM_UP_ROWS = 48
-_warmed_up: set[tuple[type, ...]] = set()
+def _timed_graph(method: Method, problem: Problem) -> tuple[float, Matrix | None]:
+    if method.shared_graph is None:
+        return 0.0, None
+    _ = problem.features  # scaling them is no part of any graph's time
+    return _timed(problem.weights, method.shared_graph)
 
-Made = TypeVar("Made")
 
-
-def timed(work: Callable[[], Made]) -> tuple[float, Made]:
-    """The seconds that `work` takes, and its result."""
+def _timed(work: Callable[..., Made], *arguments: Any) -> tuple[float, Made]:
+    """The seconds that `work` takes, less any wait for a core, and its result."""
     queued = _seconds_queued()
     start = time.perf_counter()
-    made = work()
+    made = work(*arguments)
     seconds = time.perf_counter() - start
     queued = _seconds_queued() - queued
     return (seconds - queued if queued < seconds else seconds), made
@@ -257,13 +246,12 @@ def timed(work: Callable[[], Made]) -> tuple[float, Made]:
 
 def _seconds_queued() -> float:
     """How long this thread has waited for a core that other programs held. Only Linux tells."""
-    try:
-        return int(_SCHEDULER_COUNTS.read_bytes().split()[1]) / 1e9
-    except OSError:
-        return 0.0
+    with suppress(OSError):
+        return int(Path("/proc/thread-self/schedstat").read_bytes().split()[1]) / 1e9
+    return 0.0
 
 
-def warm_up(method: Method, problem: Problem) -> None:
+def _warm_up(method: Method, problem: Problem) -> None:
     """Pay for imports and compilation on a few rows, once a process, and not inside a timing."""
     kind = (type(method), *(type(value) for _, value in method))
     if kind not in _warmed_up:

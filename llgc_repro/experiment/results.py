@@ -1,10 +1,14 @@
-"""The stored results of a run: what was measured, from which every report is drawn."""
+"""The results of a run, from which every report is drawn, and how they are read from a folder.
+
+`RunRecord` is `run.json`: what was run, on what, and which files of the folder are ours. The
+measurements are tables, each a CSV file.
+"""
 
 import json
 import os
 from collections import defaultdict
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from dataclasses import dataclass
 from itertools import product
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, Self
@@ -25,6 +29,35 @@ RECORD = "run.json"
 # Ours within a results folder, and the files there that are committed but not yet in place.
 WORK = Path(".llgc-repro")
 READY = WORK / "ready"
+
+METHOD_KEYS = ["dataset", "method", "scale"]
+SPLIT_KEYS = ["sampling", "labels", "repeat"]
+TRIAL_KEYS = [*METHOD_KEYS, *SPLIT_KEYS]
+MEASURES = ["accuracy", "balanced_accuracy", "unreached", "top_class_share", "solve_seconds"]
+TABLES = {
+    "trials": [*TRIAL_KEYS, *MEASURES],
+    "splits": ["dataset", *SPLIT_KEYS, "row"],
+    "builds": [*METHOD_KEYS, "graph_seconds", "prepare_seconds", "threads"],
+    "graphs": [*METHOD_KEYS, "edges", "pieces", "isolated_rows", "same_class_weight"],
+    "timings": [*METHOD_KEYS, "round", "seconds"],
+}
+TABLES_OF_METHODS = ("trials", "builds", "graphs", "timings")
+# Columns that are there only in a run that has a use for them.
+OPTIONAL_COLUMNS = {"trials": ["label_noise", "selected"], "splits": ["given", "role"]}
+PICTURES = "pictures.npz"
+STORED_FILES = [*(f"{name}.csv" for name in TABLES), PICTURES]
+DECIMALS = 10
+
+_TEXT_COLUMNS = [
+    *("dataset", "method", "scale", "sampling", "selected", "given", "role"),
+    *("rival", "rival_scale", "rival_sampling", "reading"),
+]
+_WHOLE_COLUMNS = [
+    *("labels", "repeat", "row", "unreached", "threads", "round", "claim"),
+    *("edges", "pieces", "isolated_rows"),
+]
+_SHARES = ["accuracy", "balanced_accuracy", "top_class_share", "same_class_weight"]
+_FIRST_LINE = 2  # of a table's rows, after its header
 
 
 class MethodAtScale(NamedTuple):
@@ -133,124 +166,20 @@ class RunRecord(BaseModel):
         return list(self.config["scale"])
 
     @property
+    def failed(self) -> set[tuple[str, str, str]]:
+        return {(each.dataset, each.method, each.scale) for each in self.failures}
+
+    @property
     def finished(self) -> set[tuple[str, str, str]]:
         """Each data set, method and scale that has results."""
         curves = [(method, scale) for method in self.entries for scale in self.scales_of(method)]
-        planned = {(dataset.name, *curve) for dataset in self.datasets for curve in curves}
-        return planned - {(each.dataset, each.method, each.scale) for each in self.failures}
+        return {(data.name, *curve) for data in self.datasets for curve in curves} - self.failed
 
     def placed_in(self, folder: Path) -> Self:
         """This record for results in `folder`, which may move with the config's files or alone."""
         places = [place for place in self.config_folders if Path(place).is_absolute()]
         relative = [os.path.relpath(place, folder.resolve()) for place in places]
         return self.model_copy(update={"config_folders": relative + places})
-
-    def checked(self) -> Self:
-        """This record with its config spelt out, if its parts agree."""
-        config = Config.parse(self.config)
-        datasets = [dataset.name for dataset in self.datasets]
-        if datasets != [source.name for source in config.dataset]:
-            raise InputError("its 'datasets' are not those of its config")
-        methods = {curve.name for curve in config.methods}
-        named = [(each.dataset, each.method) for each in self.failures + self.notes]
-        named += [(key, each) for key, used in self.approximate_search.items() for each in used]
-        for dataset, method in named:
-            if dataset not in datasets or method not in methods:
-                raise InputError(f"it mentions {method} on {dataset}, which its config lacks")
-        return self.model_copy(update={"config": config.resolved()})
-
-
-def locate(folder: Path, name: str) -> Path:
-    """A file of a results folder, though its writer was cut short before moving it into place."""
-    committed = folder / READY / name
-    return committed if committed.exists() else folder / name
-
-
-def read_record(folder: Path) -> RunRecord:
-    """The record of results of this format, or of any earlier one."""
-    path = locate(folder, RECORD)
-    if not path.is_file():
-        raise InputError(f"{folder} has no {RECORD}. Give a folder that `llgc-repro run` wrote.")
-    try:
-        values = json.loads(path.read_bytes())
-        if values["format_version"] <= FORMAT_VERSION:
-            return RunRecord.model_validate(_migrated(values)).checked()
-    except ValidationError as error:
-        problem = error.errors()[0]
-        raise damaged(path, f"{'.'.join(map(str, problem['loc']))}: {problem['msg']}") from None
-    except json.JSONDecodeError as error:
-        raise damaged(path, f"line {error.lineno}: {error.msg}") from None
-    except KeyError as error:
-        raise damaged(path, f"it has no {error}") from None
-    except (ValueError, RecursionError, TypeError, AttributeError) as error:
-        raise damaged(path, str(error).rstrip(".")) from None
-    raise InputError(f"{path} has format {values['format_version']}. Upgrade llgc-repro.")
-
-
-def damaged(path: Path, cause: str) -> InputError:
-    return InputError(f"{path} is damaged ({cause}). Restore it, or run its config again.")
-
-
-def _lines(remarks: list[Remark], form: str) -> list[str]:
-    """Each message once, though a whole sweep may share it."""
-    sharing: dict[str, list[Remark]] = defaultdict(list)
-    for remark in remarks:
-        sharing[remark.message].append(remark)
-    lines = []
-    for first, *others in sharing.values():
-        more = f" (and {len(others)} more like it)" if others else ""
-        lines.append(form.format(**first.model_dump()) + more)
-    return lines
-
-
-def _migrated(values: dict[str, Any]) -> dict[str, Any]:
-    if values["format_version"] == 1:  # in which all data sets had the config's splits
-        config = values["config"]
-        splits = {"label_counts": config["label_counts"], "repeats": config["repeats"]}
-        datasets = [dataset | splits for dataset in values["datasets"]]
-        values = values | {"datasets": datasets, "samplings": config["sampling"]}
-    if values["format_version"] <= 2:
-        searches = values["approximate_search"].items()
-        values["approximate_search"] = {key: dict.fromkeys(methods) for key, methods in searches}
-        for entry in values["config"]["methods"]:
-            if "variants" in entry:  # of which the first among equals was selected
-                entry.update(FIRST_LISTED)
-    return values
-
-
-METHOD_KEYS = ["dataset", "method", "scale"]
-SPLIT_KEYS = ["sampling", "labels", "repeat"]
-TRIAL_KEYS = [*METHOD_KEYS, *SPLIT_KEYS]
-MEASURES = ["accuracy", "balanced_accuracy", "unreached", "top_class_share", "solve_seconds"]
-TABLES = {
-    "trials": [*TRIAL_KEYS, *MEASURES],
-    "splits": ["dataset", *SPLIT_KEYS, "row"],
-    "builds": [*METHOD_KEYS, "graph_seconds", "prepare_seconds", "threads"],
-    "graphs": [*METHOD_KEYS, "edges", "pieces", "isolated_rows", "same_class_weight"],
-    "timings": [*METHOD_KEYS, "round", "seconds"],
-}
-# Columns that are there only in a run that has a use for them.
-OPTIONAL_COLUMNS = {"trials": ["label_noise", "selected"], "splits": ["given", "role"]}
-_MAY_BE_LACKING = ("trials", "splits", "timings")
-PICTURES = "pictures.npz"
-STORED_FILES = [*(f"{name}.csv" for name in TABLES), PICTURES]
-DECIMALS = 10
-
-_TEXT_COLUMNS = (
-    *("dataset", "method", "scale", "sampling", "selected", "given", "role"),
-    *("rival", "rival_scale", "rival_sampling", "reading"),
-)
-_WHOLE_COLUMNS = (
-    *("labels", "repeat", "row", "unreached", "threads", "round", "claim"),
-    *("edges", "pieces", "isolated_rows"),
-)
-_SHARES = {
-    "trials": ("accuracy", "balanced_accuracy", "top_class_share"),
-    "graphs": ("same_class_weight",),
-    "accuracy": ("mean", "balanced_mean"),
-    "ranking": ("mean", "balanced_mean"),
-}
-_FIRST_LINE = 2  # of a table's rows, after its header
 
 
 @dataclass(frozen=True, eq=False)
@@ -260,8 +189,8 @@ class Results:
     splits: pd.DataFrame | None
     builds: pd.DataFrame
     graphs: pd.DataFrame
+    timings: pd.DataFrame
     pictures: dict[str, np.ndarray]
-    timings: pd.DataFrame = field(default_factory=lambda: stored_table("timings", []))
     predictions: pd.DataFrame | None = None  # only on request, and never stored
 
     def write(self, folder: Path) -> None:
@@ -279,35 +208,6 @@ def stored_table(name: str, rows: Any) -> pd.DataFrame:
     return rounded(table.fillna(dict.fromkeys(optional, "")))
 
 
-def read_results(folder: Path, *, whole: bool = True) -> Results:
-    """Refuse damaged files and, if `whole`, trials that are not just those of the record."""
-    record = read_record(folder)
-    lacking = {name for name in _MAY_BE_LACKING if not locate(folder, f"{name}.csv").exists()}
-    tables: dict[str, Any] = {"trials": None, "splits": None}
-    tables |= {name: read_csv(folder, name, TABLES[name]) for name in TABLES if name not in lacking}
-    results = Results(record, pictures=_read_pictures(locate(folder, PICTURES)), **tables)
-    if whole:
-        require_rows(folder / "builds.csv", results.builds, METHOD_KEYS, record.finished)
-        if results.trials is not None:
-            _require_every_trial(folder, record, results.trials)
-    return results
-
-
-def _require_every_trial(folder: Path, record: RunRecord, trials: pd.DataFrame) -> None:
-    path, finished = folder / "trials.csv", record.finished
-    expected: set[tuple] = set()
-    for dataset in record.datasets:
-        own = trials[trials["dataset"] == dataset.name]
-        repeats: Sequence[int] = own["repeat"].unique().tolist()  # a file numbers them as it likes
-        if len(repeats) != dataset.repeats or record.config["splits"] is None:
-            repeats = range(min(dataset.repeats, len(trials) + 1))
-        splits = list(product(record.samplings, dataset.label_counts, repeats))
-        curves = [curve for curve in finished if curve[0] == dataset.name]
-        expected.update(curve + split for curve, split in product(curves, splits))
-        _require(path, own, "unreached", own["unreached"] <= dataset.rows, "more than all rows")
-    require_rows(path, trials, TRIAL_KEYS, expected)
-
-
 def rounded(table: pd.DataFrame) -> pd.DataFrame:
     """`table` as it reads back from its file, so that a redrawn report equals the first."""
     return table.round(DECIMALS).reset_index(drop=True)
@@ -317,63 +217,72 @@ def write_csv(table: pd.DataFrame, path: Path) -> None:
     _respelt(table, disarmed).to_csv(path, index=False, lineterminator="\n")
 
 
+def locate(folder: Path, name: str) -> Path:
+    """A file of a results folder, though its writer was cut short before moving it into place."""
+    committed = folder / READY / name
+    return committed if committed.exists() else folder / name
+
+
+def read_results(folder: Path, *, whole: bool = True) -> Results:
+    """Refuse damaged files and, if `whole`, trials that are not just those of the record."""
+    record = read_record(folder)
+    tables: dict[str, Any] = {
+        "trials": None,
+        "splits": None,
+        "timings": stored_table("timings", []),
+    }
+    for name, columns in TABLES.items():
+        if name not in tables or locate(folder, f"{name}.csv").exists():
+            tables[name] = read_csv(folder, name, columns)
+    if whole:
+        require_rows(folder / "builds.csv", tables["builds"], METHOD_KEYS, record.finished)
+    if whole and (trials := tables["trials"]) is not None:
+        require_rows(folder / "trials.csv", trials, TRIAL_KEYS, _expected_trials(record, trials))
+    return Results(record, pictures=_read_pictures(locate(folder, PICTURES)), **tables)
+
+
+def read_record(folder: Path) -> RunRecord:
+    """The record of results of this format, or of any earlier one, with its config spelt out."""
+    path = locate(folder, RECORD)
+    if not path.is_file():
+        raise InputError(f"{folder} has no {RECORD}. Give a folder that `llgc-repro run` wrote.")
+    try:
+        values = json.loads(path.read_bytes())
+        if values["format_version"] <= FORMAT_VERSION:
+            record = RunRecord.model_validate(_migrated(values))
+            config = Config.parse(record.config)
+            if [data.name for data in record.datasets] != [each.name for each in config.dataset]:
+                raise InputError("its 'datasets' are not those of its config")
+            return record.model_copy(update={"config": config.resolved()})
+    except ValidationError as error:
+        problem = error.errors()[0]
+        raise damaged(path, f"{'.'.join(map(str, problem['loc']))}: {problem['msg']}") from None
+    except KeyError as error:
+        raise damaged(path, f"it has no {error}") from None
+    except (ValueError, RecursionError, TypeError, AttributeError) as error:
+        raise damaged(path, str(error).rstrip(".")) from None
+    raise InputError(f"{path} has format {values['format_version']}. Upgrade llgc-repro.")
+
+
 def read_csv(folder: Path, name: str, columns: list[str]) -> pd.DataFrame:
     """A stored table or summary, with each number checked against its range."""
     path = locate(folder, f"{name}.csv")
-    table = _read_cells(path)
-    columns = columns + [column for column in OPTIONAL_COLUMNS.get(name, ()) if column in table]
-    for column in columns:
-        if column not in table:
-            raise damaged(path, f"it has no column '{column}'")
-        if column not in _TEXT_COLUMNS:
-            table[column] = _numbers(path, table, column, may_be_blank=name not in TABLES)
-    for column in _SHARES.get(name, ()):
-        _require(path, table, column, table[column].round(DECIMALS).between(0, 1), "not 0 to 1")
-    return rounded(table[columns])
-
-
-def _read_cells(path: Path) -> pd.DataFrame:
-    raw = path.read_bytes()
-    if not raw.endswith(b"\n"):
-        last_line = raw.count(b"\n") + 1
-        raise damaged(path, f"it is cut short in line {last_line}")
     try:
-        # A data set or a method may be called `NA`, or `1`.
-        texts = dict.fromkeys(_TEXT_COLUMNS, str)
+        if not path.read_bytes().endswith(b"\n"):
+            raise ValueError("its last line is cut short")
+        texts = dict.fromkeys(_TEXT_COLUMNS, str)  # a method may be called `NA`, or `1`
         table = pd.read_csv(path, dtype=texts, keep_default_na=False, low_memory=False)
+        columns = columns + [each for each in OPTIONAL_COLUMNS.get(name, ()) if each in table]
+        for column in columns:
+            if column not in table:
+                raise ValueError(f"it has no column '{column}'")
+            if column not in _TEXT_COLUMNS:
+                table[column] = _numbers(table[column], is_summary=name not in TABLES)
     except ValueError as error:
         raise damaged(path, str(error).strip()) from None
-    return _respelt(table, lambda cell: trimmed(cell) if cell.startswith("'") else cell)
-
-
-def _respelt(table: pd.DataFrame, spell: Callable[[str], str]) -> pd.DataFrame:
-    """Names are users' text, which a spreadsheet must not take for formulas."""
-    changes = {}
-    for column in table.columns.intersection(list(_TEXT_COLUMNS)):
-        spellings = {cell: spell(cell) for cell in table[column].dropna().unique()}
-        if any(old != new for old, new in spellings.items()):
-            changes[column] = table[column].map(spellings)
-    return table.assign(**changes)
-
-
-def _numbers(path: Path, table: pd.DataFrame, column: str, may_be_blank: bool) -> pd.Series:
-    numbers = pd.to_numeric(table[column], errors="coerce").astype(float)
-    if may_be_blank:  # a summary, whose intervals may be missing and whose differences negative
-        _require(path, table, column, numbers.notna() | (table[column] == ""), "not a number")
-    else:
-        _require(path, table, column, numbers.between(0, np.inf, "left"), "not a number from 0 up")
-    if column not in _WHOLE_COLUMNS:
-        return numbers
-    _require(path, table, column, numbers % 1 == 0, "not a whole number")
-    return numbers.astype(int)
-
-
-def _require(path: Path, table: pd.DataFrame, column: str, is_right: pd.Series, cause: str) -> None:
-    if not is_right.all():
-        row = is_right.index[~is_right][0]
-        raise damaged(
-            path, f"line {row + _FIRST_LINE}: {column} is '{table[column][row]}', {cause}"
-        )
+    return rounded(
+        _respelt(table[columns], lambda cell: trimmed(cell) if cell[:1] == "'" else cell)
+    )
 
 
 def require_rows(path: Path, table: pd.DataFrame, keys: list[str], expected: set) -> None:
@@ -388,6 +297,63 @@ def require_rows(path: Path, table: pd.DataFrame, keys: list[str], expected: set
         raise damaged(path, f"it lacks {len(missing):,} of {len(expected):,} rows, such as {first}")
 
 
+def damaged(path: Path, cause: str) -> InputError:
+    return InputError(f"{path} is damaged ({cause}). Restore it, or run its config again.")
+
+
+def _migrated(values: dict[str, Any]) -> dict[str, Any]:
+    if values["format_version"] == 1:  # in which all data sets had the config's splits
+        config = values["config"]
+        splits = {"label_counts": config["label_counts"], "repeats": config["repeats"]}
+        datasets = [dataset | splits for dataset in values["datasets"]]
+        values = values | {"datasets": datasets, "samplings": config["sampling"]}
+    if values["format_version"] <= 2:
+        searches = values["approximate_search"].items()
+        values["approximate_search"] = {key: dict.fromkeys(methods) for key, methods in searches}
+        for entry in values["config"]["methods"]:
+            if "variants" in entry:  # of which the first among equals was selected
+                entry.update(FIRST_LISTED)
+    return values
+
+
+def _expected_trials(record: RunRecord, trials: pd.DataFrame) -> set[tuple]:
+    finished, expected = record.finished, set[tuple]()
+    for dataset in record.datasets:
+        # A file of splits numbers its repeats as it likes.
+        repeats = trials["repeat"][trials["dataset"] == dataset.name].unique().tolist()
+        if len(repeats) != dataset.repeats or record.config["splits"] is None:
+            repeats = list(range(min(dataset.repeats, len(trials) + 1)))
+        splits = list(product(record.samplings, dataset.label_counts, repeats))
+        curves = [curve for curve in finished if curve[0] == dataset.name]
+        expected.update(curve + split for curve, split in product(curves, splits))
+    return expected
+
+
+def _numbers(cells: pd.Series, is_summary: bool) -> pd.Series:
+    numbers = pd.to_numeric(cells, errors="coerce").astype(float)
+    if cells.name in _WHOLE_COLUMNS:
+        kind, is_right = "a whole number", (numbers >= 0) & (numbers % 1 == 0)
+    elif is_summary:  # whose intervals may be missing, and whose differences negative
+        kind, is_right = "a number", numbers.notna() | (cells == "")
+    elif cells.name in _SHARES:
+        kind, is_right = "from 0 to 1", numbers.between(0, 1)
+    else:
+        kind, is_right = "a number from 0 up", numbers.between(0, np.inf, "left")
+    for row in cells.index[~is_right][:1]:
+        raise ValueError(f"line {row + _FIRST_LINE}: {cells.name} is '{cells[row]}', not {kind}")
+    return numbers.astype(int) if cells.name in _WHOLE_COLUMNS else numbers
+
+
+def _respelt(table: pd.DataFrame, spell: Callable[[str], str]) -> pd.DataFrame:
+    """Names are users' text, which a spreadsheet must not take for formulas."""
+    changes = {}
+    for column in table.columns.intersection(_TEXT_COLUMNS):
+        spellings = {cell: spell(cell) for cell in table[column].dropna().unique()}
+        if any(old != new for old, new in spellings.items()):
+            changes[column] = table[column].map(spellings)
+    return table.assign(**changes)
+
+
 def _read_pictures(path: Path) -> dict[str, np.ndarray]:
     try:
         with np.load(path, allow_pickle=False) as stored:
@@ -396,3 +362,15 @@ def _read_pictures(path: Path) -> dict[str, np.ndarray]:
         return {}
     except (ValueError, BadZipFile, EOFError):
         raise damaged(path, "not a NumPy archive of plain arrays") from None
+
+
+def _lines(remarks: list[Remark], form: str) -> list[str]:
+    """Each message once, though a whole sweep may share it."""
+    sharing: dict[str, list[Remark]] = defaultdict(list)
+    for remark in remarks:
+        sharing[remark.message].append(remark)
+    lines = []
+    for first, *others in sharing.values():
+        more = f" (and {len(others)} more like it)" if others else ""
+        lines.append(form.format(**first.model_dump()) + more)
+    return lines

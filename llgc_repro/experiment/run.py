@@ -1,23 +1,19 @@
-"""`run`: do a plan's tasks, gather what they measure as results, and store those in a folder."""
+"""Have a plan's tasks done, less those that were kept, and gather what they measure as results."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
-from pathlib import Path
-from typing import Any, NamedTuple, Protocol, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from llgc_repro.experiment.checkpoints import Checkpoints, digest, key_of
 from llgc_repro.experiment.datasets import Dataset
 from llgc_repro.experiment.fixed_splits import splits_table
-from llgc_repro.experiment.jobs import Job, Outcome, Race, Task
+from llgc_repro.experiment.jobs import Job, Outcome, Task
 from llgc_repro.experiment.pictures import graph_pictures, two_moons
 from llgc_repro.experiment.plan import Plan
 from llgc_repro.experiment.results import (
-    RECORD,
-    STORED_FILES,
+    TABLES_OF_METHODS,
     Execution,
     Remark,
     Results,
@@ -25,253 +21,199 @@ from llgc_repro.experiment.results import (
     stored_table,
 )
 from llgc_repro.experiment.select import select
-from llgc_repro.experiment.store import writing
+from llgc_repro.experiment.splits import Split
+from llgc_repro.experiment.store import Checkpoints, key_of
 from llgc_repro.experiment.workers import Workers
 from llgc_repro.methods import as_entry
-from llgc_repro.methods.imported import Imported, imported_parts
-from llgc_repro.methods.variants import LEAVE_ONE_OUT, Curve, Selection, Variant
+from llgc_repro.methods.imported import imported_parts
+from llgc_repro.methods.variants import LEAVE_ONE_OUT, Contender, Selection
 from llgc_repro.support.errors import InputError
-from llgc_repro.support.progress import stage
 
-# One timing of quicker work than this is mostly noise, so such methods enter a `Race`.
+# One timing of quicker work than this is mostly noise, so such methods are timed again in a race.
 SECONDS_IF_QUICK = 0.012
 MOST_IN_A_RACE = 8  # a larger sweep is not run for its timings
 
-Keys = dict[Task, str | None]  # what each task's work is kept under, if it can be
+Splits = dict[str, list[Split]]  # of each data set
 
 
 class AllFailedError(InputError):
     """No method gave a result. Each line says why one failed."""
 
 
-class Written(Protocol):
-    """What is drawn from results, and is stored beside them."""
-
-    def write(self, folder: Path) -> None: ...
-
-
-Drawn = TypeVar("Drawn", bound=Written)
-
-
-class Entrant(NamedTuple):
+class Curve(NamedTuple):
     """A method of the results, on one data set at one scale."""
 
     dataset: Dataset
-    curve: Curve
+    method: Contender
     scale: str
 
     @property
     def names(self) -> dict[str, Any]:
-        return {"dataset": self.dataset.name, "method": self.curve.name, "scale": self.scale}
+        return {"dataset": self.dataset.name, "method": self.method.name, "scale": self.scale}
 
     @property
     def tasks(self) -> list[Task]:
-        leave_one_out = isinstance(self.curve, Selection) and self.curve.rule == LEAVE_ONE_OUT
+        leave_one_out = isinstance(self.method, Selection) and self.method.rule == LEAVE_ONE_OUT
         return [
             Task(self.dataset.name, each.scale or self.scale, each.method, leave_one_out, each.name)
-            for each in self.curve.variants
+            for each in self.method.variants
         ]
 
+    def outcome(self, done: dict[Task, Outcome]) -> Outcome:
+        if isinstance(self.method, Selection):
+            return select(self.method, {task: done[task] for task in self.tasks})
+        return done[self.tasks[0]]
 
-def run_into(
-    out: Path,
+
+def run(
     plan: Plan,
     workers: Workers,
-    report_of: Callable[[Results], Drawn],
-    report_files: Callable[[RunRecord], Iterable[str]],
+    kept: Checkpoints,
     *,
-    force: bool = False,
-    fresh: bool = False,
     predictions: bool = False,
-) -> tuple[Drawn, Path]:
-    """Run, and store the results with their report. Returns it, and the folder that it is in."""
-    with writing(out, force=force) as folder:
-        planned = plan.record.placed_in(out)
-        folder.require_nothing_lost(planned)
-        folder.require_free([RECORD, *STORED_FILES, *report_files(planned)])
-        checkpoints = Checkpoints(folder.checkpoints, fresh)
-        results = run(replace(plan, checkpoints=checkpoints), workers, predictions=predictions)
-        with folder.place_for(results.record) as place, stage("Drawing"):
-            results = replace(results, record=results.record.placed_in(place.path))
-            report = report_of(results)
-            place.publish(results.record, results.write, report.write)
-        if place is folder:
-            checkpoints.remove_unused()
-    return report, place.path
-
-
-def run(plan: Plan, workers: Workers, *, predictions: bool = False, races: bool = True) -> Results:
+    races: bool = True,
+) -> Results:
     """A method that fails is named in the record, and the others go on."""
-    config = plan.config
-    entrants = [
-        Entrant(dataset, curve, scale)
+    config, record = plan.config, plan.record()
+    curves = [
+        Curve(dataset, method, scale)
         for dataset in plan.datasets
         for place in range(len(config.scale))
-        for curve in config.methods
-        for scale in curve.scales(config.scale)[place : place + 1]  # its own goes with the first
+        for method in config.methods
+        for scale in method.scales(config.scale)[place : place + 1]  # its own goes with the first
     ]
-    keys = _keys(plan, [task for entrant in entrants for task in entrant.tasks])
-    # Predictions are not kept, so asking for them recomputes all.
-    kept = {task: None if predictions else plan.checkpoints.load(keys[task]) for task in keys}
-    done = {task: Outcome(**values) for task, values in kept.items() if values}
-    resumed = len(done)
+    splits = {dataset.name: plan.splits(dataset, kept) for dataset in plan.datasets}
+    jobs = {  # which have all but their tasks
+        data.name: Job(
+            data.encoded, data.links, data.classes, splits[data.name], config.threads, predictions
+        )
+        for data in plan.datasets
+    }
+    keys = _keys([task for curve in curves for task in curve.tasks], jobs, record)
+    done = {task: Outcome(**values) for task, key in keys.items() if (values := kept.load(key))}
+    if predictions:  # which are not kept
+        done = {}
+    record.execution = Execution(mode=workers.mode, jobs_resumed=len(done))
 
-    new = {task: key for task, key in keys.items() if task not in done}
-    done |= _done_now(plan, workers, new, predictions)
-    if races:
-        plain = [each.tasks[0] for each in entrants if isinstance(each.curve, Variant)]
-        _race(plan, workers, {task: done[task] for task in plain}, keys)
+    new = _sharing_graphs([task for task in keys if task not in done], jobs)
+    for task, outcome in workers.finish(new, "Running"):
+        done[task] = outcome
+        if not outcome.failure:
+            outcome.build["jobs_sharing"] = workers.most_sharing
+            kept.save(keys[task], vars(outcome) | {"predictions": []})
+    for task, raced in workers.finish(_races(curves, done, jobs) if races else [], "Timing"):
+        done[task].rounds = raced.rounds
+        kept.save(keys[task], vars(done[task]) | {"predictions": []})
 
-    measured = []
-    for entrant in entrants:
-        own, curve = {task: done[task] for task in entrant.tasks}, entrant.curve
-        outcome = select(curve, own) if isinstance(curve, Selection) else own.popitem()[1]
-        measured.append((entrant, outcome))
-    sharing = max(outcome.build.get("jobs_sharing", 1) for outcome in done.values())
-    execution = Execution(mode=workers.mode, jobs_sharing_a_machine=sharing, jobs_resumed=resumed)
-    return _results(plan, measured, execution)
-
-
-def _keys(plan: Plan, tasks: list[Task]) -> Keys:
-    """No key could cover a user's own code, with all that it imports and reads."""
-    if plan.checkpoints.folder is None:
-        return dict.fromkeys(tasks)
-    inputs = {}
-    for dataset in plan.datasets:
-        splits = plan.splits[dataset.name]
-        rows = [part for s in splits for part in (s.rows, s.given, s.validation, s.test)]
-        inputs[dataset.name] = dataset.digest, digest(rows), plan.config.threads
-
-    def key(task: Task) -> str | None:
-        libraries = [part.library for part in imported_parts(task.method)]
-        if None in libraries:
-            return None
-        versions = [plan.versions[str(library)] for library in libraries]
-        settings = as_entry(task.method), task.scale, task.leave_one_out
-        return key_of(settings, versions, inputs[task.dataset])
-
-    return {task: key(task) for task in dict.fromkeys(tasks)}
-
-
-def _job(kind: type[Job], plan: Plan, tasks: list[Task], predictions: bool = False) -> Job:
-    data = next(each for each in plan.datasets if each.name == tasks[0].dataset)
-    splits, threads = plan.splits[data.name], plan.config.threads
-    return kind(tasks, data.encoded, data.links, data.classes, splits, threads, predictions)
-
-
-def _finishing(
-    jobs: list[Job], workers: Workers, title: str
-) -> Iterator[tuple[Job, list[Outcome]]]:
-    with stage(title, len(jobs)) as advance:
-        for place, outcomes in workers.run(jobs):
-            yield jobs[place], outcomes
-            advance(1)
-
-
-def _done_now(plan: Plan, workers: Workers, keys: Keys, predictions: bool) -> dict[Task, Outcome]:
-    """The tasks that share a graph make one job."""
-    sharing = defaultdict(list)
-    for task in keys:
-        sharing[task.dataset, task.scale, task.method.shared_graph or task.method].append(task)
-    jobs, done = [_job(Job, plan, tasks, predictions) for tasks in sharing.values()], {}
-    for job, outcomes in _finishing(jobs, workers, "Running"):
-        for task, outcome in zip(job.tasks, outcomes, strict=True):
-            done[task] = outcome
-            if not outcome.failure:
-                outcome.build["jobs_sharing"] = workers.most_sharing
-                plan.checkpoints.save(keys[task], vars(outcome) | {"predictions": []})
-    return done
-
-
-def _race(plan: Plan, workers: Workers, outcomes: dict[Task, Outcome], keys: Keys) -> None:
-    """Time the quick tasks of each data set and scale again, side by side."""
-    quick = defaultdict(list)
-    for task, outcome in outcomes.items():
-        if not outcome.failure and outcome.seconds < SECONDS_IF_QUICK:
-            quick[task.dataset, task.scale].append(task)
-
-    def key(race: Job) -> str | None:
-        entered = [keys[task] for task in race.tasks]
-        return key_of("race", entered) if all(entered) else None
-
-    races = [_job(Race, plan, tasks) for tasks in quick.values() if len(tasks) <= MOST_IN_A_RACE]
-    rounds = {race: plan.checkpoints.load(key(race)) for race in races}
-    for race, timed in _finishing([each for each in races if not rounds[each]], workers, "Timing"):
-        rounds[race] = [outcome.rounds for outcome in timed]
-        plan.checkpoints.save(key(race), rounds[race])
-    for race in races:
-        for task, own in zip(race.tasks, rounds[race], strict=True):
-            outcomes[task].take_rounds(own)
-
-
-def _results(plan: Plan, measured: list[tuple[Entrant, Outcome]], execution: Execution) -> Results:
-    record = plan.record
-    record.execution = execution
-    finished = [(entrant, outcome) for entrant, outcome in measured if not outcome.failure]
-    for entrant, outcome in measured:
-        record.notes += [Remark(**entrant.names, message=note) for note in outcome.notes]
-        if outcome.failure:
-            record.failures.append(Remark(**entrant.names, message=outcome.failure))
-        elif recalls := outcome.build["recalls"]:
-            least = record.approximate_search.setdefault(entrant.dataset.name, {})
-            least[entrant.curve.name] = min(*recalls, least.get(entrant.curve.name) or 1)
+    outcomes = [(curve, curve.outcome(done)) for curve in curves]
+    _complete(record, outcomes)
+    finished = [(curve, outcome) for curve, outcome in outcomes if not outcome.failure]
     if not finished:
         raise AllFailedError("\n".join(record.errors))
-    record.hardware = sorted({outcome.build["machine"] for _, outcome in finished})
-
-    rows: dict[str, list[dict[str, Any]]] = defaultdict(list)
-    for entrant, outcome in finished:
-        names, splits = entrant.names, plan.splits[entrant.dataset.name]
-        rows["trials"] += [names | s.names | t for s, t in zip(splits, outcome.trials, strict=True)]
-        rows["builds"] += [names | outcome.build]
-        rows["graphs"] += [names | outcome.graph] if outcome.graph else []
-        rows["timings"] += [
-            names | {"round": at, "seconds": sum(parts)} for at, parts in enumerate(outcome.rounds)
-        ]
-    tables = {name: stored_table(name, lines) for name, lines in rows.items()}
     return Results(
         record,
-        splits=stored_table("splits", splits_table(plan.datasets, plan.splits)),
+        splits=stored_table("splits", splits_table(plan.datasets, splits)),
         pictures=_pictures(plan, finished),
-        predictions=_predictions(plan, finished),
-        **tables,
+        predictions=_predictions(splits, finished) if predictions else None,
+        **_tables(splits, finished),
     )
 
 
-def _pictures(plan: Plan, finished: list[tuple[Entrant, Outcome]]) -> dict[str, np.ndarray]:
+def _keys(tasks: list[Task], jobs: dict[str, Job], record: RunRecord) -> dict[Task, str | None]:
+    """What each task's work is kept under. No key could cover all that a user's own code reads."""
+    inputs = {}
+    for data in record.datasets:
+        splits = [vars(split) for split in jobs[data.name].splits]
+        inputs[data.name] = key_of(data.checksum, data.checksum_of_rest, splits)
+    keys = {}
+    for task in tasks:
+        versions = [record.versions.get(part.library or "") for part in imported_parts(task.method)]
+        settings = as_entry(task.method), task.scale, task.leave_one_out, record.config["threads"]
+        keys[task] = key_of(inputs[task.dataset], settings, versions) if all(versions) else None
+    return keys
+
+
+def _sharing_graphs(tasks: list[Task], jobs: dict[str, Job]) -> list[Job]:
+    sharing = defaultdict(list)
+    for task in tasks:
+        sharing[task.dataset, task.scale, task.method.shared_graph or task.method].append(task)
+    return [replace(jobs[tasks[0].dataset], tasks=tasks) for tasks in sharing.values()]
+
+
+def _races(curves: list[Curve], done: dict[Task, Outcome], jobs: dict[str, Job]) -> list[Job]:
+    """For each data set and scale, its quick tasks, unless all of them have been in a race."""
+    quick = defaultdict(list)
+    plain = [curve.tasks[0] for curve in curves if not isinstance(curve.method, Selection)]
+    for task in dict.fromkeys(plain):
+        if not done[task].failure and done[task].seconds < SECONDS_IF_QUICK:
+            quick[task.dataset, task.scale].append(task)
+    return [
+        replace(jobs[dataset], tasks=tasks, is_race=True)
+        for (dataset, _), tasks in quick.items()
+        if len(tasks) <= MOST_IN_A_RACE and not all(done[task].rounds for task in tasks)
+    ]
+
+
+def _complete(record: RunRecord, outcomes: list[tuple[Curve, Outcome]]) -> None:
+    for curve, outcome in outcomes:
+        record.notes += [Remark(**curve.names, message=note) for note in outcome.notes]
+        if outcome.failure:
+            record.failures.append(Remark(**curve.names, message=outcome.failure))
+        elif recalls := outcome.build["recalls"]:
+            least = record.approximate_search.setdefault(curve.dataset.name, {})
+            least[curve.method.name] = min(*recalls, least.get(curve.method.name) or 1)
+    builds = [outcome.build for _, outcome in outcomes if not outcome.failure]
+    record.hardware = sorted({build["machine"] for build in builds})
+    record.execution.jobs_sharing_a_machine = max([1, *(b["jobs_sharing"] for b in builds)])
+
+
+def _tables(splits: Splits, finished: list[tuple[Curve, Outcome]]) -> dict[str, pd.DataFrame]:
+    rows: dict[str, list[dict[str, Any]]] = defaultdict(list)
+    for curve, outcome in finished:
+        names, build = curve.names, outcome.build
+        for split, trial in zip(splits[curve.dataset.name], outcome.trials, strict=True):
+            rows["trials"].append(names | split.names | trial)
+        if outcome.rounds:  # their medians stand in place of the single timings
+            graph, prepare, _ = np.median(outcome.rounds, axis=0)
+            build = build | {"graph_seconds": graph, "prepare_seconds": prepare}
+        for number, parts in enumerate(outcome.rounds):
+            rows["timings"].append(names | {"round": number, "seconds": sum(parts)})
+        rows["builds"].append(names | build)
+        if outcome.graph:
+            rows["graphs"].append(names | outcome.graph)
+    return {name: stored_table(name, rows[name]) for name in TABLES_OF_METHODS}
+
+
+def _pictures(plan: Plan, finished: list[tuple[Curve, Outcome]]) -> dict[str, np.ndarray]:
     """Of the first graph of each kind on each data set."""
     pictures = two_moons() if plan.config.moons else {}
-    methods = [curve.name for curve in plan.config.methods]
+    methods = [method.name for method in plan.config.methods]
     for place, dataset in enumerate(plan.datasets):
-        first_of_kind: dict[object, tuple[int, list[list[int]]]] = {}
-        for (own, curve, _), outcome in finished:
-            if own is dataset and outcome.edges:
-                graph = curve.variants[0].method.shared_graph
-                kind = graph.target if isinstance(graph, Imported) else type(graph)
-                first_of_kind.setdefault(kind, (methods.index(curve.name), outcome.edges))
+        first_of_kind: dict[str, tuple[int, list[list[int]]]] = {}
+        for curve, outcome in finished:
+            if curve.dataset is dataset and outcome.edges:
+                kind = as_entry(curve.method.variants[0].method).get("graph", "")
+                first_of_kind.setdefault(kind, (methods.index(curve.method.name), outcome.edges))
         edges = dict(first_of_kind.values())
         pictures |= graph_pictures(dataset, place, plan.config.scale[0], edges)
     return pictures
 
 
-def _predictions(plan: Plan, finished: list[tuple[Entrant, Outcome]]) -> pd.DataFrame | None:
-    """A row for each row of each trial, if the jobs kept them."""
+def _predictions(splits: Splits, finished: list[tuple[Curve, Outcome]]) -> pd.DataFrame:
+    """A row for each row of each trial."""
     tables = []
-    for entrant, outcome in finished:
-        if not outcome.predictions:
-            return None
-        splits, classes = plan.splits[entrant.dataset.name], entrant.dataset.classes
-        names = np.array([*entrant.dataset.class_names, None])  # the last is for no class
-        predicted, confidences = map(np.concatenate, zip(*outcome.predictions, strict=True))
-        keys = pd.DataFrame([entrant.names | split.names for split in splits])
-        rows = np.arange(len(classes))
-        table = keys.loc[keys.index.repeat(len(rows))].assign(
-            row=np.tile(rows, len(splits)),
-            labelled=np.concatenate([np.isin(rows, split.rows) for split in splits]),
-            scored=np.concatenate([split.is_scored(classes) for split in splits]),
-            actual=names[np.tile(classes, len(splits))],
-            predicted=names[predicted],
-            confidence=confidences,
-        )
-        tables.append(table)
+    for curve, outcome in finished:
+        classes, rows = curve.dataset.classes, np.arange(len(curve.dataset.classes))
+        class_names = np.array([*curve.dataset.class_names, None])  # the last is for no class
+        trials = zip(splits[curve.dataset.name], outcome.predictions, strict=True)
+        for split, (predicted, confidence) in trials:
+            columns = {
+                "row": rows,
+                "labelled": np.isin(rows, split.rows),
+                "scored": split.is_scored(classes),
+                "actual": class_names[classes],
+                "predicted": class_names[predicted],
+                "confidence": confidence,
+            }
+            tables.append(pd.DataFrame(curve.names | split.names | columns))
     return pd.concat(tables, ignore_index=True)

@@ -5,20 +5,21 @@ never on the methods, the order of work, or what the data set and its classes ar
 """
 
 import hashlib
-from collections.abc import Callable, Sequence
-from dataclasses import asdict, dataclass, field, replace
-from functools import cached_property
-from typing import TYPE_CHECKING, Any, Self
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from itertools import product
+from typing import Any
 
 import numpy as np
 
-from llgc_repro.experiment.config import sampling_parts
-from llgc_repro.methods.base import Labels
+from llgc_repro.experiment.config import CHOSEN_BY_AUTO, Config, sampling_parts
+from llgc_repro.experiment.datasets import Dataset
+from llgc_repro.experiment.store import Checkpoints, key_of
+from llgc_repro.methods import METHODS
+from llgc_repro.methods.base import Labels, Problem
 from llgc_repro.support.arrays import Flags, Floats, Integers
+from llgc_repro.support.progress import stage
 from llgc_repro.tables.classes import UNLABELLED
-
-if TYPE_CHECKING:
-    from llgc_repro.auto.prepared import PreparedAuto
 
 ROUND = 5  # of suggestions, in `active` splits
 
@@ -33,7 +34,7 @@ class Split:
     validation: Integers | None = None  # rows that `select: validation` picks by
     test: Integers | None = None  # the rows to score, in place of all the others
 
-    @cached_property
+    @property
     def names(self) -> dict[str, Any]:
         """Its columns in the results."""
         noise = sampling_parts(self.sampling)[1]
@@ -51,19 +52,6 @@ class Split:
         if self.validation is not None:
             is_scored[self.validation] = False
         return is_scored
-
-    def as_plain(self) -> dict[str, Any]:
-        """Values that JSON can hold."""
-        values = asdict(self).items()
-        return {
-            key: each.tolist() if isinstance(each, np.ndarray) else each for key, each in values
-        }
-
-    @classmethod
-    def from_plain(cls, values: dict[str, Any]) -> Self:
-        arrays = {key: np.array(each) for key, each in values.items() if isinstance(each, list)}
-        fields: dict[str, Any] = values | arrays
-        return cls(**fields)
 
 
 @dataclass(eq=False)
@@ -99,6 +87,18 @@ class Annotator:
             self.answers[row] = ring[(ring.index(self.classes[row]) + step) % len(ring)]
 
 
+def drawn_splits(dataset: Dataset, config: Config, checkpoints: Checkpoints) -> list[Split]:
+    classes, splits = dataset.classes, []
+    for kind, noise in product(config.sampling, config.label_noise):
+        if kind in CHOSEN_BY_AUTO:
+            drawn = _chosen_by_auto(dataset, config, kind, noise, checkpoints)
+        else:
+            trials = product(config.counts_for(len(classes)), range(config.repeats))
+            drawn = [draw_split(classes, kind, *trial, config.seed) for trial in trials]
+        splits += [with_noise(split, classes, noise, config) for split in drawn]
+    return splits
+
+
 def draw_split(classes: Integers, sampling: str, count: int, repeat: int, seed: int) -> Split:
     """Draw from the rows whose class is not `UNLABELLED`."""
     shuffled = _shuffled(len(classes), seed, sampling, count, repeat)
@@ -123,77 +123,68 @@ def draw_split(classes: Integers, sampling: str, count: int, repeat: int, seed: 
     return Split(sampling, count, repeat, np.sort(rows))
 
 
-def suggested_splits(
-    prepared: "PreparedAuto",
-    is_unknown: Flags,
-    counts: Sequence[int],
-    repeat: int,
-    seed: int,
+def with_noise(split: Split, classes: Integers, noise: float, config: Config) -> Split:
+    """With that share of wrong labels, unless it has its labels, and under the name for that."""
+    if noise and split.given is None:
+        ask = Annotator(classes, noise, (config.seed, split.sampling, split.labels, split.repeat))
+        split = replace(split, given=ask(split.rows))
+    return replace(split, sampling=config.sampling_name(split.sampling, noise))
+
+
+def shortfall(class_sizes: Sequence[int], sampling: str, count: int) -> str | None:
+    """How the splits fall short of what `sampling` promises, which tables and plots then mark."""
+    if sampling == "per-class" and min(class_sizes) // 2 < count:
+        return "a small class gives only half of its rows"
+    if sampling in ("stratified", "random") and count < len(class_sizes):
+        return "fewer labels than classes, so the smallest classes have none"
+    return None
+
+
+def _chosen_by_auto(
+    dataset: Dataset, config: Config, kind: str, noise: float, checkpoints: Checkpoints
 ) -> list[Split]:
-    """One random row, so that repeats differ, and then the rows that `suggest` would list."""
-    from llgc_repro.auto.suggestion import before_classes  # the paper's run needs none of `auto`
-
-    first, skip = _first_row(is_unknown, repeat, seed), np.flatnonzero(is_unknown)
-    rows = np.append(first, before_classes(prepared, max(counts) - 1, first, skip)).astype(int)
-    return [Split("suggested", count, repeat, np.sort(rows[:count])) for count in counts]
-
-
-def active_splits(
-    rounds: Callable[[Integers, Callable[[Integers], Integers], int], Integers],
-    classes: Integers,
-    counts: Sequence[int],
-    repeat: int,
-    seed: int,
-    noise: float,
-) -> list[Split]:
-    """One random row, and then `rounds(first, ask, count)`, which sees only what it asks for."""
-    ask = Annotator(classes, noise, (seed, "active", repeat))
-    rows = rounds(_first_row(classes == UNLABELLED, repeat, seed), ask, max(counts))
-    splits = []
-    for count in counts:
-        chosen = np.sort(rows[:count])
-        splits.append(Split("active", count, repeat, chosen, ask(chosen) if noise else None))
-    return splits
+    """These take real work, and so are kept as a method's results are."""
+    classes, counts = dataset.classes, config.counts_for(len(dataset.classes))
+    data = dataset.checksum, dataset.checksum_of_rest
+    key = key_of(data, kind, counts, noise, config.repeats, config.seed)
+    if not (chosen := checkpoints.load(key) or []):
+        with stage(f"Choosing rows of {dataset.name}", config.repeats) as advance:
+            problem = Problem(dataset.encoded, "none", 0, links=dataset.links)
+            auto = METHODS["auto"]().prepare(problem)
+            for repeat in range(config.repeats):
+                ask = Annotator(classes, noise, (config.seed, kind, repeat))
+                first = _first_row(classes, repeat, config.seed)
+                order = _suggested_rows(auto, first, counts[-1], ask, kind == "active")
+                for count in counts:
+                    rows = np.sort(order[:count])
+                    chosen.append((count, repeat, rows.tolist(), ask(rows).tolist()))
+                advance(1)
+        checkpoints.save(key, chosen)
+    saw_noise = noise and kind == "active"  # then the methods get the labels that it saw
+    return [
+        Split(kind, count, repeat, np.array(rows), np.array(given) if saw_noise else None)
+        for count, repeat, rows, given in sorted(chosen)
+    ]
 
 
-def active_rows(
-    prepared: "PreparedAuto",
-    skip: Integers,
-    first: Integers,
-    ask: Callable[[Integers], Integers],
-    count: int,
+def _suggested_rows(
+    auto: Any, rows: Integers, count: int, ask: Annotator, active: bool
 ) -> Integers:
-    """`first`, and then rounds of suggestions, each of which sees the classes asked for so far."""
+    """`rows`, then those that `suggest` lists: at once, or in `active` rounds that see labels."""
+    # Here, since the paper's run needs none of `auto`.
     from llgc_repro.auto.suggestion import before_classes, given_classes
 
-    rows = first
+    no_class = np.flatnonzero(ask.classes == UNLABELLED)
     while len(rows) < count:
-        labels, wanted = Labels.of(rows, ask(rows)), ROUND - len(rows) % ROUND
-        if labels.class_count > 1:
-            more = given_classes(prepared.fit(labels), wanted, skip=skip)
+        wanted = ROUND - len(rows) % ROUND if active else count - len(rows)
+        if active and (labels := Labels.of(rows, ask(rows))).class_count > 1:
+            more = given_classes(auto.fit(labels), wanted, skip=no_class)
         else:
-            more = before_classes(prepared, wanted, rows, skip)
+            more = before_classes(auto, wanted, rows, no_class)
         if not len(more):
             break
         rows = np.append(rows, more)
-    return rows[:count]
-
-
-def with_noise(split: Split, classes: Integers, noise: float, seed: int) -> Split:
-    if not noise or split.given is not None:
-        return split
-    ask = Annotator(classes, noise, (seed, split.sampling, split.labels, split.repeat))
-    return replace(split, given=ask(split.rows))
-
-
-def shortfall(classes: Integers, sampling: str, count: int) -> str | None:
-    """How the splits fall short of what `sampling` promises, which tables and plots then mark."""
-    sizes = np.unique_counts(classes[classes != UNLABELLED]).counts
-    if sampling == "per-class" and sizes.min() // 2 < count:
-        return "a small class gives only half of its rows"
-    if sampling in ("stratified", "random") and count < len(sizes):
-        return "fewer labels than classes, so the smallest classes have none"
-    return None
+    return rows
 
 
 def _one_a_class(sizes: Integers, count: int) -> Integers:
@@ -207,9 +198,10 @@ def _in_order_met(classes: Integers) -> Integers:
     return classes[np.sort(first_places)]
 
 
-def _first_row(is_unknown: Flags, repeat: int, seed: int) -> Integers:
-    shuffled = _shuffled(len(is_unknown), seed, "suggested", repeat)
-    return shuffled[~is_unknown[shuffled]][:1]
+def _first_row(classes: Integers, repeat: int, seed: int) -> Integers:
+    """A random one, so that repeats differ."""
+    shuffled = _shuffled(len(classes), seed, "suggested", repeat)
+    return shuffled[classes[shuffled] != UNLABELLED][:1]
 
 
 def _shuffled(size: int, *identity: object) -> Integers:

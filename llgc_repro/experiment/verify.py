@@ -7,11 +7,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from llgc_repro.experiment.config import IN_MEMORY, Config
+from llgc_repro.experiment.config import CHOSEN_BY_AUTO, IN_MEMORY, Config
 from llgc_repro.experiment.fixed_splits import splits_in
-from llgc_repro.experiment.plan import CHOSEN_BY_AUTO, Plan, make_plan, revision_of
+from llgc_repro.experiment.plan import Plan, make_plan, revision_of
 from llgc_repro.experiment.results import TRIAL_KEYS, Results, RunRecord, locate, read_results
 from llgc_repro.experiment.run import run
+from llgc_repro.experiment.store import Checkpoints
 from llgc_repro.experiment.workers import Workers
 from llgc_repro.methods import METHODS
 from llgc_repro.methods.user_code import top_module
@@ -36,7 +37,7 @@ def verify(
     plan = _plan_again(folder, stored.record, allow_imports)
     other_data = [
         f"the data of {then.name}, as it is read now, is not what these results were made from"
-        for then, now in zip(stored.record.datasets, plan.record.datasets, strict=True)
+        for then, now in zip(stored.record.datasets, plan.record().datasets, strict=True)
         if not then.has_same_data(now)
     ]
     if other_data:
@@ -44,7 +45,7 @@ def verify(
     changes, plan = _without_changed_methods(plan, stored)
     if not plan.config.methods:
         return changes
-    fresh = run(plan, workers, races=False)
+    fresh = run(plan, workers, Checkpoints(), races=False)
     finished = stored.record.finished
     now_failing = [
         f"{failure.method} on {failure.dataset} now fails: {failure.message}"
@@ -53,7 +54,7 @@ def verify(
     ]
     differences = now_failing or list(_differences(folder, stored, fresh, summaries))
     if changes and not differences:
-        names = ", ".join(curve.name for curve in plan.config.methods)
+        names = ", ".join(method.name for method in plan.config.methods)
         return [*changes, f"every accuracy is the same for {names}"]
     return changes + differences
 
@@ -90,13 +91,13 @@ def _plan_again(folder: Path, record: RunRecord, allow_imports: bool) -> Plan:
 def _without_changed_methods(plan: Plan, stored: Results) -> tuple[list[str], Plan]:
     """A line for each method redesigned since the run, and a plan for what can still be checked."""
     changes, unchanged = [], []
-    for curve in plan.config.methods:
-        then, now = stored.record.revisions.get(curve.name, 1), revision_of(curve)
+    for method in plan.config.methods:
+        then, now = stored.record.revisions.get(method.name, 1), revision_of(method)
         if then == now:
-            unchanged.append(curve)
+            unchanged.append(method)
         else:
             changes.append(
-                f"the method {curve.name} has changed: these results are of its revision {then}, "
+                f"the method {method.name} has changed: these results are of its revision {then}, "
                 f"and this is revision {now}. They cannot be recomputed; run the config again."
             )
     if plan.asks_auto and stored.record.suggestions_revision != METHODS["auto"].revision:

@@ -10,8 +10,10 @@ import numpy as np
 from llgc_repro.numerics.direct import Cholesky, Inverse, ToScores
 from llgc_repro.support.arrays import Floats, Integers, Matrix, dense
 
-# Past this many rows, a setting's 20 splits are solved sooner without the inverse than with it.
+# The inverse costs as much as 20 solves without it at this many rows, and little below it.
 MOST_ROWS_INVERTED = 800
+# Past this, its memory would matter.
+MOST_ROWS_INVERTED_FOR_MANY = 2_000
 
 
 class Solver(Protocol):
@@ -20,6 +22,15 @@ class Solver(Protocol):
 
         An iterative solver goes on until each row's largest of `to_scores(F)` is beyond doubt.
         """
+
+
+def inverse_repays(rows: int, solves: int) -> bool:
+    """Whether an inverse that `solver_for` would not make is quicker for this many solves.
+
+    Its cost grows as rows³, and that of a solve without it as the rows.
+    """
+    break_even = 20 * (rows / MOST_ROWS_INVERTED) ** 2
+    return MOST_ROWS_INVERTED < rows <= MOST_ROWS_INVERTED_FOR_MANY and solves >= break_even
 
 
 def solver_for(coupling: Matrix, root_degrees: Floats, *, reused: bool = True) -> Solver:

@@ -19,7 +19,11 @@ class PreparedPropagation(Protocol):
 class Propagation(Settings):
     @abstractmethod
     def prepare(self, weights: Matrix) -> PreparedPropagation:
-        """Do all the work that needs no label."""
+        """Do all the work that needs no label, in the way that is quickest for one solve."""
+
+    def prepare_for_many(self, weights: Matrix, solves: int) -> PreparedPropagation | None:
+        """Do it again in another way, if that makes this many solves quicker in all."""
+        return None
 
 
 def normalise_class_mass(scores: Floats, rows: Integers, one_hot: Floats) -> Floats:

@@ -14,7 +14,8 @@ from typing import Literal, Self
 import numpy as np
 from pydantic import Field, model_validator
 
-from llgc_repro.numerics.solvers import solver_for
+from llgc_repro.numerics.direct import Inverse
+from llgc_repro.numerics.solvers import inverse_repays, solver_for
 from llgc_repro.numerics.structure import normalise
 from llgc_repro.propagation.base import PreparedPropagation, Propagation
 from llgc_repro.support.arrays import Floats, Integers, Matrix
@@ -47,13 +48,18 @@ class Llgc(Propagation):
     def prepare(self, weights: Matrix) -> PreparedPropagation:
         return (Iteration if self.solver == "iteration" else ClosedForm)(weights, self.alpha)
 
+    def prepare_for_many(self, weights: Matrix, solves: int) -> PreparedPropagation | None:
+        if self.solver == "closed-form" and inverse_repays(weights.shape[0], solves):
+            return ClosedForm(weights, self.alpha, invert=True)
+        return None
+
 
 class ClosedForm:
-    def __init__(self, weights: Matrix, alpha: float) -> None:
+    def __init__(self, weights: Matrix, alpha: float, invert: bool = False) -> None:
         coupling, root_degrees = normalise(weights)
         coupling *= alpha
         self.alpha = alpha
-        self.solver = solver_for(coupling, root_degrees)
+        self.solver = Inverse(coupling) if invert else solver_for(coupling, root_degrees)
 
     def scores(self, rows: Integers, one_hot: Floats) -> Floats:
         scores = self.solver.solve(rows, (1 - self.alpha) * one_hot, to_scores=np.asarray)

@@ -11,7 +11,8 @@ array([0.02, 0.14, 1.  , 1.  , 1.  ])
 import numpy as np
 from scipy import sparse
 
-from llgc_repro.numerics.solvers import solver_for
+from llgc_repro.numerics.direct import Inverse
+from llgc_repro.numerics.solvers import inverse_repays, solver_for
 from llgc_repro.numerics.structure import best_joined_rows, components, normalise, scale_both_sides
 from llgc_repro.propagation.base import PreparedPropagation, Propagation
 from llgc_repro.support.arrays import Floats, Integers, Matrix
@@ -27,9 +28,13 @@ class Poisson(Propagation):
     def prepare(self, weights: Matrix) -> PreparedPropagation:
         return PoissonEquation(weights)
 
+    def prepare_for_many(self, weights: Matrix, solves: int) -> PreparedPropagation | None:
+        repays = inverse_repays(weights.shape[0], solves)
+        return PoissonEquation(weights, invert=True) if repays else None
+
 
 class PoissonEquation:
-    def __init__(self, weights: Matrix) -> None:
+    def __init__(self, weights: Matrix, invert: bool = False) -> None:
         weights = _without_negligible_edges(weights)
         coupling, self.root_degrees = normalise(weights)
         self.components = components(weights)
@@ -39,7 +44,8 @@ class PoissonEquation:
         # U is fixed only up to a constant a component: hold each one's best-joined row at zero.
         self.is_free = np.ones(size)
         self.is_free[best_joined_rows(self.components, degrees)] = 0
-        self.solver = solver_for(scale_both_sides(coupling, self.is_free), self.root_degrees)
+        coupling = scale_both_sides(coupling, self.is_free)
+        self.solver = Inverse(coupling) if invert else solver_for(coupling, self.root_degrees)
 
     def potentials(self, rows: Integers, one_hot: Floats) -> Floats:
         """U, with a degree-weighted mean of zero in each component."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import replace
+from itertools import combinations
 from pathlib import Path
 from typing import Any
 
@@ -9,71 +10,41 @@ import numpy as np
 import pandas as pd
 
 from llgc_repro.experiment.results import (
+    TABLES_OF_METHODS,
     TRIAL_KEYS,
-    DatasetRecord,
-    Execution,
     Results,
     RunRecord,
     stored_table,
 )
 from llgc_repro.methods.variants import setting_text
-from llgc_repro.report.graph_pictures import graph_places
 from llgc_repro.support.errors import InputError
-
-_OF_METHODS = ("trials", "builds", "graphs", "timings")
 
 
 def picked(results: Results, methods: Collection[str]) -> Results:
     """`results` without any method that is not among `methods`."""
-    old = results.record
-    entries = [entry for entry in old.config["methods"] if entry["name"] in methods]
-    approximate = {
-        dataset: kept
-        for dataset, used in old.approximate_search.items()
-        if (kept := {method: used[method] for method in used if method in methods})
-    }
-    record = old.model_copy(
-        update={
-            "config": old.config | {"methods": entries},
-            "revisions": {name: old.revisions[name] for name in old.revisions if name in methods},
-            "failures": [each for each in old.failures if each.method in methods],
-            "notes": [each for each in old.notes if each.method in methods],
-            "approximate_search": approximate,
-            "highlight": old.highlight if old.highlight in methods else None,
-        }
-    )
-    tables = {name: getattr(results, name) for name in _OF_METHODS}
-    own = {name: table[table["method"].isin(methods)] for name, table in tables.items()}
-    return replace(
-        results,
-        record=record,
-        pictures=_pictures_for(record, results),
-        **{name: table.reset_index(drop=True) for name, table in own.items()},
-    )
+    return _joined([results], {name: results for name in results.record.entries if name in methods})
 
 
 def merged(runs: Mapping[Path, Results]) -> Results:
     """The methods of all the runs. One that several of them have, alike, is kept once."""
-    (first_folder, whole), *others = runs.items()
-    holder = dict.fromkeys(whole.record.entries, first_folder)
-    for folder, results in others:
-        if cause := _why_splits_differ(whole, results):
+    for (folder, results), (other_folder, other) in combinations(runs.items(), 2):
+        if cause := _why_splits_differ(results, other):
             raise InputError(
-                f"{first_folder} and {folder} do not share their splits: {cause}. Run the configs "
+                f"{folder} and {other_folder} do not share their splits: {cause}. Run the configs "
                 "with the same data sets, label counts, repeats, sampling, noise and seed."
             )
-        results = _at_scales(whole.record.config["scale"], results, folder)
-        entries = results.record.entries
-        for method in entries:
-            if method in holder and (cause := _why_method_differs(method, whole, results)):
+        for method in results.record.entries:
+            if method in other.record.entries and (cause := _why_differs(method, results, other)):
                 raise InputError(
-                    f"'{method}' is in both {holder[method]} and {folder}, but {cause}. "
+                    f"'{method}' is in both {folder} and {other_folder}, but {cause}. "
                     "Give one its own 'name' and run it again, or leave it out with --methods."
                 )
-        new = [method for method in entries if method not in holder]
-        holder |= dict.fromkeys(new, folder)
-        whole = _joined(whole, picked(results, new))
-    return whole
+    scales = next(iter(runs.values())).record.config["scale"]
+    parts = [_at_scales(scales, results, folder) for folder, results in runs.items()]
+    sources: dict[str, Results] = {}
+    for part in parts:
+        sources |= {method: part for method in part.record.entries if method not in sources}
+    return _joined(parts, sources)
 
 
 def _why_splits_differ(first: Results, second: Results) -> str | None:
@@ -119,18 +90,19 @@ def _difference(ours: Mapping[str, Any], theirs: Mapping[str, Any]) -> str | Non
     return None
 
 
-def _why_method_differs(method: str, first: Results, second: Results) -> str | None:
-    ours, theirs = (
-        each.record.entries[method] | {"scale": each.record.scales_of(method)}
-        for each in (first, second)
-    )
-    if cause := _difference(ours | {"ties": None}, theirs | {"ties": None}):
+def _why_differs(method: str, first: Results, second: Results) -> str | None:
+    settings, accuracies = [], []
+    for record, trials in ((first.record, first.trials), (second.record, second.trials)):
+        assert trials is not None, "only whole results are merged"
+        scales = sorted(record.scales_of(method))
+        settings.append(record.entries[method] | {"scale": scales, "ties": None})
+        own = trials[trials["method"] == method]
+        accuracies.append(own.set_index(TRIAL_KEYS)["accuracy"].to_dict())
+    if cause := _difference(*settings):
         return f"with other settings ({cause})"
-    then, now = (
-        trials[trials["method"] == method].set_index(TRIAL_KEYS)["accuracy"].to_dict()
-        for trials in (_trials(first), _trials(second))
+    return (
+        "with other accuracies, so its code has changed" if accuracies[0] != accuracies[1] else None
     )
-    return None if then == now else "with other accuracies, so its code has changed"
 
 
 def _at_scales(scales: list[str], results: Results, folder: Path) -> Results:
@@ -153,68 +125,55 @@ def _at_scales(scales: list[str], results: Results, folder: Path) -> Results:
     return replace(results, record=results.record.model_copy(update={"config": config}))
 
 
-def _joined(first: Results, second: Results) -> Results:
-    ours, theirs = first.record, second.record
-    approximate = dict(ours.approximate_search)
-    for dataset, methods in theirs.approximate_search.items():
-        approximate[dataset] = approximate.get(dataset, {}) | methods
-    versions = theirs.versions | ours.versions
-    for library, version in theirs.versions.items():
-        if version not in versions[library].split(" and "):
-            versions[library] += f" and {version}"
-    record = ours.model_copy(
-        update={
-            "config": ours.config | {"methods": ours.config["methods"] + theirs.config["methods"]},
-            "datasets": [_fuller(each, theirs) for each in ours.datasets],
-            "revisions": ours.revisions | theirs.revisions,
-            "failures": ours.failures + theirs.failures,
-            "notes": ours.notes + theirs.notes,
-            "approximate_search": approximate,
-            "execution": max(ours.execution, theirs.execution, key=_jobs_sharing),
-            "versions": versions,
-            "hardware": sorted({*ours.hardware, *theirs.hardware}),
-        }
-    )
-    return Results(
-        record,
-        splits=second.splits if first.splits is None else first.splits,
-        pictures=_pictures_for(record, second) | _pictures_for(record, first),
-        **{name: _stacked(name, first, second) for name in _OF_METHODS},
-    )
+def _joined(parts: list[Results], sources: dict[str, Results]) -> Results:
+    """The first part's run, with each method of `sources` taken from the part given for it."""
+    record = parts[0].record.model_copy(deep=True)
+    record.config["methods"] = [part.record.entries[method] for method, part in sources.items()]
+    record.failures, record.notes, record.revisions, record.approximate_search = [], [], {}, {}
+    record.highlight = record.highlight if record.highlight in sources else None
+    tables: dict[str, list[pd.DataFrame]] = {name: [] for name in TABLES_OF_METHODS}
+    pictures: dict[str, np.ndarray] = {}
+    for part in parts:
+        methods = [method for method, source in sources.items() if source is part]
+        _add_to_record(record, part.record, methods)
+        pictures = _pictures_for(record, part, methods) | pictures
+        for name, pieces in tables.items():
+            table = getattr(part, name)
+            if len(own := table[table["method"].isin(methods)]):  # none would spoil the types
+                pieces.append(own)
+    stacked = {name: stored_table(name, pd.concat(t) if t else []) for name, t in tables.items()}
+    splits = next((part.splits for part in parts if part.splits is not None), None)
+    return Results(record, splits=splits, pictures=pictures, **stacked)
 
 
-def _fuller(dataset: DatasetRecord, other: RunRecord) -> DatasetRecord:
-    """Of two records of the same data, one of an earlier format tells less."""
-    same = next(each for each in other.datasets if each.name == dataset.name)
-    return dataset if dataset.checksum_of_rest else same
+def _add_to_record(record: RunRecord, part: RunRecord, methods: list[str]) -> None:
+    record.failures += [each for each in part.failures if each.method in methods]
+    record.notes += [each for each in part.notes if each.method in methods]
+    record.revisions |= {name: part.revisions[name] for name in methods if name in part.revisions}
+    for dataset, recalls in part.approximate_search.items():
+        for method in filter(recalls.__contains__, methods):
+            record.approximate_search.setdefault(dataset, {})[method] = recalls[method]
+    for library, version in part.versions.items():
+        if version not in record.versions.setdefault(library, version):
+            record.versions[library] += f" and {version}"
+    record.hardware = sorted({*record.hardware, *part.hardware})
+    if part.execution.jobs_sharing_a_machine > record.execution.jobs_sharing_a_machine:
+        record.execution = part.execution
+    checksums = {dataset.name: dataset.checksum_of_rest for dataset in part.datasets}
+    for dataset in record.datasets:  # one of an earlier format lacks this
+        dataset.checksum_of_rest = dataset.checksum_of_rest or checksums[dataset.name]
 
 
-def _pictures_for(record: RunRecord, results: Results) -> dict[str, np.ndarray]:
-    """The pictures of `results`, renamed by the places of data sets and methods in `record`."""
-    old_methods, methods = list(results.record.entries), list(record.entries)
+def _pictures_for(record: RunRecord, part: Results, methods: list[str]) -> dict[str, np.ndarray]:
+    """Those of `methods` in `part`, renamed by the places of data sets and methods in `record`."""
+    old, old_methods, new_methods = part.pictures, list(part.record.entries), list(record.entries)
     datasets = [dataset.name for dataset in record.datasets]
-    old = results.pictures
     pictures = {key: array for key, array in old.items() if key.startswith("moons-")}
-    for old_dataset, old_method in graph_places(old):
-        if old_methods[old_method] in methods:
-            dataset = datasets.index(results.record.datasets[old_dataset].name)
-            method = methods.index(old_methods[old_method])
-            pictures[f"edges-{dataset}-{method}"] = old[f"edges-{old_dataset}-{old_method}"]
+    for key in [key for key in old if key.startswith("edges-")]:
+        old_dataset, old_method = map(int, key.split("-")[1:])
+        if (method := old_methods[old_method]) in methods:
+            dataset = datasets.index(part.record.datasets[old_dataset].name)
+            pictures[f"edges-{dataset}-{new_methods.index(method)}"] = old[key]
             for kind in ("points", "classes"):
                 pictures[f"{kind}-{dataset}"] = old[f"{kind}-{old_dataset}"]
     return pictures
-
-
-def _trials(results: Results) -> pd.DataFrame:
-    assert results.trials is not None, "only whole results are merged"
-    return results.trials
-
-
-def _jobs_sharing(execution: Execution) -> int:
-    return execution.jobs_sharing_a_machine
-
-
-def _stacked(name: str, *runs: Results) -> pd.DataFrame:
-    tables = [getattr(results, name) for results in runs]
-    filled = [table for table in tables if len(table)]  # an empty one would spoil the types
-    return stored_table(name, pd.concat(filled or tables))

@@ -42,22 +42,22 @@ def test_a_file_needs_three_columns_and_keeps_its_own_numbers(run_on):
     ("text", "expected"),
     [
         (TWO_SPLITS.replace("row", "index"), "no column 'row'"),
-        (TWO_SPLITS.replace("101", "150"), "7: iris has no row 150. Count from 0"),
+        (TWO_SPLITS.replace("101", "150"), "7: row 150 of iris does not exist. Count from 0"),
         (TWO_SPLITS.replace("101", "-1"), "7: 'row' must be a whole number"),
         (TWO_SPLITS.replace("101", "1.5"), "7: 'row' must be a whole number"),
         (TWO_SPLITS.replace("101", "1.000"), "7: 'row' must be a whole number"),
-        (TWO_SPLITS.replace("101", "51"), "has row 51 twice"),
-        (TWO_SPLITS.removesuffix("3,2,101\n"), "repeat 2 of iris has 2 rows"),
+        (TWO_SPLITS.replace("101", "51"), "row 51 of iris is twice"),
+        (TWO_SPLITS.removesuffix("3,2,101\n"), "repeat 2 of iris: it has 2 rows"),
         (TWO_SPLITS + "1,1,7\n", "no split with labels 1 and repeat 2"),
-        ("row,role\n0,train\n0,test\n", "3: .* has row 0 twice"),
+        ("row,role\n0,train\n0,test\n", "3: row 0 of iris is twice"),
         ("row,role\n0,train\n1,tset\n", "3: .*Did you mean 'test'"),
         ("row,role\n0,test\n1,test\n", "no row of iris has the role train"),
         (
             "row,role,repeat\n0,train,0\n1,test,0\n1,test,1\n",
-            "repeat 1 of iris has no row to train",
+            "repeat 1 of iris: it has no row to train",
         ),
-        ("row,role,given\n0,train,setosa\n1,train,setsa\n", "3: given: .*Did you mean 'setosa'"),
-        ("dataset,labels,repeat,row\nwine,1,0,0\n", "has wine, but not iris"),
+        ("row,role,given\n0,train,setosa\n1,train,setsa\n", "3: row 1 .*Did you mean 'setosa'"),
+        ("dataset,labels,repeat,row\nwine,1,0,0\n", "'dataset' lacks iris"),
     ],
 )
 def test_a_wrong_file_is_refused_with_the_place(run_on, text, expected):
@@ -102,7 +102,7 @@ def test_with_roles_only_the_test_rows_are_scored_or_else_those_with_no_role(run
 
 
 def test_a_count_that_the_file_lacks_is_refused(run_on):
-    with pytest.raises(InputError, match="have 3 fixed labels"):
+    with pytest.raises(InputError, match="has 2 of 3 fixed labels"):
         run_on(TWO_SPLITS, label_counts=[5])
 
 

@@ -93,7 +93,7 @@ def test_a_node_with_no_label_is_neither_given_nor_scored(graph, saved):
 
 
 def test_masks_that_overlap_are_refused(graph, saved):
-    with pytest.raises(InputError, match=r"masks of graph.*has row .* twice"):
+    with pytest.raises(InputError, match=r"masks of graph.*row .* twice"):
         run(PUBLISHED | {"dataset": saved(graph | {"test_masks": graph["train_masks"]})})
 
 

@@ -97,11 +97,13 @@ def test_only_work_with_the_same_settings_is_reused(
 def test_adding_a_method_computes_only_that_method(cli, config, undrawn, monkeypatch):
     cli("run", config(methods=["rbf", "knn"], sampling="suggested"))
     before = pd.read_csv(OUT / "trials.csv")
-    computed, run_job = [], jobs.Job.run
-    monkeypatch.setattr(jobs.Job, "run", lambda job: computed.extend(job.tasks) or run_job(job))
+    computed, run_task = [], jobs.Job._run_task
+    monkeypatch.setattr(
+        jobs.Job, "_run_task", lambda *given: computed.append(given[1]) or run_task(*given)
+    )
     path = config(methods=["rbf", "knn", {"graph": "knn", "alpha": 0.5}], sampling="suggested")
     with monkeypatch.context() as patch:
-        patch.delattr("llgc_repro.experiment.plan.Plan._ask_auto")
+        patch.delattr("llgc_repro.experiment.splits._suggested_rows")
         assert "reused" in cli("run", path)
     assert [task.name for task in computed] == ["knn[alpha=0.5]"]
     pd.testing.assert_frame_equal(pd.read_csv(OUT / "trials.csv")[: len(before)], before)
@@ -118,7 +120,7 @@ def test_changed_data_is_recomputed(cli, config, undrawn, blobs):
     table.to_csv("mine.csv", index=False)
     cli("run", path)
     assert resumed() == 0
-    assert len(list(CHECKPOINTS.iterdir())) == 2  # its trials, and its timings
+    assert len(list(CHECKPOINTS.iterdir())) == 1
     Path("other").mkdir()
     table[1:].to_csv("other/mine.csv", index=False)
     assert "the data that mine had" in cli("run", shutil.copy(path, "other"), status=2)
@@ -134,9 +136,7 @@ def test_kept_work_that_is_cut_short_is_recomputed(cli, config, undrawn):
 
 def test_another_version_of_a_library_is_recomputed(cli, config, undrawn, monkeypatch):
     cli("run", config())
-    monkeypatch.setattr(
-        "llgc_repro.experiment.checkpoints.library_versions", lambda: {"numpy": "9"}
-    )
+    monkeypatch.setattr("llgc_repro.experiment.store.library_versions", lambda: {"numpy": "9"})
     cli("run", config())
     assert resumed() == 0
 
@@ -199,7 +199,8 @@ def test_a_record_put_back_by_git_does_not_make_our_files_edited(cli, config, un
 
 def test_changed_code_is_recomputed(cli, config, undrawn, monkeypatch):
     cli("run", config())
-    monkeypatch.setattr(Path, "read_text", lambda *a, read=Path.read_text, **k: read(*a, **k) + " ")
+    read = Path.read_bytes
+    monkeypatch.setattr(Path, "read_bytes", lambda file: read(file) + b" " * (file.suffix == ".py"))
     jobs.code_checksum.cache_clear()
     try:
         cli("run", config())

@@ -208,7 +208,7 @@ def test_verify_notices_a_lost_row(wine, cli, name):
 @pytest.mark.parametrize(
     ("damage", "expected"),
     [
-        (lambda text: text[:-3], "cut short in line 481"),
+        (lambda text: text[:-3], "last line is cut short"),
         (lambda text: text[: text.rindex("wine")], "lacks 1 of 480 rows.*labels 30, repeat 19"),
         (lambda text: text + text[text.rindex("wine") :], "line 482 is a repeat"),
         (lambda text: text.replace(",5,1,0.", ",5,1,33.", 1), "line 3: accuracy is '33"),
@@ -229,7 +229,6 @@ def test_report_refuses_damaged_trials_and_names_the_place(wine, cli, damage, ex
         (lambda record: record["datasets"][0].update(class_sizes=[]), "datasets.0.class_sizes"),
         (lambda record: record["datasets"][0].update(name="iris"), "not those of its config"),
         (lambda record: record["config"]["methods"][0].update(alpha=7), "alpha"),
-        (lambda record: record.update(approximate_search={"wine": {"x": 1}}), "x on wine"),
         (lambda record: record.update(format_version="one"), ""),
     ],
 )

@@ -7,7 +7,8 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from llgc_repro import run
-from llgc_repro.experiment.splits import Split, active_splits, draw_split, shortfall, with_noise
+from llgc_repro.experiment.config import Config
+from llgc_repro.experiment.splits import Annotator, Split, draw_split, shortfall, with_noise
 
 class_sizes = st.lists(st.integers(1, 25), min_size=2, max_size=4)
 
@@ -25,7 +26,7 @@ def test_a_split_has_the_count_asked_for_and_covers_the_largest_classes(sizes, c
     rows = draw_split(classes, kind, count, repeat, 0).rows
     assert len(set(rows)) == len(rows) == count
     assert sorted(sizes[each] for each in set(classes[rows])) == sorted(sizes)[-count:]
-    assert (shortfall(classes, kind, count) is None) == (count >= len(sizes))
+    assert (shortfall(sizes, kind, count) is None) == (count >= len(sizes))
 
 
 @given(class_sizes, st.integers(4, 12))
@@ -44,8 +45,8 @@ def test_per_class_is_capped_at_half_of_a_small_class_and_marked():
         3,
         1,
     ]
-    assert shortfall(classes, "per-class", 5)
-    assert not shortfall(classes, "per-class", 1)
+    assert shortfall([40, 7, 2], "per-class", 5)
+    assert not shortfall([40, 7, 2], "per-class", 1)
 
 
 def test_random_draws_the_rest_uniformly():
@@ -76,18 +77,20 @@ def test_each_seed_and_repeat_gives_its_own_split():
 def test_noise_makes_its_share_of_labels_wrong_whatever_the_class_names(sizes, count, noise, seed):
     classes = classes_of([20, *sizes])
     split = draw_split(classes, "random", count, 0, seed)
-    given = with_noise(split, classes, noise, seed).given
+    given = with_noise(split, classes, noise, Config(dataset="iris", seed=seed)).given
     assert abs((given != classes[split.rows]).sum() - noise * count) < 1
     assert set(given) <= set(classes)
-    renamed = with_noise(split, classes.max() - classes, noise, seed).given
+    renamed = with_noise(
+        split, classes.max() - classes, noise, Config(dataset="iris", seed=seed)
+    ).given
     assert (classes.max() - renamed).tolist() == given.tolist()
 
 
 def test_noise_has_the_right_mean_among_few_labels_and_favours_no_class():
-    classes, given = classes_of([50, 50, 50]), []
+    classes, given, config = classes_of([50, 50, 50]), [], Config(dataset="iris")
     for repeat in range(600):
         rows = np.flatnonzero(classes == 0)[:5]
-        given += with_noise(Split("random", 5, repeat, rows), classes, 0.1, 0).given.tolist()
+        given += with_noise(Split("random", 5, repeat, rows), classes, 0.1, config).given.tolist()
     np.testing.assert_allclose(np.bincount(given) / len(given), [0.9, 0.05, 0.05], atol=0.012)
 
 
@@ -101,18 +104,21 @@ def test_methods_get_the_noisy_labels_and_are_scored_on_the_true_ones():
     assert right.mean() == pytest.approx(results.trials["accuracy"][0])
 
 
-def test_active_rounds_see_the_same_wrong_labels_as_the_methods():
-    classes, seen = classes_of([40, 40, 20]), {}
+def test_active_rounds_see_the_same_wrong_labels_as_the_methods(monkeypatch):
+    seen, answer = {}, Annotator.__call__
 
-    def rounds(rows, ask, count):
-        while len(rows) < count:
-            seen.update(zip(rows, ask(rows), strict=True))
-            rows = np.append(rows, np.setdiff1d(np.arange(100), rows)[: 5 - len(rows) % 5])
-        return rows
+    def noting(annotator, rows):
+        given = answer(annotator, rows)
+        for row, label in zip(rows, given, strict=True):
+            assert seen.setdefault(row, label) == label
+        return given
 
-    first, last = active_splits(rounds, classes, [10, 20], 0, 0, 0.2)
-    assert first.given.tolist() == [seen[row] for row in first.rows]
-    assert [(each.given != classes[each.rows]).sum() for each in (first, last)] == [2, 4]
+    monkeypatch.setattr(Annotator, "__call__", noting)
+    config = {"dataset": "iris", "methods": ["1nn"], "label_counts": [10, 20], "repeats": 1}
+    splits = run(config | {"sampling": "active", "label_noise": 0.2}).splits
+    given = splits["given"].map({"setosa": 0, "versicolor": 1, "virginica": 2})
+    assert given.tolist() == [seen[row] for row in splits["row"]]
+    assert (given != splits["row"] // 50).groupby(splits["labels"]).sum().tolist() == [2, 4]
 
 
 def test_active_splits_depend_on_the_labels_asked_for_and_on_no_others(blobs):

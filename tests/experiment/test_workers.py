@@ -31,9 +31,8 @@ def stand_in(work):
 
 
 @pytest.fixture
-def cluster(monkeypatch):
+def cluster():
     """A scheduler with no workers yet, which gives up on a job at its first death."""
-    monkeypatch.setattr("llgc_repro.experiment.cluster.SECONDS_BETWEEN_CHECKS", 0.05)
     where = {"host": "127.0.0.1", "protocol": "tcp", "dashboard_address": "127.0.0.1:0"}
     options = {"allowed_failures": 0, "dashboard": False}
     with LocalCluster(n_workers=0, processes=False, scheduler_kwargs=options, **where) as started:
@@ -64,7 +63,7 @@ def start_worker(cluster, tmp_path_factory, wait_until):
 
 def run_on(cluster, *works):
     jobs = [stand_in(work) for work in works]
-    with patch("llgc_repro.experiment.cluster._packed", cloudpickle.dumps):
+    with patch("llgc_repro.experiment.workers._packed", cloudpickle.dumps):
         yield from Workers(scheduler=cluster.scheduler_address).run(jobs)
 
 
@@ -77,7 +76,7 @@ def test_local_workers_give_the_same_accuracies(cli, config):
 def test_a_run_that_loses_all_workers_ends_and_continues_later(
     cli, config, cluster, start_worker, monkeypatch
 ):
-    monkeypatch.setattr("llgc_repro.experiment.cluster.SECONDS_FOR_A_WORKER", 0.3)
+    monkeypatch.setattr("llgc_repro.experiment.workers.SECONDS_FOR_A_WORKER", 0.3)
     cluster.scheduler.allowed_failures = 3
     dying = (
         "import os, time, llgc_repro.experiment.jobs as j; run, lives = j.Job.run, [1, 1]\n"
@@ -152,9 +151,9 @@ def test_a_worker_without_the_package_gets_a_message(cli, config, cluster, start
 
 
 def test_a_lost_scheduler_gets_a_message(cluster, monkeypatch, wait_until):
-    monkeypatch.setattr("llgc_repro.experiment.cluster.SECONDS_TO_CONNECT", 1)
+    monkeypatch.setattr("llgc_repro.experiment.workers.SECONDS_TO_CONNECT", 1)
     waiting = []
-    monkeypatch.setattr("llgc_repro.experiment.cluster.notify_once", waiting.append)
+    monkeypatch.setattr("llgc_repro.support.progress.notify_once", waiting.append)
     with ThreadPoolExecutor() as background:
         finished = background.submit(dict, run_on(cluster, print))
         wait_until(lambda: waiting)
@@ -166,7 +165,7 @@ def test_a_lost_scheduler_gets_a_message(cluster, monkeypatch, wait_until):
 @pytest.mark.parametrize(
     ("operation", "answer", "message"),
     [
-        ("versions", lambda: {"packages": {"distributed": "2024.1.0"}}, "version 2024.1.0"),
+        ("versions", lambda: {"packages": {"distributed": "2024.1.0"}}, "(2024.1.0)"),
         ("identity", lambda: {}, "another version"),  # older ones take no `n_workers`
     ],
 )
@@ -178,7 +177,7 @@ def test_a_scheduler_of_another_version_gets_a_message(
 
 
 def test_an_unreachable_scheduler_gets_a_message(cli, config, monkeypatch):
-    monkeypatch.setattr("llgc_repro.experiment.cluster.SECONDS_TO_CONNECT", 0.5)
+    monkeypatch.setattr("llgc_repro.experiment.workers.SECONDS_TO_CONNECT", 0.5)
     with socket.socket() as deaf:
         deaf.bind(("127.0.0.1", 0))
         address = f"tcp://127.0.0.1:{deaf.getsockname()[1]}"
