@@ -27,7 +27,7 @@ from llgc_repro.tables.table import Table
 TRAIN, VALIDATION, TEST = ROLES = "train", "validation", "test"
 _OTHER_SPELLINGS = {"training": TRAIN, "val": VALIDATION, "valid": VALIDATION, "testing": TEST}
 # pandas saves 3 as 3.0, and NumPy as 3.0e+00. `3.000` may be three thousand, and is refused.
-_WHOLE_NUMBER = re.compile(r"\d{1,15}(\.00?)?|\d\.\d+e\+0\d")
+_NUMBER = re.compile(r"\d{1,15}(\.(?!000$)\d+(e\+0\d)?)?", re.IGNORECASE)
 
 
 def fixed_splits(config: Config, folder: Path, datasets: list[Dataset]) -> dict[str, list[Split]]:
@@ -84,7 +84,7 @@ def splits_in(lines: pd.DataFrame, dataset: Dataset) -> list[Split]:
 
 def _published(source: Source, dataset: Dataset) -> list[Split]:
     parts = []
-    for role, mask in dataset.table.masks.items():
+    for role, mask in (dataset.table.masks or {}).items():
         repeats, rows = np.nonzero(mask & (dataset.classes != UNLABELLED))
         parts.append(pd.DataFrame({"role": role, "repeat": repeats, "row": rows}))
     if parts:
@@ -132,9 +132,10 @@ def _read_cell(column: str, cell: str) -> str | int:
     if column == "sampling":
         kind = sampling_parts(cell)[0]
         return choose("sampling", kind, SAMPLINGS) + cell.removeprefix(kind)
-    if not (_WHOLE_NUMBER.fullmatch(cell) and float(cell).is_integer()):
+    number = cell.replace(",", ".")
+    if not (_NUMBER.fullmatch(number) and float(number).is_integer()):
         raise InputError(f"'{column}' must be a whole number in plain digits, not {cell!r:.80}.")
-    return int(float(cell))
+    return int(float(number))
 
 
 def _checked(lines: pd.DataFrame, dataset: Dataset, where: Callable[[int], str]) -> list[Split]:

@@ -166,7 +166,7 @@ class Folder:
 
     def _require_replaceable(self, names: Iterable[str], keep: Collection[str] = ()) -> None:
         """Refuse to write `names` in place of our files, less those to `keep`, if work is lost."""
-        edited = [str(self.path / name) for name in _edited(self.path) if name not in keep]
+        edited = [str(self.path / name) for name in edited_files(self.path) if name not in keep]
         if edited and not self.force:
             raise InputError(
                 f"{', '.join(edited)}: edited since llgc-repro wrote it, and the edits would be "
@@ -238,7 +238,8 @@ def _our_files(folder: Path) -> dict[str, str | None]:
     return {}
 
 
-def _edited(folder: Path) -> list[str]:
+def edited_files(folder: Path) -> list[str]:
+    """Those of ours that are no longer as we wrote them."""
     ours, last_written = _our_files(folder), _our_files(folder / WORK)
 
     def is_edited(file: Path) -> bool:
@@ -264,7 +265,7 @@ def _finish_move(folder: Path) -> None:
 
 def _discard(folder: Path) -> None:
     """Remove our files, unless edited, and the folder if nothing else is in it."""
-    for file in _present(folder, _our_files(folder).keys() - _edited(folder)):
+    for file in _present(folder, _our_files(folder).keys() - edited_files(folder)):
         file.unlink()
     shutil.rmtree(folder / WORK, ignore_errors=True)
     with suppress(OSError):
