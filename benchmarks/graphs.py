@@ -13,7 +13,7 @@ from sklearn.linear_model import orthogonal_mp
 
 from llgc_repro.experiment.datasets import load_dataset
 from llgc_repro.graphs import build_graph
-from llgc_repro.numerics.basis_pursuit import basis_pursuit
+from llgc_repro.graphs.l1 import basis_pursuit
 from llgc_repro.numerics.kmeans import kmeans
 from llgc_repro.numerics.matrices import unit_rows
 from llgc_repro.numerics.neighbours import nearest_among, nearest_neighbours

@@ -15,8 +15,8 @@ GRAPHS: Registry[Graph] = Registry(
         "l0-kmeans": "graphs.l0_kmeans:L0KMeansGraph",
         "knn": "graphs.knn:KnnGraph",
         "epsilon": "graphs.epsilon:EpsilonGraph",
-        "nnk": "graphs.nnk:NnkGraph",
-        "lle": "graphs.lle:LleGraph",
+        "nnk": "graphs.local:NnkGraph",
+        "lle": "graphs.local:LleGraph",
     }
 )
 GIVEN_GRAPHS: Registry[Graph] = Registry({"links": "graphs.base:LinksGraph"})

@@ -8,7 +8,7 @@ from pydantic import Field
 from scipy import sparse
 
 from llgc_repro.numerics.matrices import checked_matrix
-from llgc_repro.numerics.structure import code_weights, symmetric
+from llgc_repro.numerics.structure import NEGLIGIBLE, directed, symmetric
 from llgc_repro.support.arrays import Floats, Integers, Matrix
 from llgc_repro.support.errors import InputError
 from llgc_repro.support.limits import require_memory
@@ -50,7 +50,9 @@ class CodingGraph(Graph):
 
     def build(self, features: Matrix) -> Matrix:
         self.check_size(*features.shape)
-        return code_weights(*self._codes(features), self.symmetrise)
+        codes = abs(directed(*self._codes(features)))
+        codes.data[codes.data < NEGLIGIBLE] = 0
+        return symmetric(codes, self.symmetrise)
 
     @abstractmethod
     def _codes(self, features: Matrix) -> tuple[Integers, Floats]:

@@ -1,6 +1,8 @@
 """The k-nearest-neighbour graph: W_ij = 1 where either row is among the other's k nearest.
 
->>> import numpy as np
+A Gaussian weight is exp(-4 d_ij² / r_i²), r_i being the distance to row i's last neighbour (Calder
+et al. 2020). An edge takes the larger of its two weights or, if mutual, the smaller.
+
 >>> KnnGraph(k=1, mutual=True).build(np.array([[0.0], [1.0], [3.0]])).toarray()
 array([[0., 1., 0.],
        [1., 0., 0.],
@@ -9,12 +11,14 @@ array([[0., 1., 0.],
 
 from typing import Literal
 
+import numpy as np
 from pydantic import Field
+from scipy import sparse
 
 from llgc_repro.graphs.base import Graph, require_edges
-from llgc_repro.numerics.matrices import directions
+from llgc_repro.numerics.matrices import squared_lengths, unit_rows
 from llgc_repro.numerics.neighbours import nearest_neighbours
-from llgc_repro.numerics.structure import neighbour_weights
+from llgc_repro.numerics.structure import directed, symmetric
 from llgc_repro.support.arrays import Matrix
 
 
@@ -36,7 +40,21 @@ class KnnGraph(Graph):
     def build(self, features: Matrix) -> Matrix:
         self.check_size(*features.shape)
         if self.metric == "cosine":
-            features = directions(features)
+            features = _directions(features)
         indices, distances = nearest_neighbours(features, self.k)
-        gaussian = self.weights == "gaussian"
-        return neighbour_weights(indices, distances, gaussian=gaussian, mutual=self.mutual)
+        values = np.ones(indices.shape)
+        if self.weights == "gaussian":
+            reach = distances[:, -1:]
+            values = np.exp(-4 * (distances / np.where(reach > 0, reach, 1)) ** 2)
+        return symmetric(directed(indices, values), "min" if self.mutual else "max")
+
+
+def _directions(matrix: Matrix) -> Matrix:
+    """Rows whose squared distances are 2 - 2 cos. Zero rows point a way of their own."""
+    units = unit_rows(matrix)
+    zero = (squared_lengths(units) == 0).astype(float)[:, None]
+    if not zero.any():
+        return units
+    if isinstance(units, np.ndarray):
+        return np.hstack([units, zero])
+    return sparse.hstack([units, sparse.csr_array(zero)], format="csr")

@@ -13,21 +13,20 @@ import numpy as np
 from faiss.contrib.ivf_tools import add_preassigned
 
 from llgc_repro.numerics.blocks import in_blocks
-from llgc_repro.numerics.distances import nearest_listed, squared_distances
+from llgc_repro.numerics.distances import nearest_listed
 from llgc_repro.numerics.matrices import squared_lengths
 from llgc_repro.numerics.principal_axes import leading_eigenvectors
 from llgc_repro.numerics.samples import sample_rows
 from llgc_repro.support.arrays import Floats, Integers
 from llgc_repro.support.threads import limit_threads
 
-ROWS_PER_CELL, CELLS_SEARCHED = 512, 10
+ROWS_PER_CELL, CELLS_SEARCHED, SPARE_CELLS = 512, 10, 4
 BLOCK, CELLS_CONVERTED_AT_ONCE = 2_048, 2**18
 # A row lists k and a few more candidates or, if projection has blurred its distances, many more.
 SPARE_CANDIDATES, SPARE_IF_PROJECTED, FACTOR_IF_PROJECTED = 6, 30, 4
 CANDIDATES_PER_CELL = 16
 # The cells need only be rough: a few K-means steps, on a few rows for each.
 TRAINING_STEPS, TRAINING_ROWS_PER_CELL = 5, 32
-SPARE_CELLS, CELLS_PER_REGION = 4, 32
 SAMPLED_ROWS, ROWS_FOR_THE_MEDIAN, USUAL_SHARE = 5_000, 500, 0.99
 # Tables with so many columns are searched in principal components that keep this much variance.
 FEWEST_AXES = 128
@@ -61,16 +60,15 @@ class Index:
         kept = _without_surplus_copies(points, k + 1)
         with _one_thread():
             add_preassigned(self.index, points[kept], cells[kept], kept)
-        self.order = _by_region(self.index, cells)
+        self.order = np.argsort(cells, kind="stable")  # rows of one cell search the same memory
 
     def set_effort(self, effort: float) -> None:
         """Search `effort` times the usual number of cells, and of candidates if projected."""
-        self.wanted = self.k + SPARE_CANDIDATES
+        usual = self.k + SPARE_CANDIDATES
         if self.is_projected:
-            self.wanted = max(FACTOR_IF_PROJECTED * self.k, self.k + SPARE_IF_PROJECTED)
-        cells = effort * max(CELLS_SEARCHED, self.wanted // CANDIDATES_PER_CELL)
-        if self.is_projected:
-            self.wanted = round(effort * self.wanted)
+            usual = max(FACTOR_IF_PROJECTED * self.k, self.k + SPARE_IF_PROJECTED)
+        self.wanted = round(effort * usual) if self.is_projected else usual
+        cells = effort * max(CELLS_SEARCHED, usual // CANDIDATES_PER_CELL)
         self.index.nprobe = min(self.index.nlist, round(cells))
         centres: Any = faiss.downcast_index(self.index.quantizer)
         centres.hnsw.efSearch = self.index.nprobe + SPARE_CELLS
@@ -144,13 +142,6 @@ def _empty_index(points: Floats) -> Any:
     with _one_thread():
         index.train(points)
     return index
-
-
-def _by_region(index: faiss.IndexIVF, cells: Integers) -> Integers:
-    """The rows in an order that puts near ones together, since they search the same memory."""
-    centres = index.quantizer.reconstruct_n(0, index.nlist).astype(float)
-    regions = squared_distances(centres, centres[::CELLS_PER_REGION]).argmin(axis=1)
-    return np.lexsort((cells, regions[cells]))
 
 
 def _without_surplus_copies(points: Floats, most: int) -> Integers:

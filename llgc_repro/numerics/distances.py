@@ -4,6 +4,8 @@
 it only screens: a pair that it cannot settle is measured again as Σ(a - b)².
 """
 
+from typing import NamedTuple
+
 import numpy as np
 from scipy.sparse import csr_array
 
@@ -16,6 +18,27 @@ from llgc_repro.support.compiled import jit, jit_inner
 CANCELLED = 1e-3
 
 
+class _Sides(NamedTuple):
+    """The queries and the candidates, and their squared lengths from the centre."""
+
+    left: JitMatrix
+    right: JitMatrix
+    left_lengths: Floats
+    right_lengths: Floats
+
+
+class _Nearest(NamedTuple):
+    """For each of some rows, the nearest so far and their squared distances, in order."""
+
+    indices: Integers
+    squares: Floats
+    tie: float
+
+    @classmethod
+    def empty(cls, rows: int, k: int) -> "_Nearest":
+        return cls(np.zeros((rows, k), np.intp), np.full((rows, k), np.inf), TIE)
+
+
 class Distances:
     """Squared distances from the rows of `queries` to the rows of `candidates`."""
 
@@ -24,41 +47,28 @@ class Distances:
         if isinstance(queries, np.ndarray) != isinstance(candidates, np.ndarray):
             queries, candidates = csr_array(queries), csr_array(candidates)
         right = for_jit(candidates)
-        self._rows = (right if same else for_jit(queries), right)
+        left = right if same else for_jit(queries)
         if isinstance(candidates, np.ndarray):
             centre = candidates.mean(axis=0, dtype=float)
             candidates = candidates - centre
             queries = candidates if same else queries - centre
         self._left = queries
         self._right = candidates.T if isinstance(candidates, np.ndarray) else candidates.T.tocsr()
-        self._lengths = (squared_lengths(queries), squared_lengths(candidates))
-
-    def _products(self, rows: slice) -> Floats:
-        return dense(self._left[rows] @ self._right)
+        self._sides = _Sides(left, right, squared_lengths(queries), squared_lengths(candidates))
 
     def block(self, rows: slice) -> Floats:
         """From each of `rows` to every candidate."""
-        products = self._products(rows)
-        _to_distances(products, rows.start, *self._lengths, *self._rows)
+        products = dense(self._left[rows] @ self._right)
+        _to_distances(products, rows.start, self._sides)
         return products
 
     def nearest(self, rows: slice, k: int, barred: Integers) -> tuple[Integers, Floats]:
         """The `k` candidates nearest to each of `rows`, but for its `barred` one."""
-        products = self._products(rows)
-        indices, squares = _no_neighbours(len(products), k)
+        products = dense(self._left[rows] @ self._right)
+        found = _Nearest.empty(len(products), k)
         slack = 4 * (self._left.shape[1] + 4) * np.finfo(float).eps
-        _screen(
-            products,
-            rows.start,
-            *self._lengths,
-            *self._rows,
-            slack,
-            barred,
-            TIE,
-            indices,
-            squares,
-        )
-        return indices, squares
+        _screen(products, rows.start, self._sides, slack, barred, found)
+        return found.indices, found.squares
 
 
 def squared_distances(first: Matrix, second: Matrix) -> Floats:
@@ -71,20 +81,21 @@ def nearest_listed(
     table: Floats, rows: Integers, listed: Integers, k: int
 ) -> tuple[Integers, Floats]:
     """For each of `rows`, the `k` nearest of the other rows `listed` for it. -1 lists nothing."""
-    indices, squares = _no_neighbours(len(rows), k)
-    _rank(table, rows, np.sort(listed, axis=1), TIE, indices, squares)
-    return indices, squares
+    found = _Nearest.empty(len(rows), k)
+    _rank(table, rows, np.sort(listed, axis=1), found)
+    return found.indices, found.squares
 
 
+@jit
 def squares_among(table: JitMatrix, listed: Integers) -> Floats:
     """For each line of `listed`, the squared distances between all the rows on it."""
     squares = np.zeros((*listed.shape, listed.shape[1]))
-    _measure_among(table, listed, squares)
+    for line in range(len(listed)):
+        for first in range(listed.shape[1]):
+            for second in range(first):
+                square = _measure(table, listed[line, first], table, listed[line, second])
+                squares[line, first, second] = squares[line, second, first] = square
     return squares
-
-
-def _no_neighbours(rows: int, k: int) -> tuple[Integers, Floats]:
-    return np.zeros((rows, k), np.intp), np.full((rows, k), np.inf)
 
 
 @jit_inner
@@ -111,38 +122,22 @@ def _measure(left: JitMatrix, row: int, right: JitMatrix, other: int) -> float:
 
 
 @jit
-def _to_distances(
-    products: Floats,
-    first: int,
-    lengths: Floats,
-    other_lengths: Floats,
-    left: JitMatrix,
-    right: JitMatrix,
-) -> None:
+def _to_distances(products: Floats, first: int, sides: _Sides) -> None:
+    left, right, left_lengths, right_lengths = sides
     for line in range(len(products)):
-        length = lengths[first + line]
+        length = left_lengths[first + line]
         for other in range(products.shape[1]):
-            both = length + other_lengths[other]
+            both = length + right_lengths[other]
             square = both - 2 * products[line, other]
             if square < CANCELLED * both:
                 square = _measure(left, first + line, right, other)
             products[line, other] = square
 
 
-@jit
-def _measure_among(table: JitMatrix, listed: Integers, squares: Floats) -> None:
-    for line in range(len(listed)):
-        for first in range(listed.shape[1]):
-            for second in range(first):
-                square = _measure(table, listed[line, first], table, listed[line, second])
-                squares[line, first, second] = squares[line, second, first] = square
-
-
 @jit_inner
-def _insert(
-    indices: Integers, squares: Floats, line: int, other: int, square: float, tie: float
-) -> None:
+def _insert(found: _Nearest, line: int, other: int, square: float) -> None:
     """Put `other` in its sorted place. Rows arrive in order, so it goes behind any it ties with."""
+    indices, squares, tie = found
     place = squares.shape[1]
     while place > 0 and square < squares[line, place - 1] * (1 - 2 * tie):
         place -= 1
@@ -155,35 +150,24 @@ def _insert(
 
 @jit
 def _screen(
-    products: Floats,
-    first: int,
-    lengths: Floats,
-    other_lengths: Floats,
-    left: JitMatrix,
-    right: JitMatrix,
-    slack: float,
-    barred: Integers,
-    tie: float,
-    indices: Integers,
-    squares: Floats,
+    products: Floats, first: int, sides: _Sides, slack: float, barred: Integers, found: _Nearest
 ) -> None:
+    left, right, left_lengths, right_lengths = sides
     for line in range(len(products)):
         row, worst = first + line, np.inf
         for other in range(products.shape[1]):
-            both = lengths[row] + other_lengths[other]
+            both = left_lengths[row] + right_lengths[other]
             at_least = both * (1 - slack) - 2 * products[line, other]
             if at_least < worst and other != barred[line]:
-                _insert(indices, squares, line, other, _measure(left, row, right, other), tie)
-                worst = squares[line, -1] * (1 - 2 * tie)
+                _insert(found, line, other, _measure(left, row, right, other))
+                worst = found.squares[line, -1] * (1 - 2 * found.tie)
                 if worst == 0:
                     break
 
 
 @jit
-def _rank(
-    table: Floats, rows: Integers, listed: Integers, tie: float, indices: Integers, squares: Floats
-) -> None:
+def _rank(table: Floats, rows: Integers, listed: Integers, found: _Nearest) -> None:
     for line, row in enumerate(rows):
         for other in listed[line]:
             if other >= 0 and other != row:
-                _insert(indices, squares, line, other, _measure(table, row, table, other), tie)
+                _insert(found, line, other, _measure(table, row, table, other))

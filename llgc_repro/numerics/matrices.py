@@ -78,17 +78,6 @@ def unit_rows(matrix: Matrix) -> Matrix:
     return _divide_rows(matrix, np.sqrt(squared_lengths(matrix)))
 
 
-def directions(matrix: Matrix) -> Matrix:
-    """Rows whose squared distances are 2 - 2 cos. Zero rows point a way of their own."""
-    units = unit_rows(matrix)
-    zero = (squared_lengths(units) == 0).astype(float)[:, None]
-    if not zero.any():
-        return units
-    if isinstance(units, np.ndarray):
-        return np.hstack([units, zero])
-    return sparse.hstack([units, sparse.csr_array(zero)], format="csr")
-
-
 def _divide_rows(matrix: Matrix, divisors: Floats) -> Matrix:
     divisors = np.where(divisors > 0, divisors, 1)
     if isinstance(matrix, np.ndarray):

@@ -1,13 +1,14 @@
 """Many small non-negative least-squares problems, by Lawson and Hanson's (1974) active set.
 
 Each is given by its normal equations: min ½ xᵀGx - bᵀx over x ≥ 0. The variables that may be
-positive are the *support*. A Cholesky factor of G on the support gains a line as one enters.
+positive are the *support*. The tableau [G b] is swept (Goodnight 1979) as one enters or leaves. So
+its last column holds the minimum on the support, and beside that the slopes of the others.
 """
 
 import numpy as np
 
 from llgc_repro.numerics.structure import NEGLIGIBLE
-from llgc_repro.support.arrays import Floats, Integers
+from llgc_repro.support.arrays import Flags, Floats
 from llgc_repro.support.compiled import jit, jit_inner
 
 # A slope or a pivot that is this small a share of its terms is round-off.
@@ -19,101 +20,53 @@ MOST_ENTRIES_PER_VARIABLE = 3
 def nonnegative_minima(grams: Floats, targets: Floats) -> Floats:
     """x for each positive semi-definite G in `grams` and non-negative b in `targets`."""
     scales = targets.max(axis=1, keepdims=True)
+    tableaus = np.dstack([grams, targets / np.where(scales > 0, scales, 1)])
     solutions = np.zeros(targets.shape)
-    _minimise_each(grams, targets / np.where(scales > 0, scales, 1), solutions)
+    _minimise_each(tableaus, grams, solutions, np.zeros(targets.shape, bool))
     solutions[solutions < NEGLIGIBLE * solutions.max(axis=1, keepdims=True)] = 0
     return solutions * scales
 
 
 @jit
-def _minimise_each(grams: Floats, targets: Floats, solutions: Floats) -> None:
-    size = targets.shape[1]
-    support, factor, trial = np.empty(size, np.intp), np.empty((size, size)), np.empty(size)
-    for problem in range(len(targets)):
-        gram, target, solution = grams[problem], targets[problem], solutions[problem]
-        count = 0
-        for _ in range(MOST_ENTRIES_PER_VARIABLE * size):
-            entering = _steepest(gram, target, solution, support, count)
-            if entering < 0:
+def _minimise_each(tableaus: Floats, grams: Floats, solutions: Floats, supports: Flags) -> None:
+    for problem in range(len(tableaus)):
+        tableau, solution, support = tableaus[problem], solutions[problem], supports[problem]
+        for _ in range(MOST_ENTRIES_PER_VARIABLE * len(solution)):
+            moving, steepest = -1, ROUND_OFF
+            for each in range(len(solution)):
+                is_independent = tableau[each, each] > ROUND_OFF * grams[problem, each, each]
+                if not support[each] and is_independent and tableau[each, -1] > steepest:
+                    moving, steepest = each, tableau[each, -1]
+            if moving < 0:
                 break
-            support[count] = entering
-            if not _extend_factor(gram, support, count, factor):
-                break
-            count = _descend(gram, target, solution, support, count + 1, factor, trial)
+            while moving >= 0:  # it enters, and then any that reach zero leave
+                _sweep(tableau, moving)
+                support[moving], solution[moving] = not support[moving], 0.0
+                moving = _descend(tableau[:, -1], solution, support)
 
 
 @jit_inner
-def _steepest(gram: Floats, target: Floats, solution: Floats, support: Integers, count: int) -> int:
-    """The variable at zero along which the objective falls fastest, or -1 at the minimum."""
-    best, steepest = -1, ROUND_OFF
-    for variable in range(len(target)):
-        if solution[variable] == 0:
-            slope = target[variable]
-            for place in range(count):
-                slope -= gram[variable, support[place]] * solution[support[place]]
-            if slope > steepest:
-                best, steepest = variable, slope
-    return best
+def _sweep(tableau: Floats, variable: int) -> None:
+    """Gauss-Jordan elimination in place, which undoes itself if it is repeated."""
+    pivot, tableau[variable, variable] = tableau[variable, variable], 1.0
+    for column in range(tableau.shape[1]):
+        tableau[variable, column] /= pivot
+    for line in range(len(tableau)):
+        if line != variable:
+            factor, tableau[line, variable] = tableau[line, variable], 0.0
+            for column in range(tableau.shape[1]):
+                tableau[line, column] -= factor * tableau[variable, column]
 
 
 @jit_inner
-def _extend_factor(gram: Floats, support: Integers, line: int, factor: Floats) -> bool:
-    """Fill in one line of the factor. False if that variable depends on those before it."""
-    variable = support[line]
-    pivot = gram[variable, variable]
-    for column in range(line):
-        entry = gram[variable, support[column]]
-        for earlier in range(column):
-            entry -= factor[line, earlier] * factor[column, earlier]
-        factor[line, column] = entry / factor[column, column]
-        pivot -= factor[line, column] ** 2
-    factor[line, line] = np.sqrt(pivot)
-    return pivot > ROUND_OFF * gram[variable, variable]
-
-
-@jit_inner
-def _descend(
-    gram: Floats,
-    target: Floats,
-    solution: Floats,
-    support: Integers,
-    count: int,
-    factor: Floats,
-    trial: Floats,
-) -> int:
-    """Move to the minimum on the support, dropping variables that reach zero. Return its size."""
-    while True:
-        _substitute(factor, target, support, count, trial)
-        step, blocking = 1.0, -1
-        for place in range(count):
-            value = solution[support[place]]
-            if trial[place] < 0 and value < step * (value - trial[place]):
-                step, blocking = value / (value - trial[place]), place
-        kept = 0
-        for place in range(count):
-            variable = support[place]
-            solution[variable] += step * (trial[place] - solution[variable])
-            if place == blocking or solution[variable] <= 0:
-                solution[variable] = 0.0
-                continue
-            support[kept] = variable
-            if kept < place:
-                _extend_factor(gram, support, kept, factor)
-            kept += 1
-        count = kept
-        if blocking < 0:
-            return count
-
-
-@jit_inner
-def _substitute(factor: Floats, target: Floats, support: Integers, count: int, out: Floats) -> None:
-    """Solve Gx = b on the support, forwards and then backwards through the factor."""
-    for line in range(count):
-        total = target[support[line]]
-        for column in range(line):
-            total -= factor[line, column] * out[column]
-        out[line] = total / factor[line, line]
-    for line in range(count - 1, -1, -1):
-        out[line] /= factor[line, line]
-        for column in range(line):
-            out[column] -= factor[line, column] * out[line]
+def _descend(minimum: Floats, solution: Floats, support: Flags) -> int:
+    """Move towards the `minimum`. Return the first variable to reach zero on the way, or -1."""
+    step, blocking = 1.0, -1
+    for each in range(len(solution)):
+        fall = solution[each] - minimum[each]
+        if support[each] and minimum[each] < 0 and solution[each] < step * fall:
+            step, blocking = solution[each] / fall, each
+    for each in range(len(solution)):
+        if support[each]:
+            solution[each] += step * (minimum[each] - solution[each])
+    return blocking

@@ -4,6 +4,8 @@ A step picks the atom a most correlated with the residual r, and takes (r·a)a f
 correlations of r with the atoms are kept, so a step needs only the products of a with the atoms.
 """
 
+from functools import partial
+
 import numpy as np
 
 from llgc_repro.numerics.blocks import block_size, in_blocks, threads_for
@@ -88,29 +90,18 @@ def _orthogonal(products: _Products, rows: Integers, steps: int) -> tuple[Intege
     return picks, np.linalg.solve(triangle, amounts[..., None])[..., 0]
 
 
-def _step(
-    correlations: Floats, products: Floats, lines: Integers, amounts: Floats, rows: Integers
-) -> tuple[Integers, Floats]:
-    """Take `amounts` of the last atoms from the residuals; return the next, and their strengths."""
-    picks, strengths = rows.copy(), np.zeros(len(rows))
-    _subtract_and_pick(
-        correlations, products, lines, amounts, rows, TIE, NEGLIGIBLE, picks, strengths
-    )
-    return picks, strengths
-
-
 @jit
 def _subtract_and_pick(
+    tie: float,
+    negligible: float,
     correlations: Floats,
     products: Floats,
     lines: Integers,
     amounts: Floats,
     rows: Integers,
-    tie: float,
-    negligible: float,
-    picks: Integers,
-    strengths: Floats,
-) -> None:
+) -> tuple[Integers, Floats]:
+    """Take `amounts` of the last atoms from the residuals; return the next, and their strengths."""
+    picks, strengths = np.empty(len(rows), np.intp), np.empty(len(rows))
     for line in range(len(rows)):
         values, taken, amount = correlations[line], products[lines[line]], amounts[line]
         values[rows[line]] = amount * taken[rows[line]]  # so that a row never picks itself
@@ -120,8 +111,13 @@ def _subtract_and_pick(
             values[atom] -= amount * taken[atom]
             bits = max(bits, int(np.float64(abs(values[atom])).view(np.int64)))
         largest = np.int64(bits).view(np.float64)
+        picks[line], strengths[line] = rows[line], 0.0
         if largest >= negligible:
             enough, first = largest * (1 - tie) - ROUND_OFF, len(values)
             for atom in range(len(values)):
                 first = min(first, atom if abs(values[atom]) >= enough else len(values))
             picks[line], strengths[line] = first, values[first]
+    return picks, strengths
+
+
+_step = partial(_subtract_and_pick, TIE, NEGLIGIBLE)

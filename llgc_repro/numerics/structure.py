@@ -28,30 +28,6 @@ def symmetric(matrix: sparse.csr_array, rule: str) -> sparse.csr_array:
     return matrix.maximum(matrix.T) if rule == "max" else matrix.minimum(matrix.T)
 
 
-def code_weights(atoms: Integers, coefficients: Floats, rule: str) -> sparse.csr_array:
-    """The graph of sparse codes: absolute coefficients, less round-off, made symmetric."""
-    codes = directed(atoms, coefficients)
-    codes.data = np.where(np.abs(codes.data) < NEGLIGIBLE, 0, np.abs(codes.data))
-    return symmetric(codes, rule)
-
-
-def neighbour_weights(
-    indices: Integers, distances: Floats, *, gaussian: bool = False, mutual: bool = False
-) -> sparse.csr_array:
-    """The kNN graph of what `nearest_neighbours` returns.
-
-    Row i gives its neighbour j the weight 1 or, if `gaussian`, exp(-4 d_ij² / r_i²), r_i being the
-    distance to its last neighbour (Calder et al. 2020). An edge takes the larger of its two
-    weights or, if `mutual`, the smaller, which is zero unless each row lists the other.
-    """
-    if gaussian:
-        reach = distances[:, -1:]
-        values = np.exp(-4 * (distances / np.where(reach > 0, reach, 1)) ** 2)
-    else:
-        values = np.ones(indices.shape)
-    return symmetric(directed(indices, values), "min" if mutual else "max")
-
-
 def normalise(weights: Matrix) -> tuple[Matrix, Floats]:
     """S = D^-½ W D^-½, and the diagonal of D^½. An isolated row counts as having degree 1."""
     degrees = weights.sum(axis=1)

@@ -11,7 +11,7 @@ from sklearn.preprocessing import normalize
 
 from llgc_repro.experiment.datasets import load_dataset
 from llgc_repro.graphs import build_graph
-from llgc_repro.numerics.basis_pursuit import basis_pursuit
+from llgc_repro.graphs.l1 import basis_pursuit
 from llgc_repro.numerics.kmeans import kmeans
 from llgc_repro.numerics.scaling import Scaler
 from llgc_repro.numerics.simplex import Programme, solve_rows
