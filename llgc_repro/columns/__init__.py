@@ -7,30 +7,21 @@ import numpy as np
 from llgc_repro.columns.categorical import as_categories, as_flags
 from llgc_repro.columns.dates import as_dates, as_durations
 from llgc_repro.columns.decimal_marks import DecimalMarks
-from llgc_repro.columns.identifiers import AN_ID, NEARLY_ALL, as_ids, id_column
+from llgc_repro.columns.identifiers import AN_ID, as_ids, id_column
 from llgc_repro.columns.images import as_images
 from llgc_repro.columns.numeric import as_numbers, as_numbers_with_text
-from llgc_repro.columns.text import (
-    CATEGORIES_AND_WORDS,
-    as_free_text,
-    as_names,
-    is_prose,
-    share_words,
-)
-from llgc_repro.columns.use import Candidate, Use, joined, varies
+from llgc_repro.columns.text import as_free_text, as_words
+from llgc_repro.columns.use import Candidate, Use, varies
 from llgc_repro.columns.vectors import as_vectors
 from llgc_repro.support.errors import InputError
 from llgc_repro.support.threads import in_threads
 from llgc_repro.tables.added import not_features
 from llgc_repro.tables.source import ColumnOptions
-from llgc_repro.tables.spelling import spelling_key, words_of
 from llgc_repro.tables.table import Table
 
 __all__ = ["choose_uses", "id_column"]
 
 _ROWS_FOR_THREADS = 20_000
-_FEW_CATEGORIES = 20  # so few are categories however short the table is
-_MOST_CATEGORIES = 60  # more would drown the other columns, in a method that cannot weigh them
 
 
 def _as_empty(candidate: Candidate) -> Use | None:
@@ -82,7 +73,7 @@ def choose_uses(
         if index in categorical:
             return as_categories(candidate)
         uses = (step(candidate) for step in _STEPS)
-        return next(filter(None, uses), None) or _as_words(candidate)
+        return next(filter(None, uses), None) or as_words(candidate)
 
     uses = {at: use_of(at, kept=at in keep) for at in range(len(names)) if at != label}
     ids = [index for index, use in uses.items() if use.role == AN_ID]
@@ -91,25 +82,3 @@ def choose_uses(
         # Numbers that count 0, 1, 2, ... are positions, if nothing else tells the rows apart.
         only |= {index for index in ids if table.columns[index].numbers is not None}
     return uses | {index: use_of(index, kept=True) for index in ids if index in only}
-
-
-def _as_words(candidate: Candidate) -> Use:
-    """Categories if they repeat, free text if they are long, and else names."""
-    known, keep = candidate.column.known, candidate.keep
-    cells, distinct = sum(known.values()), len(set(map(spelling_key, known)))
-    is_few = distinct <= min(max(_FEW_CATEGORIES, cells / 2), NEARLY_ALL * cells)
-    repeats = 2 * distinct <= cells
-    if distinct <= _MOST_CATEGORIES and (is_few or not candidate.mark):
-        categories = as_categories(candidate)
-    elif is_prose(candidate.sample) and "name" not in words_of(candidate.name).split():
-        text = as_free_text(candidate, optional=2 * cells < len(candidate.column) and not keep)
-        if not repeats:
-            return text
-        return joined(CATEGORIES_AND_WORDS, as_categories(candidate, optional=True), text)
-    elif repeats or keep:
-        categories = as_categories(candidate, optional=not keep)
-    else:
-        return as_names(candidate)
-    if distinct > _FEW_CATEGORIES and not keep and share_words(candidate.sample):
-        return joined(CATEGORIES_AND_WORDS, categories, as_free_text(candidate, optional=True))
-    return categories

@@ -61,7 +61,7 @@ class Unit(NamedTuple):
 def common_unit(numerals: Collection[Numeral]) -> Unit:
     """A column's commonest unit, which a bare number is in too."""
     counts = Counter((each.currency, each.unit) for each in numerals if each.currency or each.unit)
-    known = {spelling: unit for spelling in sorted(counts) if (unit := _measure(*spelling))}
+    known = {spelling: found for spelling in sorted(counts) if (found := _measure(*spelling))}
     if 2 * sum(counts[spelling] for spelling in known) <= counts.total() or ("", "A") in counts:
         return Unit()  # the letters may be no units at all, as in the seats 12A and 12B
     currency, unit = max(known, key=counts.__getitem__)

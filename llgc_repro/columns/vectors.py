@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -14,28 +14,7 @@ from llgc_repro.tables.column import Column
 from llgc_repro.tables.numerals import LARGEST
 from llgc_repro.tables.source import option
 
-
-@dataclass(frozen=True, eq=False)
-class Vectors:
-    read: Callable[[Column], Floats | None]
-    imputed: Floats
-
-    def encode(self, name: str, column: Column) -> list[ColumnGroup]:
-        vectors = self.read(column)
-        has_none = not column.known if vectors is None else np.isnan(vectors).all()
-        if has_none:
-            vectors = np.full((len(column), len(self.imputed)), np.nan)
-        if vectors is None or vectors.shape[1] != len(self.imputed):
-            raise InputError(f"column {name!r} must hold vectors of {len(self.imputed):,} numbers.")
-        return [ColumnGroup(name, "numbers", vectors, self.imputed)]
-
-
-def use_vectors(
-    name: str, role: str, vectors: Floats, read: Callable[[Column], Floats | None]
-) -> Use:
-    """The use of rows × d `vectors`, with NaN for a row that has none. `read` gives new rows'."""
-    encoder = Vectors(read, medians(vectors))
-    return Use(role, [encoder.encode], [ColumnGroup(name, "numbers", vectors, encoder.imputed)])
+Reader = Callable[[Column], Floats | None]
 
 
 def as_vectors(candidate: Candidate) -> Use | None:
@@ -52,6 +31,23 @@ def as_vectors(candidate: Candidate) -> Use | None:
             f"{option('drop', candidate.name)}."
         )
     return None
+
+
+def use_vectors(name: str, role: str, vectors: Floats, read: Reader) -> Use:
+    """The use of rows × d `vectors`, with NaN for a row that has none. `read` gives new rows'."""
+    imputed = medians(vectors)
+    group = ColumnGroup(name, "numbers", vectors, imputed)
+    return Use(role, [partial(_encode, read, imputed)], [group])
+
+
+def _encode(read: Reader, imputed: Floats, name: str, column: Column) -> list[ColumnGroup]:
+    vectors = read(column)
+    has_none = not column.known if vectors is None else np.isnan(vectors).all()
+    if has_none:
+        vectors = np.full((len(column), len(imputed)), np.nan)
+    if vectors is None or vectors.shape[1] != len(imputed):
+        raise InputError(f"column {name!r} must hold vectors of {len(imputed):,} numbers.")
+    return [ColumnGroup(name, "numbers", vectors, imputed)]
 
 
 def _read(column: Column) -> Floats | None:
