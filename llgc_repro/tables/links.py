@@ -1,7 +1,6 @@
 """The links between a table's rows: from a file, pairs, a matrix or PyTorch Geometric's `Data`."""
 
 import os
-import re
 from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
@@ -13,14 +12,17 @@ from scipy import sparse
 
 from llgc_repro.support.arrays import Floats, Integers
 from llgc_repro.support.errors import InputError, at
-from llgc_repro.tables.adjacency import from_matrix, is_position, undirected
 from llgc_repro.tables.column import Column
+from llgc_repro.tables.numerals import is_number, numbers_in
 from llgc_repro.tables.reading import read_table
-from llgc_repro.tables.reading.named_arrays import table_of_arrays
+from llgc_repro.tables.reading.arrays import table_of_arrays
+from llgc_repro.tables.reading.layout import numbers_of
 from llgc_repro.tables.source import Source
-from llgc_repro.tables.table import Table, as_table, nameless_columns
+from llgc_repro.tables.spelling import is_id_name, name_key
+from llgc_repro.tables.table import Table, as_table, counted, nameless_columns
 
 _OF_DATA = ("x", "y", "edge_index", "edge_weight", "train_mask", "val_mask", "test_mask")
+_WEIGHT_NAMES = ("weight", "weights", "edgeweight")
 _UNKNOWN = -1
 _WIDEST_LINK = 3  # two rows and a weight
 
@@ -46,16 +48,27 @@ def read_links(
     """Symmetric, non-negative weights with a zero diagonal, and notes on how they were read.
 
     A file or pairs name each row by its cell in `id_column` or, with none, by its position from 0.
-    With nothing `given`, the links are the table's own, which its own notes describe.
+    With nothing `given`, the links are the table's own.
     """
-    if given is None:
-        return table.links, []
-    notes = [] if table.links is None else [f"The links given replace those in {table.name}."]
+    if given is None and table.links is None:
+        return None, []
     is_file = isinstance(given, str | os.PathLike)
     listing = read_table(Source(path=os.fspath(given), header=0)) if is_file else None
     with at(given if is_file else "links"):
-        links, more = _from_any(_in_memory(given) if listing is None else listing, table, id_column)
-    return links, notes + more
+        listing = table if given is None else listing or _in_memory(given)
+        ids = _ids(table, id_column)
+        if listing.links is not None:  # a graph's own links always go by position
+            listing, ids = _in_memory(listing.links), None
+        is_square = len(listing) == len(listing.columns) == len(table) > _WIDEST_LINK
+        if is_square and not listing.has_names:
+            listing = as_table(np.column_stack(list(map(numbers_in, listing.columns))))
+        if listing.matrix is None:
+            links, notes = _from_listing(listing, table, ids)
+        else:
+            links, notes = _from_matrix(sparse.coo_array(listing.matrix), len(table))
+    if given is not None and table.links is not None:
+        notes.append(f"They replace the links in {table.name}.")
+    return links, notes
 
 
 def _in_memory(given: Any) -> Table:
@@ -70,20 +83,6 @@ def _in_memory(given: Any) -> Table:
     return nameless_columns(pairs.T if is_edge_index else pairs)
 
 
-def _from_any(
-    listing: Table, table: Table, id_column: int | None
-) -> tuple[sparse.csr_array, list[str]]:
-    if listing.links is not None:
-        return from_matrix(listing.links, len(table))[0], listing.notes
-    matrix = listing.matrix
-    if not listing.has_names and len(listing) == len(listing.columns) == len(table) > _WIDEST_LINK:
-        matrix = np.column_stack([_numbers(each) for each in listing.columns])
-    if matrix is None:
-        return _from_listing(listing, table, id_column)
-    links, note = from_matrix(matrix, len(table))
-    return links, [note]
-
-
 def _array(values: Any) -> Any:
     """A tensor, on any device, as an array."""
     if hasattr(values, "detach"):
@@ -91,106 +90,136 @@ def _array(values: Any) -> Any:
     return values if sparse.issparse(values) else np.asarray(values)
 
 
+def _ids(table: Table, id_column: int | None) -> Table | None:
+    """The one column that names the rows, if any does."""
+    if id_column is None and table.index is not None:
+        return table.index
+    # Though it has a gap or a repeat: taken as positions, its numbers would join the wrong rows.
+    if id_column is None and table.has_names and is_id_name(table.names[0]):
+        id_column = 0
+    return None if id_column is None else table.with_columns([id_column])
+
+
+def _from_matrix(cells: sparse.coo_array, size: int) -> tuple[sparse.csr_array, list[str]]:
+    if cells.shape != (size, size):
+        raise InputError(
+            f"the matrix has the shape {cells.shape}, and the table has {counted(size, 'row')}. "
+            "Give it a row and a column for each."
+        )
+    for weight in cells.data[~_is_weight(cells.data)][:1]:
+        raise InputError(f"the matrix has the weight {weight:g}. Give a number, 0 or more.")
+    return _undirected(cells.row, cells.col, cells.data, size)
+
+
 def _from_listing(
-    listing: Table, table: Table, id_column: int | None
+    listing: Table, table: Table, ids: Table | None
 ) -> tuple[sparse.csr_array, list[str]]:
     """Two columns of rows, and perhaps one of weights."""
-    if id_column is None and table.index is not None:
-        table, id_column = table.index, 0
-    id_column = _flawed_ids(table) if id_column is None else id_column
-    header = listing.header
-    if listing.path and not any(header) and _starts_with_names(listing, table, id_column):
-        header, listing = listing.cells([0])[0], listing.take(np.arange(1, len(listing)))
-    names = [name.strip().casefold() for name in header]
+    if listing.path and not listing.has_names:
+        first = listing.cells([0])[0]
+        are_rows = _rows_named(Column.of(first[:2]), ids, len(table)) != _UNKNOWN
+        if not are_rows.any() and not any(map(is_number, first[:2])):
+            listing = replace(listing.take(np.arange(1, len(listing))), header=first)
+    ends, weighted, unused = _roles(listing)
+
+    def quote(link: int, column: int) -> str:
+        return f"{listing.cells([link])[0][column]!r:.60}"
+
+    naming = "its position from 0" if ids is None else f"its {ids.names[0]!r}"
+    rows = [_rows_named(listing.columns[end], ids, len(table)) for end in ends]
+    for link, end in np.argwhere(np.column_stack(rows) == _UNKNOWN)[:1]:
+        raise InputError(
+            f"{listing.where(link)} links to {quote(link, ends[end])}, which is no row of "
+            f"{table.name}. A row is named by {naming}. Correct or remove that link"
+            + (", or call the table's column of names 'id'." if ids is None else ".")
+        )
+    weights = np.ones(len(listing)) if weighted is None else numbers_of(listing, weighted)
+    for link in np.flatnonzero(~_is_weight(weights))[:1]:
+        raise InputError(
+            f"{listing.where(link)} has the weight {quote(link, weighted or 0)}. "
+            "Give a number, 0 or more."
+        )
+    links, notes = _undirected(rows[0], rows[1], weights, len(table))
+    names = list(map(repr, listing.names))
+    how = f"The links are {names[ends[0]]} and {names[ends[1]]}, naming a row by {naming}"
+    notes.append(f"{how}." if weighted is None else f"{how}, with weights in {names[weighted]}.")
+    if unused:
+        notes.append(
+            f"Not used, since weights are called 'weight': {', '.join(names[at] for at in unused)}."
+        )
+    return links, notes
+
+
+def _roles(listing: Table) -> tuple[list[int], int | None, list[int]]:
+    """The columns of the two ends, that of the weights, and the others."""
+    names = list(map(name_key, listing.header))
     places = [at for at, name in enumerate(names) if name or not any(names)]  # not pandas' index
     if len(places) < 2 or (len(places) > _WIDEST_LINK and not any(names)):
         raise InputError(
             "give each link a row, with two columns that name its ends and perhaps a weight. "
             "More columns need a header."
         )
-    ends = places[:2]
-    if {"source", "target"} <= set(names):
-        ends = [names.index("source"), names.index("target")]
+    has_roles = "source" in names and "target" in names
+    ends = [names.index("source"), names.index("target")] if has_roles else places[:2]
     others = [at for at in places if at not in ends]
-    weighted = [at for at in others if names[at] == "weight"] or [
-        at for at in others if len(others) == 1 and np.isfinite(_amounts(listing, at)).any()
-    ]
-
-    rows = [_rows_named(listing.columns[end], table, id_column) for end in ends]
-    naming = "its position from 0" if id_column is None else f"its {table.names[id_column]!r}"
-    for place, end in np.argwhere(np.column_stack(rows) == _UNKNOWN)[:1]:
-        raise InputError(
-            f"{listing.where(place)} links to {listing.cells([place])[0][ends[end]]!r:.60}, which "
-            f"is no row of {table.name}. A row is named by {naming}. Correct or remove that link"
-            + ("." if id_column is not None else ", or call the table's column of names 'id'.")
-        )
-    weights = _weights(listing, weighted[0]) if weighted else None
-    links, note = undirected(rows[0], rows[1], weights, len(table))
-    titles = [repr(name) if name else f"column {at + 1}" for at, name in enumerate(header)]
-    how = f"The links are {titles[ends[0]]} and {titles[ends[1]]}, naming a row by {naming}"
-    how += f", with the weights in {titles[weighted[0]]}." if weighted else "."
-    if unused := [titles[at] for at in others if at not in weighted[:1]]:
-        how += f" Not used: {', '.join(unused)}."
-    return links, [note, how]
+    weighted = next((at for at in others if names[at] in _WEIGHT_NAMES or not any(names)), None)
+    return ends, weighted, [at for at in others if at != weighted]
 
 
-def _flawed_ids(table: Table) -> int | None:
-    """A first column called an ID names the rows though it has a gap or a repeat.
-
-    Taken as positions, its numbers would join the wrong rows.
-    """
-    is_named = table.has_names and re.fullmatch(r"(?i:(.*[_ ])?id)|.*[a-z]I[Dd]", table.names[0])
-    return 0 if is_named else None
-
-
-def _starts_with_names(listing: Table, table: Table, id_column: int | None) -> bool:
-    """Whether neither of the first two cells is a number or names a row."""
-    cells = Column.of(listing.cells([0])[0][:2])
-    are_rows = _rows_named(cells, table, id_column) != _UNKNOWN
-    return not are_rows.any() and bool(np.isnan(_numbers(cells)).all())
-
-
-def _rows_named(cells: Column, table: Table, id_column: int | None) -> Integers:
-    if id_column is None:
-        numbers = _numbers(cells)
-        return np.where(is_position(numbers, len(table)), numbers, _UNKNOWN).astype(np.int64)
-    ids, names = (pc.utf8_trim_whitespace(each.texts) for each in (table.columns[id_column], cells))
-    found = pc.index_in(names, ids).fill_null(_UNKNOWN).to_numpy()
+def _rows_named(cells: Column, ids: Table | None, size: int) -> Integers:
+    if ids is None:
+        numbers = numbers_in(cells)
+        is_position = (numbers >= 0) & (numbers < size) & (numbers == np.round(numbers))
+        return np.where(is_position, numbers, _UNKNOWN).astype(np.int64)
+    known, wanted = (pc.utf8_trim_whitespace(each.texts) for each in (ids.columns[0], cells))
+    found = pc.index_in(wanted, known).fill_null(_UNKNOWN).to_numpy()
     found = np.where(cells.is_blank, _UNKNOWN, found)
-    firsts = pc.index_in(ids, ids).to_numpy()
-    repeats = np.flatnonzero(firsts != np.arange(len(table)))
+    firsts = pc.index_in(known, known).to_numpy()
+    repeats = np.flatnonzero(firsts != np.arange(size))
     for row in repeats[np.isin(firsts[repeats], found)][:1]:
         raise InputError(
-            f"a link names {ids[row].as_py()!r:.60}, which is on both {table.where(firsts[row])} "
-            f"and {table.where(row)} of {table.name}. Give each row an ID of its own."
+            f"a link names {known[row].as_py()!r:.60}, which is on both {ids.where(firsts[row])} "
+            f"and {ids.where(row)} of {ids.name}. Give each row an ID of its own."
         )
     return found
 
 
-def _weights(listing: Table, column: int) -> Floats:
-    weights = _amounts(listing, column)
-    for place in np.flatnonzero(~(np.isfinite(weights) & (weights >= 0)))[:1]:
-        raise InputError(
-            f"{listing.where(place)} has the weight {listing.cells([place])[0][column]!r:.60}. "
-            "Give a number, 0 or more."
-        )
-    return weights
+def _is_weight(numbers: Floats) -> np.ndarray:
+    return np.isfinite(numbers) & (numbers >= 0)
 
 
-def _amounts(listing: Table, column: int) -> Floats:
-    """Between semicolons, a comma is a decimal mark."""
-    cells = listing.columns[column]
-    with_commas = cells.plain_numbers(",") if listing.origin.separator == ";" else None
-    return _numbers(cells) if with_commas is None else with_commas
+def _undirected(
+    starts: Integers, ends: Integers, weights: Floats, size: int
+) -> tuple[sparse.csr_array, list[str]]:
+    """A pair of rows is one link, with its largest weight, however often it is listed."""
+    is_loop = starts == ends
+    kept = ~is_loop & (weights > 0)
+    if not kept.any():
+        raise InputError("there is no link between two rows. Check the links, or give none.")
+    one_way = _largest_of_each(starts[kept], ends[kept], weights[kept], size)
+    links = one_way.maximum(one_way.T)
+    pairs = links.nnz // 2
+    fates = {
+        "directed one way, now both ways": 2 * pairs - one_way.nnz,
+        "the reverse of another, merged with it": one_way.nnz - pairs,
+        "repeated, merged": kept.sum() - one_way.nnz,
+        "from a row to itself, left out": is_loop.sum(),
+        "of weight 0, left out": (~kept & ~is_loop).sum(),
+    }
+    told = "; ".join(f"{count:,} {fate}" for fate, count in fates.items() if count)
+    notes = [f"Read {counted(len(starts), 'link')}, making {pairs:,} undirected: {told}."]
+    if alone := int((np.diff(links.indptr) == 0).sum()):
+        notes.append(f"No link reaches {counted(alone, 'row')}.")
+    return links, notes
 
 
-def _numbers(cells: Column) -> Floats:
-    """NaN for a cell that is none."""
-    return cells.map(_number) if cells.numbers is None else cells.numbers
-
-
-def _number(text: str) -> float:
-    try:
-        return float(text)
-    except ValueError:
-        return np.nan
+def _largest_of_each(
+    starts: Integers, ends: Integers, weights: Floats, size: int
+) -> sparse.csr_array:
+    """SciPy would add up the weights of a repeated link."""
+    cells = starts.astype(np.int64) * size + ends
+    order = np.argsort(cells)
+    firsts = np.flatnonzero(np.diff(cells[order], prepend=-1))
+    index_type = sparse.get_index_dtype(maxval=max(size, 2 * len(cells)))
+    places = tuple(each[order[firsts]].astype(index_type) for each in (starts, ends))
+    return sparse.csr_array((np.maximum.reduceat(weights[order], firsts), places), (size, size))

@@ -1,6 +1,6 @@
 """A user's table as it was given: names, cells and their places, with nothing interpreted."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -30,7 +30,7 @@ class Origin:
     separator: str = ""
     sheet: str = ""
     header_row: int = 0
-    titles: list[int] = field(default_factory=list)  # the rows above the header
+    titles: Sequence[int] = ()  # the rows above the header
     positions: list[int] = field(default_factory=list)  # of the table's columns, from 0
     width: int = 0  # the first place in a sheet that is free for an added column
     sorts_apart: bool = False  # the sheet's filter ends short of that place, so cannot take it in
@@ -47,7 +47,7 @@ class Table:
     places: list[str] | None = None  # what messages call each row, if not its number
     whole: "Table | None" = None  # all the rows under the header, if some are left out of the fit
     matrix: Matrix | None = None  # features that are used as they are, and are not in `columns`
-    links: sparse.csr_array | None = None  # a graph of the rows that the file itself held
+    links: Any = None  # that the file itself held: pairs of positions, or a sparse matrix
     masks: dict[str, Flags] | None = None  # "train", "validation", "test": each splits × rows
     index: "Table | None" = None  # a DataFrame's named index, by which links may name the rows
     label: str | None = None  # where the format settles which column that is
@@ -123,9 +123,9 @@ class Table:
             places=self.places and [self.places[row] for row in rows],
             whole=None,
             matrix=None if self.matrix is None else self.matrix[rows],
-            links=None if self.links is None else self.links[rows][:, rows],
-            index=None if self.index is None else self.index.take(rows),
-            masks=self.masks and {role: mask[:, rows] for role, mask in self.masks.items()},
+            links=None,
+            masks=None,
+            index=None,
         )
 
     @property

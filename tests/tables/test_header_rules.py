@@ -1,5 +1,8 @@
 """Ordinary rows that resemble a header, and headers that resemble a row."""
 
+import itertools
+import random
+
 import pytest
 
 from llgc_repro import InputError
@@ -42,3 +45,42 @@ def test_a_wordy_first_row_whose_class_comes_again_is_asked_about(read):
     lines = [f"{row},{row % 7},{row % 5},{('oak', 'elm')[row % 2]}" for row in range(30)]
     with pytest.raises(InputError, match="line 1 has"):
         read(["pending,refused,3,oak", *lines], label=-1)
+
+
+def test_a_header_may_name_only_the_labels(read):
+    table = read([",,,class", *(f"x,{'ab'[row % 2]},p,oak" for row in range(30))])
+    assert (table.header, len(table)) == (["", "", "", "class"], 30)
+
+
+def test_a_row_number_beside_a_sentence_about_a_total_is_no_count(read):
+    assert len(read([",text", *(f"{row},what is the total of {row}" for row in range(30))])) == 30
+
+
+# The names of some columns, and how a row's cells are drawn.
+KINDS = {
+    "a,b,c": lambda draw: ",".join(f"{draw.uniform(1, 9):.3f}" for _ in "abc"),
+    "cap,odor": lambda draw: f"{draw.choice('xbf')},{draw.choice('pan')}",
+    "review,stars": lambda draw: f"it came {draw.random()} days late,{draw.randint(1, 5)}",
+    "country,2019,2020": lambda draw: (
+        f"C{draw.random()},{draw.uniform(0, 3000):.1f},{draw.random()}"
+    ),
+}
+ORDINARY_TOPS = [[], ["Our survey", ""], ["# made by hand", "# on Monday"]]
+OTHER_TOPS = [["Site,North", "Year,2024", ""], [",Size,Other"]]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_header_is_found_or_asked_about_and_never_wrong(read, seed):
+    draw = random.Random(seed)
+    tops = ORDINARY_TOPS + OTHER_TOPS
+    for names, top, label in itertools.product(KINDS, tops, ["class", "kind", None]):
+        rows = [f"{KINDS[names](draw)},{draw.choice(['oak', 'elm'])}" for _ in range(40)]
+        header = [f"{names},{label}"] if label else []
+        if not label and top in OTHER_TOPS:
+            continue
+        try:
+            table = read([*top, *header, *rows])
+        except InputError as error:
+            assert "names or data" in str(error) and ("2019" in names or top in OTHER_TOPS)
+        else:
+            assert (len(table), table.header[-1]) == (40, label or "")

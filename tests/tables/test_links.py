@@ -93,7 +93,7 @@ def test_a_pair_is_one_link_with_its_largest_weight(listed):
 
 
 def test_the_note_accounts_for_every_link(from_text):
-    _, note = from_text("a,b,amount\n0,1,2\n1,0,3\n1,2,1\n1,2,5\n1,2,1\n3,3,1\n2,3,0\n", None)
+    _, note = from_text("a,b,weight\n0,1,2\n1,0,3\n1,2,1\n1,2,5\n1,2,1\n3,3,1\n2,3,0\n", None)
     for part in (
         "Read 7 links, making 2 undirected",
         "1 directed one way",
@@ -102,7 +102,7 @@ def test_the_note_accounts_for_every_link(from_text):
         "1 from a row to itself",
         "1 of weight 0",
         "No link reaches 2 rows",
-        "weights in 'amount'",
+        "weights in 'weight'",
     ):
         assert part in note
 
@@ -180,17 +180,16 @@ def test_a_file_that_holds_a_graph(tmp_path, monkeypatch, name, arrays):
     savemat(path, arrays) if path.suffix == ".mat" else np.savez(path, **arrays)
     monkeypatch.setattr(pickle, "load", lambda *_, **__: pytest.fail("it was unpickled"))
     table = read_table(Source(path=path))
-    assert (table.links.toarray() == PATH).all()
+    links, notes = read_links(table, None, None)
+    assert (links.toarray() == PATH).all() and "undirected" in notes[0]
     assert (sparse.csr_array(table.matrix).toarray() == FEATURES).all()
     assert table.texts(0) == ["0", "1", "", "2", "0"]
-    assert "undirected" in table.notes[0]
-    assert read_links(table, None, None)[0] is table.links
 
 
 def test_a_graph_needs_no_features_and_may_have_the_classes_plus_and_minus_one(tmp_path):
     np.savez(tmp_path / "a.npz", edges=PAIRS[:3], y=[1, -1, -1, 1, 1])
     table = read_table(Source(path=tmp_path / "a.npz"))
-    assert table.matrix is None and table.links.shape == (5, 5)
+    assert table.matrix is None and read_links(table, None, None)[0].shape == (5, 5)
     assert table.texts(0) == ["1", "-1", "-1", "1", "1"]
 
 
@@ -202,8 +201,8 @@ def test_an_array_that_is_left_out_is_named(tmp_path):
 @pytest.mark.parametrize(
     ("arrays", "expected"),
     [
-        ({"edges": PAIRS + 1}, "link 4 names the row 5"),
-        ({"edges": np.array([["a", "b"]])}, "numbers"),
+        ({"edges": PAIRS + 1}, "row 3 links to '5'"),
+        ({"edges": np.array([["a", "b"]])}, "links to 'a'"),
         ({"edges": PAIRS, "train_masks": np.ones((2, 4))}, "train mask has the shape"),
         (in_parts("adj_", ONE_WAY) | {"adj_indices": [1, 2, 3, 99]}, "a sparse matrix"),
         (in_parts("adj_", np.eye(4, k=1)) | {"x": FEATURES}, "the table has 5 rows"),
@@ -213,7 +212,7 @@ def test_an_array_that_is_left_out_is_named(tmp_path):
 def test_a_broken_graph_in_a_file_is_refused(tmp_path, arrays, expected):
     np.savez(tmp_path / "a.npz", y=CLASSES, **arrays)
     with pytest.raises(InputError, match=expected):
-        read_table(Source(path=tmp_path / "a.npz"))
+        read_links(read_table(Source(path=tmp_path / "a.npz")), None, None)
 
 
 def test_pytorch_geometrics_data_is_known_by_its_attributes():
@@ -222,14 +221,22 @@ def test_pytorch_geometrics_data_is_known_by_its_attributes():
         x=FEATURES, y=CLASSES[:, None], edge_index=PAIRS.T, train_mask=train, test_mask=CLASSES == 2
     )
     table = as_linked_table(data)
-    assert (table.links.toarray() == PATH).all() and (table.matrix == FEATURES).all()
+    assert (read_links(table, None, None)[0].toarray() == PATH).all()
+    assert (table.matrix == FEATURES).all()
     assert (table.masks["train"] == train.T).all()
     assert table.masks["test"].tolist() == [[False, False, False, True, False]] * 2
     assert not table.masks["validation"].any()
 
 
+@pytest.mark.parametrize("name", ["year", "timestamp", "amount"])
+def test_a_named_column_is_the_weights_only_if_it_is_called_so(from_text, name):
+    links, note = from_text(f"from,to,{name}\n007,7,2019\n7,a,0\n")
+    assert links[1].tolist() == [1, 0, 1, 0, 0]
+    assert f"Not used, since weights are called 'weight': '{name}'" in note
+
+
 def test_weights_with_a_decimal_comma(from_text):
-    assert from_text("from;to;amount\n007;7;0,5\n7;a;2\n")[0][1].tolist() == [0.5, 0, 2, 0, 0]
+    assert from_text("from;to;Weight\n007;7;0,5\n7;a;2\n")[0][1].tolist() == [0.5, 0, 2, 0, 0]
 
 
 def test_a_frames_named_index_names_its_rows():

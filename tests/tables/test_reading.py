@@ -156,6 +156,8 @@ def summary_row(name, statistic, label=""):
         summary_row("", np.sum),
         summary_row("All", np.sum),
         summary_row("", np.sum, "Total"),
+        summary_row("Total", np.sum, "30"),
+        "Total,,,,30\n",
         summary_row("Total", lambda values, axis: values.sum(axis) + 0.03),  # of unrounded cells
     ],
 )
@@ -384,8 +386,10 @@ def test_results_in_words_under_the_header_are_no_units(load, row):
     assert len(load(f"{HEADER}{row}\n{BODY}").table) == 31
 
 
-def test_a_first_row_with_only_its_name_is_no_title(load):
-    assert len(load("birch,,,,\n" + NAMED.partition("\n")[2], label=-1).table) == 31
+def test_a_first_row_with_only_its_name_is_asked_about(load):
+    with pytest.raises(InputError, match="line 1 has 'birch"):
+        load("birch,,,,\n" + NAMED.partition("\n")[2], label=-1)
+    assert len(load(label=-1, header=0).table) == 31
 
 
 def test_names_and_rows_that_start_with_a_hash(load):
@@ -536,14 +540,15 @@ def test_a_header_in_doubt_is_settled_by_its_line_or_the_labels_name(load, text,
 
 
 def test_a_word_that_is_called_like_the_label_column_is_no_header(load):
-    with pytest.raises(InputError, match=r"line 4 has .* names or data"):
-        load("word\nschool\npupil\nclass\nlesson\n", label=None)
+    assert len(load("word\nschool\npupil\nclass\nlesson\n", label=None).table) == 4
 
 
-@pytest.mark.parametrize("as_in_r", [{}, {"index_label": False}])
-def test_an_index_beside_one_column_of_text(load, as_in_r):
+def test_an_index_beside_one_column_of_text(load):
     frame = pd.DataFrame({"review": [f"it was {'very ' * at}good" for at in range(20)]})
-    assert load(frame.to_csv(**as_in_r), label=None).table.header == ["", "review"]
+    assert load(frame.to_csv(), label=None).table.header == ["", "review"]
+    with pytest.raises(InputError, match="line 1 has 'review'"):  # R's short header, or a title
+        load(frame.to_csv(index_label=False), label=None)
+    assert load(label=None, header=1).table.header == ["", "review"]
 
 
 def test_joined_files_have_a_byte_order_mark_each(load):

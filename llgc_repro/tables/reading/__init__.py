@@ -12,8 +12,8 @@ from pyarrow.parquet import ParquetFile
 from llgc_repro.support.errors import InputError, at
 from llgc_repro.tables.pictures import is_picture, read_folder
 from llgc_repro.tables.reading.arff import read_arff
+from llgc_repro.tables.reading.arrays import read_arrays
 from llgc_repro.tables.reading.delimited import read_delimited
-from llgc_repro.tables.reading.matrices import read_arrays
 from llgc_repro.tables.reading.unpack import as_utf8, check_cells, read_bytes, reading
 from llgc_repro.tables.reading.workbook import read_workbook
 from llgc_repro.tables.source import STANDARD_STREAM, Source

@@ -3,8 +3,6 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from decimal import Decimal
-from functools import cache, partial
 from itertools import islice, takewhile
 from typing import NamedTuple
 
@@ -16,22 +14,16 @@ from llgc_repro.support.errors import InputError
 from llgc_repro.tables.numerals import is_number, numbers_in, read_number
 from llgc_repro.tables.reading.unpack import check_shape
 from llgc_repro.tables.source import LABEL_NAMES, Source, option
-from llgc_repro.tables.spelling import as_text, is_missing, name_key
+from llgc_repro.tables.spelling import is_missing, name_key
 from llgc_repro.tables.table import Table, listed
 
-SAMPLE_ROWS, SAMPLE_COLUMNS = 100, 40
-_FEW_ROWS = 10
-_MOST_WORDS_IN_NAME = 3
-# What units like `(mg/L)` and `10^3/µl` are made of.
-_UNIT = re.compile(
-    r"[%‰°$€£¥]|[nuµμcdmkgh]?(m|g|l|s|w|wh|v|a|j|pa|hz|mol)|(°|deg(rees?)?)?[cfk]?|(?-i:k?N)|per"
-    r"|min|sec|h|hrs?|d|yrs?|in|ft|mi|lbs?|oz|t|ha|pp[mbt]|ntu|psi|m?bar|mmhg|bpm|rpm|[km]ph|i?u"
-    r"|k?cal|db|[kmg]b|usd|eur|gbp|pcs|count|percent|(centi|milli|kilo)?(met(er|re)|gram)s?"
-    r"|(second|minute|hour|day|week|month|year|unit)s?|inch(es)?|feet",
-    re.IGNORECASE,
-)
+SAMPLE_ROWS, _SAMPLE_COLUMNS = 100, 40
 TOTAL = re.compile(r"(?i)\b((sub)?totals?|sum|summe|gesamt|mean|average|合计|总计|平均值?)\b")
-_ROUND_OFF = 1e-3  # a spreadsheet adds its cells up before it rounds them for a CSV
+_FEW = 10
+_DATA, _EITHER, _NAMES = range(3)  # what a row looks like
+_SHORT_WORDS, _SHORT_BYTES = 3, 40
+_SYMBOL = re.compile(r"[(\[].*|\w{1,3}|.*[/%°$€].*|[a-z]\D*\d")  # like (years), cm, mg/L or m s-1
+_ROUND_OFF = 0.005  # a spreadsheet adds its cells up before it rounds them for a CSV
 
 Cells = list[str]
 
@@ -47,7 +39,7 @@ class Top(NamedTuple):
 
     header: Record | None
     first_row: int
-    titles: list[int]
+    titles: Sequence[int]
     subheadings: dict[int, str]  # what each row is that only describes the columns
 
 
@@ -56,7 +48,9 @@ def filled(cells: Sequence[str]) -> Cells:
 
 
 def words(cells: Sequence[str]) -> Cells:
-    return [cell for cell in cells if not is_missing(cell) and not is_number(cell)]
+    """The cells that are neither gaps, nor numbers, nor like a date or `<5`."""
+    lettered = (cell for cell in cells if re.match(r"\D*[^\W\d]", cell))
+    return [cell for cell in lettered if not is_missing(cell) and not is_number(cell)]
 
 
 def is_remark(cells: Cells) -> bool:
@@ -66,6 +60,11 @@ def is_remark(cells: Cells) -> bool:
 
 def usual_width(rows: list[Cells]) -> int:
     return Counter(map(len, rows)).most_common(1)[0][0] if rows else 0
+
+
+def label_names(label: str | None) -> frozenset[str]:
+    """What the label column may be called, as `name_key` spells it."""
+    return LABEL_NAMES if not label or is_number(label) else frozenset({name_key(label)})
 
 
 def sample_of(records: Iterable[Record], source: Source) -> list[Record]:
@@ -78,159 +77,150 @@ def sample_of(records: Iterable[Record], source: Source) -> list[Record]:
     return sample
 
 
-def find_top(sample: list[Record], source: Source) -> Top:
-    if not sample:
+def find_top(records: list[Record], source: Source) -> Top:
+    if not records:
         raise InputError("it holds no rows. Check the path.")
-    rows, numbers = _FirstRows(sample), [record.row for record in sample]
-    if source.header and source.header not in rows.lines:
-        raise InputError(f"`header` is {source.header}, but that line holds no names.")
+    sample = _Sample(records)
     if source.header is None:
-        header = rows.find_header(source.label)
+        header = _find_header(sample, source.label)
+    elif source.header in (0, *sample.lines):
+        header = sample.lines.index(source.header) if source.header else None
     else:
-        header = rows.lines.index(source.header) if source.header else None
-    if header is None:  # then only a comment, or a line too short to be a row, is a title
-        fits = (len(cells) >= rows.width - 1 and not is_remark(cells) for cells in rows.rows)
-        first = next((at for at, is_row in enumerate(fits) if is_row), 0)
-        return Top(None, numbers[first], numbers[:first], {})
-    under = rows.subheadings(header, guess=source.header is None)
-    subheadings = dict(zip(numbers[header + 1 :], under, strict=False))
-    return Top(sample[header], numbers[header] + 1, numbers[:header], subheadings)
+        raise InputError(f"`header` is {source.header}, but that line holds no names.")
+    if header is None:
+        return Top(None, sample.rows[sample.start], sample.rows[: sample.start], {})
+    subheadings = dict(zip(sample.rows[header + 1 :], sample.subheadings(header), strict=False))
+    return Top(records[header], sample.rows[header] + 1, sample.rows[:header], subheadings)
 
 
-class _FirstRows:
-    """The first rows of a table. Their later half shows what a row of data looks like."""
-
-    def __init__(self, sample: list[Record]) -> None:
-        self.rows = [record.cells for record in sample]
-        self.lines = [record.line for record in sample]
-        plain = [cells for cells in self.rows if not is_remark(cells)] or self.rows
-        split = [cells for cells in plain if len(cells) > 1]
-        plain = split if 2 * len(split) >= len(plain) else plain  # or else it is one column
-        data = plain[len(plain) // 2 :][-2 * _FEW_ROWS :]
-        self.width = usual_width(data)
-        self.usually_filled = np.median([len(filled(cells)) for cells in data])
-        self.has_index = all(map(str.isdecimal, _column(data, 0)))
-        columns = enumerate(_column(data, at) for at in range(min(self.width, SAMPLE_COLUMNS)))
-        self.numeric = [at for at, each in columns if sum(map(is_number, each)) > len(words(each))]
-
-    def find_header(self, label: str | None) -> int | None:
-        """The row that names the label column, or else the first full one, if it is names."""
-        top = [at for at, cells in enumerate(self.rows) if self._is_full(cells)][:_FEW_ROWS] or [0]
-        first, is_given = top[0], label is not None and not is_number(label)
-        names = {name_key(label or "")} if is_given else LABEL_NAMES
-        for at in top:
-            if names.isdisjoint(map(name_key, self.rows[at])):
-                continue
-            is_names = self._is_names(at)
-            if is_given or (at == first and (is_names or self._is_unique(at))):
-                return at
-            if is_names and (self.numeric or self._has_more_words(at, first)):
-                return at
-            if is_names or not self._is_names(first):  # under names, `Target` is just a cell
-                raise self._doubt(at)
-        # A row of groups, or pairs like `Year,2024` and a blank row, may lie above the names.
-        for at in filter(self._is_names, top[1:]):
-            is_apart = self.numeric and self.lines[at] > self.lines[at - 1] + 1
-            if is_apart or (self.width > 1 and self._has_more_words(at, first)):
-                raise self._doubt(at)
-        if (self._is_names(first) and self._is_unique(first)) or _counts_columns(self.rows[first]):
-            return first
-        if words(self._measures(first)) or self._is_unlike_data(first):
-            raise self._doubt(first)
+def _find_header(sample: "_Sample", label: str | None) -> int | None:
+    """The row that names the label column, or else the first, if it is names with data below."""
+    top, names = sample.full[:_FEW] or [sample.start], label_names(label)
+    first = top[0]
+    for at in top:
+        # Among the data, `Target` is only a cell, unless the user has asked for that name.
+        if sample.has_name(at, names) and (
+            at == first or names != LABEL_NAMES or sample.stands_out(at)
+        ):
+            return at
+    if sample.counts_columns(first):
+        return first
+    if sample.look(first) == _NAMES:
+        # The true names may follow a row of groups, or pairs like `Site,North` and a blank row.
+        below = [at for at in top if at > first + len(sample.subheadings(first))]
+        rivals = [at for at in below if sample.follows_blank(at) and sample.look(at) != _DATA]
+        for at in rivals or filter(sample.stands_out, below[:1]):
+            raise sample.doubt(at)
+        return first
+    if sample.has_name(sample.start, names):  # though little else, as in `,,,class`
+        return sample.start
+    if sample.look(sample.start) == _DATA:
         return None
+    raise sample.doubt(sample.start)
 
-    def subheadings(self, header: int, *, guess: bool) -> list[str]:
+
+class _Sample:
+    """A table's first rows and columns. Their later half shows what the data is like."""
+
+    def __init__(self, records: list[Record]) -> None:
+        self.rows, self.lines, self.cells = zip(*records, strict=True)
+        plain = [at for at, cells in enumerate(self.cells) if not is_remark(cells)] or [0]
+        self.later = plain[(len(plain) + 1) // 2 :] or plain
+        width = usual_width([self.cells[at] for at in self.later])
+        # Above this row are only comments, and lines too short to be rows.
+        self.start = next(at for at in plain if len(self.cells[at]) >= width - 1)
+
+        seen = min(width, _SAMPLE_COLUMNS)
+        self.grid = np.array([(row + [""] * seen)[:seen] for row in self.cells], dtype=object)
+        self.numbers = np.vectorize(read_number)(self.grid)
+        columns = self.grid[self.later].T
+        self.numeric = [
+            at for at, each in enumerate(columns) if sum(map(is_number, each)) > len(words(each))
+        ]
+        # Unlike a title, a full row fills most of the columns in use. An index needs no name.
+        in_use = sum(bool(filled(column)) for column in columns)
+        self.full = [
+            at
+            for at, cells in enumerate(self.cells)
+            if at >= self.start - 1  # NumPy writes the names as a comment
+            if len(cells) >= width - 1 and len(filled(cells)) <= width + 1
+            if 1 + len(filled(cells[1:seen])) > in_use / 2
+        ]
+
+    def has_name(self, at: int, names: frozenset[str]) -> bool:
+        return not names.isdisjoint(map(name_key, self.cells[at]))
+
+    def follows_blank(self, at: int) -> bool:
+        return self.rows[at] > self.rows[at - 1] + 1
+
+    def look(self, at: int) -> int:
+        """Data is like the rest. Names are not, and are words above numbers, or all short words."""
+        has_words_over_numbers = words(self.grid[at, self.numeric])
+        if self._is_like_the_rest(at):
+            return _EITHER if has_words_over_numbers else _DATA
+        cells = filled(self.grid[at])
+        is_unique = self.cells.count(self.cells[at]) == 1
+        are_short_words = is_unique and words(cells) == cells and all(map(_is_short, cells))
+        return _NAMES if has_words_over_numbers or are_short_words else _EITHER
+
+    def stands_out(self, at: int) -> bool:
+        """Whether it is more like names than any later row. In a list of words, none is."""
+        looks = [self.look(each) for each in self.later if each in self.full]
+        usual = _DATA if len(self.later) >= _FEW else _EITHER  # a few rows are alike by chance
+        return self.look(at) > max([usual, *looks])
+
+    def _is_like_the_rest(self, at: int) -> bool:
+        """Whether it has a cell that comes again in its column, or a fraction near the others.
+
+        Names may be numbers too, such as years. The whole row again may be the header again.
+        """
+        same = self.grid == self.grid[at]
+        if filled(self.grid[at, same[~same.all(axis=1)].any(axis=0)]):
+            return True
+        own, later = self.numbers[at], self.numbers[self.later]
+        low, high = np.fmin.reduce(later), np.fmax.reduce(later)
+        return bool(np.any((own % 1 > 0) & (own >= 2 * low - high) & (own <= 2 * high - low)))
+
+    def counts_columns(self, at: int) -> bool:
+        """Whether a row is 0, 1, 2, 3, ..., as pandas names the columns of an array."""
+        cells = self.cells[at]
+        names = cells if cells[0] else cells[1:]
+        return (len(cells) > 3 or not cells[0]) and names == list(map(str, range(len(names))))
+
+    def subheadings(self, header: int) -> list[str]:
         """What each row is that lies between the header and the data."""
-        under = range(header + 1, len(self.rows) - 1)[:3]
+        under = range(header + 1, len(self.cells) - 1)[:3]
         for at in under:
-            if any(cell.startswith('{"ImportId":') for cell in self.rows[at]):
+            if any(cell.startswith('{"ImportId":') for cell in self.cells[at]):
                 return ["Qualtrics' header"] * (at - header)
-        return list(takewhile(bool, map(self._subheading, under))) if guess else []
+        return list(takewhile(bool, (self._subheading(at, header) for at in under)))
 
-    def _doubt(self, at: int) -> InputError:
-        line, cells = self.lines[at], ", ".join(self.rows[at])
+    def _subheading(self, at: int, header: int) -> str:
+        """Units are symbols above numbers, and nothing else. Only one row asks questions."""
+        own = np.where(self.grid[at] == self.grid[header], "", self.grid[at])  # a merged name
+        if any(map(is_number, own)):
+            return ""
+        given = [cell for cell in own[self.numeric] if not is_missing(cell)]
+        symbols = list(filter(_SYMBOL.fullmatch, given))
+        if symbols and 2 * len(symbols) >= len(given) and not words(np.delete(own, self.numeric)):
+            return "units"
+        questions = [sum(cell.endswith("?") for cell in words(row)) for row in self.grid[at:]]
+        return "questions" if questions[0] > 1 and not any(questions[1:]) else ""
+
+    def doubt(self, at: int) -> InputError:
+        line, cells = self.lines[at], ", ".join(self.cells[at])
         return InputError(
-            f"line {line} has {cells!r:.60}, which could be names or data. "
-            f"Give the line of the names with {option('header', line)}, or 0 if there is none."
+            f"line {line} has {cells!r:.60}, which could be names or data. If they are the names, "
+            f"give {option('header', line)}; or else give the line that has them, or 0 for none."
         )
 
-    def _is_full(self, cells: Cells) -> bool:
-        """Unlike a title, it fills over half as many cells as the data. An index needs no name."""
-        skips_index = not cells[0] or (len(cells) < self.width and cells[0].isidentifier())
-        count = len(filled(cells)) + (self.has_index and skips_index)
-        return len(cells) >= self.width - 1 and self.usually_filled / 2 < count <= self.width + 1
 
-    def _measures(self, at: int) -> Cells:
-        """A row's cells in the columns of numbers."""
-        return [self.rows[at][column] for column in self.numeric if column < len(self.rows[at])]
-
-    def _is_names(self, at: int) -> bool:
-        """Words where the data has numbers. If it has none: short cells that never come again."""
-        if self.numeric and (self.numeric != [0] or not self.has_index or self.rows[at][0]):
-            return len(words(self._measures(at))) > sum(map(is_number, self._measures(at)))
-        is_short = all(len(cell.split()) <= _MOST_WORDS_IN_NAME for cell in self.rows[at])
-        return is_short and self._is_unique(at)
-
-    def _has_more_words(self, at: int, other: int) -> bool:
-        return len(set(words(self.rows[at]))) > len(set(words(self.rows[other])))
-
-    def _is_unlike_data(self, at: int) -> bool:
-        """Whether a row's words never come again, and its numbers are all far out, as years are."""
-        below = self.rows[at + 1 :]
-        for column, cell in zip(self.numeric, self._measures(at), strict=False):
-            values = [read_number(each) for each in _column(below, column) if is_number(each)]
-            low, high = min(values, default=0), max(values, default=0)
-            if len(below) < _FEW_ROWS or 2 * low - high <= read_number(cell) <= 2 * high - low:
-                return False
-        return self._is_unique(at) and (not self.numeric or any(map(is_number, self._measures(at))))
-
-    def _comes_again(self, at: int, column: int) -> bool:
-        """As a category does. A name may only span two rows, or be in a repeat of the header."""
-        row = self.rows[at]
-        return row[column] in _column([each for each in self.rows[at + 2 :] if each != row], column)
-
-    def _is_unique(self, at: int) -> bool:
-        cells = enumerate(self.rows[at][:SAMPLE_COLUMNS])
-        return not any(words([cell]) and self._comes_again(at, column) for column, cell in cells)
-
-    def _subheading(self, at: int) -> str:
-        """Whether a row has units where the data has numbers, or is the only one to ask."""
-        row, named = self.rows[at], words(self._measures(at))
-        if any(map(is_number, row)) or not self._is_unique(at):
-            return ""
-        has_id = any(cell[-1].isdigit() and not _is_unit(cell) for cell in filled(row))
-        if 2 * sum(map(_is_unit, named)) > len(named) and not has_id:
-            return "units"
-        asks = _questions(row) > 1 and not any(map(_questions, self.rows[at + 1 :]))
-        return "questions" if asks and (named or all(row)) else ""
-
-
-def _column(rows: list[Cells], at: int) -> Cells:
-    return [cells[at] for cells in rows if at < len(cells)]
-
-
-def _counts_columns(cells: Cells) -> bool:
-    """Whether a row is 0, 1, 2, 3, ..., as pandas names the columns of an array."""
-    names = filled(cells)
-    return len(names) > 3 and names == list(map(str, range(len(names))))
-
-
-def _is_unit(cell: str) -> bool:
-    """Whether a cell is made of units alone. `5 cm` is a measurement."""
-    bare = re.sub(r"(?:[x×]? ?10[\^*]-?\d+|^1(?=/)|(?<=[a-z^])-?[1-3]\b)", "", cell.strip(" ().[]"))
-    parts = re.split(r"[ /·^²³]+", bare)
-    return any(parts) and all(map(_UNIT.fullmatch, parts))
-
-
-def _questions(cells: Cells) -> int:
-    return sum(cell.endswith("?") and not is_missing(cell) for cell in cells)
+def _is_short(cell: str) -> bool:
+    return len(cell.split()) <= _SHORT_WORDS and len(cell.encode()) <= _SHORT_BYTES
 
 
 def set_aside(table: Table, declared: Mapping[int, str]) -> Table:
     """The rows to fit, without blank margins. `declared` says what some other rows are."""
-    used = [
-        at for at, name in enumerate(table.header) if name or not table.columns[at].is_blank.all()
-    ]
     reasons = dict.fromkeys(_repeated_headers(table), "the header again")
     for at in np.flatnonzero(np.isin(table.rows, list(declared))).tolist():
         reasons[at] = declared[table.rows[at]]
@@ -238,21 +228,30 @@ def set_aside(table: Table, declared: Mapping[int, str]) -> Table:
     rows = np.delete(np.arange(len(table)), [*reasons, *blank])
     if not len(rows):
         raise InputError("it has column names but no rows of data. Check the path.")
-    totals = _totals(table, rows)
-    reasons |= dict.fromkeys(totals, "a total")
+    for at in rows[-_FEW:].tolist():
+        if _is_total(table, at, above=rows[rows < at]):
+            reasons[at], rows = "a total", rows[rows != at]
     end = max([rows[-1], *reasons]) + 1  # blank rows below this are no part of the table
     reasons |= dict.fromkeys(blank[blank < end].tolist(), "blank")
 
-    table.origin.positions = used
-    whole = table.with_columns(used)
+    table.origin.positions = [
+        at for at, name in enumerate(table.header) if name or not table.columns[at].is_blank.all()
+    ]
+    whole = table.with_columns(table.origin.positions)
     whole = whole if end == len(table) else whole.take(np.arange(end))
     if not reasons:
         return whole
-    data = whole.take(np.delete(np.arange(end), list(reasons)))
+    data = whole.take(rows)
     data.whole = whole
     named = (f"{whole.where(at)} ({reason})" for at, reason in reasons.items())
     data.notes.append(f"Left out of the fit: {listed(named, most=5)}.")
     return data
+
+
+def numbers_of(table: Table, index: int) -> Floats:
+    """NaN for a cell that is none. Between semicolons, a comma is a decimal mark."""
+    column = table.columns[index]
+    return numbers_in(column, "," if table.origin.separator == ";" and column.holds(",") else ".")
 
 
 def _blank_rows(table: Table) -> Integers:
@@ -266,47 +265,32 @@ def _blank_rows(table: Table) -> Integers:
 def _repeated_headers(table: Table) -> list[int]:
     """A repeat may lack the last names, if their columns were added later."""
     names = filled(table.header)
-    first = table.columns[table.header.index(names[0])] if len(names) > 1 else None
-    if not first or not first.holds(names[0][0]):
+    if len(names) < 2 or not words(names):
         return []
+    first = table.columns[table.header.index(names[0])]
     rows = pc.indices_nonzero(pc.starts_with(first.texts, names[0])).to_pylist()
     found = zip(rows, map(filled, table.cells(rows)), strict=True)
-    return [
-        row for row, cells in found if cells[1:] and cells == names[: len(cells)] and words(cells)
-    ]
+    return [row for row, cells in found if cells[1:] and cells == names[: len(cells)]]
 
 
-def _totals(table: Table, rows: Integers) -> list[int]:
-    """Those of the last `rows` that hold only a name, and the sums of the numbers above."""
-    totals: list[int] = []
-    last = rows[-_FEW_ROWS:].tolist()
-    numbers = cache(partial(_numbers, table))
-    for row, cells in zip(last, table.cells(last), strict=True):
-        columns = [at for at, cell in enumerate(cells[:SAMPLE_COLUMNS]) if is_number(cell)]
-        if len(words(cells)) > 1 and not TOTAL.search(words(cells)[0]):
-            continue
-        above = rows[: np.searchsorted(rows, row)]
-        above = above[~np.isin(above, totals)] if totals else above
-        if _are_sums((numbers(at)[row], numbers(at)[above]) for at in columns):
-            totals.append(row)
-    return totals
+def _is_total(table: Table, row: int, above: Integers) -> bool:
+    """Whether each of its numbers sums up the cells above, and too many for that to be chance.
 
-
-def _numbers(table: Table, index: int) -> Floats:
-    column = table.columns[index]
-    return numbers_in(column, "," if table.origin.separator == ";" and column.holds(",") else ".")
-
-
-def _are_sums(columns: Iterable[tuple[float, Floats]]) -> bool:
-    """Whether each value is the sum of its cells, and of too many for that to be chance."""
+    A row that is called a total may also count them, or the rows.
+    """
+    columns = table.columns[:_SAMPLE_COLUMNS]
+    cells = [column.take(np.array([row])).texts[0].as_py() for column in columns]
+    is_called = any(TOTAL.search(cell) and _is_short(cell) for cell in words(cells)[:1])
+    if len(words(cells)) > 1 and not is_called:
+        return False
     summed = 0
-    for value, cells in columns:
-        cells = cells[np.isfinite(cells)]
-        if not np.isfinite(value):
+    for at in (at for at, cell in enumerate(cells) if is_number(cell)):
+        numbers = np.nan_to_num(numbers_of(table, at))
+        value, values = numbers[row], numbers[above]
+        if is_called and value in (len(above), np.count_nonzero(~columns[at].is_blank[above])):
+            summed += len(above)
+        elif not np.isclose(value, values.sum(), rtol=_ROUND_OFF):
             return False
-        last_digit = 10.0 ** int(Decimal(as_text(value)).as_tuple().exponent)
-        if abs(value - cells.sum()) > last_digit / 2 + _ROUND_OFF * abs(value):
-            return False
-        if abs(value) > np.abs(cells).max(initial=0):
-            summed += int(np.count_nonzero(cells))
-    return summed >= _FEW_ROWS
+        elif abs(value) > np.abs(values).max(initial=0):
+            summed += np.count_nonzero(values)
+    return summed >= _FEW
