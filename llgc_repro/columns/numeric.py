@@ -44,8 +44,8 @@ _DAY, _YEAR = 86_400, 365.2425 * 86_400
 _SIZES: list[tuple[str, dict[str, float]]] = [
     ("", {"%": 0.01, "k K thousand": 1e3, "万": 1e4, "M million": 1e6}),
     ("", {"亿": 1e8, "B bn billion": 1e9}),
-    ("g", {"μg ug mcg": 1e-6, "mg": 1e-3, "g gram 克": 1, "kg kilo 千克 公斤": 1e3, "t": 1e6}),
-    ("g", {"oz ounce": 28.349523125, "lb pound": 453.59237, "斤": 500}),
+    ("g", {"ng": 1e-9, "μg ug mcg": 1e-6, "mg": 1e-3, "g gram 克": 1, "kg kilo 千克 公斤": 1e3}),
+    ("g", {"t tonne": 1e6, "oz ounce": 28.349523125, "lb pound": 453.59237, "斤": 500}),
     ("m", {"μm um": 1e-6, "mm": 1e-3, "cm 厘米": 0.01, "m metre meter 米": 1, "km 公里": 1e3}),
     ("m", {"in inch inches": 0.0254, "ft foot feet": 0.3048, "yd": 0.9144, "mi mile": 1609.344}),
     ("s", {"ms": 1e-3, "s sec second": 1, "min minute": 60, "h hr hour": 3600, "d day": _DAY}),
@@ -54,6 +54,8 @@ _SIZES: list[tuple[str, dict[str, float]]] = [
     ("mol", {"nmol": 1e-9, "μmol umol": 1e-6, "mmol": 1e-3, "mol": 1}),
     ("byte", {"byte": 1, "kb": 1e3, "mb": 1e6, "gb": 1e9, "tb": 1e12}),
     ("Hz", {"hz": 1, "khz": 1e3, "mhz": 1e6, "ghz": 1e9}),
+    ("W", {"W": 1, "kW": 1e3, "MW": 1e6}),
+    ("Wh", {"Wh": 1, "kWh": 1e3, "MWh": 1e6}),
     ("°C", {"°C C": 1}),  # these two are known only so that they are never mixed
     ("°F", {"°F F": 1}),
 ]
@@ -67,7 +69,7 @@ _CURRENCIES = {"USD": "$", "US$": "$", "EUR": "€", "GBP": "£", "CNY": "¥", "
 
 
 class Unit(NamedTuple):
-    base: str | None = None  # if it is not known
+    base: str | None = ""  # blank for a pure number, and None if it is not known
     size: float = 1.0  # in the base unit
 
     def convert(self, numeral: Numeral) -> tuple[float, str]:
@@ -81,7 +83,7 @@ class Unit(NamedTuple):
     def clashes(self, numeral: Numeral) -> bool:
         """Whether both units are known, and one cannot be converted to the other."""
         own = _measure(numeral.currency, numeral.unit)
-        return own is not None and self.base not in (None, own.base)
+        return bool(own and self.base and own.base != self.base)
 
 
 @dataclass(frozen=True, eq=False)
@@ -242,9 +244,11 @@ def _common_unit(numerals: Collection[Numeral]) -> Unit:
     """A column's commonest unit, which a bare number is in too."""
     counts = Counter((each.currency, each.unit) for each in numerals if each.currency or each.unit)
     known = {spelling: found for spelling in sorted(counts) if (found := _measure(*spelling))}
-    if 2 * sum(counts[spelling] for spelling in known) <= counts.total() or ("", "A") in counts:
-        return Unit()  # the letters may be no units at all, as in the seats 12A and 12B
-    currency, unit = max(known, key=counts.__getitem__)
+    if not counts:
+        return Unit()
+    if 2 * sum(counts[spelling] for spelling in known) < counts.total() or ("", "A") in counts:
+        return Unit(None)  # the letters may be no units at all, as in the seats 12A and 12B
+    currency, unit = max(known, key=lambda each: (bool(known[each].base), counts[each]))
     base, size = known[currency, unit]
     if unit == "%":  # 12% is 12 beside 15, but 0.12 beside 0.15
         bare = np.abs([each.number for each in numerals if not each.unit])

@@ -199,6 +199,15 @@ def test_units_that_cannot_be_converted_need_a_decision(forms):
 def test_m_beside_k_may_be_millions():
     with pytest.raises(InputError, match="'950k' on row 1, whose unit cannot be converted"):
         fit(["1.2m", "950k", "3m"])
+    with pytest.raises(InputError, match="whose unit cannot be converted"):
+        fit(["1.2m", "950k", "300k"])
+
+
+@pytest.mark.parametrize("others", [[], ["<1"]])
+def test_new_rows_may_have_multiples_of_bare_numbers(others):
+    encoder = fit([*others, *map(str, SIZES)])[0]
+    new = encoder.transform(as_table({"x": ["12%", "1.5k"]}))
+    assert new.matrix[:, 0].tolist() == [0.12, 1500]
 
 
 def test_new_rows_are_converted_or_refused_or_mentioned():
