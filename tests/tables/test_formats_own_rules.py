@@ -88,6 +88,13 @@ def test_a_row_of_autosums_is_a_total_but_a_sum_in_a_row_of_data_is_not():
     assert saved(sheet_of(rows), "<v ?/>", "<v>2</v>").rows.tolist() == [2, 3, 5]
 
 
+@pytest.mark.parametrize(("names", "fitted"), [(["site", "n", "owner"], 3), (ROWS[0], 4)])
+def test_an_excel_table_below_is_left_out_unless_it_has_the_same_names(names, fitted):
+    sheet = sheet_of([*ROWS, [], names, [5, 6, "Ann"]])
+    sheet.add_table(ExcelTable(displayName="Sites", ref="A6:C7"))
+    assert len(saved(sheet)) == fitted
+
+
 def test_added_columns_are_not_hidden():
     sheet = sheet_of(ROWS)
     sheet.column_dimensions.group("C", "XFD", hidden=True)

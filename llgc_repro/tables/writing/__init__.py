@@ -17,6 +17,7 @@ from llgc_repro.support.errors import InputError, at
 from llgc_repro.support.files import atomic, check_writable
 from llgc_repro.tables.added import EXPLANATIONS, RESULTS, earlier_results, free_names
 from llgc_repro.tables.column import TEXT, Column
+from llgc_repro.tables.reading.sheet_xml import is_xlsx
 from llgc_repro.tables.source import STANDARD_STREAM
 from llgc_repro.tables.spelling import as_text
 from llgc_repro.tables.table import Table, counted, stamp
@@ -128,8 +129,7 @@ def _is_input(table: Table, path: Path) -> bool:
 def _amends(table: Table, path: Path) -> bool:
     """Whether the output is the user's own workbook with cells changed, and not a new one."""
     same_kind = path.suffix.lower() == table.format and table.format in (".xlsx", ".xlsm")
-    is_zip = table.origin.data.startswith(b"PK")
-    return same_kind and is_zip and table.has_names
+    return same_kind and table.has_names and is_xlsx(table.origin.data)
 
 
 def _losses(table: Table, path: Path) -> list[str]:

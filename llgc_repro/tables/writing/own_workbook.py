@@ -20,6 +20,7 @@ from llgc_repro.tables.reading.sheet_xml import (
     attribute,
     cells_of,
     encoded,
+    is_set,
     letters,
     position,
 )
@@ -65,17 +66,14 @@ def amend_workbook(
 
 def _save(table: Table, path: Path, edits: Edits, names: list[str], *, recalculate: bool) -> None:
     header_row, width = table.origin.header_row, table.origin.width
-    sheet = SheetXml.find(table.origin.data, table.origin.sheet)
-    if not sheet:
-        raise InputError("the input is not the kind of workbook that its name says. Rename it.")
+    sheet = SheetXml(table.origin.data, table.origin.sheet)
     pieces, done, spans = [], 0, sheet.rows
     for row in sorted(edits):
         start, end = spans[row]
         changed = _edit_row(sheet.text[start:end], row, edits[row], width, row == header_row)
         pieces += [sheet.text[done:start], changed]
         done = end
-    archive, text = sheet.archive, "".join([*pieces, sheet.text[done:]])
-    book = archive.read(sheet.book_part).decode()
+    text, book = "".join([*pieces, sheet.text[done:]]), sheet.book
     parts = {sheet.part: text}
     if names:
         parts = {sheet.part: _unhide(text, range(width + 1, width + len(names) + 1))} | sheet.tables
@@ -83,8 +81,8 @@ def _save(table: Table, path: Path, edits: Edits, names: list[str], *, recalcula
         book = _widen_names(book, table.origin, len(names))
     parts[sheet.book_part] = _ask_to_recalculate(book) if recalculate else book
     with ZipFile(path, "w", ZIP_DEFLATED, compresslevel=1) as copy:
-        for name in archive.namelist():
-            copy.writestr(name, parts[name] if name in parts else archive.read(name))
+        for name in sheet.archive.namelist():
+            copy.writestr(name, parts[name] if name in parts else sheet.archive.read(name))
 
 
 def _edit_row(xml: str, row: int, values: Mapping[int, Any], width: int, is_header: bool) -> str:
@@ -97,15 +95,15 @@ def _edit_row(xml: str, row: int, values: Mapping[int, Any], width: int, is_head
         old, cells = {}, {-1: xml[opening.end() : xml.rindex("</")]}
     else:
         old = cells_of(xml)
-        cells = {column: found[0] for column, found in old.items()}
+        cells = old.copy()
     for column, value in values.items():
-        if column in old and FORMULA.search(old[column][0]):
+        if column in old and FORMULA.search(old[column]):
             raise InputError(
                 f"cell {letters(column)}{row} has a formula, which would be lost. Clear it, or "
                 "write a .csv file."
             )
-        like = old.get(width - 1 if is_header and column >= width else column)
-        style = attribute(like[1], "s") if like else ""
+        like = old.get(width - 1 if is_header and column >= width else column, "")
+        style = attribute(like.partition(">")[0], "s")
         cells[column] = _cell(prefix, f"{letters(column)}{row}", style, value)
     attributes = re.sub(r' spans="[^"]*"', "", opening[1])
     return f"<{prefix}row{attributes}>{''.join(cells[at] for at in sorted(cells))}</{prefix}row>"
@@ -163,7 +161,7 @@ def _unhide(xml: str, added: range) -> str:
 
     def cut(found: re.Match[str]) -> str:
         run = found[0]
-        if attribute(run, "hidden") not in ("1", "true") and attribute(run, "width") != "0":
+        if not is_set(run, "hidden") and attribute(run, "width") != "0":
             return run
         first, last = int(attribute(run, "min")), int(attribute(run, "max"))
         start = re.sub(r'\s(min|max)="\d+"', "", run).removesuffix("/>")
