@@ -10,7 +10,7 @@ from typing import Annotated, Any
 
 import typer
 
-from llgc_repro.cli import label, listing, report, run
+from llgc_repro.cli import label, report, run
 from llgc_repro.support import VERSION, progress
 
 OBJECTS_BETWEEN_COLLECTIONS = 100_000
@@ -27,7 +27,7 @@ app.command()(run.run)
 app.command()(run.verify)
 app.command()(report.report)
 label.add_commands(app)
-app.command("list")(listing.list_choices)
+app.command("list")(run.list_choices)
 
 
 def _print_version(wanted: bool) -> None:

@@ -19,11 +19,10 @@ from llgc_repro.support.files import bundled
 from llgc_repro.tables.benchmarks import BENCHMARKS, load_benchmark
 from llgc_repro.tables.classes import UNLABELLED, find_label, read_classes
 from llgc_repro.tables.column import Column
-from llgc_repro.tables.frames import as_table
 from llgc_repro.tables.links import read_links
 from llgc_repro.tables.reading import read_table
 from llgc_repro.tables.source import Source
-from llgc_repro.tables.table import Table, counted
+from llgc_repro.tables.table import Table, as_table, counted
 
 _ROWS_AT_ONCE = 4_096
 _BUNDLED_FORM = {"label": "class", "header": 1, "separator": ",", "encoding": "utf-8"}

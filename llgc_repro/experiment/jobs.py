@@ -21,7 +21,7 @@ from llgc_repro.experiment.pictures import describe_graph, drawn_edges
 from llgc_repro.experiment.splits import Split
 from llgc_repro.experiment.store import code_checksum
 from llgc_repro.methods.base import ABSTAIN, Labels, Method, Prepared, Problem
-from llgc_repro.methods.graph_method import GivenTrueShares, GraphMethod, takes_true_shares
+from llgc_repro.methods.graph_method import GivenTrueShares, GraphMethod, OnGraph, takes_true_shares
 from llgc_repro.methods.leave_one_out import left_out
 from llgc_repro.numerics.neighbours import measuring_recall
 from llgc_repro.support.arrays import Floats, Integers, Matrix
@@ -191,9 +191,9 @@ def _failure(error: Exception) -> Outcome:
     return Outcome(failure=f"{kind}{error}")
 
 
-def _expect_solves(method: Method, prepared: Any, solves: int) -> None:
+def _expect_solves(method: Method, prepared: Prepared, solves: int) -> None:
     """Work that only many solves repay is no part of one fit, so it is timed with the solves."""
-    if isinstance(method, GraphMethod) and not takes_true_shares(method):
+    if isinstance(method, GraphMethod) and isinstance(prepared, OnGraph):
         quicker = method.propagation.prepare_for_many(prepared.weights, solves)
         prepared.propagation = quicker or prepared.propagation
 

@@ -190,8 +190,8 @@ class Folder:
 
 def _lost(old: RunRecord, new: RunRecord) -> Iterator[str]:
     """In words, what the old trials are made of and the new are not."""
-    coming = _parts(new)
-    yield from (words for part, words in _parts(old).items() if part not in coming)
+    held, coming = (split_parts(record) | _method_parts(record) for record in (old, new))
+    yield from (words for part, words in held.items() if part not in coming)
     # The same config may be run again though its data have changed. But two projects may each have
     # a `data.csv`, and a DataFrame has no place at all.
     datasets = {dataset.name: dataset for dataset in new.datasets}
@@ -203,22 +203,26 @@ def _lost(old: RunRecord, new: RunRecord) -> Iterator[str]:
             yield f"the data that {then.name} had then"
 
 
-def _parts(record: RunRecord) -> dict[tuple, str]:
+def split_parts(record: RunRecord) -> dict[tuple, str]:
+    """All that a run's splits are made of, each with its words. The most general come first."""
     parts: dict[tuple, str] = {}
-    for dataset in record.datasets:
-        name, repeats = dataset.name, dataset.repeats
-        parts["data set", name] = f"the data set {name}"
-        parts |= {("count", name, n): f"the label count {n}" for n in dataset.label_counts}
-        parts |= {("repeat", name, n): f"the {repeats} repeats" for n in range(repeats)}
-    for key in ("seed", "splits"):
-        parts[key, record.config[key]] = f"`{key}: {setting_text(record.config[key])}`"
+    parts |= {("data set", data.name): f"the data set {data.name}" for data in record.datasets}
     for kind, noise in map(record.protocol, record.samplings):
-        parts["sampling", kind, f"{noise:g}"] = f"the {kind} splits with label_noise {noise:g}"
-    entries = record.entries
-    for name, scale in sorted({key[1:] for key in record.finished}):
-        words = f"{name}, with its settings and at the scale {scale}"
-        parts["method", _settings(entries[name]), scale] = words
+        parts["sampling", kind, f"{noise:g}"] = f"the {kind} sampling with label_noise {noise:g}"
+    for data in record.datasets:
+        parts |= {("count", data.name, n): f"the label count {n}" for n in data.label_counts}
+        parts |= {("repeat", data.name, n): f"{data.repeats} repeats" for n in range(data.repeats)}
+    for key in ("splits", "seed"):
+        parts[key, record.config[key]] = f"`{key}: {setting_text(record.config[key])}`"
     return parts
+
+
+def _method_parts(record: RunRecord) -> dict[tuple, str]:
+    entries = record.entries
+    return {
+        (_settings(entries[name]), scale): f"{name}, with its settings and at the scale {scale}"
+        for name, scale in sorted({key[1:] for key in record.finished})
+    }
 
 
 def _settings(entry: dict[str, Any]) -> Any:

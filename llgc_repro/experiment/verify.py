@@ -61,18 +61,14 @@ def verify(
 
 def _plan_again(folder: Path, record: RunRecord, allow_imports: bool) -> Plan:
     config = Config.parse(record.config)
-    if Path(IN_MEMORY) in config.files:
-        raise InputError(
-            f"{folder} was made from a DataFrame or links in memory, which it does not hold. For "
-            "results that can be verified, save them, and give their paths."
-        )
     imported = sorted({part.target for part in config.imports})
-    for name in imported:
-        if top_module(name) == "__main__":
-            raise InputError(
-                f"{folder} was made with {name}, from a notebook or a script. For results that "
-                "can be verified, put that code in a module."
-            )
+    in_memory = [name for name in imported if top_module(name) == "__main__"]
+    in_memory += ["a DataFrame or links in memory"] if Path(IN_MEMORY) in config.files else []
+    if in_memory:
+        raise InputError(
+            f"{folder} was made from {in_memory[0]}, which only its notebook or script holds. For "
+            "results that can be verified, put the data in files and the code in a module."
+        )
     if imported and not allow_imports:
         raise InputError(
             f"recomputing {folder} would import and run {', '.join(imported)}. "

@@ -16,6 +16,7 @@ from llgc_repro.experiment.results import (
     RunRecord,
     stored_table,
 )
+from llgc_repro.experiment.store import split_parts
 from llgc_repro.methods.variants import setting_text
 from llgc_repro.support.errors import InputError
 
@@ -48,45 +49,22 @@ def merged(runs: Mapping[Path, Results]) -> Results:
 
 
 def _why_splits_differ(first: Results, second: Results) -> str | None:
-    if cause := _difference(_shape(first.record), _shape(second.record)):
-        return cause
     datasets = {dataset.name: dataset for dataset in second.record.datasets}
     for dataset in first.record.datasets:
-        if not dataset.has_same_data(datasets[dataset.name]):
+        if not dataset.has_same_data(datasets.get(dataset.name, dataset)):
             return f"{dataset.name} is other data in each, by its checksum"
-    how_drawn = _difference(_drawing(first.record), _drawing(second.record))
+    ours, theirs = split_parts(first.record), split_parts(second.record)
+    unshared = [part for part in ours | theirs if part not in ours or part not in theirs]
+    causes = [f"only one has {(ours | theirs)[part]}" for part in unshared[:1]]
+    if first.record.suggestions_revision != second.record.suggestions_revision:
+        causes.append("the method that picks their rows has changed")
     if first.splits is None or second.splits is None:
-        return how_drawn
+        return next(iter(causes), None)
     # With the rows at hand, it does not matter how they were chosen.
     both = stored_table("splits", pd.concat([first.splits, second.splits]))
     for _, row in both.drop_duplicates(keep=False)[:1].iterrows():
         place = f"on {row['dataset']}, repeat {row['repeat']} of {row['labels']} labels"
-        return how_drawn or f"{place} has other rows or labels"
-    return None
-
-
-def _shape(record: RunRecord) -> dict[str, Any]:
-    """What runs with the same splits agree on, the most general first."""
-    shape: dict[str, Any] = {
-        "data sets": sorted(dataset.name for dataset in record.datasets),
-        "sampling": sorted(record.samplings),
-    }
-    for dataset in record.datasets:
-        shape[f"label_counts on {dataset.name}"] = dataset.label_counts
-        shape[f"repeats on {dataset.name}"] = dataset.repeats
-    return shape
-
-
-def _drawing(record: RunRecord) -> dict[str, Any]:
-    settings = {key: record.config[key] for key in ("label_noise", "seed", "splits")}
-    return settings | {"revision of the suggestions": record.suggestions_revision}
-
-
-def _difference(ours: Mapping[str, Any], theirs: Mapping[str, Any]) -> str | None:
-    for key in {**ours, **theirs}:
-        if ours.get(key) != theirs.get(key):
-            values = (f"{setting_text(each.get(key)):.60}" for each in (ours, theirs))
-            return f"{key}: {' against '.join(values)}"
+        return next(iter(causes), f"{place} has other rows or labels")
     return None
 
 
@@ -98,11 +76,14 @@ def _why_differs(method: str, first: Results, second: Results) -> str | None:
         settings.append(record.entries[method] | {"scale": scales, "ties": None})
         own = trials[trials["method"] == method]
         accuracies.append(own.set_index(TRIAL_KEYS)["accuracy"].to_dict())
-    if cause := _difference(*settings):
-        return f"with other settings ({cause})"
-    return (
-        "with other accuracies, so its code has changed" if accuracies[0] != accuracies[1] else None
-    )
+    for key in settings[0] | settings[1]:
+        ours, theirs = (each.get(key) for each in settings)
+        if ours != theirs:
+            values = f"{setting_text(ours):.60} against {setting_text(theirs):.60}"
+            return f"with other settings ({key}: {values})"
+    if accuracies[0] != accuracies[1]:
+        return "with other accuracies, so its code has changed"
+    return None
 
 
 def _at_scales(scales: list[str], results: Results, folder: Path) -> Results:
@@ -151,11 +132,11 @@ def _add_to_record(record: RunRecord, part: RunRecord, methods: list[str]) -> No
     record.notes += [each for each in part.notes if each.method in methods]
     record.revisions |= {name: part.revisions[name] for name in methods if name in part.revisions}
     for dataset, recalls in part.approximate_search.items():
-        for method in filter(recalls.__contains__, methods):
-            record.approximate_search.setdefault(dataset, {})[method] = recalls[method]
+        if own := {method: recall for method, recall in recalls.items() if method in methods}:
+            record.approximate_search.setdefault(dataset, {}).update(own)
     for library, version in part.versions.items():
-        if version not in record.versions.setdefault(library, version):
-            record.versions[library] += f" and {version}"
+        listed = f"{record.versions.get(library, version)} and {version}".split(" and ")
+        record.versions[library] = " and ".join(dict.fromkeys(listed))
     record.hardware = sorted({*record.hardware, *part.hardware})
     if part.execution.jobs_sharing_a_machine > record.execution.jobs_sharing_a_machine:
         record.execution = part.execution

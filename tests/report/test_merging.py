@@ -51,12 +51,12 @@ def test_merged_folders_are_the_run_of_all_their_methods(run, cli, contents):
 @pytest.mark.parametrize(
     ("changes", "cause"),
     [
-        ({"seed": 1}, "seed: 0 against 1"),
-        ({"repeats": 4}, "repeats on iris: 3 against 4"),
-        ({"label_counts": [5]}, "label_counts on iris"),
-        ({"sampling": "random"}, "sampling"),
+        ({"seed": 1}, "only one has `seed: 0`"),
+        ({"repeats": 4}, "only one has 4 repeats"),
+        ({"label_counts": [5]}, "only one has the label count 10"),
+        ({"sampling": "random"}, "stratified sampling"),
         ({"label_noise": 0.2}, "label_noise"),
-        ({"dataset": "wine"}, "data sets"),
+        ({"dataset": "wine"}, "the data set iris"),
         ({"methods": [{"name": "1nn", "graph": "knn"}]}, "'1nn' is in both"),
         ({"scale": "zscore"}, "with other settings (scale"),
     ],
