@@ -67,7 +67,7 @@ def _plan_again(folder: Path, record: RunRecord, allow_imports: bool) -> Plan:
     if in_memory:
         raise InputError(
             f"{folder} was made from {in_memory[0]}, which only its notebook or script holds. For "
-            "results that can be verified, put the data in files and the code in a module."
+            "results that can be verified, save that data, or put that code in a module."
         )
     if imported and not allow_imports:
         raise InputError(

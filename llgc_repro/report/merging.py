@@ -131,9 +131,9 @@ def _add_to_record(record: RunRecord, part: RunRecord, methods: list[str]) -> No
     record.failures += [each for each in part.failures if each.method in methods]
     record.notes += [each for each in part.notes if each.method in methods]
     record.revisions |= {name: part.revisions[name] for name in methods if name in part.revisions}
-    for dataset, recalls in part.approximate_search.items():
+    for name, recalls in part.approximate_search.items():
         if own := {method: recall for method, recall in recalls.items() if method in methods}:
-            record.approximate_search.setdefault(dataset, {}).update(own)
+            record.approximate_search.setdefault(name, {}).update(own)
     for library, version in part.versions.items():
         listed = f"{record.versions.get(library, version)} and {version}".split(" and ")
         record.versions[library] = " and ".join(dict.fromkeys(listed))

@@ -111,6 +111,16 @@ def test_adding_a_method_computes_only_that_method(cli, config, undrawn, monkeyp
     assert len(computed) == 1 + 3
 
 
+def test_timings_are_reused_until_a_new_method_joins_the_race(config, undrawn, monkeypatch):
+    monkeypatch.setattr("llgc_repro.experiment.run.SECONDS_IF_QUICK", 60)
+    small = {"dataset": "iris", "methods": ["1nn", "knn"], "repeats": 1}
+    first = run(small, out=OUT).timings
+    assert run(small, out=OUT).timings.equals(first)
+    again = run(small | {"methods": ["1nn", "knn", "l0"]}, out=OUT).timings
+    assert set(again["method"]) == {"1nn", "knn", "l0"}
+    assert again["seconds"][0] != first["seconds"][0]
+
+
 def test_changed_data_is_recomputed(cli, config, undrawn, blobs):
     table = pd.DataFrame(blobs[0]).add_prefix("x").assign(label=blobs[1])
     table.to_csv("mine.csv", index=False)

@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.datasets import load_wine
+from sklearn.datasets import load_breast_cancer, load_wine
 from sklearn.metrics import balanced_accuracy_score
 from sklearn.preprocessing import minmax_scale
 from sklearn.semi_supervised import LabelSpreading
@@ -21,6 +21,8 @@ from llgc_repro import build_graph, run
 from llgc_repro.experiment.datasets import Dataset
 from llgc_repro.graphs.l0 import L0Graph
 from llgc_repro.methods import METHODS
+from llgc_repro.numerics import solvers
+from llgc_repro.numerics.direct import Inverse
 from llgc_repro.support.features import Features
 
 OUT = Path("results/small")
@@ -139,6 +141,31 @@ def test_a_race_ends_with_its_time_and_a_large_sweep_has_none(monkeypatch, metho
     sweep = {"graph": "knn", "k": range(1, methods + 1)}
     timings = run({"dataset": "iris", "methods": [sweep], "repeats": 1}).timings
     assert len(timings) == methods * rounds
+
+
+@pytest.mark.parametrize("propagation", ["llgc", "poisson"])
+def test_a_run_inverts_only_for_many_splits_and_charges_the_solves(monkeypatch, propagation):
+    inverted, invert = [], Inverse.__init__
+
+    def slowly(solver, coupling):
+        if coupling.shape[0] == 569:
+            inverted.append(time.sleep(1))
+        invert(solver, coupling)
+
+    monkeypatch.setattr(Inverse, "__init__", slowly)
+    monkeypatch.setattr(solvers, "MOST_ROWS_INVERTED", 500)  # so 26 splits repay it
+    table = load_breast_cancer(as_frame=True).frame
+    config = {
+        "dataset": {"table": table, "label": "target"},
+        "methods": [{"graph": "knn", "propagation": propagation}],
+        "label_counts": 10,
+    }
+    few = run(config | {"repeats": 25})
+    assert not inverted
+    many = run(config | {"repeats": 26})
+    assert len(inverted) == 1
+    assert many.trials["accuracy"][:25].equals(few.trials["accuracy"])
+    assert many.trials["solve_seconds"].min() > 1 / 27
 
 
 def test_two_samplings_give_what_each_does_alone():
