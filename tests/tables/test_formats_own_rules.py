@@ -205,8 +205,15 @@ def test_categories_keep_their_order_and_unused_levels():
 
 
 def test_polars_widest_integers():
-    table = as_table(pl.DataFrame({"id": pl.Series([2**100, None], dtype=pl.Int128)}))
-    assert table.texts(0) == [str(2**100), ""]
+    frame = pl.DataFrame(
+        {"id": [2**100, None], "n": [1, 2], "class": ["a", None]},
+        {"id": pl.Int128, "n": pl.Int128, "class": pl.Enum(["b", "a"])},
+    )
+    assert as_table(frame).texts(0) == [str(2**100), ""]
+    frame.write_parquet("in.parquet")
+    write_table(read("in.parquet"), Path("out.parquet"), {"new": [0.5, 1]})
+    written = pl.read_parquet("out.parquet").drop("new")
+    assert written.equals(frame) and written.schema == frame.schema
 
 
 def test_vectors_arrive_as_vectors_and_go_back_whole():

@@ -3,6 +3,8 @@
 import json
 import re
 from collections.abc import Callable
+from importlib import import_module
+from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
@@ -29,15 +31,11 @@ _SIGNATURES = {
 # Any other file is tried as text, unless its suffix or its first bytes show that it is no table.
 _OTHER_SUFFIXES = {".xlsb", ".feather", ".json", ".h5", ".h5ad", ".pkl", ".pickle", ".rds", ".sav"}
 _OTHER_SUFFIXES |= {".dta", ".zip", ".bz2", ".xz", ".zst", ".ris", ".bib", ".nbib", ".enw", ".xml"}
-_OTHER_FORMATS = {
-    "RIS": rb"(?:[^\n]*\n){0,5}?(?:\xef\xbb\xbf)?TY  - ",
-    "MEDLINE": rb"\s*PMID- ",
-    "IDX": rb"\0\0[\x08-\x0e][\1-\5]",
-    "HDF5": rb"\x89HDF",
-    "PDF": rb"%PDF-",
-    "SQLite": rb"SQLite format 3",
-    "XML or HTML": rb"(?i)\s*<(?:\?xml|!doctype|html)",
-}
+_OTHER_STARTS = re.compile(
+    rb"(?:[^\n]*\n){0,5}?(?:\xef\xbb\xbf)?(?:TY  |PMID)- "  # RIS and MEDLINE
+    rb"|\0\0[\x08-\x0e][\1-\5]"  # IDX
+    rb"|\x89HDF|%PDF-|SQLite format 3|\s*<(?i:\?xml|!doctype|html)"
+)
 
 
 def read_table(source: Source) -> Table:
@@ -53,17 +51,15 @@ def read_table(source: Source) -> Table:
 
 def _read_file(path: Path, source: Source) -> Table:
     suffix = Path(path.name.lower().removesuffix(".gz")).suffix
-    if suffix in _OTHER_SUFFIXES:
-        raise _not_read(suffix)
     if is_picture(path.name):
         raise InputError("this is one picture. Give the folder that holds them all.")
-    as_read, data = stamp(path), read_bytes(path)
-    for start, kind in _SIGNATURES.items():
-        if path == STANDARD_STREAM and data.startswith(start):
-            suffix = kind
-    for name, pattern in _OTHER_FORMATS.items():
-        if suffix not in _READERS and re.match(pattern, data):
-            raise _not_read(name)
+    as_read, data = stamp(path), b"" if suffix in _OTHER_SUFFIXES else read_bytes(path)
+    if path == STANDARD_STREAM:
+        suffix = next((kind for start, kind in _SIGNATURES.items() if data.startswith(start)), "")
+    if suffix in _OTHER_SUFFIXES or (suffix not in _READERS and _OTHER_STARTS.match(data)):
+        raise InputError(
+            "this is a format that is not read. Save its table as .csv, .xlsx, .parquet or .npz."
+        )
     table = _READERS.get(suffix, read_delimited)(data, source)
     table.format, table.origin.stamp = suffix, as_read
     if table.origin.titles:
@@ -71,17 +67,17 @@ def _read_file(path: Path, source: Source) -> Table:
     return table
 
 
-def _not_read(kind: str) -> InputError:
-    return InputError(
-        f"{kind} is a format that is not read. Save its table as .csv, .xlsx, .parquet or .npz."
-    )
-
-
 def _read_parquet(data: bytes, source: Source) -> Table:
     with reading("Parquet"):
-        file = ParquetFile(pa.py_buffer(data))
-        check_cells(file.metadata.num_rows, file.metadata.num_columns)
-        table = as_table(file.read(use_threads=False))
+        try:
+            file = ParquetFile(pa.py_buffer(data))
+        except pa.ArrowNotImplementedError as error:  # polars writes integers of 128 bits
+            if not find_spec("polars"):
+                raise InputError(f"{error}. To read this file: pip install polars") from None
+            table = as_table(import_module("polars").read_parquet(data))
+        else:
+            check_cells(file.metadata.num_rows, file.metadata.num_columns)
+            table = as_table(file.read(use_threads=False))
     table.rows, table.origin.data = table.rows + 1, data
     return table
 

@@ -24,11 +24,13 @@ from llgc_repro.tables.table import Table, counted, stamp
 from llgc_repro.tables.writing.own_workbook import amend_workbook
 from llgc_repro.tables.writing.plain_files import (
     csv_blocks,
-    csv_line,
+    csv_text,
     typed_values,
     write_json_lines,
     write_parquet,
 )
+
+__all__ = ["check_output", "csv_text", "write_table"]
 
 _SUFFIXES = (".csv", ".xlsx", ".parquet", ".jsonl")
 _SHEET_ROWS, _SHEET_COLUMNS = 1_048_576, 16_384
@@ -106,8 +108,6 @@ def write_table(
     is_as_given = table.origin.separator and table.has_names and rows is None
     plain.header = [*(plain.header if is_as_given else plain.names), *new]
     plain.columns = [*plain.columns, *map(_added_column, new.values())]
-    if any(len(column) != len(plain) for column in plain.columns):
-        raise ValueError("an added column needs one value for each row")
     if path == STANDARD_STREAM:
         sys.stdout.flush()
         sys.stdout.buffer.writelines(csv_blocks(plain))
@@ -116,10 +116,6 @@ def write_table(
         with at(path), atomic(path, like=table.path) as scratch:
             _write_new(plain, scratch, choices)
     return names
-
-
-def csv_text(names: list[str], rows: list[list[str]]) -> str:
-    return "".join(map(csv_line, [names, *rows]))
 
 
 def _is_input(table: Table, path: Path) -> bool:
@@ -175,8 +171,6 @@ def _with_answers(column: Column, answers: Mapping[int, str]) -> Column:
         typed = _typed_answers(answers)
         return Column.of([typed.get(row, value) for row, value in enumerate(column.objects)])
     texts = [answers.get(row, text) for row, text in enumerate(column.texts.to_pylist())]
-    if column.is_untyped:
-        return replace(column, stored=pa.array(texts, TEXT))
     cells = pa.array([text or None for text in texts], TEXT)
     with suppress(pa.ArrowException):  # unless a new class does not fit the column's type
         retyped = _retyped(column, cells)

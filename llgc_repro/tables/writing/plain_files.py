@@ -3,7 +3,7 @@
 import json
 import math
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -24,8 +24,9 @@ _NEEDS_QUOTES = re.compile(r'[,"\r\n]')
 _PLAIN_NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,14})(\.[0-9]+)?(e-[0-9]+)?")
 
 
-def csv_line(cells: Iterable[str], *, was_csv: bool = False) -> str:
-    return ",".join(_csv_cell(cell, was_csv) for cell in cells) + "\n"
+def csv_text(names: list[str], rows: list[list[str]], *, was_csv: bool = False) -> str:
+    lines = (",".join(_csv_cell(cell, was_csv) for cell in cells) for cells in (names, *rows))
+    return "\n".join(lines) + "\n"
 
 
 def csv_blocks(table: Table) -> Iterator[bytes]:
@@ -34,7 +35,7 @@ def csv_blocks(table: Table) -> Iterator[bytes]:
     Arrow's own writer quotes every text, and Python's is many times slower.
     """
     was_csv = bool(table.origin.separator)
-    yield csv_line(table.header, was_csv=was_csv).encode(errors="replace")
+    yield csv_text(table.header, [], was_csv=was_csv).encode(errors="replace")
     columns = [_csv_cells(column, was_csv) for column in table.columns]
     for start in range(0, len(table), _ROWS_AT_ONCE):
         cells = (column[start : start + _ROWS_AT_ONCE] for column in columns)
@@ -87,21 +88,36 @@ def _as_numbers(texts: list[str]) -> tuple[dict[str, Any], int | None]:
 
 
 def write_parquet(table: Table, path: Path) -> None:
-    arrays = []
-    fields: list[pa.Field] = []
-    for name, column in zip(table.names, table.columns, strict=True):
-        array, declared = _typed_array(column), column.declared
-        arrays.append(array)
-        fields.append(
-            declared if declared and declared.type == array.type else pa.field(name, array.type)
-        )
-    metadata = None
-    if table.format == ".parquet":  # what pandas noted there, such as its index, still holds
-        before = parquet.read_schema(pa.py_buffer(table.origin.data))
-        kinds = {field.name: field.type for field in fields}
-        became_text = any(kinds.get(field.name) == TEXT != field.type for field in before)
-        metadata = None if became_text else before.metadata
-    parquet.write_table(pa.Table.from_arrays(arrays, schema=pa.schema(fields, metadata)), path)
+    arrays = list(map(_typed_array, table.columns))
+    fields = [
+        column.declared
+        if column.declared and column.declared.type == array.type
+        else (name, array.type)
+        for name, column, array in zip(table.names, table.columns, arrays, strict=True)
+    ]
+    written = pa.Table.from_arrays(arrays, schema=pa.schema(fields))
+    if table.format == ".parquet":
+        try:
+            before = parquet.read_schema(pa.py_buffer(table.origin.data))
+        except pa.ArrowNotImplementedError:
+            _write_with_polars(written, table.origin.data, path)
+            return
+        # What pandas noted there, such as its index, holds unless a column has become text.
+        texts = {field.name for field in written.schema if field.type == TEXT}
+        if all(field.type == TEXT for field in before if field.name in texts):
+            written = written.replace_schema_metadata(before.metadata)
+    parquet.write_table(written, path)
+
+
+def _write_with_polars(table: pa.Table, original: bytes, path: Path) -> None:
+    """Only polars has integers of 128 bits, and it has read the `original`."""
+    import polars as pl
+
+    frame = pl.DataFrame(table)
+    for name, kind in pl.read_parquet_schema(original).items():
+        with suppress(pl.exceptions.PolarsError):  # a new class may not fit
+            frame = frame.cast({name: kind})
+    frame.write_parquet(path)
 
 
 def _typed_array(column: Column) -> pa.Array:
@@ -113,7 +129,7 @@ def _typed_array(column: Column) -> pa.Array:
     try:
         return pa.array(typed_values(column)[0])
     except (pa.ArrowException, OverflowError, UnicodeError):  # cells of several types
-        return column.texts
+        return pc.if_else(pc.equal(column.texts, ""), None, column.texts)
 
 
 def write_json_lines(table: Table, path: Path) -> None:
