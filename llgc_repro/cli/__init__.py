@@ -13,7 +13,7 @@ import typer
 from llgc_repro.cli import label, report, run
 from llgc_repro.support import VERSION, progress
 
-OBJECTS_BETWEEN_COLLECTIONS = 100_000
+OBJECTS_BETWEEN_COLLECTIONS = 1_000_000
 SECONDS_TO_LEAVE_A_CALLBACK = 0.05
 
 app = typer.Typer(
@@ -45,7 +45,7 @@ def _common_options(version: Annotated[bool, _VERSION] = False) -> None:
 
 
 def main() -> None:
-    # Imports make a million objects that live to the end, and searching them for garbage, as they
+    # Imports make half a million objects that live to the end, and searching them for garbage, as they
     # load and again at exit, takes a fifth of a short run.
     gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
     atexit.register(gc.freeze)
