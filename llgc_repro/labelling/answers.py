@@ -83,12 +83,13 @@ class AnswerFile:
         self.check()
         table, chosen = records.table, np.array(list(answers), dtype=int)
         ours = [*table.names, KEY, ANSWER_FOR, ANSWER_FROM, SUGGESTED, label]
-        names, rows = self._earlier_under(ours)
-        earlier_rows = {row: rows.pop(place) for row, place in self.places.items()}
+        names, start, rows = self._earlier_around(ours)
+        own_rows = {row: rows.pop(place) for row, place in self.places.items()}
         for row, cells, key in zip(answers, table.cells(chosen), records.keys(chosen), strict=True):
-            answer, others = answers[row], earlier_rows.get(row, [""] * len(names))[len(ours) :]
-            cells += [key, self._part, answer.origin, str(table.rows[row]), answer.label, *others]
-            rows[self.places.get(row, len(self.earlier) + len(rows))] = cells
+            answer, whole = answers[row], own_rows.get(row, [""] * len(names))
+            cells += [key, self._part, answer.origin, str(table.rows[row]), answer.label]
+            whole[start : start + len(ours)] = cells
+            rows[self.places.get(row, len(self.earlier) + len(rows))] = whole
         if rows:
             text = csv_text(names, [rows[place] for place in sorted(rows)])
             with atomic(self.path, like=table.path) as scratch:
@@ -97,16 +98,21 @@ class AnswerFile:
             self.path.unlink(missing_ok=True)
         self._seen = _contents(self.path)
 
-    def _earlier_under(self, names: list[str]) -> tuple[list[str], dict[int, list[str]]]:
-        """The header and rows of `earlier`, with these columns first and then its others."""
-        earlier, pairs = self.earlier, pair_columns(names, self.earlier.names)
+    def _earlier_around(self, ours: list[str]) -> tuple[list[str], int, dict[int, list[str]]]:
+        """The header of `earlier` with our columns, where those start, and its rows to match.
+
+        Its other columns stay on their side of `suggested_row`, after which come the labels.
+        """
+        earlier, pairs = self.earlier, pair_columns(ours, self.earlier.names)
         others = sorted(set(range(len(earlier.names))) - set(pairs.values()))
-        order = [*map(pairs.get, range(len(names))), *others]
+        start = sum(index < earlier.find(SUGGESTED) for index in others)
+        order = [*others[:start], *map(pairs.get, range(len(ours))), *others[start:]]
+        names = earlier.with_columns(others).names
         rows = {
             place: ["" if index is None else cells[index] for index in order]
             for place, cells in enumerate(earlier.cells(range(len(earlier))))
         }
-        return names + earlier.with_columns(others).names, rows
+        return [*names[:start], *ours, *names[start:]], start, rows
 
     def _filled(self, name: str) -> list[int]:
         cells = self.column(name)

@@ -76,6 +76,15 @@ def test_each_sheet_and_file_has_its_own_answers(trees, cli):
     assert "--label" in cli("label", "trees.csv", status=2)
 
 
+def test_a_column_that_only_one_sheet_has_is_not_taken_for_its_labels(trees, cli):
+    with pd.ExcelWriter("trees.xlsx") as book:
+        trees.to_excel(book, sheet_name="Jan", index=False)
+        trees.drop(columns="d").to_excel(book, sheet_name="Feb", index=False)
+    ask("trees.xlsx", "--sheet", "Jan", "--label", "species")
+    ask("trees.xlsx", "--sheet", "Feb", "--label", "health", lines=["x", "y"])
+    assert "Took 4 labels of 3 classes" in cli("label", "trees.xlsx", "--sheet", "Jan")
+
+
 def test_a_sheet_need_be_given_only_once(trees, cli):
     first = filled(cli, "one.csv")
     cli("label", "trees.csv", "--from", "one.csv")
