@@ -13,7 +13,7 @@ from llgc_repro.columns.use import Candidate, Use, joined
 from llgc_repro.support.arrays import Matrix
 from llgc_repro.support.features import ColumnGroup
 from llgc_repro.tables.column import Column
-from llgc_repro.tables.spelling import spelling_key, trimmed, words_of
+from llgc_repro.tables.spelling import trimmed, words_of
 
 CATEGORIES_AND_WORDS = "categories and words"
 _FEW_CATEGORIES = 20  # so few are categories however short the table is
@@ -31,7 +31,7 @@ TextEncoder = NgramEncoder | SentenceModel
 def as_words(candidate: Candidate) -> Use:
     """Categories if they repeat, free text if they are long, and else names."""
     known, keep = candidate.column.known, candidate.keep
-    cells, distinct = sum(known.values()), len(set(map(spelling_key, known)))
+    cells, distinct = sum(known.values()), len({text.strip().casefold() for text in known})
     is_few = distinct <= min(max(_FEW_CATEGORIES, cells / 2), NEARLY_ALL * cells)
     repeats = 2 * distinct <= cells
     if distinct <= _MOST_CATEGORIES and (is_few or not candidate.mark):

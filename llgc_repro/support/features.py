@@ -1,6 +1,6 @@
 """A table as methods see it: groups of features, each from one column."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal, Self
 
@@ -50,6 +50,10 @@ class ColumnGroup:
             return np.zeros(self.values.shape[0], dtype=bool)
         return np.isnan(self.values).all(axis=1)
 
+    def take(self, rows: Integers | slice) -> "ColumnGroup":
+        values = self.values[rows]  # `dataclasses.replace` is slow for thousands of columns
+        return ColumnGroup(self.name, self.kind, values, self.imputed, self.optional, self.gap)
+
     def filled(self) -> Matrix:
         """Finite numbers: a gap takes the median, and a category is 0/1 for each level."""
         if self.imputed is None:
@@ -77,7 +81,7 @@ class Features:
     def __getitem__(self, rows: Integers | slice) -> Self:
         if not self.groups:
             return type(self)((), len(np.arange(self.size)[rows]))
-        return type(self)(tuple(replace(each, values=each.values[rows]) for each in self.groups))
+        return type(self)(tuple(each.take(rows) for each in self.groups))
 
     @property
     def shape(self) -> tuple[int, int]:
