@@ -189,6 +189,11 @@ def test_units(read, units):
     assert read(f"x,y,class\n{units},\n1,2,a\n3,4,b\n").rows_left_out.tolist() == [2]
 
 
+def test_the_separator_is_found_among_cells_of_many_lines(read):
+    letter = "Dear all, hello, again\n" * 70
+    assert read(with_items([f'"{letter}"'] * 4, ";")).texts(1) == [letter] * 4
+
+
 def test_ids_beside_blank_labels_are_no_decimal_commas(read):
     assert read("id,class\n" + "".join(f"{at},\n" for at in range(9))).header == ["id", "class"]
 

@@ -52,6 +52,11 @@ def test_a_header_may_name_only_the_labels(read):
     assert (table.header, len(table)) == (["", "", "", "class"], 30)
 
 
+def test_numbered_questions_are_not_taken_for_their_answers(read):
+    with pytest.raises(InputError, match="line 1 has"):
+        read(["name,1,2,3", *(f"P{row},{row % 5},{row % 4},{row % 7}" for row in range(30))])
+
+
 def test_a_row_number_beside_a_sentence_about_a_total_is_no_count(read):
     assert len(read([",text", *(f"{row},what is the total of {row}" for row in range(30))])) == 30
 

@@ -25,7 +25,8 @@ from llgc_repro.tables.source import Source
 from llgc_repro.tables.table import Origin, Table, uneven
 
 _SEPARATORS = "\t;|,"  # a comma comes last, since it is also a decimal mark
-_QUOTED = re.compile(r'"[^"]*"')
+_ENOUGH_CHARACTERS, _FEWEST_LINES = 2**16, 10  # to find the separator in
+_QUOTED = re.compile(r'(?<![^\s,;|])"(?:[^"]|"")*+"?')  # a cell, which may go on past the sample
 # Among tabs, it opens a cell and is not closed where the cell or its line ends.
 _ODD_QUOTE = re.compile(rb'"(?<![^\t\n]")(?!(?:[^"\r\n]|"")*+"(?![^\t\r\n]))')
 
@@ -35,7 +36,7 @@ def read_delimited(data: bytes, source: Source) -> Table:
     separator = source.separator
     if declared := re.match(rb'"?sep=([\t -~])[^\r\n]*', utf8, re.IGNORECASE):
         utf8, separator = utf8[declared.end() :], separator or declared[1].decode()
-    start = "".join(islice(filter(str.strip, lines_of(utf8)), layout.SAMPLE_ROWS))
+    start = _first_lines(utf8)
     separator = separator or _find_separator(start)
     quote_after_space = re.search(rf'(?m)^[^"\n]*{re.escape(separator)} +"', start)
     text = _Text(utf8, separator, padded=separator == " " or bool(quote_after_space))
@@ -66,6 +67,15 @@ def tabulate(header: Cells, records: list[Record]) -> Table:
     texts = zip(*rows, strict=True) if rows else [()] * len(header)
     places = np.array([(record.row, record.line) for record in records], np.int64).reshape(-1, 2)
     return Table(header, list(map(Column.of_text, texts)), rows=places[:, 0], lines=places[:, 1])
+
+
+def _first_lines(utf8: bytes) -> str:
+    start = ""
+    for count, line in enumerate(islice(filter(str.strip, lines_of(utf8)), layout.SAMPLE_ROWS)):
+        if len(start) > _ENOUGH_CHARACTERS and count >= _FEWEST_LINES:
+            break
+        start += line
+    return start
 
 
 def _find_separator(start: str) -> str:

@@ -99,9 +99,8 @@ def _find_header(sample: "_Sample", label: str | None) -> int | None:
     first = top[0]
     for at in top:
         # Among the data, `Target` is only a cell, unless the user has asked for that name.
-        if sample.has_name(at, names) and (
-            at == first or names != LABEL_NAMES or sample.stands_out(at)
-        ):
+        may_be_names = at == first or names != LABEL_NAMES
+        if sample.has_name(at, names) and (may_be_names or sample.stands_out(at)):
             return at
     if sample.counts_columns(first):
         return first
@@ -114,7 +113,7 @@ def _find_header(sample: "_Sample", label: str | None) -> int | None:
         return first
     if sample.has_name(sample.start, names):  # though little else, as in `,,,class`
         return sample.start
-    if sample.look(sample.start) == _DATA:
+    if sample.look(sample.start) == _DATA and not sample.has_numbered_items(sample.start):
         return None
     raise sample.doubt(sample.start)
 
@@ -186,6 +185,11 @@ class _Sample:
         cells = self.cells[at]
         names = cells if cells[0] else cells[1:]
         return (len(cells) > 3 or not cells[0]) and names == list(map(str, range(len(names))))
+
+    def has_numbered_items(self, at: int) -> bool:
+        """Whether its numbers are 1, 2, 3, ..., which may name questions as well as answer them."""
+        numbers = self.numbers[at][np.isfinite(self.numbers[at])]
+        return len(numbers) > 2 and numbers[0] in (0, 1) and bool(np.all(np.diff(numbers) == 1))
 
     def subheadings(self, header: int) -> list[str]:
         """What each row is that lies between the header and the data."""
