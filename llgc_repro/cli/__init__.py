@@ -45,8 +45,8 @@ def _common_options(version: Annotated[bool, _VERSION] = False) -> None:
 
 
 def main() -> None:
-    # Imports make half a million objects that live to the end, and searching them for garbage, as they
-    # load and again at exit, takes a fifth of a short run.
+    # Imports make half a million objects that live to the end, and searching them for garbage, as
+    # they load and again at exit, takes a fifth of a short run.
     gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
     atexit.register(gc.freeze)
     sys.unraisablehook = _repeat_lost_interrupt

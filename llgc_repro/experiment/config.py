@@ -61,11 +61,12 @@ class Config(Settings):
     @model_validator(mode="before")
     @classmethod
     def _misplaced_keys(cls, given: Any) -> Any:
-        for key in split_keys(given, cls.model_fields)[1]:
-            raise InputError(
-                f"{unknown('key', key, cls.model_fields)} A setting of a method belongs in an "
-                "entry of 'methods', and one of a file belongs in 'dataset': {path: ..., ...}."
-            )
+        _, strangers = split_keys(given, cls.model_fields)
+        for key in split_keys(strangers, Source.model_fields)[0]:
+            raise InputError(f"'{key}' belongs in 'dataset': dataset: {{path: ..., {key}: ...}}")
+        for key in strangers:
+            cause = unknown("key", key, cls.model_fields)
+            raise InputError(f"{cause} A method's setting belongs in an entry of 'methods'.")
         return given
 
     @field_validator("dataset", mode="before")
@@ -198,7 +199,9 @@ def find_config(name: str) -> Path:
         return path
     if normalise_name(name) in configs:
         return configs[normalise_name(name)]
-    cause = unknown("bundled config", name, configs)
+    if path.stem in configs:
+        raise InputError(f"{name}: no such file. For the bundled config, give just '{path.stem}'.")
+    cause = unknown("bundled config", path.stem, configs)
     raise InputError(f"{name}: no such file, and an {cause}")
 
 

@@ -77,6 +77,12 @@ class Dataset:
                 parts += [place, np.argwhere(np.isnan(group.values))]
         return _digest(parts)
 
+    @property
+    def identity(self) -> list[Any]:
+        """All that a method may see. `auto` tells `0` and `1` from `no` and `yes`."""
+        kinds = [(group.kind, group.width, group.gap) for group in self.encoded.groups]
+        return [self.checksum, self.checksum_of_rest, str(kinds)]
+
 
 def load_dataset(
     source: Source, folder: Path = Path(), table: Table | None = None, links: Any = None
@@ -140,7 +146,8 @@ def _digest(parts: Iterable[Any]) -> str:
             hashed.update(_digest([rows.shape, rows.indptr, rows.indices, rows.data]).encode())
         elif isinstance(part, np.ndarray):
             hashed.update(str(part.shape).encode())
-            hashed.update(np.ascontiguousarray(part, "<f8").data)
+            for start in range(0, len(part), _ROWS_AT_ONCE):
+                hashed.update(np.ascontiguousarray(part[start : start + _ROWS_AT_ONCE], "<f8").data)
         else:
             hashed.update(f"{part!r}/".encode())
     return hashed.hexdigest()

@@ -1,12 +1,11 @@
 """Splits that are given, not drawn: published with a data set, or in a table like `splits.csv`."""
 
 import re
-from collections import Counter
 from collections.abc import Callable
 from itertools import product
 from pathlib import Path
 from statistics import median_low
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
@@ -115,9 +114,9 @@ def _read_lines(table: Table) -> pd.DataFrame:
     for name in ("dataset", *SPLIT_KEYS, "row", "given", "role"):
         if name in places:
             cells, values = pd.Series(table.texts(places[name])), {}
-            for line in cells.drop_duplicates().index:
-                with at(table.where(line)):
-                    values[cells[line]] = _read_cell(name, trimmed(cells[line]))
+            for line, cell in cells.drop_duplicates().items():
+                with at(table.where(cast(int, line))):
+                    values[cell] = _read_cell(name, trimmed(cell))
             columns[name] = cells.map(values)
     return pd.DataFrame(columns).query("role != ''")
 
@@ -203,10 +202,10 @@ def _picked(
     wanted = list(product(samplings, counts, repeats))
     missing = [key for key in wanted if key not in by_key]
     if missing or not wanted:
-        held = Counter(f"{count} {sampling} labels" for sampling, count, _ in by_key)
+        kinds, counts, repeats = (sorted(set(values)) for values in zip(*by_key, strict=True))
         raise InputError(
             f"{dataset.name} has no {_describe(*missing[0]) if missing else 'such splits'}. It has "
-            f"{', '.join(f'{repeats} of {what}' for what, repeats in held.items())}. Each count "
+            f"{len(repeats)} repeats of {counts} labels, called {', '.join(kinds)}. Each count "
             "needs the same repeats. Make 'label_counts', 'repeats' and 'sampling' match."
         )
     return [by_key[key] for key in wanted]

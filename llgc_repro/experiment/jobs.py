@@ -108,11 +108,12 @@ class Job:
         try:
             with collecting_warnings() as notes, measuring_recall() as recalls:
                 seconds, weights = _timed_graph(self.tasks[0].method, problem)
+            shared = Outcome({"graph_seconds": seconds, "recalls": recalls}, notes=notes)
+            if weights is not None:
+                shared.graph = describe_graph(weights, self.classes)
+                shared.edges = drawn_edges(weights)
         except Exception as error:
             return [_failure(error) for _ in self.tasks]
-        shared = Outcome({"graph_seconds": seconds, "recalls": recalls}, notes=notes)
-        if weights is not None:
-            shared.graph, shared.edges = describe_graph(weights, self.classes), drawn_edges(weights)
         outcomes = []
         for task in self.tasks:
             try:

@@ -89,7 +89,8 @@ def run(
         )
         for data in plan.datasets
     }
-    keys = _keys([task for curve in curves for task in curve.tasks], jobs, record)
+    tasks = [task for curve in curves for task in curve.tasks]
+    keys = _keys(tasks, plan.datasets, splits, record)
     done = {task: Outcome(**values) for task, key in keys.items() if (values := kept.load(key))}
     if predictions:  # which are not kept
         done = {}
@@ -119,12 +120,14 @@ def run(
     )
 
 
-def _keys(tasks: list[Task], jobs: dict[str, Job], record: RunRecord) -> dict[Task, str | None]:
+def _keys(
+    tasks: list[Task], datasets: list[Dataset], splits: Splits, record: RunRecord
+) -> dict[Task, str | None]:
     """What each task's work is kept under. No key could cover all that a user's own code reads."""
-    inputs = {}
-    for data in record.datasets:
-        splits = [vars(split) for split in jobs[data.name].splits]
-        inputs[data.name] = key_of(data.checksum, data.checksum_of_rest, splits)
+    inputs = {
+        data.name: key_of(data.identity, [vars(split) for split in splits[data.name]])
+        for data in datasets
+    }
     keys = {}
     for task in tasks:
         versions = [record.versions.get(part.library or "") for part in imported_parts(task.method)]

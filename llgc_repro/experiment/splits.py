@@ -145,8 +145,7 @@ def _chosen_by_auto(
 ) -> list[Split]:
     """These take real work, and so are kept as a method's results are."""
     classes, counts = dataset.classes, config.counts_for(len(dataset.classes))
-    data = dataset.checksum, dataset.checksum_of_rest
-    key = key_of(data, kind, counts, noise, config.repeats, config.seed)
+    key = key_of(dataset.identity, kind, counts, noise, config.repeats, config.seed)
     if not (chosen := checkpoints.load(key) or []):
         with stage(f"Choosing rows of {dataset.name}", config.repeats) as advance:
             problem = Problem(dataset.encoded, "none", 0, links=dataset.links)

@@ -102,7 +102,7 @@ def test_with_roles_only_the_test_rows_are_scored_or_else_those_with_no_role(run
 
 
 def test_a_count_that_the_file_lacks_is_refused(run_on):
-    with pytest.raises(InputError, match="has 2 of 3 fixed labels"):
+    with pytest.raises(InputError, match=r"has 2 repeats of \[3\] labels, called fixed"):
         run_on(TWO_SPLITS, label_counts=[5])
 
 

@@ -136,6 +136,18 @@ def test_changed_data_is_recomputed(cli, config, undrawn, blobs):
     assert "the data that mine had" in cli("run", shutil.copy(path, "other"), status=2)
 
 
+def test_a_column_of_another_kind_is_recomputed_though_the_matrix_is_the_same(
+    config, undrawn, blobs
+):
+    table = pd.DataFrame(blobs[0]).add_prefix("x").assign(label=blobs[1])
+    flags, records = pd.Series([0, 1] * 45), []
+    for column in (flags, flags.map({0: "no", 1: "yes"})):
+        table.assign(flag=column).to_csv("mine.csv", index=False)
+        records.append(run(config(dataset="mine.csv"), out=OUT).record)
+    assert records[0].datasets[0].has_same_data(records[1].datasets[0])
+    assert resumed() == 0
+
+
 def test_kept_work_that_is_cut_short_is_recomputed(cli, config, undrawn):
     cli("run", config())
     for kept in CHECKPOINTS.iterdir():
