@@ -15,8 +15,8 @@ from text_accuracy import accuracy, auto_on, print_table
 
 from llgc_repro.columns.encoder import fit_encoder
 from llgc_repro.columns.text import CATEGORIES_AND_WORDS
-from llgc_repro.tables.table import as_table
 from llgc_repro.tables.source import ColumnOptions
+from llgc_repro.tables.table import as_table
 
 LABEL_COUNTS = (20, 40, 100)
 
