@@ -56,14 +56,14 @@ def basis_pursuit(atoms: Matrix) -> tuple[Integers, Floats]:
         if programme:
             picks[rows], coefficients[rows], proved[rows] = solve_rows(programme, rows)
         for row in rows.start + np.flatnonzero(~proved[rows]):
-            picks[row], coefficients[row] = code_by_highs(atoms, row)
+            picks[row], coefficients[row] = _by_highs(atoms, row)
 
     block = max(FEWEST_ROWS, min(MOST_ROWS, CELLS_PER_BLOCK // (size * columns)))
     in_blocks("Basis pursuit", code, size, block)
     return picks, coefficients
 
 
-def code_by_highs(atoms: Matrix, row: int) -> tuple[Integers, Floats]:
+def _by_highs(atoms: Matrix, row: int) -> tuple[Integers, Floats]:
     """One row's code, from a general solver."""
     from scipy.optimize import linprog  # slow to import, and seldom needed
 

@@ -6,10 +6,11 @@ They give the paper's Table 2 for code that may be nearer to what its authors ra
 from typing import Literal
 
 import numpy as np
+from scipy.optimize import linprog
 
 from llgc_repro.graphs.l0 import L0Graph
 from llgc_repro.graphs.l0_kmeans import L0KMeansGraph
-from llgc_repro.graphs.l1 import L1Graph, code_by_highs
+from llgc_repro.graphs.l1 import L1Graph
 from llgc_repro.graphs.rbf import RbfGraph
 from llgc_repro.numerics.matrices import unit_rows
 from llgc_repro.support.arrays import Floats, Integers, Matrix, dense, first_largest
@@ -24,10 +25,18 @@ class LiteralRbf(RbfGraph):
 class LiteralL1(L1Graph):
     def _codes(self, features: Matrix) -> tuple[Integers, Floats]:
         rows = dense(unit_rows(features))
-        atoms, coefficients = zip(
-            *(code_by_highs(rows, at) for at in range(len(rows))), strict=True
-        )
-        return np.array(atoms), np.array(coefficients)
+        size, width = rows.shape
+        atoms = np.zeros((size, min(size - 1, width)), int)
+        coefficients = np.zeros(atoms.shape)
+        for at, row in enumerate(rows):
+            dictionary = np.hstack([np.delete(rows, at, axis=0).T, np.eye(width)])
+            both_signs = np.hstack([dictionary, -dictionary])
+            solution = linprog(np.ones(both_signs.shape[1]), A_eq=both_signs, b_eq=row)
+            positive, negative = np.split(solution.x, 2)
+            code = (positive - negative)[: size - 1]
+            used = np.argsort(-np.abs(code))[:width]  # a vertex has no more atoms than equations
+            atoms[at], coefficients[at] = _among_all_rows(used, at), code[used]
+        return atoms, coefficients
 
 
 class LiteralL0(L0Graph):
@@ -44,7 +53,7 @@ class LiteralL0(L0Graph):
             for step in range(self.steps):
                 correlations = dictionary @ residual
                 best = first_largest(np.abs(correlations))
-                atoms[at, step] = best + (best >= at)  # its place among all the rows
+                atoms[at, step] = _among_all_rows(best, at)
                 coefficients[at, step] = correlations[best]
                 residual = residual - correlations[best] * dictionary[best]
         return atoms, coefficients
@@ -52,3 +61,8 @@ class LiteralL0(L0Graph):
 
 class LiteralL0KMeans(L0KMeansGraph, LiteralL0):
     pursuit: Literal["mp"] = "mp"
+
+
+def _among_all_rows(places: Integers, left_out: int) -> Integers:
+    """From places in a dictionary that lacks the row `left_out`."""
+    return places + (places >= left_out)

@@ -140,12 +140,23 @@ class FittedOnPoints:
 
     def weightiest_labels(self, classes: Integers) -> Integers:
         found = np.zeros(len(classes), dtype=int)
-        for each in np.unique(classes):
+        for each in np.intersect1d(classes, self.labels.classes):
             rows = np.flatnonzero(classes == each)
-            labelled = self.labels.rows[self.labels.classes == each]
-            nearest, _ = nearest_among(self.points[rows], self.points[labelled], 1)
-            found[rows] = labelled[nearest[:, 0]]
+            found[rows] = self._nearest(rows, self.labels.rows[self.labels.classes == each])
         return found
+
+    def _nearest(self, rows: Integers, labelled: Integers) -> Integers:
+        return labelled[nearest_among(self.points[rows], self.points[labelled], 1)[0][:, 0]]
+
+
+class FittedOnLinks(FittedOnPoints):
+    """Its `points` are the links. The nearest label is the fewest links away, or else the first."""
+
+    def _nearest(self, rows: Integers, labelled: Integers) -> Integers:
+        *_, nearest = csgraph.dijkstra(
+            self.points, indices=labelled, unweighted=True, min_only=True, return_predecessors=True
+        )
+        return np.where(nearest[rows] < 0, labelled[0], nearest[rows])
 
 
 @dataclass(frozen=True, eq=False)
@@ -165,34 +176,6 @@ class NearestRows:
         least = distances[:, :1]
         ratios = np.divide(least, distances, out=np.ones_like(distances), where=distances > least)
         return np.einsum("rn,rnc->rc", ratios**2, self.scores[nearest])
-
-
-@dataclass(frozen=True, eq=False)
-class FittedOnLinks:
-    """For a method that rests on the links, which a new row lacks."""
-
-    prediction: Prediction
-    links: Matrix
-    labels: Labels
-
-    @property
-    def predictor(self) -> Predictor:
-        return refuse_new_rows
-
-    def weightiest_labels(self, classes: Integers) -> Integers:
-        """The label of each row's class that is the fewest links away, or else its first."""
-        found = np.zeros(len(classes), dtype=int)
-        for each in np.intersect1d(classes, self.labels.classes):
-            labelled = self.labels.rows[self.labels.classes == each]
-            *_, nearest = csgraph.dijkstra(
-                self.links,
-                indices=labelled,
-                unweighted=True,
-                min_only=True,
-                return_predecessors=True,
-            )
-            found[classes == each] = np.where(nearest < 0, labelled[0], nearest)[classes == each]
-        return found
 
 
 def refuse_new_rows(new: Features) -> Floats:

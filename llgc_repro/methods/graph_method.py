@@ -19,9 +19,9 @@ from llgc_repro.methods.base import (
     Prediction,
     Prepared,
     Problem,
+    refuse_new_rows,
 )
-from llgc_repro.methods.graphlearning import GraphLearningSolver
-from llgc_repro.methods.imported import Imported, ImportedGraph, ImportedPropagation
+from llgc_repro.methods.imported import GraphLearningSolver, Imported, ImportedGraph, ImportedPropagation
 from llgc_repro.methods.user_code import names_code
 from llgc_repro.numerics.neighbours import nearest_among
 from llgc_repro.numerics.structure import components, hops_from, reached_from
@@ -39,7 +39,7 @@ from llgc_repro.support.settings import (
 )
 
 NAMED_GRAPHS = GRAPHS | GIVEN_GRAPHS | LITERAL_GRAPHS
-_OWN_KEYS = ("unreached", "class_mass")
+_OWN_KEYS = ("propagation", "unreached", "class_mass")
 _OTHER_CODE = {
     "graph": "your own, as module:function",
     "propagation": "your own, as module:function, or one such as graphlearning.ssl:plaplace",
@@ -66,56 +66,48 @@ class GraphMethod(WithUnreachedRows):
 
         What is left over is for a user's graph function or, failing that, their propagation.
         """
-        own, rest = split_keys(entry, ["propagation", *_OWN_KEYS])
+        own, rest = split_keys(entry, _OWN_KEYS)
         propagation_name = own.pop("propagation", "llgc")
         propagation_keys = keys_of_propagation(propagation_name)
         of_propagation, rest = split_keys(rest, propagation_keys)
         graph: Graph
+        propagation: Propagation
         if names_code(graph_name):
             graph, rest = ImportedGraph.from_entry(graph_name, rest), {}
         else:
             kind = _kind_named("graph", graph_name, NAMED_GRAPHS)
             of_graph, rest = split_keys(rest, kind.model_fields)
-            if not names_code(propagation_name):
-                of_others = {key for each in PROPAGATIONS.values() for key in each.model_fields}
-                for key in split_keys(rest, of_others)[0]:
-                    raise InputError(f"{propagation_name} has no '{key}'. Remove it.")
-                known_keys(rest, [*kind.model_fields, *propagation_keys, "propagation", *_OWN_KEYS])
             graph = kind.parse(of_graph)
-        propagation = _parse_propagation(propagation_name, of_propagation | rest)
+        if names_code(propagation_name):
+            propagation = ImportedPropagation.from_entry(propagation_name, of_propagation | rest)
+        else:
+            for key in split_keys(rest, _keys_of_our_propagations())[0]:
+                raise InputError(f"{propagation_name} has no '{key}'. Remove it.")
+            known_keys(rest, [*type(graph).model_fields, *propagation_keys, *_OWN_KEYS])
+            propagation = PROPAGATIONS[normalise_name(propagation_name)].parse(of_propagation)
         if isinstance(graph, LinksGraph):  # the nearest label would bring in the features
             own.setdefault("unreached", "abstain")
         return cls.parse(own | {"graph": graph, "propagation": propagation})
 
     def loaded(self, folder: Path) -> Self:
         """A user's propagation now gets the arguments that it names and their graph does not."""
-        graph, propagation = self.graph, self.propagation
-        arguments, spare = {}, []
-        if isinstance(graph, Imported):
-            graph, arguments = graph.imported_from(folder), dict(graph.params)
-            spare = [key for key in arguments if key not in graph.parameters]
-        if isinstance(propagation, Imported):
-            propagation = propagation.imported_from(folder)
-            moved = {key: arguments.pop(key) for key in spare if key in propagation.parameters}
-            propagation = propagation.with_arguments(propagation.params | moved)
-        if isinstance(graph, Imported):
-            graph = graph.with_arguments(arguments)
-        return self.model_copy(update={"graph": graph, "propagation": propagation})
-
-    def with_arguments_dealt(self) -> Self:
-        return self.loaded(Path.cwd())
+        parts = {
+            role: part.imported_from(folder) for role, part in self if isinstance(part, Imported)
+        }
+        params = {role: dict(part.params) for role, part in parts.items()}
+        if len(parts) == 2:
+            for key in parts["graph"].params:
+                if key in parts["propagation"].parameters and key not in parts["graph"].parameters:
+                    params["propagation"][key] = params["graph"].pop(key)
+        return self.model_copy(
+            update={role: parts[role].with_arguments(params[role]) for role in parts}
+        )
 
     def as_entry(self) -> dict[str, Any]:
-        of_propagation = self.propagation.model_dump(mode="json")
-        if "params" in of_propagation:
-            of_propagation["propagation_params"] = of_propagation.pop("params")
-        return {
-            "graph": _name(self.graph),
-            **self.graph.model_dump(mode="json"),
-            "propagation": _name(self.propagation),
-            **of_propagation,
-            **super().as_entry(),
-        }
+        entry: dict[str, Any] = {}
+        for role, part in ("graph", self.graph), ("propagation", self.propagation):
+            entry |= {role: _name(part)} | part.model_dump(mode="json", by_alias=True)
+        return entry | super().as_entry()
 
     @property
     def short_name(self) -> str:
@@ -169,21 +161,18 @@ class OnGraph(OnFeatures):
         unscored = unreached = scores.max(axis=1) < SMALLEST_SCORE
         if unscored.any():
             unreached = unscored & ~reached_from(self.components, labels.rows)
-            self._take_nearest_along_graph(scores, unscored & ~unreached, labels)
+        if (underflowed := unscored & ~unreached).any():  # these take the nearest label by edges
+            by_class = [labels.rows[labels.classes == each] for each in range(labels.class_count)]
+            nearest = hops_from(self.weights, by_class)[underflowed].argmin(axis=1)
+            scores[underflowed] = np.eye(labels.class_count)[nearest]
         if self.class_mass:
             scores = normalise_class_mass(scores, labels.rows, labels.one_hot)
         return decide(scores, unreached, labels, self.points if self.rule == "nearest" else None)
 
     def fit(self, labels: Labels) -> Fitted:
         if self.weights is self.problem.links:
-            return FittedOnLinks(self.solve(labels), self.weights, labels)
+            return FittedOnLinks(self.solve(labels), refuse_new_rows, self.weights, labels)
         return super().fit(labels)
-
-    def _take_nearest_along_graph(self, scores: Floats, rows: Flags, labels: Labels) -> None:
-        if rows.any():
-            by_class = [labels.rows[labels.classes == each] for each in range(labels.class_count)]
-            nearest = hops_from(self.weights, by_class)[rows].argmin(axis=1)
-            scores[rows] = np.eye(labels.class_count)[nearest]
 
 
 def decide(scores: Floats, unreached: Flags, labels: Labels, features: Matrix | None) -> Prediction:
@@ -235,12 +224,16 @@ def keys_of_propagation(name: Any) -> list[str]:
 
 def own_arguments(entry: Mapping[str, Any]) -> list[str]:
     """The keys that only a user's propagation can take: all that a built-in graph leaves over."""
-    ours, rest = split_keys(entry, ["method", "graph", "propagation", "scale", *_OWN_KEYS])
+    ours, rest = split_keys(entry, ["method", "graph", "scale", *_OWN_KEYS])
     graph = ours.get("graph", ours.get("method"))
     if normalise_name(graph) not in NAMED_GRAPHS:
         return []
-    kinds = [NAMED_GRAPHS[normalise_name(graph)], *PROPAGATIONS.values()]
-    return list(split_keys(rest, {key for kind in kinds for key in kind.model_fields})[1])
+    keys = [*NAMED_GRAPHS[normalise_name(graph)].model_fields, *_keys_of_our_propagations()]
+    return list(split_keys(rest, keys)[1])
+
+
+def _keys_of_our_propagations() -> list[str]:
+    return [key for kind in PROPAGATIONS.values() for key in kind.model_fields]
 
 
 def _name(part: Graph | Propagation) -> str:
@@ -255,11 +248,3 @@ def _kind_named(role: str, name: Any, kinds: Registry[Kind]) -> type[Kind]:
         return kinds[choose(role, name, kinds)]
     except InputError as error:
         raise InputError(f"{error} Or name {_OTHER_CODE[role]}.") from None
-
-
-def _parse_propagation(name: Any, settings: dict[str, Any]) -> Propagation:
-    if not names_code(name):
-        return _kind_named("propagation", name, PROPAGATIONS).parse(settings)
-    if "propagation_params" in settings:
-        settings["params"] = settings.pop("propagation_params")
-    return ImportedPropagation.from_entry(name, settings)

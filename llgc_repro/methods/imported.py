@@ -1,8 +1,10 @@
 """Users' own graphs, propagations and classifiers. Parsing one imports nothing; `loaded` does."""
 
+import io
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, redirect_stdout
 from copy import deepcopy
 from inspect import signature
 from pathlib import Path
@@ -14,7 +16,6 @@ from scipy import sparse
 
 from llgc_repro.graphs.base import Graph, checked_weights
 from llgc_repro.methods.base import Method, Prepared, Problem
-from llgc_repro.methods.graphlearning import NEED_CLASS_SHARES, GraphLearningSolver, not_finite
 from llgc_repro.methods.user_code import import_name, load, look_in, names_code, running, top_module
 from llgc_repro.numerics.matrices import checked_matrix
 from llgc_repro.numerics.structure import components, reached_from
@@ -23,6 +24,10 @@ from llgc_repro.support.arrays import Floats, Integers, Matrix
 from llgc_repro.support.errors import InputError, unknown, warn
 from llgc_repro.support.settings import Settings, split_keys
 
+# GraphLearning's solvers that cannot run without the size of each class.
+_NEED_CLASS_SHARES = ("poisson_mbo", "volume_mbo")
+# On a smaller component some GraphLearning solvers lack their 50 eigenvectors, and one crashes.
+_FEWEST_ROWS = 52
 _LIBRARIES = {"sklearn": "scikit-learn", "graphlearning": "graphlearning"}
 
 
@@ -125,12 +130,15 @@ class ImportedGraph(Imported, Graph):
 
 
 class ImportedPropagation(Imported, Propagation):
+    # An entry's own `params` are its graph's, if that is a user's too.
+    params: dict[str, JsonValue] = Field({}, serialization_alias="propagation_params")
     class_priors: bool = Field(
         False, description="Give a GraphLearning solver the true share of each class"
     )
 
     @classmethod
     def from_entry(cls, target: Any, entry: Mapping[str, Any]) -> Self:
+        entry = {"params" if key == "propagation_params" else key: entry[key] for key in entry}
         parsed = super().from_entry(target, entry)
         if parsed.is_graphlearning and "class_priors" in parsed.params:
             raise InputError("write `class_priors: true` in the entry, and the run supplies them.")
@@ -164,7 +172,7 @@ class ImportedPropagation(Imported, Propagation):
 
     @property
     def needs_class_shares(self) -> bool:
-        return self.is_graphlearning and self.target.endswith(NEED_CLASS_SHARES)
+        return self.is_graphlearning and self.target.endswith(_NEED_CLASS_SHARES)
 
     @property
     def short_name(self) -> str:
@@ -173,8 +181,7 @@ class ImportedPropagation(Imported, Propagation):
 
     def prepare(self, weights: Matrix, features: Matrix | None = None) -> PreparedPropagation:
         if self.is_graphlearning:
-            takes_shares = self.class_priors or self.needs_class_shares
-            return GraphLearningSolver(self.target, self.code, self.params, weights, takes_shares)
+            return GraphLearningSolver(self, weights)
         return _FunctionSolver(self, weights, features)
 
 
@@ -200,7 +207,7 @@ class _FunctionSolver:
         if self.features is None:
             scores[~reached_from(self.components, rows)] = 0
         if not np.isfinite(scores).all():
-            raise not_finite(name)
+            raise _not_finite(name)
         # A row with no score gets a class by our rule, for which the code would take credit.
         classes_reaching = sum(reached_from(self.components, rows[own > 0]) for own in one_hot.T)
         is_scored = scores[(classes_reaching > 1) & ~labels.any(axis=1)].any(axis=1)
@@ -214,6 +221,60 @@ class _FunctionSolver:
                 "label the fewest edges away."
             )
         return scores - scores.min(axis=1, keepdims=True, initial=0)
+
+
+class GraphLearningSolver:
+    """A class from `graphlearning.ssl`. Its scores are of many kinds, so its classes are taken.
+
+    Its solvers assume a connected graph: on another, a class may win where it has no label. So
+    each component is a problem of its own, among the classes labelled in it.
+    """
+
+    def __init__(self, solver: ImportedPropagation, weights: Matrix) -> None:
+        self.solver, self.name = solver, solver.target
+        self.weights, self.components = sparse.csr_matrix(weights), components(weights)
+        # For each component. These objects keep the eigenvectors, for the solvers that need them.
+        self.graphs: dict[int, Any] = {}
+        # The true ones, which only the runner can set. Without them, the labels' own are taken.
+        self.class_sizes: Integers | None = None
+
+    def scores(self, rows: Integers, one_hot: Floats) -> Floats:
+        scores = np.zeros((len(self.components), one_hot.shape[1]))
+        sizes = one_hot.sum(axis=0) if self.class_sizes is None else self.class_sizes
+        for component in np.unique(self.components[rows]):
+            members = np.flatnonzero(self.components == component)
+            inside = self.components[rows] == component
+            classes, given = np.unique(one_hot[inside].argmax(axis=1), return_inverse=True)
+            if len(classes) == 1:
+                scores[members, classes] = 1
+            elif len(members) >= min(_FEWEST_ROWS, len(self.components)):
+                labelled = members.searchsorted(rows[inside])
+                found = self._solve(
+                    self._graph(component, members), labelled, given, sizes[classes]
+                )
+                scores[members, classes[found]] = 1
+            else:
+                warn(
+                    f"'{self.name}' is not run on a component of under {_FEWEST_ROWS} rows. Its "
+                    "rows took the class of the label the fewest edges away."
+                )
+        return scores
+
+    def _graph(self, component: int, members: Integers) -> Any:
+        if component not in self.graphs:
+            self.graphs[component] = load("graphlearning:graph")(self.weights[members][:, members])
+        return self.graphs[component]
+
+    def _solve(self, graph: Any, rows: Integers, classes: Integers, sizes: Floats) -> Integers:
+        takes_shares = self.solver.class_priors or self.solver.needs_class_shares
+        shares = {"class_priors": sizes / sizes.sum()} if takes_shares else {}
+        with running(self.name), _seeded(), redirect_stdout(io.StringIO()):
+            # A new model, since one that is reused starts from its last class weights.
+            model = self.solver.code(graph, **self.solver.params, **shares)
+            found = model.fit_predict(rows, classes)
+        if np.isnan(model.prob).any():  # which its `predict` turns into the first class
+            raise _not_finite(self.name)
+        return found
 
 
 class ImportedClassifier(Imported, Method):
@@ -245,10 +306,19 @@ def _described(returned: Any) -> str:
     return "nothing" if returned is None else f"a {type(returned).__name__}"
 
 
-def holding_its_code(method: Method) -> Method:
-    return method
+def _not_finite(name: str) -> InputError:
+    return InputError(
+        f"'{name}' returned scores that are NaN or infinite. Check its settings, and "
+        "whether it divides by the degree of a row that has no edge."
+    )
 
 
-def find_modules(methods: Any, folder: Path) -> None:
-    for method in methods:
-        method.loaded(folder)
+@contextmanager
+def _seeded() -> Iterator[None]:
+    """GraphLearning draws from NumPy's global generator."""
+    state = np.random.get_state()  # noqa: NPY002
+    np.random.seed(0)  # noqa: NPY002
+    try:
+        yield
+    finally:
+        np.random.set_state(state)  # noqa: NPY002

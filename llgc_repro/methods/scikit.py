@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from pydantic import Field
 from sklearn.base import RegressorMixin, clone
+from sklearn.dummy import DummyClassifier
 from sklearn.linear_model import LogisticRegression
 
 from llgc_repro.graphs.base import LinksGraph
@@ -20,6 +21,7 @@ from llgc_repro.methods.base import (
     Prediction,
     Prepared,
     Problem,
+    refuse_new_rows,
 )
 from llgc_repro.methods.user_code import running
 from llgc_repro.numerics.scaling import Scaler
@@ -94,7 +96,7 @@ class _Corrected(Prepared):
         return Prediction(first_largest(scores), scores, np.zeros(len(scores), dtype=bool))
 
     def fit(self, labels: Labels) -> Fitted:
-        return FittedOnLinks(self.solve(labels), self.links, labels)
+        return FittedOnLinks(self.solve(labels), refuse_new_rows, self.links, labels)
 
     def _spread(self, start: Floats, alpha: float, least: float) -> Floats:
         """LLGC's iteration, kept between `least` and 1."""
@@ -126,19 +128,16 @@ class ScikitClassifier(OnFeatures):
         self.model, self.semi_supervised = model, semi_supervised
 
     def solve(self, labels: Labels) -> Prediction:
-        if labels.class_count == 1:  # which most classifiers refuse
-            rows = self.points.shape[0]
-            return Prediction(np.zeros(rows, int), np.ones((rows, 1)), np.zeros(rows, bool))
         return self.fit(labels).prediction
 
     def fit(self, labels: Labels) -> Fitted:
-        if labels.class_count == 1:
-            return super().fit(labels)
         with running(type(self.model).__name__):
             trained = _Trained(self._train(labels), self.problem.scaler, labels.class_count)
             return FittedOnPoints(self._predict(trained), trained, self.points, labels)
 
     def _train(self, labels: Labels) -> Any:
+        if labels.class_count == 1:  # which most classifiers refuse
+            return DummyClassifier().fit(labels.one_hot, labels.classes)
         model = clone(self.model)
         if self.semi_supervised:
             targets = np.full(self.points.shape[0], ABSTAIN)

@@ -1,7 +1,7 @@
 """Expand a config's `methods`, in which any setting may be a list, into a run's contenders."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import product
 from pathlib import Path
@@ -44,9 +44,6 @@ class Variant:
     def loaded(self, folder: Path) -> Self:
         return replace(self, method=self.method.loaded(folder))
 
-    def with_methods(self, change: Callable[[Method], Method]) -> Self:
-        return replace(self, method=change(self.method))
-
     def as_entry(self) -> dict[str, Any]:
         own_scale = {"scale": self.scale} if self.scale else {}
         return {"name": self.name} | as_entry(self.method) | own_scale
@@ -70,9 +67,6 @@ class Selection:
     def loaded(self, folder: Path) -> Self:
         return replace(self, variants=tuple(each.loaded(folder) for each in self.variants))
 
-    def with_methods(self, change: Callable[[Method], Method]) -> Self:
-        return replace(self, variants=tuple(each.with_methods(change) for each in self.variants))
-
     def as_entry(self) -> dict[str, Any]:
         entries = [variant.as_entry() for variant in self.variants]
         ties = FIRST_LISTED if self.ties_by_order else {}
@@ -81,7 +75,6 @@ class Selection:
 
 # One method in the results.
 Contender = Variant | Selection
-Curve = Contender
 
 
 def expand_methods(entries: Sequence[Any], room: int = MAX_VARIANTS) -> tuple[Contender, ...]:

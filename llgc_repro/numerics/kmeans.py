@@ -4,6 +4,8 @@ Each start is greedy k-means++ (Arthur and Vassilvitskii 2007), then Lloyd's ite
 moves. Hamerly's (2010) bounds skip the rows that cannot move, and change no result.
 """
 
+from itertools import chain
+
 import numpy as np
 
 from llgc_repro.numerics.blocks import in_blocks
@@ -41,15 +43,13 @@ def kmeans(features: Matrix, clusters: int, starts: int = 10, seed: int = 0) -> 
         cluster_of = np.full(size, -1)
         return _converge(rows, centres[:found], TIE, cluster_of), cluster_of
 
-    def best(runs: list[tuple[float, Integers]]) -> tuple[float, Integers]:
-        return runs[first_largest(-np.array([inertia for inertia, _ in runs]))]
-
-    def best_of_block(some: slice) -> tuple[float, Integers]:
-        return best([run(start) for start in range(some.start, some.stop)])
+    def run_block(some: slice) -> list[tuple[float, Integers]]:
+        return [run(start) for start in range(some.start, some.stop)]
 
     block = 1 if features.size > CELLS_WORTH_A_THREAD else starts
-    runs = in_blocks("K-means", best_of_block, starts, block)
-    _, first_rows, cluster_of = np.unique(best(runs)[1], return_index=True, return_inverse=True)
+    inertias, found = zip(*chain(*in_blocks("K-means", run_block, starts, block)), strict=True)
+    best = found[first_largest(-np.array(inertias))]
+    _, first_rows, cluster_of = np.unique(best, return_index=True, return_inverse=True)
     rank_by_first_row = first_rows.argsort().argsort()
     return rank_by_first_row[cluster_of]
 

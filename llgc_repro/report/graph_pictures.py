@@ -23,15 +23,11 @@ _MOON_PITCH = np.array([1.12, -0.75])
 _DECADES_SHADED = 5
 
 
-def graph_places(pictures: dict[str, np.ndarray]) -> list[tuple[int, int]]:
-    """For each graph that can be drawn, the places in the config of its data set and its method."""
-    parts = [key.split("-") for key in pictures if key.startswith("edges-")]
-    return [(int(dataset), int(method)) for _, dataset, method in parts]
-
-
 def draw_graphs(names: Names, pictures: dict[str, np.ndarray], path: Path) -> list[Picture]:
     """A row of panels for each data set, and a column for each graph, unless all look the same."""
-    places = graph_places(pictures)
+    # Each key has the places in the config of a data set and a method.
+    parts = [key.split("-") for key in pictures if key.startswith("edges-")]
+    places = [(int(dataset), int(method)) for _, dataset, method in parts]
     looks = {
         (dataset, frozenset(map(frozenset, pictures[f"edges-{dataset}-{method}"].tolist())))
         for dataset, method in places

@@ -11,12 +11,12 @@ import pandas as pd
 from llgc_repro.experiment.results import (
     STORED_FILES,
     Results,
-    RunRecord,
+    damaged,
     read_record,
     read_results,
     write_csv,
 )
-from llgc_repro.experiment.store import writing
+from llgc_repro.experiment.store import edited_files, writing
 from llgc_repro.report import tables
 from llgc_repro.report.claims_page import claims_sections
 from llgc_repro.report.curves import Curves
@@ -29,7 +29,6 @@ from llgc_repro.report.summaries import (
     Summary,
     comparable,
     read_summary,
-    require_whole,
     summarise,
 )
 from llgc_repro.report.sweeps import LABELS, default_setting, swept_settings
@@ -153,17 +152,6 @@ class Report:
         return list(pictures.values())
 
 
-def report_files(record: RunRecord) -> list[str]:
-    """Every name that the report of a new run may write."""
-    return [
-        *(f"{name}.csv" for name in SCHEMAS),
-        *(f"{stem}.{suffix}" for stem in _TABLES for suffix in ("md", "tex")),
-        *(f"{stem}.png" for stem in ("accuracy", "graphs", "moons", "sensitivity")),
-        *(f"accuracy-{stem}.png" for stem in safe_stems([each.name for each in record.datasets])),
-        *("accuracy.pdf", "claims.md", "report.html"),
-    ]
-
-
 def redraw(
     path: Path, methods: Sequence[str], highlight: str | None, against: Sequence[str], force: bool
 ) -> Report:
@@ -173,18 +161,11 @@ def redraw(
         stored = _read_whole(path) if methods else read_results(path)
         kept = methods_named("--methods", methods, [stored.record])
         results = _highlighted(stored, highlight, kept)
-        if results.trials is not None:
-            whole = Report.of(results)
+        if results.trials is None:
+            _require_enough_kept(path, Names(stored.record), Names(results.record), against)
+            whole = Report(results, read_summary(path, results.record))
         else:
-            whole, before = (
-                Report(results, read_summary(path, results.record)),
-                Names(stored.record),
-            )
-            if set(whole.names.tabulated) != set(before.tabulated):
-                raise _no_trials(path, "--highlight of a method that its figure lacks")
-            if against and before.is_large:
-                raise _no_trials(path, "--against in so large a sweep")
-            require_whole(path, results.record, whole.summary)
+            whole = Report.of(results)
         shown = whole
         if methods:  # whose intervals and tests stay those of all that was run
             shown = Report.of(picked(results, kept))
@@ -232,6 +213,17 @@ def _read_whole(folder: Path) -> Results:
     if results.trials is None:
         raise _no_trials(folder, "--out or --methods")
     return results
+
+
+def _require_enough_kept(folder: Path, before: Names, now: Names, against: Sequence[str]) -> None:
+    """Without trials, the summaries are all there is to draw from. Not even --force takes edits."""
+    for name in edited_files(folder):
+        if name.removesuffix(".csv") in SCHEMAS:
+            raise damaged(folder / name, "it was edited, and there is no trials.csv")
+    if set(now.tabulated) != set(before.tabulated):
+        raise _no_trials(folder, "--highlight of a method that its figure lacks")
+    if against and now.is_large:
+        raise _no_trials(folder, "--against in so large a sweep")
 
 
 def _no_trials(folder: Path, need: str) -> InputError:

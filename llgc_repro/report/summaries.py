@@ -16,12 +16,11 @@ from llgc_repro.experiment.results import (
     RunRecord,
     locate,
     read_csv,
-    require_rows,
     rounded,
 )
 from llgc_repro.numerics.statistics import Interval, paired_interval, wilcoxon_tests
 from llgc_repro.paper import evidence
-from llgc_repro.paper.claims import ACCURACY_CLAIMS, Tally
+from llgc_repro.paper.claims import Tally
 from llgc_repro.paper.evidence import Repeats
 from llgc_repro.paper.readings import Case, cases_of
 from llgc_repro.report.names import MOST_CURVES, MOST_CURVES_TABULATED, Names
@@ -121,32 +120,6 @@ def read_summary(folder: Path, record: RunRecord) -> Summary:
     # Which pairs are tested depends on the highlight, which may be new.
     tests = SCHEMAS["wilcoxon"].table(_wilcoxon_rows(Names(record), summary["ranking"]))
     return summary | {"wilcoxon": tests, "scores": summary["accuracy"]}
-
-
-def require_whole(folder: Path, record: RunRecord, summary: Summary) -> None:
-    """Refuse stored summaries with rows lost or added, where they are all there is to draw from."""
-    names, cases = Names(record), cases_of(record)
-    curves = [(*each, sampling) for each in record.finished for sampling in record.samplings]
-    points = [(*each, count) for each in curves for count in names.datasets[each[0]].label_counts]
-
-    def of_each_claim(name: str) -> list[tuple]:
-        stored = set(summary[name].set_index(list(Case._fields)).index)
-        return list(product(stored & cases.keys(), ACCURACY_CLAIMS))
-
-    tabulated = names.abridged(pd.DataFrame(points, columns=SCHEMAS["accuracy"].keys))
-    expected: dict[str, Any] = {
-        "accuracy": tabulated.itertuples(index=False, name=None),
-        "ranking": curves,
-        "timing": record.finished,
-        "readings": [(*case, claim.number) for case, claim in of_each_claim("readings")],
-        "claims": [
-            (*case, claim.number, dataset, rival)
-            for case, claim in of_each_claim("claims")
-            for dataset, rival in product(names.datasets, claim.rivals)
-        ],
-    }
-    for name, keys in expected.items():
-        require_rows(folder / f"{name}.csv", summary[name], SCHEMAS[name].keys, set(keys))
 
 
 def comparable(

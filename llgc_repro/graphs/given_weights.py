@@ -1,3 +1,0 @@
-from llgc_repro.graphs.base import checked_weights
-
-__all__ = ["checked_weights"]
