@@ -21,7 +21,12 @@ from llgc_repro.methods.base import (
     Problem,
     refuse_new_rows,
 )
-from llgc_repro.methods.imported import GraphLearningSolver, Imported, ImportedGraph, ImportedPropagation
+from llgc_repro.methods.imported import (
+    GraphLearningSolver,
+    Imported,
+    ImportedGraph,
+    ImportedPropagation,
+)
 from llgc_repro.methods.user_code import names_code
 from llgc_repro.numerics.neighbours import nearest_among
 from llgc_repro.numerics.structure import components, hops_from, reached_from

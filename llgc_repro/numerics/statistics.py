@@ -19,6 +19,15 @@ class Interval(NamedTuple):
     low: float
     high: float
 
+    @classmethod
+    def of(cls, row: dict) -> "Interval":
+        return cls(row["mean"], row["low"], row["high"])
+
+
+def rows_by(keys: list[str], table: pd.DataFrame) -> dict[tuple, dict]:
+    """The rows of a long table, in order, to be looked up by the `keys` that name each."""
+    return {tuple(row[key] for key in keys): row for row in table.to_dict("records")}
+
 
 def half_width(deviation: Floats | float, samples: Integers | int, family: int = 1) -> Floats:
     """Of the Student's t interval of a mean, Bonferroni-corrected. One sample gives NaN."""

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from llgc_repro.experiment.results import METHOD_KEYS, Results
-from llgc_repro.numerics.statistics import Interval, paired_interval
+from llgc_repro.numerics.statistics import Interval, paired_interval, rows_by
 from llgc_repro.paper.claims import (
     ACCURACY_CLAIMS,
     FEWEST_ROUNDS,
@@ -94,12 +94,15 @@ class Verdicts:
         self.results, self.summary, self.all_cases = results, summary, cases_of(results.record)
         self.datasets = [dataset.name for dataset in results.record.datasets]
         # Those that get a verdict: the first reading and scale, under each sampling.
-        reading, scale = summary["claims"].loc[0, ["reading", "scale"]]
+        reading, scale = summary["claims"]["reading"][0], summary["claims"]["scale"][0]
         self.cases = [Case(reading, scale, sampling) for sampling in results.record.samplings]
         self.in_role = self.all_cases[self.cases[0]]
         self.accuracy = _findings(summary["claims"])
-        self._claims = _by([*Case._fields, "dataset", "rival"], summary["claims"])
-        self._ranking = _by([*METHOD_KEYS, "sampling"], summary["ranking"])
+        self._claims = rows_by([*Case._fields, "dataset", "rival"], summary["claims"])
+        self._ranking = rows_by([*METHOD_KEYS, "sampling"], summary["ranking"])
+        self._timing = rows_by(METHOD_KEYS, summary["timing"])
+        rounds = results.timings.sort_values("round").groupby(METHOD_KEYS)
+        self._rounds = rounds["seconds"].agg(list).to_dict()
 
     def scores(self, case: Case, dataset: str, kind: str) -> dict[str, float]:
         """A row of the ranking."""
@@ -116,13 +119,11 @@ class Verdicts:
         return any("select" in self.results.record.entries[method] for method in methods)
 
     def times(self, claim: Claim) -> dict[str, Times]:
-        once, timings = _by(METHOD_KEYS, self.summary["timing"]), self.results.timings
-        rounds = timings.sort_values("round").groupby(METHOD_KEYS)["seconds"].agg(list).to_dict()
         times = {}
         for dataset in self.datasets:
             pair = [(dataset, *self.in_role[kind]) for kind in (PROPOSED, *claim.rivals)]
-            ours, rival = (once[key]["total_seconds"] for key in pair)
-            in_turn = zip(*(rounds.get(key, []) for key in pair), strict=False)
+            ours, rival = (self._timing[key]["total_seconds"] for key in pair)
+            in_turn = zip(*(self._rounds.get(key, []) for key in pair), strict=False)
             ratios = [theirs / own for own, theirs in in_turn]
             ratio = Interval(rival / ours, np.nan, np.nan)
             if len(ratios) >= FEWEST_ROUNDS:
@@ -169,7 +170,3 @@ def _findings(claims: pd.DataFrame) -> dict[tuple[Case, Claim], Finding]:
         of_claim = gains[Case(*case), ACCURACY_CLAIMS[number - 1]]
         of_claim.setdefault(dataset, []).append(Interval(mean, low, high))
     return {(case, claim): Finding(claim, each) for (case, claim), each in gains.items()}
-
-
-def _by(keys: list[str], table: pd.DataFrame) -> dict:
-    return table.set_index(keys).to_dict("index")

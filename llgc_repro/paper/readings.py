@@ -98,7 +98,8 @@ def cases_of(record: RunRecord) -> Cases:
     """Without two repeats there is no interval, and so no case."""
     if any(dataset.repeats < 2 for dataset in record.datasets):
         return {}
-    scales, cases = {method: record.scales_of(method) for method in record.entries}, {}
+    scales = {method: record.scales_of(method) for method in record.entries}
+    cases: Cases = {}
     for (name, reading), scale in product(readings(record).items(), record.config["scale"]):
         in_role = {}
         for method, kind, _ in reading.values():

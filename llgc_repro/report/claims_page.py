@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from llgc_repro.experiment.results import Results
-from llgc_repro.numerics.statistics import Interval
+from llgc_repro.numerics.statistics import Interval, rows_by
 from llgc_repro.paper.claims import (
     ACCURACY_CLAIMS,
     NAMED_DATASETS,
@@ -92,15 +92,15 @@ class ClaimsPage:
         return Section("Verdict", [table, *remarks, self._means_table()])
 
     def halves(self) -> Section:
-        rows, cases = [], self.verdicts.cases
-        gains = {
-            row[:4]: Interval(*row[4:]) for row in self.verdicts.summary["gains"].itertuples(False)
-        }
-        for case in cases:
-            if (*case, VOTE) in gains:
-                rows.append(
-                    [case.sampling, *(difference_cell(gains[*case, half]) for half in HALVES)]
-                )
+        cases, gains = (
+            self.verdicts.cases,
+            rows_by([*Case._fields, "rival"], self.verdicts.summary["gains"]),
+        )
+        rows = [
+            [case.sampling, *(difference_cell(Interval.of(gains[*case, half])) for half in HALVES)]
+            for case in cases
+            if (*case, VOTE) in gains
+        ]
         table = TextTable(
             f"Points of accuracy that each half of LLGC(l0,K) adds, with {cases[0].reading}",
             ["Sampling", "K-means, to the l0 graph", "The l0 code, to a vote in the same clusters"],

@@ -32,7 +32,7 @@ class Cell:
 class TextTable:
     caption: str
     header: Sequence[str]
-    rows: Sequence[Sequence[str | Cell]]
+    rows: Sequence[Sequence[object]]  # each cell is a `Cell`, or plain text
     notes: Sequence[str] = ()
     text_columns: int = 1  # these are set flush left, and the numbers after them flush right
     label: str = ""  # LaTeX refers to the table as `tab:<run>-<label>`

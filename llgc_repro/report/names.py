@@ -193,7 +193,7 @@ def methods_named(option: str, texts: Sequence[str], records: list[RunRecord]) -
     """
     titles = {name: names.method(name) for names in map(Names, records) for name in names.entries}
     finished = {method for record in records for _, method, _ in record.finished}
-    found = []
+    found: list[str] = []
     for text in texts:
         for name in [text] if text in titles else _SEPARATOR.split(text):
             wanted = normalise_name(name)

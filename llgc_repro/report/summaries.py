@@ -1,5 +1,6 @@
 """The summary tables: all that a report needs of the trials, and what is kept of a large sweep."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from itertools import combinations, product
 from math import comb
@@ -149,9 +150,10 @@ def at_counts(table: pd.DataFrame, counts: Mapping[str, int]) -> pd.DataFrame:
 
 def best_first(scores: pd.DataFrame, sampling: str) -> pd.DataFrame:
     """Mean accuracy, (method, scale) × data set. One that failed somewhere has NaN, and is last."""
-    rows = scores[scores["sampling"] == sampling]
-    in_run_order = pd.MultiIndex.from_frame(rows[["method", "scale"]]).unique()
-    table = rows.set_index(["method", "scale", "dataset"])["mean"].unstack().reindex(in_run_order)
+    means: dict[tuple, dict[str, float]] = defaultdict(dict)
+    for row in scores[scores["sampling"] == sampling].to_dict("records"):
+        means[row["method"], row["scale"]][row["dataset"]] = row["mean"]
+    table = pd.DataFrame(means.values(), index=list(means))
     overall = table.mean(axis=1, skipna=False).round(DECIMALS_COMPARED)
     return table.iloc[np.argsort(-overall.to_numpy(), kind="stable")]
 

@@ -55,8 +55,8 @@ def lines_along(names: Names, setting: str) -> pd.DataFrame:
     lines = pd.DataFrame(rows, columns=columns, dtype=object).astype({"is_level": bool})
     by_line = lines.assign(x=lines["x"].map(str)).groupby(["title", "context"])
     # A user's function that is given the setting only in some entries has a default for it.
-    is_level = by_line["is_level"].transform("all")
-    return lines.assign(is_level=is_level, is_swept=by_line["x"].transform("nunique") > 1)
+    lines["is_level"] = by_line["is_level"].transform("all")
+    return lines.assign(is_swept=by_line["x"].transform("nunique") > 1)
 
 
 def lines_shown(names: Names, setting: str, lines: pd.DataFrame) -> pd.DataFrame:

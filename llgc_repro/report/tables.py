@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 from itertools import product
+from statistics import fmean
 from typing import Any
 
 import pandas as pd
 
+from llgc_repro.experiment.results import METHOD_KEYS
 from llgc_repro.methods.variants import setting_text
-from llgc_repro.numerics.statistics import SIGNIFICANCE, Interval, friedman_p, ranks
+from llgc_repro.numerics.statistics import SIGNIFICANCE, Interval, friedman_p, ranks, rows_by
 from llgc_repro.report.document import (
     NO_VALUE,
     Cell,
@@ -63,37 +65,31 @@ class Comparison:
         pairs = summary["comparisons-by-labels" if labels else "comparisons"]
         if labels:
             rows, pairs = (at_counts(each, names.label_counts[labels]) for each in (rows, pairs))
-        self.pairs, self.of_all_run = (
-            pairs[pairs["sampling"] == sampling],
-            best_first(rows, sampling),
+        self.scores = rows_by(METHOD_KEYS, rows[rows["sampling"] == sampling])
+        self.pairs = rows_by(
+            [*METHOD_KEYS, "rival", "rival_scale"], pairs[pairs["sampling"] == sampling]
         )
-        self.rows = rows[(rows["sampling"] == sampling) & rows["method"].isin(names.entries)]
-        self.scores = self.rows.set_index(["dataset", "method", "scale"]).to_dict("index")
-        self.accuracies = best_first(self.rows, sampling).reindex(columns=self.datasets)
+        self.of_all_run = best_first(rows, sampling).reindex(columns=self.datasets)
+        is_kept = [method in names.entries for method, _ in self.of_all_run.index]
+        self.accuracies = self.of_all_run[is_kept]
         self.shown = focus_first(names, self.accuracies)[:MOST_RANKED]
 
     def ranking(self) -> TextTable:
         """Methods × data sets."""
         names, accuracies, complete = self.names, self.accuracies, self.accuracies.dropna()
-        balanced = self.rows.groupby(["method", "scale"])["balanced_mean"].mean()
-        totals = {
-            "Mean": complete.mean(axis=1).map(percent),
-            "Balanced": balanced.reindex(complete.index).map(percent),
-            "Rank": ranks(complete).mean(axis=1).map("{:.2f}".format),
-        }
-        headings = list(totals) if len(self.datasets) > 1 else ["Balanced"]
-        best, rows, signs = accuracies.max().to_dict(), [], ""
-        for method in filter(self.shown.__contains__, accuracies.index):
+        best, totals = accuracies.max().to_dict(), self._totals(complete)
+        rows, signs = [], ""
+        for method in accuracies.index[accuracies.index.isin(self.shown)]:
             row: list[str | Cell] = [_method_cell(names, *method)]
             for dataset in self.datasets:
-                score, flags = self.scores.get((dataset, *method)), self._flags(dataset, method)
-                if score is None:
-                    row.append(NO_VALUE)
-                else:
+                if score := self.scores.get((dataset, *method)):
+                    flags = self._flags(score)
                     text = plus_or_minus(flags + percent(score["mean"]), score.get("std"))
                     row.append(best_if(score["mean"] == best[dataset], text))
-                signs += flags
-            rows.append([*row, *(totals[each].get(method, NO_VALUE) for each in headings)])
+                    signs += flags
+                else:
+                    row.append(NO_VALUE)
+            rows.append(row + [column.get(method, NO_VALUE) for column in totals.values()])
 
         notes = [*self._label_notes(), "Balanced: the mean of the classes' recalls."]
         if (p := friedman_p(complete)) is not None:
@@ -103,17 +99,17 @@ class Comparison:
             notes.append(f"{MOST_RANKED} of {len(accuracies)} are shown; the CSV files have all.")
         has_test_rows = all(dataset.has_test_rows for dataset in names.record.datasets)
         caption = "Accuracy (%) on the test rows" if has_test_rows else "Mean accuracy (%)"
-        return self._table("ranking", caption, "Method", headings, rows, notes)
+        return self._table("ranking", caption, "Method", list(totals), rows, notes)
 
     def paired(self) -> TextTable | None:
         """Of the highlighted method, or else the leader. None if no pair of it was compared."""
-        (focus, *rivals), gains = self.shown, {}
-        for row in self.pairs.itertuples():  # whichever way round the pair was stored
-            first, second = (row.method, row.scale), (row.rival, row.rival_scale)
-            if first == focus:
-                gains[row.dataset, second] = Interval(row.mean, row.low, row.high)
-            elif second == focus:
-                gains[row.dataset, first] = Interval(-row.mean, -row.high, -row.low)
+        focus, *rivals = self.shown
+        gains = {}
+        for dataset, rival in product(self.datasets, rivals):  # stored either way round
+            if pair := self.pairs.get((dataset, *focus, *rival)):
+                gains[dataset, rival] = Interval.of(pair)
+            elif pair := self.pairs.get((dataset, *rival, *focus)):
+                gains[dataset, rival] = Interval(-pair["mean"], -pair["high"], -pair["low"])
         if not gains:
             return None
         notes = ["One split gives no interval, and a small gain may be luck."]
@@ -162,19 +158,31 @@ class Comparison:
         elif names.has_one_label_count:
             counts = [f"{each.title} {each.label_counts[0]:,}" for each in names.record.datasets]
             notes.append(f"Labels: {'; '.join(counts)}.")
-        if "std" in self.rows and self.rows["std"].notna().any():
+        if any(pd.notna(score.get("std")) for score in self.scores.values()):
             notes.append("±: the standard deviation over the splits.")
         return notes
 
-    def _flags(self, dataset: str, method: tuple) -> str:
-        if (score := self.scores.get((dataset, *method))) is None:
-            return ""
-        is_cut_off = score["unreached_mean"] > self.names.datasets[dataset].rows / 2
+    def _totals(self, complete: pd.DataFrame) -> dict[str, dict]:
+        """The columns after those of the data sets, for the methods that failed on none."""
+        balanced = {
+            method: percent(fmean(self.scores[name, *method]["balanced_mean"] for name in complete))
+            for method in complete.index
+        }
+        if len(self.datasets) == 1:
+            return {"Balanced": balanced}
+        return {
+            "Mean": complete.mean(axis=1).map(percent).to_dict(),
+            "Balanced": balanced,
+            "Rank": ranks(complete).mean(axis=1).map("{:.2f}".format).to_dict(),
+        }
+
+    def _flags(self, score: dict) -> str:
+        is_cut_off = score["unreached_mean"] > self.names.datasets[score["dataset"]].rows / 2
         return "‡" * (score["collapsed_share"] >= MOSTLY_COLLAPSED) + "§" * is_cut_off
 
     def _only_guesses(self, dataset: str, rival: tuple, focus: tuple) -> bool:
-        theirs, ours = (self.scores[dataset, *each]["balanced_mean"] for each in (rival, focus))
-        return "‡" in self._flags(dataset, rival) and theirs < ours
+        theirs, ours = self.scores[dataset, *rival], self.scores[dataset, *focus]
+        return "‡" in self._flags(theirs) and theirs["balanced_mean"] < ours["balanced_mean"]
 
 
 def comparisons(names: Names, summary: Summary, labels: Sequence[str | None]) -> list[Comparison]:
@@ -189,16 +197,14 @@ def comparisons(names: Names, summary: Summary, labels: Sequence[str | None]) ->
 
 def sampling_tables(names: Names, samplings: pd.DataFrame) -> list[TextTable]:
     """For each sampling after the first, what each method gains by it at each label count."""
-    tables = []
-    for (sampling, rival), own in samplings.groupby(["sampling", "rival_sampling"], sort=False):
-        gains = {
-            (row.method, row.scale, row.dataset, row.labels): Interval(row.mean, row.low, row.high)
-            for row in own.itertuples()
-        }
+    tables, gains = [], rows_by(["sampling", *METHOD_KEYS, "labels"], samplings)
+    for sampling, rival in names.sampling_rivals.items() if gains else ():
         rows = []
         for method, (labels, counts) in product(names.tabulated, names.label_counts.items()):
-            found = [gains.get((*method, name, counts.get(name))) for name in names.datasets]
-            cells = [difference_cell(gain) if gain else NO_VALUE for gain in found]
+            found = [
+                gains.get((sampling, name, *method, counts.get(name))) for name in names.datasets
+            ]
+            cells = [difference_cell(Interval.of(gain)) if gain else NO_VALUE for gain in found]
             rows.append([_method_cell(names, *method), labels, *cells])
         caption = f"Points of accuracy gained by going from the sampling {rival} to {sampling}"
         header, label = (
@@ -219,13 +225,13 @@ def accuracy_tables(names: Names, scores: pd.DataFrame) -> list[TextTable]:
 def _accuracy_table(names: Names, name: str, sampling: str, scores: pd.DataFrame) -> TextTable:
     dataset, best = names.datasets[name], scores.groupby("labels")["mean"].max().to_dict()
     rows: dict[tuple, list[Cell]] = {}
-    for row in scores.sort_values("labels", kind="stable").itertuples():
-        cells = rows.setdefault(
-            (row.method, row.scale), [_method_cell(names, row.method, row.scale)]
+    for row in scores.sort_values("labels", kind="stable").to_dict("records"):
+        method, text = (
+            (row["method"], row["scale"]),
+            plus_or_minus(percent(row["mean"]), row["std"]),
         )
-        cells.append(
-            best_if(row.mean == best[row.labels], plus_or_minus(percent(row.mean), row.std))
-        )
+        cells = rows.setdefault(method, [_method_cell(names, *method)])
+        cells.append(best_if(row["mean"] == best[row["labels"]], text))
     marked, shares = names.marked(name, sampling), names.shares(name)
     header = ["Method"]
     for count in best:
