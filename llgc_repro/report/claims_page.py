@@ -92,10 +92,8 @@ class ClaimsPage:
         return Section("Verdict", [table, *remarks, self._means_table()])
 
     def halves(self) -> Section:
-        cases, gains = (
-            self.verdicts.cases,
-            rows_by([*Case._fields, "rival"], self.verdicts.summary["gains"]),
-        )
+        cases = self.verdicts.cases
+        gains = rows_by([*Case._fields, "rival"], self.verdicts.summary["gains"])
         rows = [
             [case.sampling, *(difference_cell(Interval.of(gains[*case, half])) for half in HALVES)]
             for case in cases

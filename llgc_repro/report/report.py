@@ -24,18 +24,10 @@ from llgc_repro.report.document import Picture, Section, TextTable, write_docume
 from llgc_repro.report.graph_pictures import draw_graphs, draw_moons
 from llgc_repro.report.merging import merged, picked
 from llgc_repro.report.names import MOST_CURVES, Names, methods_named, safe_stems
-from llgc_repro.report.summaries import (
-    SCHEMAS,
-    Summary,
-    comparable,
-    read_summary,
-    summarise,
-)
+from llgc_repro.report.summaries import SCHEMAS, Summary, read_summary, summarise
 from llgc_repro.report.sweeps import LABELS, default_setting, swept_settings
 from llgc_repro.support.errors import InputError, at
 from llgc_repro.support.settings import choose
-
-__all__ = ["comparable"]
 
 # Each is a Markdown file, a LaTeX file and a section of the page.
 _TABLES = {

@@ -53,6 +53,7 @@ def test_a_propagation_on_links_gets_no_features(propagation):
         lambda weights, labels, features: features[:, :3] + 0 * (weights @ labels),
         lambda w, y, shift=0, *, features: features[:, :3] + 0 * (w @ y),
         lambda features, labels, weights: features[:, :3] + 0 * (weights @ labels),
+        lambda weights, y, features: features[:, :3] + 0 * (weights @ y),
         lambda labels, features: features[:, :3] + 0 * labels,
     ],
 )

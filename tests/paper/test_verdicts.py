@@ -174,7 +174,7 @@ def test_a_ratio_of_times_pairs_the_rounds_and_withstands_a_slow_one():
     verdicts = timed(3, {}, 4)
     timings = verdicts.results.timings
     timings.loc[(timings["method"] == "l0-kmeans") & (timings["round"] == 2), "seconds"] *= 2
-    ratio = verdicts.times(TIMING_CLAIMS[1])["iris"].ratio
+    ratio = Verdicts(verdicts.results, verdicts.summary).times(TIMING_CLAIMS[1])["iris"].ratio
     assert ratio == pytest.approx((3, 1.5, 3), rel=0.07)
 
 
