@@ -8,7 +8,6 @@ from collections import Counter
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from functools import cached_property
 from os.path import relpath
-from typing import Any
 
 import numpy as np
 
@@ -35,7 +34,8 @@ class LabelledTable:
     """Rows are numbered through the table and then through `extras`, which only teach."""
 
     def __init__(self, table: Table, source: Source, label: Label, match: Sequence[str]) -> None:
-        self.table, self.match, (self.label_name, self.label_column) = table, match, label
+        self.table, self.match = table, match
+        self.label_name, self.label_column = label
         # `keep` may name the labels, even those of another file, to keep their spellings apart.
         keep = tuple(each for each in source.keep if name_key(each) != name_key(self.label_name))
         self.source = source.model_copy(update={"keep": keep})
@@ -135,7 +135,8 @@ class LabelledTable:
         unlabelled = self.source.unlabelled or (("?",) if _was_handed_out(table) else ())
         is_own = table is self.table
         classes, names, notes = read_classes(table, column, unlabelled, exact, is_own)
-        rows, values = np.flatnonzero(classes != UNLABELLED), list[Any](names)
+        rows = np.flatnonzero(classes != UNLABELLED)
+        values: Sequence[Hashable] = names
         if table.rows[0] == 0:  # a file's rows count from 1
             firsts = rows[np.unique(classes[rows], return_index=True)[1]]
             cells = zip(names, table.columns[column].take(firsts).values, strict=True)
@@ -212,17 +213,18 @@ class LabelledTable:
             cell = f"{other.names[column]} {other.cells([row])[0][column]}"
             return f"{other.where(row)} ({shortened(cell, _LONGEST_CELL)})"
 
-        def note(rows: list[int], reason: str, remedy: str) -> list[str]:
+        def note(rows: list[int], reason: str) -> str:
             named = [*map(describe, rows[:_MOST_ROWS_NAMED]), *rows[_MOST_ROWS_NAMED:]]
-            places = f"{listed(named, _MOST_ROWS_NAMED)} of {other.name}"
-            return [f"Not used, as {reason}: {places}. {remedy}"] if rows else []
+            return f"Not used, as {reason}: {listed(named, _MOST_ROWS_NAMED)} of {other.name}."
 
-        gone = [row for row in labels if row not in matches]
+        notes = []
+        if gone := [row for row in labels if row not in matches]:
+            notes.append(note(gone, "the record has left or changed (then give --match)"))
         placed = {row: as_text(self.given[matches[row]]) for row in labels if row in matches}
-        overruled = [row for row, label in placed.items() if label != as_text(labels[row])]
-        return note(
-            gone, "the record has changed or left the table", "If it was edited, give --match."
-        ) + note(overruled, "the row already had another label", "Edit the table or its answers.")
+        if overruled := [row for row in placed if placed[row] != as_text(labels[row])]:
+            notes.append(note(overruled, "the row already had another label"))
+            notes.append("To change that label, edit the table or its file of answers.")
+        return notes
 
 
 def known_class(wanted: Hashable, classes: Iterable[Hashable]) -> Hashable:

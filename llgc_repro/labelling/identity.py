@@ -1,6 +1,6 @@
 """Recognise a table's records in another file, by identity and never by likeness.
 
-1. A record is its ID, compared exactly. IDs that run 1, 2, 3 down the table are only row numbers.
+1. A record is its ID, compared exactly. Numbers that only count the rows are no ID.
 2. With no ID it is its cells, or a picture's content. So exact copies are the same record.
 3. If most rows have changed under their IDs, and in most columns, the IDs are not trusted.
 
@@ -36,7 +36,7 @@ from llgc_repro.tables.table import Table
 NO_MATCH = -1
 ROW, LINE = "row", "line"  # the first columns of the list that `suggest` prints
 ANSWER_FOR, ANSWER_FROM = "answer_for", "answer_from"
-_KEY_FORM = re.compile(r"k([0-9a-f]{10})-([0-9a-f]{10})-([0-9]+)")
+_KEY_FORM = re.compile(r"k([0-9a-f]{10})-([0-9a-f]{10})-([0-9]{1,12})")
 
 Digests = NDArray[np.uint64]
 _KEPT = np.uint64(16**10 - 1)  # ten hexadecimal digits
@@ -74,7 +74,7 @@ class Records:
 
     def keys(self, rows: Integers) -> list[str]:
         """The digests of ID and cells and, if IDs are only row numbers, the table's length."""
-        size = len(self.table) if self._is_numbered else 0
+        size = len(self.table) if _counts_rows(self._id_numbers) else 0
         pairs = zip(self._ids[rows].tolist(), self._cells[rows].tolist(), strict=True)
         return [f"k{name:010x}-{cells:010x}-{size}" for name, cells in pairs]
 
@@ -118,10 +118,9 @@ class Records:
         return _digest_ids(self.table, self.id_column)
 
     @cached_property
-    def _is_numbered(self) -> bool:
-        """Whether the IDs run 1, 2, 3 down the rows, as they may in every export."""
+    def _id_numbers(self) -> Floats:
         numbers = None if self.id_column is None else self.table.columns[self.id_column].numbers
-        return numbers is not None and numbers[0] in (0, 1) and bool(np.all(np.diff(numbers) == 1))
+        return np.full(1, np.nan) if numbers is None else numbers
 
     def _contents(self, table: Table) -> Table:
         """For a folder, each picture's digest in place of its path, as pictures get moved."""
@@ -136,19 +135,21 @@ class Records:
     def _claims(self, other: Table, cells: Digests) -> _Claims:
         pairs = pair_columns(self.table.names, other.names)
         ids = _digest_ids(other, None if self.id_column is None else pairs.get(self.id_column))
-        has_key, was_numbered = np.zeros(len(other), bool), np.ones(len(other), bool)
+        has_key, sizes = np.zeros(len(other), bool), np.full(len(other), len(self.table))
         keys = column_named(other, KEY)
         for row, text in enumerate([] if keys is None else other.texts(keys)):
             if key := _KEY_FORM.fullmatch(text.strip()):
                 ids[row], cells[row] = int(key[1], 16), int(key[2], 16)
-                has_key[row], was_numbered[row] = True, key[3] != "0"
+                has_key[row], sizes[row] = True, int(key[3])
 
         places = [index for index in place_columns(other) if index not in pairs.values()]
         numbers = other.columns[places[0]].numbers if places else None
         named = NO_MATCH if numbers is None else _look_up(self.table.rows, numbers)
         has_id = (ids != 0) & (self.id_column is not None)
         named = np.where(has_id, _look_up(self._ids, ids), named)
-        is_number = has_id & was_numbered & self._is_numbered
+        # A sort makes IDs of row numbers, unless the table has another length and was renumbered.
+        is_renumbered = (sizes != len(self.table)) & _counts_rows(np.sort(self._id_numbers))
+        is_number = has_id & (sizes > 0) & (is_renumbered | _counts_rows(self._id_numbers))
         return _Claims(has_key, has_id & ~is_number, cells, ids * is_number, named)
 
     def _most_columns_differ(self, rows: Integers, other: Table) -> bool:
@@ -174,6 +175,11 @@ def place_columns(other: Table) -> list[int]:
     if other.names[:2] == [names[0], LINE]:
         names.append(LINE)
     return list(pair_columns(names, other.names).values())
+
+
+def _counts_rows(numbers: Floats) -> bool:
+    """Whether they run 1, 2, 3 or 0, 1, 2, as they may in every export."""
+    return numbers[0] in (0, 1) and bool(np.all(np.diff(numbers) == 1))
 
 
 def _is_telling(ours: Digests, wanted: Digests, is_partial: bool) -> Flags:

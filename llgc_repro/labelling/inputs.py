@@ -24,6 +24,8 @@ _ALMOST_THE_SAME_NAME = 0.8
 
 
 class Inputs(LabelledTable):
+    """`notes` says what was read, and what became of each column and label."""
+
     def __init__(
         self,
         table: Table,
@@ -39,8 +41,8 @@ class Inputs(LabelledTable):
         others = read_others(labels_from, source)
         label = _find_labels(table, source, others, kept, may_start) if has_labels else ("", None)
         super().__init__(table, source, label, match)
-        label_notes = self.take_own()
-        self.own, taken = dict(self.given), []
+        label_notes, taken = self.take_own(), []
+        self.own = dict(self.given)
         if kept:
             is_named = kept.path.resolve() in [each.path.resolve() for each in others if each.path]
             taken.append(self.take_answers(kept, is_named=is_named))
@@ -55,6 +57,7 @@ class Inputs(LabelledTable):
         if table.format == "folder":  # a picture that cannot be read teaches nothing
             for row in self.features.blank_rows.nonzero()[0].tolist():
                 self.given.pop(row, None)
+                self.own.pop(row, None)
         if self.links is not None and self.extras:  # whose rows have no links
             self.links = self.links.copy()
             self.links.resize(len(self.features), len(self.features))
@@ -89,6 +92,7 @@ class Inputs(LabelledTable):
 def _find_labels(
     table: Table, source: Source, others: list[Table], kept: AnswerFile | None, may_start: bool
 ) -> Label:
+    """The column that `--label` names, in the table or else in another file."""
     wanted = table.label or source.label
     if not wanted:
         return _usual_labels(table, source, others, kept)

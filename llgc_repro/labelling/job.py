@@ -129,7 +129,7 @@ class Job:
 
     def _write_result(self, labeller: Labeller, *, explain: bool, find: str | None) -> list[str]:
         """The table, with every label that people gave it and the results. Returns their names."""
-        inputs, given, name = self.inputs, labeller.labels, self.inputs.label_name
+        inputs, given, label = self.inputs, labeller.labels, self.inputs.label_name
         answers = {row: as_text(given[row]) for row in given.keys() - inputs.own.keys()}
         added = {
             name: column.round(_DECIMALS) if column.dtype.kind == "f" and name != CHANCE else column
@@ -137,7 +137,7 @@ class Job:
         }
         if answers and inputs.label_column is None:
             labels = np.array([answers.get(row) for row in range(len(labeller))], dtype=object)
-            added, answers = {f"given_{name}" if name in added else name: labels} | added, {}
+            added, answers = {f"given_{label}" if label in added else label: labels} | added, {}
         names = write_table(
             inputs.table, self.out, added, label=inputs.label_column, answers=answers
         )

@@ -78,6 +78,15 @@ ROWS = st.integers(0, SIZE - 1)
     deleted=set(),
     edited=set(),
     steps={"sort", "renumber", "rescale"},
+    sorts_first=True,
+)
+@example(
+    ids="row numbers",
+    answered=[1, 2, 24],
+    deleted={24},
+    edited=set(),
+    steps={"sort", "renumber"},
+    sorts_first=False,
 )
 @given(
     ids=st.sampled_from(list(IDS)),
@@ -85,16 +94,20 @@ ROWS = st.integers(0, SIZE - 1)
     deleted=st.sets(ROWS, max_size=8),
     edited=st.sets(ROWS, max_size=3),
     steps=st.sets(st.sampled_from(["sort", "renumber", "rescale", "widen", "respell"])),
+    sorts_first=st.booleans(),
 )
-def test_a_label_is_never_placed_on_another_record(ids, answered, deleted, edited, steps):
+def test_a_label_is_never_placed_on_another_record(
+    ids, answered, deleted, edited, steps, sorts_first
+):
     frame = invoices(ids)
     sheet = sheet_of(frame, answered)
     frame.loc[list(edited), "amount"] += 0.01
     frame = frame.drop(index=list(deleted))
-    if "sort" in steps:
-        frame = frame.sample(frac=1, random_state=0).iloc[:, ::-1]
-    if "renumber" in steps and ids == "row numbers":
-        frame = frame.assign(id=np.arange(len(frame)) + 1)
+    for step in sorted(steps, reverse=sorts_first):
+        if step == "sort":
+            frame = frame.sample(frac=1, random_state=0).iloc[:, ::-1]
+        if step == "renumber" and ids == "row numbers":
+            frame = frame.assign(id=np.arange(len(frame)) + 1)
     if "rescale" in steps:
         frame = frame.assign(amount=frame["amount"] / 1000)
     if "widen" in steps:
