@@ -77,11 +77,10 @@ class Imported(Settings):
     def call(self, **inputs: Any) -> Any:
         """It gets copies, since other splits and methods share the inputs."""
         by_position, by_name = self.inputs
-        named = {key: deepcopy(inputs[key]) for key in by_name}
+        arguments = [deepcopy(inputs[key]) for key in by_position]
+        keywords = {key: deepcopy(inputs[key]) for key in by_name}
         with running(self.target):
-            return self.code(
-                *(deepcopy(inputs[key]) for key in by_position), **named, **self.params
-            )
+            return self.code(*arguments, **keywords, **self.params)
 
     def imported_from(self, folder: Path) -> Self:
         """A copy that holds its code, which may be in `folder` or the working folder."""
@@ -138,6 +137,8 @@ class ImportedPropagation(Imported, Propagation):
 
     @classmethod
     def from_entry(cls, target: Any, entry: Mapping[str, Any]) -> Self:
+        if {"params", "propagation_params"} <= entry.keys():
+            raise InputError("params: this graph takes none. Move them to 'propagation_params'.")
         entry = {"params" if key == "propagation_params" else key: entry[key] for key in entry}
         parsed = super().from_entry(target, entry)
         if parsed.is_graphlearning and "class_priors" in parsed.params:

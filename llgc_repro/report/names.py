@@ -187,26 +187,22 @@ class Names:
 
 
 def methods_named(option: str, texts: Sequence[str], records: list[RunRecord]) -> list[str]:
-    """All of them, if there are no `texts`. A text is a name, or several with commas between.
-
-    A name is a method's own or its title, or else stands for every variant `name[...]`.
-    """
+    """All of them, if there are no `texts`. A text is a name, or several with commas between."""
     titles = {name: names.method(name) for names in map(Names, records) for name in names.entries}
     finished = {method for record in records for _, method, _ in record.finished}
     found: list[str] = []
     for text in texts:
         for name in [text] if text in titles else _SEPARATOR.split(text):
-            wanted = normalise_name(name)
-            whole = [each for each in titles if wanted in map(normalise_name, (each, titles[each]))]
-            variants = [
-                each for each in titles if wanted == normalise_name(_SETTINGS.sub("", each))
-            ]
-            matches = [name] if name in titles else whole or variants
+            matches = [name] if name in titles else _matches(normalise_name(name), titles)
             if not matches:
                 raise InputError(f"{option}: {unknown('method', name, titles)}")
             if finished.isdisjoint(matches):
-                raise InputError(
-                    f"{option}: '{name}' failed, and so has no results. Choose another."
-                )
+                raise InputError(f"{option}: '{name}' failed, and has no results. Choose another.")
             found += matches
     return found or list(titles)
+
+
+def _matches(wanted: str, titles: dict[str, str]) -> list[str]:
+    """The method of this name or title, or else every variant `name[...]` of it."""
+    whole = [name for name in titles if wanted in map(normalise_name, (name, titles[name]))]
+    return whole or [name for name in titles if wanted == normalise_name(_SETTINGS.sub("", name))]

@@ -166,6 +166,10 @@ class LeavesGaps(BaseEstimator):
         ({"graph": "my_idea"}, "Or name your own, as module:function"),
         ({"graph": "my_idea.py:empty"}, "write mine:graph"),
         ({"graph": "knn", "propagation": "plaplace"}, "graphlearning.ssl:plaplace"),
+        (
+            {"graph": "knn", "propagation": llgc_by_hand, "params": {}, "propagation_params": {}},
+            "Move them to 'propagation_params'",
+        ),
         ({"classifier": LeavesGaps, "semi_supervised": True}, "gave no class for some rows"),
     ],
 )
