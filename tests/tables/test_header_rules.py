@@ -57,6 +57,19 @@ def test_numbered_questions_are_not_taken_for_their_answers(read):
         read(["name,1,2,3", *(f"P{row},{row % 5},{row % 4},{row % 7}" for row in range(30))])
 
 
+def test_a_name_may_be_a_value_too(read):
+    rows = [f"{row},{row % 4},{('married', 'single')[row % 2]}" for row in range(30)]
+    assert read(["age,kids,married", *rows]).header == ["age", "kids", "married"]
+
+
+def test_the_start_of_a_falling_series_is_data(read):
+    assert len(read(["price", *(f"{1.1**row:.2f}" for row in range(60, 0, -1))])) == 60
+
+
+def test_a_first_row_of_data_may_hold_a_labels_usual_name(read):
+    assert not read(["target,no,key,3", *["kmart,no,key,5", "sears,yes,type,3"] * 9]).has_names
+
+
 def test_a_row_number_beside_a_sentence_about_a_total_is_no_count(read):
     assert len(read([",text", *(f"{row},what is the total of {row}" for row in range(30))])) == 30
 

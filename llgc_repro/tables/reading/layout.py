@@ -97,10 +97,10 @@ def _find_header(sample: "_Sample", label: str | None) -> int | None:
     """The row that names the label column, or else the first, if it is names with data below."""
     top, names = sample.full[:_FEW] or [sample.start], label_names(label)
     first = top[0]
-    for at in top:
+    for at in (at for at in top if sample.has_name(at, names)):
         # Among the data, `Target` is only a cell, unless the user has asked for that name.
-        may_be_names = at == first or names != LABEL_NAMES
-        if sample.has_name(at, names) and (may_be_names or sample.stands_out(at)):
+        is_header = len(words(sample.repeated(at))) < 2 if at == first else sample.stands_out(at)
+        if is_header or names != LABEL_NAMES:
             return at
     if sample.counts_columns(first):
         return first
@@ -111,7 +111,7 @@ def _find_header(sample: "_Sample", label: str | None) -> int | None:
         for at in rivals or filter(sample.stands_out, below[:1]):
             raise sample.doubt(at)
         return first
-    if sample.has_name(sample.start, names):  # though little else, as in `,,,class`
+    if sample.start < first and sample.has_name(sample.start, names):  # as in `,,,class`
         return sample.start
     if sample.look(sample.start) == _DATA and not sample.has_numbered_items(sample.start):
         return None
@@ -154,13 +154,15 @@ class _Sample:
 
     def look(self, at: int) -> int:
         """Data is like the rest. Names are not, and are words above numbers, or all short words."""
-        has_words_over_numbers = words(self.grid[at, self.numeric])
-        if self._is_like_the_rest(at):
-            return _EITHER if has_words_over_numbers else _DATA
+        over_numbers = words(self.grid[at, self.numeric])
+        if len(over_numbers) == len(self.numeric) > 1:  # though `married` may be a value too
+            return _NAMES
+        if self.repeated(at) or self._has_usual_decimal(at):
+            return _EITHER if over_numbers else _DATA
         cells = filled(self.grid[at])
         is_unique = self.cells.count(self.cells[at]) == 1
         are_short_words = is_unique and words(cells) == cells and all(map(_is_short, cells))
-        return _NAMES if has_words_over_numbers or are_short_words else _EITHER
+        return _NAMES if over_numbers or are_short_words else _EITHER
 
     def stands_out(self, at: int) -> bool:
         """Whether it is more like names than any later row. In a list of words, none is."""
@@ -168,17 +170,17 @@ class _Sample:
         usual = _DATA if len(self.later) >= _FEW else _EITHER  # a few rows are alike by chance
         return self.look(at) > max([usual, *looks])
 
-    def _is_like_the_rest(self, at: int) -> bool:
-        """Whether it has a cell that comes again in its column, or a fraction near the others.
-
-        Names may be numbers too, such as years. The whole row again may be the header again.
-        """
+    def repeated(self, at: int) -> Cells:
+        """Its cells that come again in their columns, other than in a copy of the whole row."""
         same = self.grid == self.grid[at]
-        if filled(self.grid[at, same[~same.all(axis=1)].any(axis=0)]):
-            return True
-        own, later = self.numbers[at], self.numbers[self.later]
-        low, high = np.fmin.reduce(later), np.fmax.reduce(later)
-        return bool(np.any((own % 1 > 0) & (own >= 2 * low - high) & (own <= 2 * high - low)))
+        return filled(self.grid[at, same[~same.all(axis=1)].any(axis=0)])
+
+    def _has_usual_decimal(self, at: int) -> bool:
+        """Whether it has one near the rest of its column. Whole numbers may be names, like 2019."""
+        own, others = self.numbers[at], np.delete(self.numbers, at, axis=0)
+        low, high = (each.reduce(others, initial=np.nan) for each in (np.fmin, np.fmax))
+        is_near = (own >= 2 * low - high) & (own <= 2 * high - low)
+        return any("." in cell or "," in cell for cell in self.grid[at, is_near])
 
     def counts_columns(self, at: int) -> bool:
         """Whether a row is 0, 1, 2, 3, ..., as pandas names the columns of an array."""
