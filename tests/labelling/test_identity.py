@@ -11,9 +11,9 @@ from hypothesis import strategies as st
 
 from llgc_repro.labelling.identity import NO_MATCH, Records
 from llgc_repro.labelling.other_tables import with_paths_from
-from llgc_repro.tables.frames import as_table
 from llgc_repro.tables.reading import read_table
 from llgc_repro.tables.source import ColumnOptions, Source
+from llgc_repro.tables.table import as_table
 
 SIZE = 30
 IDS = {

@@ -3,8 +3,6 @@
 import json
 import re
 from collections.abc import Callable
-from importlib import import_module
-from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
@@ -36,6 +34,7 @@ _OTHER_STARTS = re.compile(
     rb"|\0\0[\x08-\x0e][\1-\5]"  # IDX
     rb"|\x89HDF|%PDF-|SQLite format 3|\s*<(?i:\?xml|!doctype|html)"
 )
+_NOT_READ = "a format that is not read. Save its table as .csv, .xlsx, .parquet or .npz."
 
 
 def read_table(source: Source) -> Table:
@@ -51,15 +50,15 @@ def read_table(source: Source) -> Table:
 
 def _read_file(path: Path, source: Source) -> Table:
     suffix = Path(path.name.lower().removesuffix(".gz")).suffix
+    if suffix in _OTHER_SUFFIXES:
+        raise InputError(f"{suffix} is {_NOT_READ}")
     if is_picture(path.name):
         raise InputError("this is one picture. Give the folder that holds them all.")
-    as_read, data = stamp(path), b"" if suffix in _OTHER_SUFFIXES else read_bytes(path)
+    as_read, data = stamp(path), read_bytes(path)
     if path == STANDARD_STREAM:
         suffix = next((kind for start, kind in _SIGNATURES.items() if data.startswith(start)), "")
-    if suffix in _OTHER_SUFFIXES or (suffix not in _READERS and _OTHER_STARTS.match(data)):
-        raise InputError(
-            "this is a format that is not read. Save its table as .csv, .xlsx, .parquet or .npz."
-        )
+    if suffix not in _READERS and _OTHER_STARTS.match(data):
+        raise InputError(f"its first bytes show {_NOT_READ}")
     table = _READERS.get(suffix, read_delimited)(data, source)
     table.format, table.origin.stamp = suffix, as_read
     if table.origin.titles:
@@ -71,15 +70,21 @@ def _read_parquet(data: bytes, source: Source) -> Table:
     with reading("Parquet"):
         try:
             file = ParquetFile(pa.py_buffer(data))
-        except pa.ArrowNotImplementedError as error:  # polars writes integers of 128 bits
-            if not find_spec("polars"):
-                raise InputError(f"{error}. To read this file: pip install polars") from None
-            table = as_table(import_module("polars").read_parquet(data))
+        except pa.ArrowNotImplementedError:  # polars writes integers of 128 bits
+            table = as_table(_read_with_polars(data))
         else:
             check_cells(file.metadata.num_rows, file.metadata.num_columns)
             table = as_table(file.read(use_threads=False))
     table.rows, table.origin.data = table.rows + 1, data
     return table
+
+
+def _read_with_polars(data: bytes) -> object:
+    try:
+        import polars as pl
+    except ImportError:
+        raise InputError("it has a type that only polars reads: pip install polars") from None
+    return pl.read_parquet(data)
 
 
 def _read_json_lines(data: bytes, source: Source) -> Table:

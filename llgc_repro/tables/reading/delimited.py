@@ -25,7 +25,7 @@ from llgc_repro.tables.source import Source
 from llgc_repro.tables.table import Origin, Table, uneven
 
 _SEPARATORS = "\t;|,"  # a comma comes last, since it is also a decimal mark
-_ENOUGH_CHARACTERS, _FEWEST_LINES = 2**16, 10  # to find the separator in
+_ENOUGH_CHARACTERS, _FEWEST_LINES, _CELLS_SEEN = 2**16, 10, 40  # to find the separator in
 _QUOTED = re.compile(r'(?<![^\s,;|])"(?:[^"]|"")*+"?')  # a cell, which may go on past the sample
 # Among tabs, it opens a cell and is not closed where the cell or its line ends.
 _ODD_QUOTE = re.compile(rb'"(?<![^\t\n]")(?!(?:[^"\r\n]|"")*+"(?![^\t\r\n]))')
@@ -49,7 +49,8 @@ def read_delimited(data: bytes, source: Source) -> Table:
     header = _names(top.header, [each.cells for each in sample if each.row >= top.first_row])
     lines = _lines_with_text(utf8)
     check_shape(rows=len(lines) - 1)
-    table, comments = _read_regular(text, header, top.first_row, lines), []
+    table = _read_regular(text, header, top.first_row, lines)
+    comments: list[int] = []
     if table is None:
         check_cells(len(lines) - 1, len(header))
         table, comments = _read_irregular(text, header, top.first_row)
@@ -89,7 +90,7 @@ def _find_separator(start: str) -> str:
         return max(widths.values(), default=0) if widths.total() >= unsplit else 0
 
     def share_of_numbers(separator: str | None) -> float:
-        cells = [cell for line in lines[-5:] for cell in line.split(separator)[:40]]
+        cells = [cell for line in lines[-5:] for cell in line.split(separator)[:_CELLS_SEEN]]
         return sum(map(is_number, cells)) / max(len(cells), 1)
 
     best, spaced = max(_SEPARATORS, key=even_lines), even_lines(None)

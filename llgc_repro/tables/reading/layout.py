@@ -43,11 +43,11 @@ class Top(NamedTuple):
     subheadings: dict[int, str]  # what each row is that only describes the columns
 
 
-def filled(cells: Sequence[str]) -> Cells:
+def filled(cells: Iterable[str]) -> Cells:
     return list(filter(None, map(str.strip, cells)))
 
 
-def words(cells: Sequence[str]) -> Cells:
+def words(cells: Iterable[str]) -> Cells:
     """The cells that are neither gaps, nor numbers, nor like a date or `<5`."""
     lettered = (cell for cell in cells if re.match(r"\D*[^\W\d]", cell))
     return [cell for cell in lettered if not is_missing(cell) and not is_number(cell)]
@@ -298,5 +298,5 @@ def _is_total(table: Table, row: int, above: Integers) -> bool:
         elif not np.isclose(value, values.sum(), rtol=_ROUND_OFF):
             return False
         elif abs(value) > np.abs(values).max(initial=0):
-            summed += np.count_nonzero(values)
+            summed += int(np.count_nonzero(values))
     return summed >= _FEW

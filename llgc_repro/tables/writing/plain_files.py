@@ -88,13 +88,10 @@ def _as_numbers(texts: list[str]) -> tuple[dict[str, Any], int | None]:
 
 
 def write_parquet(table: Table, path: Path) -> None:
-    arrays = list(map(_typed_array, table.columns))
-    fields = [
-        column.declared
-        if column.declared and column.declared.type == array.type
-        else (name, array.type)
-        for name, column, array in zip(table.names, table.columns, arrays, strict=True)
-    ]
+    arrays, fields = list(map(_typed_array, table.columns)), []
+    for name, column, array in zip(table.names, table.columns, arrays, strict=True):
+        is_as_declared = column.declared and column.declared.type == array.type
+        fields.append(column.declared if is_as_declared else pa.field(name, array.type))
     written = pa.Table.from_arrays(arrays, schema=pa.schema(fields))
     if table.format == ".parquet":
         try:
