@@ -10,7 +10,7 @@ from joblib import Memory, Parallel, delayed
 from real_tables import blind_rows, parse_options, read, role, scores, show, with_mean
 
 from llgc_repro import Labeller
-from llgc_repro.methods.balance import balancing_weights
+from llgc_repro.methods.base import balancing_weights
 
 COUNTS = (10, 30, 100, 300)
 SMALL_ROWS = 2000

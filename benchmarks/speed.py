@@ -8,7 +8,7 @@ from pathlib import Path
 
 from harness import print_header
 
-from llgc_repro.experiment.timing import hardware
+from llgc_repro.experiment.jobs import hardware
 
 # Each job's module and function. The jobs of `LARGE` need Fashion-MNIST or a million rows.
 SMALL = {
