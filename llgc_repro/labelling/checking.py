@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from llgc_repro.auto.prepared import FittedAuto
+from llgc_repro.auto.prepared import FittedAuto, PreparedAuto
 from llgc_repro.labelling.coverage import Coverage, Gap
 from llgc_repro.labelling.inputs import Inputs
 from llgc_repro.labelling.remaining import remaining
@@ -14,7 +14,7 @@ from llgc_repro.labelling.summary import FEW_LABELS, Check, ClassCheck, Suspect
 from llgc_repro.methods.base import ABSTAIN, Labels, Prepared
 from llgc_repro.numerics.direct import inverse
 from llgc_repro.numerics.samples import sample_rows
-from llgc_repro.support.arrays import Floats, Integers
+from llgc_repro.support.arrays import Floats, Integers, first_largest
 from llgc_repro.support.features import ColumnGroup, Features
 from llgc_repro.support.progress import stage
 from llgc_repro.support.threads import without_blas_threads
@@ -24,7 +24,7 @@ _SCORES_FOR_FOLDS = 1_000_000
 _MOST_FOLDS, _FEWEST_FOLDS, _FOLDS_FOR_MANY_LABELS = 100, 3, 10
 _STANDARD_ERRORS = 1.64  # for an interval of 90%
 _CALIBRATION_ERROR = 0.03  # which does not shrink as labels are added
-_SAMPLED_ROWS = 500
+_SAMPLED_ROWS, _ROWS_FOR_CHANGE = 500, 5_000
 
 SUSPECT_ODDS = 12  # how many times as probable as a given label another class must be
 
@@ -161,8 +161,12 @@ def _change(prepared: Prepared, result: Result, rows: Integers) -> float:
         return np.nan
     kept = np.argsort(labels.classes, kind="stable")[::2]
     half = Labels.of(labels.rows[kept], labels.classes[kept])
-    before = half.restore(prepared.solve(half).classes)
-    return float(np.mean(before[rows] != result.fitted.prediction.classes[rows]))
+    if isinstance(prepared, PreparedAuto) and not prepared.links:  # a sample is then far quicker
+        rows = rows[sample_rows(len(rows), _ROWS_FOR_CHANGE)]
+        before = first_largest(prepared.fit(half).probabilities_of(rows))
+    else:
+        before = prepared.solve(half).classes[rows]
+    return float(np.mean(half.restore(before) != result.fitted.prediction.classes[rows]))
 
 
 def _suspects(inputs: Inputs, result: Result, auto: FittedAuto, places: Integers) -> list[Suspect]:

@@ -126,11 +126,11 @@ class Coverage:
         with np.errstate(over="ignore"):
             numbers = ((_numbers(features) - self.centres) / self.units).clip(-_HUGE, _HUGE)
         groups = _groups(features)
-        categories = [_one_hot(group) for group in groups if group.kind == "category"]
+        categories = [group for group in groups if group.kind == "category"]
         vectors = [unit_rows(group.values) for group in groups if _is_vector(group)]
         # A blank text points a way of its own, or it would be the nearest to every other.
         are_blank = [squared_lengths(each) == 0 for each in vectors]
-        levels = [sparse.hstack(categories, format="csr")] if categories else []
+        levels = [_one_hot(categories)] if categories else []
         return [np.column_stack([numbers, *are_blank]), *levels, *vectors]
 
 
@@ -148,9 +148,11 @@ def _numbers(features: Features) -> Floats:
     return np.hstack([np.empty((len(features), 0)), *(each.filled() for each in groups)])
 
 
-def _one_hot(group: ColumnGroup) -> sparse.csr_array:
-    assert group.imputed is not None
-    return sparse.eye_array(len(group.imputed) - UNSEEN, format="csr")[group.values - UNSEEN]
+def _one_hot(groups: list[ColumnGroup]) -> sparse.csr_array:
+    starts = np.cumsum([0, *(len(np.asarray(group.imputed)) - UNSEEN for group in groups)])
+    columns = np.column_stack([group.values for group in groups]) - UNSEEN + starts[:-1]
+    cells = np.ones(columns.size), columns.ravel(), np.arange(len(columns) + 1) * len(groups)
+    return sparse.csr_array(cells, shape=(len(columns), starts[-1]))
 
 
 def _spreads(numbers: Floats) -> Floats:
