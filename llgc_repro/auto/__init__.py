@@ -9,7 +9,7 @@ from llgc_repro.methods.base import Method, Problem
 class Auto(Method):
     """The default: one set of settings for any table. It scales and weighs the columns itself."""
 
-    revision: ClassVar[int] = 3
+    revision: ClassVar[int] = 4
 
     @property
     def needs_features(self) -> bool:

@@ -103,7 +103,9 @@ class Columns:
             + [len(category.shares) + 1 for category in self.categories],
             dtype=int,
         )
-        # Gaps and optional columns stay out of the space, where no label could weigh them.
+        # Gaps and optional columns stay out of the space, where no label could weigh them. So does
+        # a category that is also a text.
+        texts = {group.name for group in _of_kind(sample, "text")}
         self.placed_numbers = {
             line: scale
             for line, scale in enumerate(self.scales.values())
@@ -112,7 +114,7 @@ class Columns:
         self.placed_categories = {
             line: category
             for line, category in enumerate(self.categories, len(groups) - len(categories))
-            if not groups[line].optional and len(category.shares) > 1
+            if not (groups[line].optional or self.names[line] in texts) and len(category.shares) > 1
         }
 
     def values(self, features: Features) -> Floats:

@@ -9,7 +9,7 @@ from scipy import sparse
 
 import llgc_repro.auto.recipe as recipe
 from llgc_repro.auto.embedding import Embedded, Embedding
-from llgc_repro.auto.kernels import Kernels, of_text
+from llgc_repro.auto.kernels import Kernels, Weights, of_text
 from llgc_repro.auto.links import Links
 from llgc_repro.auto.probabilities import Calibration, Discriminant, soft_labels
 from llgc_repro.auto.regression import Regression
@@ -85,16 +85,14 @@ class FittedAuto:
 
         order = _by_turns(labels.classes)
         few = order[: recipe.LIKELIHOOD_LABELS]
-        self.weights = fit_weights(embedding, graph, hypotheses, self._at(few), self._targets(few))
+        uniform_guess = 1 / labels.class_count
+        targets = self._one_hot(few) - uniform_guess
+        self.weights = fit_weights(embedding, graph, hypotheses, self._at(few), targets)
 
         self.basis = np.sort(order[: recipe.BASIS_LABELS])
         self.regressed = sample_rows(len(order), recipe.REGRESSED_LABELS)
-        self.kernels = kernels = Kernels(embedding, graph, self._at(self.basis), self.weights)
-        self.among_basis = kernels.covariance(kernels.basis)
-        is_whole = np.array_equal(self.basis, self.regressed)
-        to_basis = self.among_basis if is_whole else kernels.covariance(self._at(self.regressed))
-        self.regression = Regression(self.among_basis, to_basis, self._targets(self.regressed))
-        coefficients = self.regression.coefficients
+        self.kernels, self.regression = self.regress(self.weights, uniform_guess)
+        kernels, coefficients = self.kernels, self.regression.coefficients
 
         sample = self.rows[sample_rows(len(self.rows), recipe.SAMPLED_ROWS)]
         scores = _uncentred(kernels.covariance(sample) @ coefficients)
@@ -104,10 +102,21 @@ class FittedAuto:
         self.left_out_scores = _uncentred(self.regression.left_out) + opinions
         tested = sample_rows(len(self.regressed), recipe.SAMPLED_ROWS)
         classes = labels.classes[self.regressed[tested]]
-        calibration = Calibration(self.left_out_scores[tested], classes)
+        scores += weight * discriminant(sample.coordinates)
+        skill = self.regression.skill
+        calibration = Calibration(self.left_out_scores[tested], classes, scores, skill)
         self.predictor = AutoPredictor(
             embedding, kernels, coefficients, discriminant, weight, calibration
         )
+
+    def regress(self, weights: Weights, prior_mean: float) -> tuple[Kernels, Regression]:
+        """Step 7, on the one-hot labels less `prior_mean`."""
+        prepared, targets = self.prepared, self._one_hot(self.regressed) - prior_mean
+        kernels = Kernels(prepared.embedding, prepared.graph, self._at(self.basis), weights)
+        among_basis = kernels.covariance(kernels.basis)
+        is_whole = np.array_equal(self.basis, self.regressed)
+        to_basis = among_basis if is_whole else kernels.covariance(self._at(self.regressed))
+        return kernels, Regression(among_basis, to_basis, targets)
 
     @cached_property
     def probabilities(self) -> Floats:
@@ -160,7 +169,7 @@ class FittedAuto:
     def weightiest_labels(self, classes: Integers) -> Integers:
         """For each row, the labelled row with the largest weight in its score for `classes`."""
         projection = self.regression.projection
-        smoother = projection @ (projection.T @ self.among_basis)
+        smoother = projection @ (projection.T @ self.kernels.covariance(self.kernels.basis))
         basis_classes = self.labels.classes[self.basis]
 
         def weightiest_of(wanted: int) -> Integers:
@@ -178,10 +187,8 @@ class FittedAuto:
     def _at(self, places: Integers) -> Embedded:
         return self.rows[self.labels.rows[places]]
 
-    def _targets(self, places: Integers) -> Floats:
-        """One-hot, less the uniform guess, which is the mean of the prior."""
-        count = self.labels.class_count
-        return (self.labels.classes[places, None] == np.arange(count)) - 1 / count
+    def _one_hot(self, places: Integers) -> Floats:
+        return np.eye(self.labels.class_count)[self.labels.classes[places]]
 
     def _total_variance(self) -> float:
         """That of the kernels which tell rows apart."""

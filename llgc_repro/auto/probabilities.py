@@ -50,8 +50,12 @@ class Discriminant:
 class Calibration:
     """Temperature scaling (Guo et al. 2017): a probability is in proportion to its score^β."""
 
-    def __init__(self, left_out: Floats, classes: Integers) -> None:
-        """Fit β to `left_out`, the scores that each label gets from the others."""
+    def __init__(self, left_out: Floats, classes: Integers, sample: Floats, skill: float) -> None:
+        """Fit β to `left_out`, the scores that each label gets from the others.
+
+        `sample` is the scores of typical rows, and `skill` the regression's left-out R².
+        """
+        self.adjustments: Floats | float = 0.0
         # By Laplace's rule of succession, so many labels cannot rule out this rate of surprises.
         self.surprise = 1 / (len(classes) + 2)
         # A class's only label cannot be predicted from the others.
@@ -66,12 +70,16 @@ class Calibration:
 
         best = optimize.minimize_scalar(loss, bracket=(log_median, log_median + 1))
         self.inverse_temperature = np.exp(best.x) * recipe.CAUTION
+        # A regression holds a rare class back, unless its scores are mostly noise. So the logits
+        # are adjusted (Menon et al. 2021), either way.
+        shares = self(sample).mean(axis=0)
+        self.adjustments = -recipe.ADJUSTMENT * np.clip(skill, -0.5, 0.5) * np.log(shares)
 
     def __call__(self, scores: Floats) -> Floats:
         return self._at(_logits(scores), self.inverse_temperature)
 
     def _at(self, logits: Floats, inverse_temperature: float) -> Floats:
-        probabilities = softmax(inverse_temperature * logits, axis=1)
+        probabilities = softmax(inverse_temperature * logits + self.adjustments, axis=1)
         return (1 - self.surprise) * probabilities + self.surprise / logits.shape[1]
 
 

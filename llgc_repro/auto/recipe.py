@@ -38,16 +38,18 @@ ALPHAS = {"clusters": 0.975, "manifold": 0.999}
 INTERACTION_RANGE = 0.33
 
 # 6. Weights. A hypothesis gives each of its kernels a variance; that of the noise is 1.
-TABLE = dict.fromkeys(("offset", "linear", "gaussian", "additive", "interactions"), 0.5)
-TABLE |= {"clusters": 0.8, "sparseness": 5.0}
+TABLE = dict.fromkeys(("linear", "gaussian", "interactions"), 0.5)
+TABLE |= {"offset": 1.5, "additive": 0.8, "clusters": 0.8, "sparseness": 5.0}
 MANIFOLD, MANIFOLD_ODDS = {"manifold": 7.0}, 0.06
 TEXT, OPTIONAL_TEXT_ODDS = {"topics": 2.0, "words": 5.0}, 0.1
-VARIANCE_WIDTH, COLUMN_WIDTH = 0.75, 1.8  # the prior's standard deviations, in the log
+VARIANCE_WIDTH, COLUMN_WIDTH = 0.6, 1.8  # the prior's standard deviations, in the log
 ITERATIONS = 12
+SHRINKAGE = 0.55  # of the variances, which fit these labels better than they will fit other rows
 
 # 8. Probabilities
 SOFTNESS = 0.04  # scores that are this close count as about level
 NORMALISING_ROUNDS = 10
 DISCRIMINANT_ROUNDS, DISCRIMINANT_SHRINKAGE, DISCRIMINANT_WEIGHT = 2, 0.2, 0.15
+ADJUSTMENT = 0.3  # in favour of rare classes, times the variance that the scores explain
 TEMPERATURE_WIDTH = 0.4  # the prior's standard deviation, in the log
 CAUTION = 0.7  # the weights and the discriminant have seen the labels that are left out

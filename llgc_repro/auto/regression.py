@@ -32,3 +32,6 @@ class Regression:
         residuals = targets - influence @ summed
         # Each label's scores from the others alone (equation 5.12).
         self.left_out = targets - residuals / (1 - squared_lengths(influence)[:, None])
+        # The share of the labels' variance that those scores explain, R².
+        spread = targets.var(axis=0).sum() or 1
+        self.skill = 1 - squared_lengths(targets - self.left_out).mean() / spread

@@ -9,18 +9,20 @@ from itertools import islice
 import numpy as np
 
 import llgc_repro.auto.recipe as recipe
-from llgc_repro.auto.kernels import Kernels, Weights
+from llgc_repro.auto.kernels import Weights
 from llgc_repro.auto.prepared import FittedAuto, PreparedAuto
 from llgc_repro.auto.weights import prior_weights
-from llgc_repro.numerics.direct import inverse, inverse_root
+from llgc_repro.numerics.direct import inverse_root
 from llgc_repro.numerics.samples import first_equals, sample_rows
 from llgc_repro.support.arrays import DECIMALS_COMPARED, Flags, Floats, Integers, first_largest
 
 DOUBTED_ROWS = 5000
 CANDIDATES = 600
-# What a hunt multiplies the kernels' variances by. With no offset, a row is taken not to have a
-# class until it resembles one that does. And a rare class shows in its words more than its topic.
+# What a hunt multiplies the kernels' variances by. A rare class shows in its words more than its
+# topic. With no offset, a row unlike every label keeps the prior mean, which is low, but above the
+# score of one that is like the misses: so a hunt that runs dry moves on.
 HUNT = {"offset": 0.0, "words": 5.0}
+HUNT_MEAN = 0.1
 
 _ROUND_OFF = 1e-11
 
@@ -52,30 +54,16 @@ def given_classes(
 
 
 class HuntScores:
-    """Gaussian-process regression of each class against the rest, with a prior mean of zero."""
+    """Each class against the rest: step 7, with a hunt's weights and prior mean."""
 
     def __init__(self, fitted: FittedAuto) -> None:
-        self.fitted, prepared = fitted, fitted.prepared
-        basis = prepared.rows[fitted.labels.rows[fitted.basis]]
-        self.kernels = Kernels(prepared.embedding, prepared.graph, basis, _hunt_weights(fitted))
-        precision = inverse(self.kernels.covariance(basis) + np.eye(len(basis)))
-        self.coefficients = precision @ fitted.labels.one_hot[fitted.basis]
-        self.precisions = precision.diagonal()
+        self.rows, weights = fitted.rows, _hunt_weights(fitted)
+        self.kernels, self.regression = fitted.regress(weights, HUNT_MEAN)
 
     def __call__(self, rows: Integers) -> Floats:
-        return self.kernels.covariance(
-            self.fitted.prepared.rows[rows], lambda covariance, _: covariance @ self.coefficients
-        )
-
-    def left_out(self, places: Integers) -> Floats:
-        """The scores of the labels at `places`, each from the others alone."""
-        labels, basis = self.fitted.labels, self.fitted.basis
-        scores = labels.one_hot.copy()
-        # Rasmussen and Williams (2006), equation 5.12
-        scores[basis] -= self.coefficients / self.precisions[:, None]
-        if len(unseen := np.setdiff1d(places, basis)):
-            scores[unseen] = self(labels.rows[unseen])
-        return scores[places]
+        """Less the prior mean, as the regression's left-out scores are."""
+        coefficients = self.regression.coefficients
+        return self.kernels.covariance(self.rows[rows], lambda block, _: block @ coefficients)
 
 
 def _hunt_weights(fitted: FittedAuto) -> Weights:

@@ -14,7 +14,7 @@ from llgc_repro.support.features import ColumnGroup, Features
 
 # A column that this share of the rows fill is multiplied faster as a dense one.
 _DENSE_SHARE = 1 / 16
-_BLOCK_ROWS = 512
+_BLOCK_ROWS, _PRODUCT_CELLS = 512, 2**17
 
 
 class Cosines:
@@ -22,30 +22,41 @@ class Cosines:
 
     def __init__(self, vectors: Matrix, mean: Floats) -> None:
         self.mean = mean
-        self.lengths = self._lengths(vectors)
-        self.shifts = vectors @ mean - mean @ mean
+        shifts, lengths = vectors @ mean - mean @ mean, self._lengths(vectors)
         self.common: np.ndarray | slice = slice(None)
         self.rare = None
         if sparse.issparse(vectors):
             is_common = (vectors != 0).sum(axis=0) > _DENSE_SHARE * max(vectors.shape[0], 500)
             self.common = np.flatnonzero(is_common)
-            self.rare = sparse.csr_array(sparse.csr_array(vectors).multiply(~is_common).T)
+            rare = sparse.csr_array(vectors).multiply(~is_common).multiply(1 / lengths[:, None])
+            self.rare = sparse.csr_array(rare.T)
             self.rare.eliminate_zeros()
-        self.dense = dense(vectors[:, self.common]).T
+        # Two more columns take the mean from each side within the one product.
+        columns = [dense(vectors[:, self.common]), -shifts, -np.ones(len(shifts))]
+        self.dense = np.column_stack(columns).T / lengths
 
     def __call__(self, vectors: Matrix) -> Floats:
-        cosines = dense(vectors[:, self.common]) @ self.dense
+        columns = [dense(vectors[:, self.common]), np.ones(vectors.shape[0]), vectors @ self.mean]
+        cosines = np.column_stack(columns) @ self.dense
         if self.rare is not None:
-            cosines += dense(vectors @ self.rare)
-        cosines -= self.shifts
-        cosines -= (vectors @ self.mean)[:, None]
-        cosines /= self.lengths
+            vectors = sparse.csr_array(vectors)
+            step = max(1, _PRODUCT_CELLS // cosines.shape[1])
+            for start in range(0, len(cosines), step):
+                cosines[start : start + step] += _product(vectors[start : start + step], self.rare)
         cosines /= self._lengths(vectors)[:, None]
         return cosines
 
     def _lengths(self, vectors: Matrix) -> Floats:
         squares = squared_lengths(vectors) - 2 * (vectors @ self.mean) + self.mean @ self.mean
         return np.sqrt(np.maximum(squares, 1e-6))
+
+
+def _product(left: sparse.csr_array, right: sparse.csr_array) -> Floats:
+    """`left @ right`, dense. SciPy would first find which of its cells are filled: nearly all."""
+    terms = right[left.indices]
+    terms.data *= np.repeat(left.data, np.diff(terms.indptr))
+    cells = terms.data, terms.indices, terms.indptr[left.indptr]  # `toarray` sums those that repeat
+    return sparse.csr_array(cells, shape=(left.shape[0], right.shape[1])).toarray()
 
 
 class Topics:
@@ -56,6 +67,7 @@ class Topics:
 
     def fit_transform(self, vectors: Matrix) -> Floats:
         self.mean = np.asarray(vectors.mean(axis=0))
+        self.length = max((vectors != 0).sum() / vectors.shape[0], 1)  # in n-grams, on average
         firsts, copies = distinct_rows(vectors)  # a phrase that repeats is placed once
         vectors, size = vectors[firsts], len(firsts)
         anchors = vectors[sample_rows(size, recipe.SAMPLED_ROWS)]

@@ -34,10 +34,11 @@ def hypotheses(embedding: Embedding) -> list[Hypothesis]:
     found = [Hypothesis(table, 1), Hypothesis(recipe.MANIFOLD, recipe.MANIFOLD_ODDS)]
     if embedding.texts:
         odds = [recipe.OPTIONAL_TEXT_ODDS if text.optional else 1 for text in embedding.texts]
+        sizes = np.sqrt([each.length for each in embedding.topics])  # a title says less than a page
         texts = {
-            of_text(kernel, number): variance / len(odds)
+            of_text(kernel, number): variance * share
             for kernel, variance in recipe.TEXT.items()
-            for number in range(len(odds))
+            for number, share in enumerate(sizes / sizes.sum())
         }
         found.append(Hypothesis(texts | {"offset": table["offset"]}, max(odds)))
         found.append(Hypothesis(texts | table, max(odds)))
@@ -101,7 +102,9 @@ def fit_weights(
         bounds=optimize.Bounds(-_FARTHEST, _FARTHEST),
         options={"maxiter": recipe.ITERATIONS, "gtol": _FLAT_SLOPE / scale, "ftol": 0},
     )
-    return weights_at(best.x)
+    found = weights_at(best.x)
+    shrunk = {name: recipe.SHRINKAGE * variance for name, variance in found.variances.items()}
+    return Weights(shrunk, found.columns)
 
 
 class MarginalLikelihood:

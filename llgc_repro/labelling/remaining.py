@@ -9,7 +9,7 @@ from functools import cache
 from itertools import islice
 
 import numpy as np
-from scipy.special import expit, log_expit, ndtri, softmax
+from scipy.special import expit, log_expit, logit, ndtri, softmax
 
 from llgc_repro.auto.prepared import FittedAuto
 from llgc_repro.auto.suggestion import HuntScores
@@ -17,21 +17,16 @@ from llgc_repro.numerics.samples import sample_rows
 from llgc_repro.support.arrays import Flags, Floats, Integers
 
 LEVEL = 0.9
-SLOPE, SLOPE_WIDTH = 2.5, 0.7  # its log-normal prior, in log odds for a standard deviation of rank
-# A hunt finds the rows that are like each other, so the rest are poorer than its curve says. These
-# are the mean of that error in log odds, and its spread times the root of the number of labels.
-HUNT_BIAS, HUNT_ERROR = 1.1, 18.0
-HUNT_SKEW = 2.0  # the spread is wider on the poorer side
-RUN_OUT = 0.08  # the chance that an all-out hunt's finds are about to end, whatever its curve says
-# And it cannot see rows that are like none of its finds. Their number for each find has a gamma
-# prior of this shape and scale: usually none, and over a third once in twenty hunts.
-HIDDEN = 0.25, 0.3
-PRIOR_FINDS = 5  # added to the finds, so that a very few cannot seem to be all
+SLOPE, SLOPE_WIDTH = 1.5, 1.5  # its log-normal prior, in log odds for a standard deviation of rank
+# A hunt finds the rows that are like each other, so the rest are poorer than its curve says. This
+# is the mean and the spread of that error in the log odds of a count, and its mean for one row.
+COUNT_BIAS, COUNT_ERROR, CHANCE_BIAS = 2.6, 1.7, 1.0
+# For all that n answers show, about one row in n may be of a kind that has not been seen.
+UNSEEN_RATE, MOST_UNSEEN = 0.75, 11
 
-_BINS = np.linspace(-5, 5, 51)
-_MIDPOINTS = np.linspace(-5, 5, 201)  # the ranks at which a curve may pass one half
-_DEVIATIONS = np.linspace(-3, 3, 19)
-_CERTAIN = 1000  # in log odds
+_BINS = np.linspace(-5, 5, 51)  # of ranks, as quantiles of the normal distribution
+_LOG_ODDS = np.linspace(-10, 10, 401)  # of the class in the whole table
+_DEVIATIONS = np.linspace(-1.5, 2, 22)  # of the slope
 _DRAWS, _SAMPLED_ROWS = 2000, 4000
 
 
@@ -45,7 +40,7 @@ def remaining(auto: FittedAuto, rows: Integers, unknown: int) -> list[tuple[int,
     curves, random = _curves(auto, rows, _SAMPLED_ROWS), np.random.default_rng(0)
     counts = np.array([each.counts(len(rows) - unknown, random) for each in curves])
     # After a hunt every curve rests on rows like the finds, and leaves the others to no class.
-    largest = counts.mean(axis=1).argmax()
+    largest = np.median(counts, axis=1).argmax()
     rest = len(rows) - unknown - (counts.sum(axis=0) - counts[largest])
     if np.median(rest) > np.quantile(counts[largest], 3 / 4):
         counts[largest] = rest.clip(min=0)
@@ -64,10 +59,14 @@ def chances(auto: FittedAuto, wanted: int) -> Floats:
 
 def _curves(auto: FittedAuto, rows: Integers, most: int) -> Iterator["ChanceCurves"]:
     """Each class's, from the scores of a sample of so many `rows`."""
-    hunt, places = HuntScores(auto), sample_rows(len(auto.labels.rows), _SAMPLED_ROWS)
-    left_out, scores = hunt.left_out(places), hunt(rows[sample_rows(len(rows), most)])
-    for each, has_class in enumerate(auto.labels.one_hot[places].T > 0):
-        yield ChanceCurves(left_out[:, each], has_class, scores[:, each], len(rows))
+    hunt, places = HuntScores(auto), sample_rows(len(auto.regressed), _SAMPLED_ROWS)
+    left_out, classes = (
+        hunt.regression.left_out[places],
+        auto.labels.classes[auto.regressed[places]],
+    )
+    scores = hunt(rows[sample_rows(len(rows), most)])
+    for each in range(auto.labels.class_count):
+        yield ChanceCurves(left_out[:, each], classes == each, scores[:, each], len(rows))
 
 
 class ChanceCurves:
@@ -82,34 +81,40 @@ class ChanceCurves:
 
         log_prior, log_odds, log_chances = _grid()
         log_likelihoods = log_chances @ (found + missed) - log_odds @ missed
-        random = np.random.default_rng(0)
-        drawn = random.choice(log_odds, _DRAWS, p=softmax(log_likelihoods + log_prior))
+        posterior = softmax(log_likelihoods + log_prior)
+        self.log_odds = np.random.default_rng(0).choice(log_odds, _DRAWS, p=posterior)
 
-        # Somers' D: 0 if the labelled rows score like the others, and ±1 if all are above or below.
-        selection = 2 * (labelled.mean() - self.ranks.mean())
-        noise = random.normal(0, HUNT_ERROR / np.sqrt(labels), (_DRAWS, 1))
-        errors = HUNT_BIAS + np.where(noise > 0, HUNT_SKEW * noise, noise)
-        errors[random.random(_DRAWS) < RUN_OUT * selection**2] = _CERTAIN
-        self.curves = expit(drawn - selection * errors)
-        finds = (found if selection > 0 else missed).sum() + PRIOR_FINDS
-        self.hidden_shares = selection * finds * random.gamma(*HIDDEN, _DRAWS) / (labels + rows)
+        # Somers' D: 0 if the labelled rows score like the others, and 1 if all score higher.
+        self.selection = 2 * (labelled.mean() - self.ranks.mean())
+        # A hunt cannot see rows that are like none of its finds. As in Good and Turing's estimate,
+        # those are about as many as the finds that the others would not have put first.
+        lucky_finds = np.sum(left_out[has_class] < scores.max())
+        unseen_kinds = min(UNSEEN_RATE * rows / labels, MOST_UNSEEN)
+        self.hidden_share = lucky_finds / (labels + rows) + unseen_kinds / rows
 
     def counts(self, total: int, random: np.random.Generator) -> Integers:
         """One for each curve, among `total` rows of which those with `scores` are a sample."""
-        shares = self.curves @ _binned(self.ranks) / len(self.ranks) + self.hidden_shares
-        return random.binomial(total, random.permutation(shares.clip(0, 1)))
+        seen = expit(self.log_odds) @ _binned(self.ranks) / len(self.ranks)
+        errors = self.selection * random.normal(COUNT_BIAS, COUNT_ERROR, _DRAWS)
+        hidden = max(self.selection, 0) * random.exponential(self.hidden_share, _DRAWS)
+        shares = expit(logit(seen.clip(max=1)) - errors) + hidden
+        return random.binomial(total, random.permutation(shares.clip(max=1)))
 
     def chances(self) -> Floats:
-        return np.interp(ndtri(self.ranks), _BINS, self.curves.mean(axis=0))
+        curve = expit(self.log_odds - self.selection * CHANCE_BIAS).mean(axis=0)
+        return np.interp(ndtri(self.ranks), _BINS, curve)
 
 
 @cache
 def _grid() -> tuple[Floats, Floats, Floats]:
     """Each curve's log prior, and its log odds and log chance in each of `_BINS`."""
-    deviations, midpoints = (each.ravel() for each in np.meshgrid(_DEVIATIONS, _MIDPOINTS))
+    deviations, overall = (each.ravel() for each in np.meshgrid(_DEVIATIONS, _LOG_ODDS))
     slopes = SLOPE * np.exp(SLOPE_WIDTH * deviations)
-    log_odds = slopes[:, None] * (_BINS - midpoints[:, None])
-    return -(deviations**2) / 2, log_odds, log_expit(log_odds)
+    # These give the class about its `overall` log odds, whatever the slope (MacKay 1992).
+    intercepts = overall * np.sqrt(1 + slopes**2 * np.pi / 8)
+    log_odds = intercepts[:, None] + slopes[:, None] * _BINS
+    uniform_share = log_expit(overall) + log_expit(-overall)
+    return uniform_share - deviations**2 / 2, log_odds, log_expit(log_odds)
 
 
 def _count_below(values: Floats, limits: Floats) -> Floats:
@@ -119,6 +124,6 @@ def _count_below(values: Floats, limits: Floats) -> Floats:
 
 
 def _binned(ranks: Floats) -> Integers:
-    """How many lie nearest to each of `_BINS`, as quantiles of the normal distribution."""
+    """How many lie nearest to each of `_BINS`."""
     bins = np.digitize(ndtri(ranks), (_BINS[1:] + _BINS[:-1]) / 2)
     return np.bincount(bins, minlength=len(_BINS))

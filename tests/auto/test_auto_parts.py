@@ -4,11 +4,13 @@ import numpy as np
 import pytest
 from scipy import linalg, optimize, sparse, stats
 from scipy.spatial.distance import cdist
-from scipy.special import expit, softmax
+from scipy.special import expit, logit, softmax
 from sklearn.decomposition import PCA
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.kernel_ridge import KernelRidge
 from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import r2_score
+from sklearn.model_selection import cross_val_predict
 from sklearn.preprocessing import normalize
 
 from llgc_repro.auto import recipe
@@ -129,7 +131,8 @@ def test_the_likelihood_is_a_gaussians_at_its_best_scale_and_has_the_true_gradie
     np.testing.assert_allclose(gradient, optimize.approx_fprime(first, scipys, 1e-5), atol=1e-4)
 
 
-def test_the_fitted_weights_are_the_mode_of_the_posterior(prepared):
+def test_the_fitted_weights_are_the_mode_of_the_posterior(prepared, monkeypatch):
+    monkeypatch.setattr(recipe, "SHRINKAGE", 1)
     rows, table = np.arange(30), recipe.TABLE
     targets = np.eye(3)[np.digitize(POINTS[rows, 0], [-0.5, 0.5])] - 1 / 3
 
@@ -148,6 +151,14 @@ def test_the_fitted_weights_are_the_mode_of_the_posterior(prepared):
     logs = np.concatenate([each - each.mean() for each in (own, np.log(found.columns))])
     assert found.columns[0] > 0.8
     assert np.abs(optimize.approx_fprime(logs, log_posterior, 1e-5)).max() < 0.1
+
+
+def test_texts_share_their_variance_by_the_root_of_their_lengths():
+    title = sparse.csr_array(normalize(np.eye(40)[np.arange(60) % 40]))
+    groups = ColumnGroup("title", "text", title), ColumnGroup("page", "text", WORDS)
+    prepared = PreparedAuto(Features(groups))
+    variances = prior_weights(prepared.embedding, prepared.hypotheses).variances
+    assert variances["words 1"] / variances["words 0"] == pytest.approx((WORDS.nnz / 60) ** 0.5)
 
 
 def test_soft_labels_give_each_class_its_mean_score():
@@ -175,7 +186,27 @@ def test_with_many_labels_the_temperature_is_logistic_regressions(monkeypatch):
     classes = (random.random(2000) < expit(2.5 * odds[:, 0])).astype(int)
     expected = LogisticRegression(C=1e9, fit_intercept=False).fit(odds, classes).predict_proba(odds)
     both = np.c_[1 - scores, scores]
-    np.testing.assert_allclose(Calibration(both, classes)(both), expected, atol=0.01)
+    found = Calibration(both, classes, both, skill=0)(both)
+    np.testing.assert_allclose(found, expected, atol=0.01)
+
+
+@pytest.mark.parametrize("skill", [-0.2, 0.4])
+def test_a_rare_class_gains_odds_only_if_the_scores_have_skill(skill):
+    random = np.random.default_rng(0)
+    rare = random.uniform(0.05, 0.3, 2000)
+    scores, classes = np.c_[1 - rare, rare], (random.random(2000) < rare).astype(int)
+    plain, adjusted = (Calibration(scores, classes, scores, each)(scores) for each in (0, skill))
+    gain = logit(adjusted[:, 1]) - logit(plain[:, 1])
+    expected = -recipe.ADJUSTMENT * skill * logit(plain[:, 1].mean())
+    np.testing.assert_allclose(gain, expected, atol=0.002)
+
+
+def test_the_skill_is_the_r2_of_a_regression_that_leaves_each_label_out():
+    covariance, targets = POINTS @ POINTS.T, np.eye(2)[(POINTS[:, 0] > 0.5) * 1] - 0.5
+    peer = KernelRidge(kernel="precomputed")
+    left_out = cross_val_predict(peer, covariance, targets, cv=len(targets))
+    expected = r2_score(targets, left_out, multioutput="variance_weighted")
+    assert Regression(covariance, covariance, targets).skill == pytest.approx(expected, abs=1e-5)
 
 
 def test_the_covariance_of_the_steps_to_neighbours():

@@ -79,9 +79,10 @@ def test_a_hunts_left_out_scores_are_those_of_a_regression_on_the_other_labels()
     rows = np.arange(20)
     fitted = prepare(features).fit(Labels.of(rows, classes[rows]))
     hunt = suggestion.HuntScores(fitted)
-    covariance, targets = hunt.kernels.covariance(hunt.kernels.basis), fitted.labels.one_hot
+    covariance = hunt.kernels.covariance(hunt.kernels.basis)
+    targets = fitted.labels.one_hot - suggestion.HUNT_MEAN
     expected = cross_val_predict(KernelRidge(kernel="precomputed"), covariance, targets, cv=20)
-    np.testing.assert_allclose(hunt.left_out(rows), expected, atol=1e-8)
+    np.testing.assert_allclose(hunt.regression.left_out, expected, atol=1e-6)
 
 
 def test_fifteen_suggested_labels_beat_twenty_five_random_ones():

@@ -181,6 +181,27 @@ def test_a_hunt_is_told_how_many_remain_and_when_it_may_stop():
     assert arrived.remaining == late.remaining and not arrived.found_enough
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_while_every_answer_is_a_find_the_class_is_not_taken_for_the_commonest(seed):
+    frame, classes = table(12, rows=800, rare=0.07, seed=seed)
+    rows = np.append(np.flatnonzero(classes)[:-8], classes.argmin())
+    remaining = labelled(frame, classes, rows).check().remaining
+    # Nothing shows that the finds are about to end, so the ranges must be wide.
+    assert remaining[1][0] < len(rows) and remaining[0][1] > 700
+
+
+def test_finds_that_came_by_luck_raise_the_count_of_those_that_remain():
+    random, has_class = np.random.default_rng(0), np.arange(200) < 30
+
+    def top(lucky):
+        left_out = random.uniform(2, 3, 200) + 2 * has_class
+        left_out[:lucky] = 0
+        curves = ChanceCurves(left_out, has_class, random.normal(size=1000) / 2, 1000)
+        return np.quantile(curves.counts(1000, random), 0.95)
+
+    assert top(0) < 15 and top(8) > 2 * top(0)
+
+
 def test_a_rare_class_that_the_columns_hardly_show_is_not_called_wrong():
     frame, classes = table(1, rows=1500, rare=0.03)
     assert not labelled(frame, classes, np.arange(1000)).check().suspects
