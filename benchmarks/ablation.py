@@ -1,8 +1,9 @@
 """What each part of `auto` earns: the points of accuracy that are lost without it, by kind of data.
 
-    python benchmarks/ablation.py TABLES TEXTS [--only PART ...]
+    python benchmarks/ablation.py TABLES R_TABLES TEXTS PICTURES [--only PART ...]
 
-The folders are those of accuracy.py and text_accuracy.py. Their set-aside files are not used.
+The folders are those of accuracy.py, r_tables.py, text_accuracy.py and images.py. Set-aside files
+are not used.
 """
 
 import argparse
@@ -30,7 +31,7 @@ from llgc_repro.tables.benchmarks import load_benchmark
 from llgc_repro.tables.source import BUNDLED, Source
 
 MOST_ROWS, SMALL_ROWS, SCORED_ROWS = 3000, 2000, 1000
-COUNTS = (10, 30, 100)
+COUNTS = (10, 30, 100, 300)
 NEARLY_ZERO, NEARLY_INFINITE = 1e-9, 1e9
 
 # For each part, the constants that take it away. The first parts need the rows embedded again.
@@ -49,23 +50,28 @@ OF_THE_FIT = {
     "The manifold hypothesis": {"MANIFOLD": recipe.TABLE},
     "Fitting the variances": {"VARIANCE_WIDTH": 0},
     "Fitting the columns' weights": {"COLUMN_WIDTH": 0},
+    "Shrinking the variances": {"SHRINKAGE": 1},
     "Class mass normalisation": {"NORMALISING_ROUNDS": 0},
     "The discriminant": {"DISCRIMINANT_WEIGHT": 0},
     "Its second round": {"DISCRIMINANT_ROUNDS": 1},
+    "Adjusting the logits": {"ADJUSTMENT": 0},
 }
 
 
 def made_up():
-    """Curved classes, principal components, and flowers with typing errors or an idle category."""
-    yield datasets.make_circles(400, noise=0.06, factor=0.5, random_state=0)
-    yield datasets.make_moons(400, noise=0.1, random_state=0)
+    """Curved classes, principal components, and flowers with idle categories or 0/1 columns."""
+    yield "Curves", *datasets.make_circles(400, noise=0.06, factor=0.5, random_state=0)
+    yield "Curves", *datasets.make_moons(400, noise=0.1, random_state=0)
     pixels, digits = datasets.load_digits(return_X_y=True)
     random = np.random.default_rng(0)
     large = np.kron(pixels[:700], np.ones(4)) + random.normal(size=(700, 256))
-    yield PCA(90, random_state=0).fit_transform(large), digits[:700]
+    yield "PCA", PCA(90, random_state=0).fit_transform(large), digits[:700]
     flowers, species = datasets.load_iris(return_X_y=True, as_frame=True)
-    yield flowers * np.where(random.random(flowers.shape) < 0.01, 100, 1), species.to_numpy()
-    yield flowers.assign(site=random.choice(list("abcdefghijklmnopqrst"), 150)), species.to_numpy()
+    sites = {
+        f"site {size}": [f"s{at}" for at in random.integers(size, size=150)] for size in (20, 50)
+    }
+    for table in (flowers.assign(**sites), pd.get_dummies(flowers.assign(**sites), dtype=float)):
+        yield "Idle", table, species.to_numpy()
 
 
 def data_sets(options):
@@ -74,10 +80,11 @@ def data_sets(options):
     def features(table):
         return Labeller(table).inputs.features
 
-    for path in sorted(options.tables.glob("*.csv*")):
+    for path in [*sorted(options.tables.glob("*.csv*")), *sorted(options.r_tables.glob("*.csv"))]:
         if role(path.name.partition(".")[0]) == "tuned":
             frame, classes = read(path)
             kind = "Small" if len(frame) <= SMALL_ROWS else "Long"
+            kind = "R" if path.parent == options.r_tables else kind
             yield kind, features(frame[:MOST_ROWS]), classes[:MOST_ROWS], 3
     for data in (load_dataset(Source(name=name)) for name in BUNDLED):
         yield "Paper", data.encoded, data.classes, 4
@@ -90,19 +97,21 @@ def data_sets(options):
             frame, classes = read(path)
             rows = sample_rows(len(frame), SMALL_ROWS)
             yield "Text", features(frame.iloc[rows]), classes[rows], 2
-    for table, classes in made_up():
-        yield "Made up", features(table), classes, 6
+    pictures = load_dataset(Source(path=str(options.pictures)))
+    yield "Pictures", pictures.encoded, pictures.classes, 6
+    for kind, table, classes in made_up():
+        yield kind, features(table), classes, 6
 
 
 def accuracy(prepared, classes, repeats):
     scored, found = sample_rows(len(classes), SCORED_ROWS), []
-    for count in COUNTS:
+    for count in (count for count in COUNTS if count <= len(classes) * 2 / 3):
         for repeat in range(repeats):
             rows = blind_rows(classes, count, repeat)
             labels = Labels.of(rows, classes[rows])
             predicted = labels.restore(prepared.fit(labels).probabilities_of(scored).argmax(axis=1))
-            found.append(scores(predicted, classes[scored], np.isin(scored, rows))["accuracy"])
-    return np.mean(found)
+            found.append(scores(predicted, classes[scored], np.isin(scored, rows)))
+    return pd.DataFrame(found).mean()
 
 
 def losses(features, classes, repeats, parts):
@@ -113,18 +122,23 @@ def losses(features, classes, repeats, parts):
             changed = PreparedAuto(features) if part in OF_THE_EMBEDDING else prepared
             changed.hypotheses = hypotheses(changed.embedding)
             found[part] = whole - accuracy(changed, classes, repeats)
-    return found
+    return pd.DataFrame(found)
 
 
 def main():
     parts = OF_THE_EMBEDDING | OF_THE_FIT
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("tables", type=Path)
-    parser.add_argument("texts", type=Path)
+    for folder in ("tables", "r_tables", "texts", "pictures"):
+        parser.add_argument(folder, type=Path)
     parser.add_argument("--only", nargs="+", choices=parts, default=parts, metavar="PART")
     options = parser.parse_args()
     parts = {part: parts[part] for part in options.only}
-    records = [{"kind": kind} | losses(*data, parts) for kind, *data in data_sets(options)]
+    records = []
+    for kind, *data in data_sets(options):
+        lost = losses(*data, parts)
+        records.append({"kind": kind, **lost.loc["accuracy"]})
+        if kind == "Long":
+            records.append({"kind": "Long, balanced", **lost.loc["balanced"]})
     show("Points lost without it", pd.DataFrame(records).groupby("kind", sort=False).mean().T)
 
 

@@ -6,23 +6,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-# A third of the tables of docs/auto.md, chosen before any tuning.
-SET_ASIDE = [
-    "adult",
-    "anneal_orig",
-    "authorship",
-    "autos",
-    "cmc",
-    "colic",
-    "credit_data",
-    "eucalyptus",
-    "heart_h",
-    "mlc_churn",
-    "mushroom",
-    "nursery",
-    "page_blocks",
-    "primary_tumor",
-]
+# Chosen before any tuning: a third of the tables of docs/auto.md, and some of r_tables.py's.
+SET_ASIDE = """
+    adult anneal_orig authorship autos cmc colic credit_data eucalyptus heart_h mlc_churn
+    mushroom nursery page_blocks primary_tumor
+    SwissLabor SmokeBan NMES1988 DoctorVisits Caravan College wa_churn cells Arrests Wells BEPS
+    email Benefits Males nwtco Housing
+"""
 
 
 def add_options(parser, repeats):
@@ -49,7 +39,7 @@ def parse_options(description, repeats):
 
 
 def role(name):
-    return "set-aside" if name in SET_ASIDE else "tuned"
+    return "set-aside" if name in SET_ASIDE.split() else "tuned"
 
 
 def read(path):
