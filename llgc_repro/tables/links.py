@@ -170,7 +170,7 @@ def _rows_named(cells: Column, ids: Table | None, size: int) -> Integers:
     if ids is None:
         numbers = numbers_in(cells)
         is_position = (numbers >= 0) & (numbers < size) & (numbers == np.round(numbers))
-        return np.where(is_position, numbers, _UNKNOWN).astype(np.int64)
+        return np.where(is_position, numbers, _UNKNOWN).astype(np.int32)
     known, wanted = (pc.utf8_trim_whitespace(each.texts) for each in (ids.columns[0], cells))
     found = pc.index_in(wanted, known).fill_null(_UNKNOWN).to_numpy()
     found = np.where(cells.is_blank, _UNKNOWN, found)
@@ -217,9 +217,11 @@ def _largest_of_each(
     starts: Integers, ends: Integers, weights: Floats, size: int
 ) -> sparse.csr_array:
     """SciPy would add up the weights of a repeated link."""
-    cells = starts.astype(np.int64) * size + ends
-    order = np.argsort(cells)
-    firsts = np.flatnonzero(np.diff(cells[order], prepend=-1))
-    index_type = sparse.get_index_dtype(maxval=max(size, 2 * len(cells)))
-    places = tuple(each[order[firsts]].astype(index_type) for each in (starts, ends))
-    return sparse.csr_array((np.maximum.reduceat(weights[order], firsts), places), (size, size))
+    links = sparse.csr_array((weights, (starts, ends)), (size, size))
+    if weights.min() == weights.max():
+        links.data[:] = weights[0]
+    elif links.nnz < len(weights):
+        places = sparse.csr_array((np.arange(links.nnz), links.indices, links.indptr), links.shape)
+        links.data[:] = 0
+        np.maximum.at(links.data, places[starts, ends], weights)
+    return links
