@@ -35,6 +35,7 @@ _PLAIN_FORMS = ("%Y-%m-%d", "%d-%b-%Y", "%d-%b-%y", "%b-%d-%Y", "%b-%d-%y", "%Y-
 _PART = re.compile(r"(\d+)(?:st|nd|rd|th)?|([a-z]{3})[a-z]*|([a-z])")
 _DOTTED = re.compile(r"\d\d?\. ?\d\d?\. ?\d{4}|\d\d\.\d\d\.\d\d")  # not a version like 1.2.10
 _EITHER_ORDER = re.compile(r"\D*\d\d?[-/]\d\d?[-/]\d+")
+_ISO_DAY, _DAY_AND_MONTH = re.compile(r"\d{4}-\d\d-(\d\d)"), re.compile(r"(\d\d?)\W(\d\d?)\W\d")
 _WEEKDAY = re.compile(r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*")
 
 _CLOCK = r"(?P<h>\d+):(?P<m>\d\d)(?::(?P<s>\d\d(?:\.\d+)?))? ?(?:(?P<half>[ap])\.?m\.?)?"
@@ -76,6 +77,8 @@ def as_dates(candidate: Candidate) -> Use | None:
     in_any_order = partial(read_date, order=DAY_FIRST + MONTH_FIRST)
     if 2 * sum(isfinite(in_any_order(text)) for text in candidate.sample) <= len(candidate.sample):
         return None
+    if not candidate.keep:
+        _refuse_half_converted(candidate)
     # A cell for each day that is written like 01/02/2024, and those that each order can read.
     cells = {found[0]: found.string for found in map(_EITHER_ORDER.match, column.known) if found}
     day_first, month_first = (
@@ -86,8 +89,6 @@ def as_dates(candidate: Candidate) -> Use | None:
     if not either:
         return _use(candidate, "dates", read_date, _ALL_ASPECTS)
     if day_first > month_first or month_first > day_first:
-        if not (doubtful or candidate.keep):
-            _refuse_half_converted(candidate, min(either))
         order = DAY_FIRST if day_first == either else MONTH_FIRST
         return _use(candidate, "dates", partial(read_date, order=order), _ALL_ASPECTS)
     use = _use(candidate, "dates", in_any_order, ("year", "hour"))
@@ -110,17 +111,20 @@ def as_durations(candidate: Candidate) -> Use | None:
     return _use(candidate, "durations", partial(read_duration, in_minutes=in_minutes), ("time",))
 
 
-def _refuse_half_converted(candidate: Candidate, text: str) -> None:
+def _refuse_half_converted(candidate: Candidate) -> None:
     """A spreadsheet that expects the other order swaps the days up to 12, and leaves the rest."""
-    converted = {cell: read_date(cell) for cell in candidate.column.known}
-    days = {cell: (_EPOCH + each * _DAY).day for cell, each in converted.items() if isfinite(each)}
+    known = candidate.column.known
+    converted = {cell: int(found[1]) for cell in known if (found := _ISO_DAY.match(cell))}
     # Monthly dates, all on the first, are no sign of it.
-    if 1 < max(days.values(), default=0) <= _MONTHS:
+    if not 1 < max(converted.values(), default=0) <= _MONTHS:
+        return
+    left = {cell: found for cell in known if (found := _DAY_AND_MONTH.match(cell))}
+    if left and all(max(map(int, found.groups())) > _MONTHS for found in left.values()):
         raise InputError(
-            f"column {candidate.name!r} has dates like {candidate.quote(min(days))} where the day "
-            f"is at most 12, and text like {candidate.quote(text)} elsewhere. A spreadsheet has "
-            "taken those dates with day and month swapped. Import the column again in the right "
-            f"order, or leave it out with {option('drop', candidate.name)}; if right, `keep` it."
+            f"column {candidate.name!r} has dates like {candidate.quote(min(converted))} where "
+            f"the day is at most 12, and text like {candidate.quote(min(left))} elsewhere. A "
+            "spreadsheet took the former with day and month swapped. Import the column again in "
+            f"the right order, or give {option('drop', candidate.name)}; if right, `keep` it."
         )
 
 

@@ -7,6 +7,7 @@ Known units are converted to the column's commonest.
 ((2500.0, '<# g'), (3, '# bag'))
 """
 
+import re
 from collections import Counter
 from collections.abc import Collection, Set
 from dataclasses import dataclass, replace
@@ -44,10 +45,12 @@ _DAY, _YEAR = 86_400, 365.2425 * 86_400
 _SIZES: list[tuple[str, dict[str, float]]] = [
     ("", {"%": 0.01, "k K thousand": 1e3, "万": 1e4, "M million": 1e6}),
     ("", {"亿": 1e8, "B bn billion": 1e9}),
-    ("g", {"ng": 1e-9, "μg ug mcg": 1e-6, "mg": 1e-3, "g gram 克": 1, "kg kilo 千克 公斤": 1e3}),
-    ("g", {"t tonne": 1e6, "oz ounce": 28.349523125, "lb pound": 453.59237, "斤": 500}),
-    ("m", {"μm um": 1e-6, "mm": 1e-3, "cm 厘米": 0.01, "m metre meter 米": 1, "km 公里": 1e3}),
-    ("m", {"in inch inches": 0.0254, "ft foot feet": 0.3048, "yd": 0.9144, "mi mile": 1609.344}),
+    ("g", {"ng": 1e-9, "μg ug mcg": 1e-6, "mg milligram 毫克 мг": 1e-3, "g G gr gram 克 г": 1}),
+    ("g", {"kg kilo kilogram 千克 公斤 кг": 1e3, "t tonne 吨": 1e6, "斤": 500}),
+    ("g", {"oz ounce": 28.349523125, "lb pound": 453.59237}),
+    ("m", {"nm": 1e-9, "μm um": 1e-6, "mm 毫米": 1e-3, "cm centimetre centimeter 厘米": 0.01}),
+    ("m", {"m metre meter 米": 1, "km kilometre kilometer 公里": 1e3, "mi mile": 1609.344}),
+    ("m", {'in inch inches "': 0.0254, "ft foot feet '": 0.3048, "yd": 0.9144}),
     ("s", {"ms": 1e-3, "s sec second": 1, "min minute": 60, "h hr hour": 3600, "d day": _DAY}),
     ("s", {"w wk week": 7 * _DAY, "mo month": _YEAR / 12, "y yr year": _YEAR}),
     ("l", {"μl ul": 1e-6, "ml cc 毫升": 1e-3, "cl": 0.01, "dl": 0.1, "l L litre liter 升": 1}),
@@ -56,6 +59,7 @@ _SIZES: list[tuple[str, dict[str, float]]] = [
     ("Hz", {"hz": 1, "khz": 1e3, "mhz": 1e6, "ghz": 1e9}),
     ("W", {"W": 1, "kW": 1e3, "MW": 1e6}),
     ("Wh", {"Wh": 1, "kWh": 1e3, "MWh": 1e6}),
+    ("Pa", {"pa": 1, "hpa mbar": 100, "kpa": 1e3, "bar": 1e5, "mpa": 1e6, "psi": 6894.757}),
     ("°C", {"°C C": 1}),  # these two are known only so that they are never mixed
     ("°F", {"°F F": 1}),
 ]
@@ -66,6 +70,7 @@ _UNITS = {"": ("", 1.0)} | {
     for unit in spellings.split()
 }
 _CURRENCIES = {"USD": "$", "US$": "$", "EUR": "€", "GBP": "£", "CNY": "¥", "RMB": "¥", "元": "¥"}
+_TWO_AMOUNTS = re.compile(r"(\d+ ?[^\d\s]+) ?(\d.*)")
 
 
 class Unit(NamedTuple):
@@ -135,7 +140,7 @@ def as_numbers(candidate: Candidate) -> Use | None:
 def as_numbers_with_text(candidate: Candidate) -> Use | None:
     """A column of numbers of which some are like `<0.2`, `5 cm` or `refused`."""
     column, mark = candidate.column, candidate.mark
-    if not mark or not any(read_numeral(text, mark) for text in candidate.sample):
+    if not mark or not any(_read_amount(text, mark) for text in candidate.sample):
         return None
     counts, numerals = column.known, _numerals(column, mark)
     cells = sum(counts.values())
@@ -203,7 +208,19 @@ def _are_moderate(values: Floats) -> bool:
 
 
 def _numerals(column: Column, mark: str) -> dict[str, Numeral]:
-    return {text: found for text in column.known if (found := read_numeral(text, mark))}
+    return {text: found for text in column.known if (found := _read_amount(text, mark))}
+
+
+def _read_amount(text: str, mark: str) -> Numeral | None:
+    """A numeral, or two that add up, like `7 lb 3 oz` or `5'11"`."""
+    whole = read_numeral(text, mark)
+    if whole or not (parts := _TWO_AMOUNTS.fullmatch(text)):
+        return whole
+    first, second = (read_numeral(part, mark) for part in parts.groups())
+    large, small = (part and _measure(part.currency, part.unit) for part in (first, second))
+    if not (first and second and large and small and large.base == small.base != ""):
+        return None
+    return first._replace(number=first.number + large.convert(second)[0])
 
 
 def _split(column: Column, numerals: dict[str, Numeral], unit: Unit) -> tuple[Floats, Column]:

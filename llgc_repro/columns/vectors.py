@@ -1,5 +1,6 @@
 """A column of vectors, such as embeddings. They are used as if each place were a column."""
 
+import re
 from collections import Counter
 from collections.abc import Callable
 from functools import partial
@@ -13,6 +14,9 @@ from llgc_repro.support.features import ColumnGroup
 from llgc_repro.tables.column import Column
 from llgc_repro.tables.numerals import LARGEST
 from llgc_repro.tables.source import option
+
+# As Python, NumPy, PostgreSQL and R write one. `(1,200)` is an accountant's number.
+_LIST = re.compile(r"\[.*\]|\{.*\}|c?\(.*, .*\)", re.DOTALL)
 
 Reader = Callable[[Column], Floats | None]
 
@@ -64,12 +68,12 @@ def _read(column: Column) -> Floats | None:
 
 def _lists(column: Column) -> dict[str, Floats]:
     """Each cell's numbers, if all are like `[0.5, 1]` or `[0.5 1]`, as a CSV holds a vector."""
-    if not column.holds("[") or not all(text[0] + text[-1] == "[]" for text in column.known):
+    if not any(map(column.holds, "[{(")) or not all(map(_LIST.fullmatch, column.known)):
         return {}
     lists = {}
     for text in column.known:
         try:
-            numbers = np.array(text[1:-1].replace(",", " ").split(), float)
+            numbers = np.array(re.findall(r"[^][{}(),\s]+", text.removeprefix("c")), float)
         except ValueError:
             return {}
         if len(numbers):

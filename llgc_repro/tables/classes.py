@@ -17,6 +17,7 @@ from llgc_repro.tables.spelling import (
     NULLS,
     case_sensitive_keys,
     is_error,
+    is_missing,
     name_key,
     spelling_key,
     trimmed,
@@ -25,7 +26,7 @@ from llgc_repro.tables.table import Table, listed
 
 UNLABELLED = -1
 # What may stand for no label. Here each is a class, unless the user says otherwise.
-_MARKERS = MISSING | {Decimal(-1), "unknown", "unlabelled", "unlabeled"}
+_MARKERS = MISSING | {Decimal(-1), "unknown", "unlabelled", "unlabeled", "tbd", "todo"}
 _NUMBER = re.compile(r"[-+]?\d+([.,]\d*)?(e[-+]?\d{1,3})?")
 _FRACTION = re.compile(r"[.,]0*[1-9]")
 _TRUTHS: dict[str, str | Decimal] = {"false": Decimal(0), "true": Decimal(1)}
@@ -140,7 +141,7 @@ def _remarks(table: Table, column: int) -> list[str]:
 
 def _codes(counts: dict[str, int]) -> set[str | Decimal]:
     """The keys whose spellings are different classes: 01 and 1, CM7 and Cm7, or AA and Aa."""
-    known = [trimmed(text) for text in counts if spelling_key(text) not in MISSING]
+    known = [trimmed(text) for text in counts if not is_missing(text)]
     are_alleles = all(map(_ALLELE_PAIRS.fullmatch, known))
     if are_alleles and not all(text.islower() or text.isupper() for text in known):
         return set(map(class_key, known))

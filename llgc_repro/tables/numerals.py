@@ -28,13 +28,17 @@ _CELL = re.compile(
     r"(?P<after>\D{0,16}(?:(?<=m)[23])?)"
 )
 _CURRENCY = r"[A-Z]{0,2}\$|[€£¥₹₩₽元]|Rs\.?|kr\.?|USD|EUR|GBP|CHF|CNY|RMB|JPY|INR|CAD|AUD"
-_LIMIT = r"[<>≤≥~≈]=?|(?i:about|approx\.?|ca\.?|over|under|(?:less|more)\sthan|up\sto)|[大小]于|约"
+_LIMIT = (
+    r"[<>≤≥≦≧⩽⩾~≈]=?|(?i:about|approx\.?|ca\.?|over|under|above|below|max\.?|min\.?|über|unter"
+    r"|(?:less|more|greater)\sthan|at\s(?:least|most)|up\sto|(?:moins|plus|menos|más)\sde)"
+    r"|[大小高低]于|超过|不足|约"
+)
 # What may stand around the digits, which are # here. Other letters in front make a code, like P-12.
 _AROUND = re.compile(
     rf"""'? (?P<limit> {_LIMIT})?
     \s* (?P<sign> [-+(]?) \s* (?P<currency> {_CURRENCY})? \s* (?P<inner_sign> [-+(]?)
     \# (?P<or_more> [+±]?)
-    \s* (?: (?P<currency_after> {_CURRENCY}) | (?P<unit> [%‰] | (?:[^\W\d]|[°/]) [\w/.\s]*?))?
+    \s* (?: (?P<currency_after> {_CURRENCY}) | (?P<unit> [%‰'"] | (?:[^\W\d]|[°/]) [\w/.\s]*?))?
     \s* (?P<last_sign> [-)]?) (?P<footnote> [*†]* | \(.*\))""",
     re.VERBOSE,
 )
@@ -119,6 +123,8 @@ def _around(before: str, after: str) -> Numeral | None:
     parts = found.groupdict("")
     signs = parts["sign"] + parts["inner_sign"] + parts["last_sign"]
     if signs not in ("", "+", "-", "()"):  # accountants write a negative number as (1) or 1-
+        return None
+    if signs == "()" and len(parts["unit"]) > 2:  # a remark, like (90 rows)
         return None
     limit = parts["limit"].lower() + parts["or_more"] + parts["footnote"]
     currency = (parts["currency"] or parts["currency_after"]).rstrip(".")

@@ -10,14 +10,10 @@ from unicodedata import normalize
 import numpy as np
 
 # What programs write for a gap, and what people do.
-NULLS = frozenset({"na", "n/a", "n.a.", "n.a", "<na>", "nan", "nat", "null", "\\n", "#n/a"})
+NULLS = frozenset({"na", "n/a", "n.a.", "n.a", "<na>", "nan", "nat", "null", "(null)", "\\n"})
 MISSING = NULLS | {"", "?", "-", "--", "–", "—", ".", "none", "missing"}
-# A spreadsheet's error values, in English, German, French and Spanish, and LibreOffice's own.
-_ERRORS = {"#n/a", "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!", "#error!"}
-_ERRORS |= {"#spill!", "#calc!", "#field!", "#blocked!", "#connect!", "#busy!", "#unknown!"}
-_ERRORS |= {"#getting_data", "#nv", "#wert!", "#bezug!", "#zahl!", "#valeur!", "#nom?", "#nombre!"}
-_ERRORS |= {"#n/d", "#¡valor!", "#¡ref!", "#¡div/0!", *(f"err:{code}" for code in range(501, 541))}
-MISSING |= _ERRORS
+# A spreadsheet's errors in any language, like #REF!, #NOM? or #Н/Д, and LibreOffice's own.
+_ERROR = re.compile(r"#[¡¿]?[^\W\da-z][^\sa-z]+[!?]|#\D/\D|#NV|#GETTING_DATA|Err:5\d\d")
 
 _FORMULA = re.compile(r"\s*[-+=@]")
 _HARMLESS = re.compile(r"[-+=@/\s]*|\s*[-+]([$€£¥]?[\d.,' ]+(e[-+]?\d+)?[%$€£¥]?|inf)\s*", re.I)
@@ -41,12 +37,12 @@ def as_text(value: object) -> str:
 
 
 def is_missing(cell: str) -> bool:
-    return cell.strip().casefold() in MISSING
+    return cell.strip().casefold() in MISSING or is_error(cell)
 
 
 def is_error(cell: str) -> bool:
     """Whether a cell is what a failed formula shows, such as #N/A."""
-    return cell.strip().casefold() in _ERRORS
+    return bool(_ERROR.fullmatch(cell.strip()))
 
 
 def disarmed(cell: str, *, was_csv: bool = False) -> str:

@@ -192,7 +192,7 @@ def test_day_and_month_are_never_guessed():
         assert fit({"day": ["01/02/1970", settled]})[1].groups[0].values[0, 0] == expected
 
 
-@pytest.mark.parametrize("order", ["%d/%m/%Y", "%m/%d/%Y"])
+@pytest.mark.parametrize("order", ["%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y"])
 def test_dates_that_a_spreadsheet_half_converted(order):
     texts = [day.strftime(order) for day in DAYS]
     swapped = [datetime(day.year, day.day, day.month) if day.day <= 12 else None for day in DAYS]
@@ -284,6 +284,11 @@ def test_vectors_are_as_if_they_were_columns(tmp_path):
     for bad in ([[1.0, 2.0]], ["text"]):
         with pytest.raises(InputError, match="vectors of 5 numbers"):
             encoder.transform(as_table({"embedding": bad, "size": [1]}))
+
+
+@pytest.mark.parametrize("form", ["({}, 2)", "{{{},2}}", "c({}, 2)", "[[{}], [2]]"])
+def test_vectors_as_other_programs_write_them(form):
+    assert fit({"x": [form.format(0.5), form.format(3)]})[1].matrix.tolist() == [[0.5, 2], [3, 2]]
 
 
 def test_lists_that_differ_in_length():

@@ -45,6 +45,8 @@ FORMS = [
     ("<{}", "below", 1),
     ("< {}", "below", 1),
     (">= {}", "from", 1),
+    ("at least {}", "at least", 1),
+    ("unter {}", "unter", 1),
     ("≤{}", "up to", 1),
     ("about {}", "about", 1),
     ("{}+", "or more", 1),
@@ -114,6 +116,8 @@ def test_a_cell_is_never_silently_read_as_something_else(forms, seed):
         (["5.1 cm", "7 cm", "7cm", "40 mm", "1 in"], [5.1, 7, 7, 4, 2.54]),
         (["2 mg/L", "3 mg/l", "500 µg/L", "1 mg/dL"], [2, 3, 0.5, 10]),
         (["500 ML", "250 ml", "20 mL", "1 L", "5 Ml", "7 ml"], [500, 250, 20, 1000, 5, 7]),
+        (["700 grams", "5 grams", "9 G", "2 kilograms"], [700, 5, 9, 2000]),
+        (["5'6\"", "6' 0\"", "5 ft 3 in", "7 ft"], [5.5, 6, 5.25, 7]),
         (["25 years old", "31 years old"], [25, 31]),
         (["Rs. 1,200.5", "less than Rs 90"], [1200.5, 90]),
         (["6 months", "9 months", "2 years"], [6, 9, 24]),
@@ -125,7 +129,9 @@ def test_spellings_of_numbers(cells, expected):
     assert numbers(cells) == pytest.approx(expected)
 
 
-@pytest.mark.parametrize("cell", ["10²", "1½", "P-12", "5-10", "1/2", "1.2.3", "1_0", "--5", "(5"])
+@pytest.mark.parametrize(
+    "cell", ["10²", "1½", "P-12", "5-10", "1/2", "1.2.3", "1_0", "--5", "(5", "(9 rows)"]
+)
 def test_what_is_no_numeral(cell):
     assert read_numeral(cell) is None
 
