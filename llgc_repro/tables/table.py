@@ -29,6 +29,7 @@ class Origin:
     stamp: tuple[int, int] | None = None  # the file's size and time, from before it was read
     separator: str = ""
     sheet: str = ""
+    header: Sequence[str] = ()  # a text file's, with any spaces around the names
     header_row: int = 0
     titles: Sequence[int] = ()  # the rows above the header
     positions: list[int] = field(default_factory=list)  # of the table's columns, from 0

@@ -136,6 +136,11 @@ def test_comments_come_back_and_empty_lines_are_no_rows(read):
     )
 
 
+def test_names_keep_their_spaces(read):
+    write_table(read("x , y, class\n1, 2, a\n"), Path("out.csv"))
+    assert Path("out.csv").read_text() == "x , y, class\n1, 2, a\n"
+
+
 def test_an_input_that_has_gained_a_row_is_not_replaced(read):
     table = read("x,class\n1.5,a\n")
     Path("in.csv").write_text("x,class\n1.5,a\n2.5,b\n")

@@ -67,6 +67,12 @@ def test_a_filter_is_widened_in_both_its_places():
         assert re.findall(r"!\$A\$1:\$(.)", archive.read("xl/workbook.xml").decode()) == ["C", "E"]
 
 
+def test_a_filter_of_whole_columns_is_widened():
+    sheet = sheet_of(ROWS)
+    sheet.auto_filter.ref = "A:C"
+    assert amended(saved(sheet)).auto_filter.ref == "A:E"
+
+
 def test_a_long_title_does_not_part_the_added_columns_from_a_table():
     sheet = sheet_of([["Survey", None, None, None, "May"], [], *ROWS])
     sheet.add_table(ExcelTable(displayName="Trees", ref="A3:C6"))
@@ -252,6 +258,8 @@ def test_arff_declares_dates_and_values():
         ("papers.txt", b"\xef\xbb\xbfTY  - JOUR\r\nER  -\r\n"),
         ("train-images-idx3-ubyte", b"\0\0\x08\x03" + bytes(20)),
         ("cells.h5ad", b"\x89HDF\r\n"),
+        ("trees.sas7bdat", bytes(12) + b"\xc2\xea"),
+        ("trees.RData", b"RDX3\nX\n\0\0\0\3"),
         ("cells.loom", b"\x89HDF\r\n"),
     ],
 )

@@ -74,6 +74,21 @@ def test_a_row_number_beside_a_sentence_about_a_total_is_no_count(read):
     assert len(read([",text", *(f"{row},what is the total of {row}" for row in range(30))])) == 30
 
 
+@pytest.mark.parametrize("index", ["", "7,"])
+def test_a_group_above_one_column_of_text_is_asked_about(index, read):
+    lines = [f"{index}{'so very ' * (row % 4)}late {'xyz'[row % 3]}" for row in range(30)]
+    with pytest.raises(InputError, match="line 2 has 'review'"):
+        read([",Input" if index else "Input", "review", *lines])
+
+
+def test_a_row_of_groups_may_hold_a_labels_usual_name(read):
+    lines = [f"{row}.5,{row % 7},{('oak', 'elm')[row % 2]}" for row in range(30)]
+    with pytest.raises(InputError, match="line 2 has 'height"):
+        read(["Size,Size,Label", "height,girth,species", *lines])
+    assert read(["Size,Size,class", "height,girth,class", *lines]).names[0] == "height"
+    assert len(read(["height,girth,class", "pending,refused,oak", *lines])) == 31
+
+
 # The names of some columns, and how a row's cells are drawn.
 KINDS = {
     "a,b,c": lambda draw: ",".join(f"{draw.uniform(1, 9):.3f}" for _ in "abc"),

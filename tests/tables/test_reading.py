@@ -123,6 +123,7 @@ def test_no_names(load, top):
     ("encoding", "names", "options"),
     [
         ("cp1252", ("café", "thé"), {}),
+        ("utf-32", ("一", "b"), {}),
         ("gbk", ("良性", "恶性"), {}),
         ("utf-8", ("Doë Sîfö-Fiçrümâ", "b"), {}),
         ("utf-8", ("Łódź", "b"), {}),
@@ -133,6 +134,11 @@ def test_no_names(load, top):
 def test_encodings(load, encoding, names, options):
     text = CLEAN.replace("cat", names[0]).replace("dog", names[1])
     assert load(text.encode(encoding), **options).class_names == names
+
+
+def test_a_guessed_encoding_is_named_with_its_remedy(load):
+    summary = load(CLEAN.replace("cat", "café").encode("cp1252")).summary
+    assert "Decoded as cp1252; if names look wrong, give `--encoding NAME`" in summary
 
 
 def test_lines_and_cells_are_the_files_own(load):
@@ -463,6 +469,7 @@ def test_other_formats_and_standard_input(load, monkeypatch):
     }
     for name, data in files.items():
         assert_clean(load(data, name))
+        assert_clean(load(data, "misnamed.txt"))
         monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(data)))
         assert_clean(load_dataset(Source(path="-", label="kind")))
 

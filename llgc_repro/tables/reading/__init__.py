@@ -19,7 +19,7 @@ from llgc_repro.tables.reading.workbook import read_workbook
 from llgc_repro.tables.source import STANDARD_STREAM, Source
 from llgc_repro.tables.table import Table, as_table, listed, stamp
 
-# Standard input has no suffix, so its first bytes tell.
+# Where no suffix tells, as for standard input, the first bytes do.
 _SIGNATURES = {
     b"PK\3\4": ".xlsx",
     b"\xd0\xcf\x11\xe0": ".xls",
@@ -27,12 +27,12 @@ _SIGNATURES = {
     b'{"': ".jsonl",
 }
 # Any other file is tried as text, unless its suffix or its first bytes show that it is no table.
-_OTHER_SUFFIXES = {".xlsb", ".feather", ".json", ".h5", ".h5ad", ".pkl", ".pickle", ".rds", ".sav"}
-_OTHER_SUFFIXES |= {".dta", ".zip", ".bz2", ".xz", ".zst", ".ris", ".bib", ".nbib", ".enw", ".xml"}
+_OTHER_SUFFIXES = {".xlsb", ".json", ".pkl", ".pickle", ".zip", ".bz2", ".xz", ".zst", ".docx"}
+_OTHER_SUFFIXES |= {".ris", ".bib", ".nbib", ".enw", ".xml", ".html", ".mtx"}
 _OTHER_STARTS = re.compile(
     rb"(?:[^\n]*\n){0,5}?(?:\xef\xbb\xbf)?(?:TY  |PMID)- "  # RIS and MEDLINE
-    rb"|\0\0[\x08-\x0e][\1-\5]"  # IDX
-    rb"|\x89HDF|%PDF-|SQLite format 3|\s*<(?i:\?xml|!doctype|html)"
+    rb"|(?!\xff\xfe|\xfe\xff|\0\0\xfe\xff)(?s:.{0,999}?)\0\0"  # binary, unlike UTF-16 and -32
+    rb"|\x89HDF|%PDF-|\s*<(?i:\?xml|!doctype|html)"
 )
 _NOT_READ = "a format that is not read. Save its table as .csv, .xlsx, .parquet or .npz."
 
@@ -55,9 +55,10 @@ def _read_file(path: Path, source: Source) -> Table:
     if is_picture(path.name):
         raise InputError("this is one picture. Give the folder that holds them all.")
     as_read, data = stamp(path), read_bytes(path)
-    if path == STANDARD_STREAM:
-        suffix = next((kind for start, kind in _SIGNATURES.items() if data.startswith(start)), "")
-    if suffix not in _READERS and _OTHER_STARTS.match(data):
+    if suffix not in _READERS:
+        starts = (kind for start, kind in _SIGNATURES.items() if data.startswith(start))
+        suffix = next(starts, suffix)
+    if suffix not in _READERS and not source.encoding and _OTHER_STARTS.match(data):
         raise InputError(f"its first bytes show {_NOT_READ}")
     table = _READERS.get(suffix, read_delimited)(data, source)
     table.format, table.origin.stamp = suffix, as_read

@@ -46,7 +46,8 @@ def read_delimited(data: bytes, source: Source) -> Table:
 
     sample = layout.sample_of(text.records(), source)
     top = layout.find_top(sample, source)
-    header = _names(top.header, [each.cells for each in sample if each.row >= top.first_row])
+    spelt = _names(top.header, [each.cells for each in sample if each.row >= top.first_row])
+    header = [name.strip() for name in spelt]
     lines = _lines_with_text(utf8)
     check_shape(rows=len(lines) - 1)
     table = _read_regular(text, header, top.first_row, lines)
@@ -54,7 +55,7 @@ def read_delimited(data: bytes, source: Source) -> Table:
     if table is None:
         check_cells(len(lines) - 1, len(header))
         table, comments = _read_irregular(text, header, top.first_row)
-    table.origin, table.notes = Origin(separator=separator, titles=top.titles), notes
+    table.origin, table.notes = Origin(separator=separator, header=spelt, titles=top.titles), notes
     table = layout.set_aside(table, top.subheadings | dict.fromkeys(comments, "a comment"))
     if len(header) - 1 not in table.origin.positions:  # what a row lacked was only a margin
         table.short_row = ""
@@ -153,7 +154,7 @@ def _names(header: Record | None, rows: list[Cells]) -> Cells:
     width = layout.usual_width(rows)
     if header is None:
         return [""] * width
-    names = [name.strip() for name in header.cells]
+    names = header.cells
     if names[0] == "#" and len(names) == width + 1 > 1:  # NumPy writes the names as a comment
         return names[1:]
     # R gives its row names no heading. A last cell that is always blank is only a stray separator.

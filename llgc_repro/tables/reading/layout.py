@@ -100,6 +100,11 @@ def _find_header(sample: "_Sample", label: str | None) -> int | None:
     for at in (at for at in top if sample.has_name(at, names)):
         # Among the data, `Target` is only a cell, unless the user has asked for that name.
         is_header = len(words(sample.repeated(at))) < 2 if at == first else sample.stands_out(at)
+        if is_header and sample.is_row_of_groups(at):
+            if sample.has_name(at + 1, names):  # as when that name's cell is merged with it
+                continue
+            if names == LABEL_NAMES:
+                raise sample.doubt(at + 1)
         if is_header or names != LABEL_NAMES:
             return at
     if sample.counts_columns(first):
@@ -110,6 +115,8 @@ def _find_header(sample: "_Sample", label: str | None) -> int | None:
         rivals = [at for at in below if sample.follows_blank(at) and sample.look(at) != _DATA]
         for at in rivals or filter(sample.stands_out, below[:1]):
             raise sample.doubt(at)
+        if sample.is_word_above_phrases(first + 1):
+            raise sample.doubt(first + 1)
         return first
     if sample.start < first and sample.has_name(sample.start, names):  # as in `,,,class`
         return sample.start
@@ -169,6 +176,19 @@ class _Sample:
         looks = [self.look(each) for each in self.later if each in self.full]
         usual = _DATA if len(self.later) >= _FEW else _EITHER  # a few rows are alike by chance
         return self.look(at) > max([usual, *looks])
+
+    def is_row_of_groups(self, at: int) -> bool:
+        """Whether the next row could name every column too, and with as many different words."""
+        if at + 1 not in self.full or self.cells[at + 1] == self.cells[at] or self.subheadings(at):
+            return False
+        has_all_names = len(set(words(self.cells[at + 1]))) >= len(filled(self.cells[at]))
+        is_new = set(self.repeated(at + 1)) <= set(self.cells[at])
+        return has_all_names and is_new and self.stands_out(at + 1)
+
+    def is_word_above_phrases(self, at: int) -> bool:
+        """Whether a row is just one word, as the name of a column of text is, and no later one."""
+        lengths = [len(" ".join(cells).split()) for cells in self.cells[at:]]
+        return len(lengths) > _FEW and lengths[0] == len(self.cells[at]) == 1 < min(lengths[1:])
 
     def repeated(self, at: int) -> Cells:
         """Its cells that come again in their columns, other than in a copy of the whole row."""
@@ -291,7 +311,7 @@ def _is_total(table: Table, row: int, above: Integers) -> bool:
         return False
     summed = 0
     for at in (at for at, cell in enumerate(cells) if is_number(cell)):
-        numbers = np.nan_to_num(numbers_of(table, at))
+        numbers = np.nan_to_num(numbers_of(table, at), posinf=0, neginf=0)
         value, values = numbers[row], numbers[above]
         if is_called and value in (len(above), np.count_nonzero(~columns[at].is_blank[above])):
             summed += len(above)

@@ -103,10 +103,10 @@ class SheetXml:
     def areas(self) -> list[Area]:
         areas = []
         for xml in [self.text[self.text.rfind("sheetData>") :], *self.tables.values()]:
-            if found := re.search(rf'{SORTED_RANGE}="([A-Z]+)(\d+):([A-Z]+)(\d+)"', xml):
+            if found := re.search(rf'{SORTED_RANGE}="([A-Z]+)(\d*):([A-Z]+)(\d*)"', xml):
                 left, top, right, bottom = found.groups()
                 columns = range(position(left), position(right) + 1)
-                rows = range(int(top), int(bottom) + 1)
+                rows = range(int(top or 1), int(bottom or 1) + 1)  # whole columns, as in A:D
                 areas.append(Area(rows, columns, is_set(xml, "totalsRowCount")))
         return areas
 

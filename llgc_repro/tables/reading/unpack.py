@@ -31,7 +31,8 @@ def reading(kind: str) -> Iterator[None]:
     except InputError:
         raise
     except Exception as error:
-        raise InputError(f"cannot be read as {kind}: {error!s:.200}. Save it again.") from error
+        cause = str(error)[:200].rstrip(".")
+        raise InputError(f"cannot be read as {kind}: {cause}. Save it again.") from error
 
 
 def read_bytes(path: Path) -> bytes:
@@ -92,7 +93,7 @@ def as_utf8(data: bytes, encoding: str | None) -> tuple[bytes, list[str]]:
         raise _not_text(f"line {line} holds a zero byte, so this is not {chosen} text")
     if utf8.startswith(BOM_UTF8):  # files that were joined have one each
         utf8 = utf8.removeprefix(BOM_UTF8).replace(b"\n" + BOM_UTF8, b"\n")
-    note = f"Decoded as {chosen}; if names look wrong, set `encoding`."
+    note = f"Decoded as {chosen}; if names look wrong, give {option('encoding', 'NAME')}."
     return utf8, [] if encoding or chosen.startswith("utf") else [note]
 
 

@@ -104,9 +104,10 @@ def write_table(
         table = replace(table, columns=table.columns.copy())
         table.columns[label] = _with_answers(table.columns[label], answers)
     plain = (table if rows is None else table.take(rows)).with_columns(kept).in_columns()
-    # A CSV's own header may have a blank, as over pandas' index.
-    is_as_given = table.origin.separator and table.has_names and rows is None
-    plain.header = [*(plain.header if is_as_given else plain.names), *new]
+    header = plain.names
+    if any(table.origin.header) and rows is None:  # with its spaces, and a blank over an index
+        header = [table.origin.header[table.origin.positions[index]] for index in kept]
+    plain.header = [*header, *new]
     plain.columns = [*plain.columns, *map(_added_column, new.values())]
     if path == STANDARD_STREAM:
         sys.stdout.flush()

@@ -124,7 +124,7 @@ def _cell(prefix: str, place: str, style: str, value: Any) -> str:
 def _widen(xml: str, header_row: int, width: int, names: list[str]) -> str:
     """Take new columns into a sheet's size, filter and Excel table, so that they sort with it."""
     old, new = letters(width - 1), letters(width + len(names) - 1)
-    ranges = rf'({SORTED_RANGE}="[A-Z]+{header_row}:){old}(?=\d)'
+    ranges = rf'({SORTED_RANGE}="[A-Z]+(?:{header_row})?:){old}(?![A-Z])'
     xml, widened = re.subn(ranges, rf"\g<1>{new}", xml)
     xml = re.sub(
         r'(dimension ref="\w+:)([A-Z]+)',
@@ -147,7 +147,7 @@ def _widen(xml: str, header_row: int, width: int, names: list[str]) -> str:
 def _widen_names(book: str, origin: Origin, count: int) -> str:
     """The workbook holds a filter's range once more, and LibreOffice sorts by that."""
     old, new = letters(origin.width - 1), letters(origin.width + count - 1)
-    area = re.compile(rf"(!\$[A-Z]+\${origin.header_row}:\$){old}(?=\$)")
+    area = re.compile(rf"(!\$[A-Z]+(?:\${origin.header_row})?:\$){old}(?![A-Z])")
 
     def widened(found: re.Match[str]) -> str:
         sheet = unescape(found[1]).removeprefix("'").removesuffix("'").replace("''", "'")
