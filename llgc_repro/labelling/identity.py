@@ -8,42 +8,30 @@ A file that we write has the digests of each row's ID and cells in its `row_key`
 may sort and respell the rest.
 """
 
-import json
 import re
 from collections import defaultdict
 from collections.abc import Iterable
-from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
-from hashlib import blake2b
 from typing import NamedTuple
 
 import numpy as np
-import pyarrow as pa
-from numpy.typing import NDArray
 
 from llgc_repro.columns import id_column
 from llgc_repro.columns.encoder import pair_columns
 from llgc_repro.columns.images import picture_digest
+from llgc_repro.labelling.digests import Digests, digest_cells, digest_ids, digest_rows, without
 from llgc_repro.support.arrays import Flags, Floats, Integers
 from llgc_repro.tables.added import KEY, SUGGESTED, earlier_results
 from llgc_repro.tables.column import Column
 from llgc_repro.tables.pictures import PATH, picture_file, picture_folder
 from llgc_repro.tables.source import ColumnOptions
-from llgc_repro.tables.spelling import name_key, trimmed
 from llgc_repro.tables.table import Table
 
 NO_MATCH = -1
 ROW, LINE = "row", "line"  # the first columns of the list that `suggest` prints
 ANSWER_FOR, ANSWER_FROM = "answer_for", "answer_from"
 _KEY_FORM = re.compile(r"k([0-9a-f]{10})-([0-9a-f]{10})-([0-9]{1,12})")
-
-Digests = NDArray[np.uint64]
-_KEPT = np.uint64(16**10 - 1)  # ten hexadecimal digits
-_LARGEST_EXACT = 1e15  # a longer number is compared as text
-_NOISY_BITS = 16  # of a fraction, which leaves the 11 digits that outlast reading and saving
-_WORDS = {"": "nan", "?": "nan", "na": "nan", "true": "1", "false": "0"}
-_PLAIN_INTEGER = re.compile(r"|0|[1-9][0-9]{0,14}")
 
 
 class _Claims(NamedTuple):
@@ -83,22 +71,22 @@ class Records:
         other = other.in_columns()
         table, theirs = self._contents(self.table), self._contents(other)
         pairs = pair_columns(table.names, theirs.names)
-        claims = self._claims(other, _digest_rows(theirs, pairs.values()))
+        claims = self._claims(other, digest_rows(theirs, pairs.values()))
         # A key may predate a column of the table, and a file with no key may lack some.
         is_partial = len(pairs) < len(table.columns)
-        versions = [self._cells, _digest_rows(table, pairs)] if is_partial else [self._cells]
+        versions = [self._cells, digest_rows(table, pairs)] if is_partial else [self._cells]
         # First those that are still where they say, so that each of some copies keeps its label.
         is_unchanged = np.any([cells[claims.named] == claims.cells for cells in versions], axis=0)
         rows = np.where(is_unchanged, claims.named, NO_MATCH)
 
         if self._match:
             chosen = [other.find(self.table.names[index]) for index in self._match]
-            ours, wanted = _digest_rows(self.table, self._match), _digest_rows(other, chosen)
+            ours, wanted = digest_rows(self.table, self._match), digest_rows(other, chosen)
             return _paired(rows, ours, wanted, np.isin(wanted, _occurring_once(ours)))
 
-        wanted = _without(claims.cells, claims.numbers)
+        wanted = without(claims.cells, claims.numbers)
         for cells in versions:
-            ours = _without(cells, self._ids) if claims.numbers.any() else cells
+            ours = without(cells, self._ids) if claims.numbers.any() else cells
             can_tell = claims.has_key | _is_telling(ours, wanted, is_partial)
             rows = _paired(rows, ours, wanted, can_tell & ~claims.has_id & ours.any())
 
@@ -111,11 +99,11 @@ class Records:
     @cached_property
     def _cells(self) -> Digests:
         table = self._contents(self.table)
-        return _digest_rows(table, range(len(table.columns)))
+        return digest_rows(table, range(len(table.columns)))
 
     @cached_property
     def _ids(self) -> Digests:
-        return _digest_ids(self.table, self.id_column)
+        return digest_ids(self.table, self.id_column)
 
     @cached_property
     def _id_numbers(self) -> Floats:
@@ -134,7 +122,7 @@ class Records:
 
     def _claims(self, other: Table, cells: Digests) -> _Claims:
         pairs = pair_columns(self.table.names, other.names)
-        ids = _digest_ids(other, None if self.id_column is None else pairs.get(self.id_column))
+        ids = digest_ids(other, None if self.id_column is None else pairs.get(self.id_column))
         has_key, sizes = np.zeros(len(other), bool), np.full(len(other), len(self.table))
         keys = column_named(other, KEY)
         for row, text in enumerate([] if keys is None else other.texts(keys)):
@@ -156,8 +144,8 @@ class Records:
         """The ID and constant columns aside. With no column to compare, nothing is known."""
         differs, names = [], self.table.names
         for index, their_index in pair_columns(names, other.names).items():
-            ours = _digest_cells(self.table.columns[index], names[index])
-            theirs = _digest_cells(other.columns[their_index], names[index])
+            ours = digest_cells(self.table.columns[index], names[index])
+            theirs = digest_cells(other.columns[their_index], names[index])
             if index != self.id_column and np.any(ours != ours[0]):
                 differs.append(bool(np.any(ours[rows] != theirs)))
         return not differs or 2 * sum(differs) > len(differs)
@@ -213,89 +201,3 @@ def _look_up(values: np.ndarray, wanted: np.ndarray) -> Integers:
 def _occurring_once(values: Digests) -> Digests:
     different, counts = np.unique(values, return_counts=True)
     return different[counts == 1]
-
-
-# Digests, which are equal for `1.50` and `1.5` in whatever format the table is saved. Saved answers
-# and sheets hold them, so what these functions compute must never change.
-
-
-def _digest_rows(table: Table, columns: Iterable[int]) -> Digests:
-    """The sum of the cells' digests, so that the order of the columns does not count."""
-    total, names = np.zeros(len(table), np.uint64), table.names
-    for index in columns:
-        total += _digest_cells(table.columns[index], names[index])
-    return total & _KEPT
-
-
-def _digest_ids(table: Table, column: int | None) -> Digests:
-    if column is None:
-        return np.zeros(len(table), np.uint64)
-    return _digest_cells(table.columns[column], table.names[column], exact=True)
-
-
-def _without(rows: Digests, cells: Digests) -> Digests:
-    """The digests that the rows would have without these cells."""
-    return (rows - cells) & _KEPT
-
-
-def _digest_cells(column: Column, name: str, *, exact: bool = False) -> Digests:
-    """0 for a blank. If `exact`, as for IDs, `007` is not `7`."""
-    if column.stored.type == pa.float32():  # by its digits, so that its 0.1 is a CSV's
-        column = Column(column.texts)
-    numbers = None if exact or column.vectors is not None else column.numbers
-    if column.vectors is not None:
-        values = np.array([_of_vector(vector) for vector in column.vectors])
-    elif numbers is not None and not (np.abs(numbers) >= _LARGEST_EXACT).any():
-        values = _of_numbers(numbers)
-    else:
-        texts, codes = column.levels
-        values = _of_texts(list(map(trimmed, texts)), exact)[codes]
-    return np.where(values == 0, values, _mixed(values ^ _of_text(name_key(name))) & _KEPT)
-
-
-def _of_texts(texts: list[str], exact: bool) -> Digests:
-    numbers = np.array(
-        [_number(text) if not exact or _PLAIN_INTEGER.fullmatch(text) else np.inf for text in texts]
-    )
-    values = _of_numbers(numbers)
-    for place in np.flatnonzero(np.abs(numbers) >= _LARGEST_EXACT).tolist():
-        values[place] = _of_text(texts[place])
-    return values
-
-
-def _number(text: str) -> float:
-    """NaN for a gap, and infinity for a text that is no number."""
-    try:
-        return float(_WORDS.get(text.lower(), text).replace(",", "."))
-    except ValueError:
-        return np.inf
-
-
-def _of_numbers(numbers: Floats) -> Digests:
-    bits = (numbers + 0.0).view(np.uint64)  # adding 0 makes -0 into 0
-    rounded = (bits + (1 << _NOISY_BITS - 1)) >> _NOISY_BITS << _NOISY_BITS
-    values = np.where(numbers == np.rint(numbers), bits, rounded) | 1
-    return np.where(np.isnan(numbers), np.uint64(0), values)
-
-
-def _of_text(text: str) -> np.uint64:
-    if text.startswith("["):  # as a CSV holds a vector
-        with suppress(ValueError, TypeError, RecursionError, OverflowError):
-            return _of_vector(np.array(json.loads(text), dtype=float))
-    return _of_bytes(text.encode())
-
-
-def _of_vector(vector: Floats) -> np.uint64:
-    values = _of_numbers(vector)
-    return _of_bytes(values.astype("<u8").tobytes()) if values.any() else np.uint64(0)
-
-
-def _of_bytes(data: bytes) -> np.uint64:
-    return np.uint64(int.from_bytes(blake2b(data, digest_size=8).digest()))
-
-
-def _mixed(values: Digests) -> Digests:
-    """The last step of SplitMix64, after which each bit depends on all."""
-    values = (values ^ values >> 30) * np.uint64(0xBF58476D1CE4E5B9)
-    values = (values ^ values >> 27) * np.uint64(0x94D049BB133111EB)
-    return values ^ values >> np.uint64(31)
