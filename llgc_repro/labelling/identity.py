@@ -1,11 +1,12 @@
 """Recognise a table's records in another file, by identity and never by likeness.
 
-1. A record is its ID, compared exactly. Numbers that only count the rows are no ID.
-2. With no ID it is its cells, or a picture's content. So exact copies are the same record.
-3. If most rows have changed under their IDs, and in most columns, the IDs are not trusted.
+1. A record is its ID, compared exactly. With no ID it is its cells, or a picture's content.
+2. Numbers with no gap may be given afresh by each export, so they must have stayed with the rows.
+3. If most rows have changed under their IDs, and in half the columns, they are other records.
 
 A file that we write has the digests of each row's ID and cells in its `row_key`, so a spreadsheet
-may sort and respell the rest.
+may sort and respell the rest. For rule 2 the key also has the table's length and first number, and
+a witness: the next row that has no copy. Whatever renumbers a row renumbers its witness too.
 """
 
 import re
@@ -31,17 +32,33 @@ from llgc_repro.tables.table import Table
 NO_MATCH = -1
 ROW, LINE = "row", "line"  # the first columns of the list that `suggest` prints
 ANSWER_FOR, ANSWER_FROM = "answer_for", "answer_from"
-_KEY_FORM = re.compile(r"k([0-9a-f]{10})-([0-9a-f]{10})-([0-9]{1,12})")
+_DIGEST, _NUMBER = "[0-9a-f]{10}", "[0-9]{1,16}"
+_KEY_FORM = re.compile(
+    f"k(?P<id>{_DIGEST})-(?P<cells>{_DIGEST})-(?P<length>{_NUMBER})"
+    f"(-(?P<first>{_NUMBER})-(?P<number>{_NUMBER})-(?P<witness>{_DIGEST}))?"
+)
+_LARGEST_NUMBER = 10**15
+_FEWEST_COMPARED = 3  # rows, to show what became of a column
+_ROUNDING = 0.01  # of a rescaled column's range
 
 
 class _Claims(NamedTuple):
     """What each row of another file says of its record: in its key, or else by its own cells."""
 
     has_key: Flags
-    has_id: Flags  # and not just a row number
-    cells: Digests  # with any ID or row number
-    numbers: Digests  # of the row number, or 0
+    ids: Digests  # 0 for none
+    cells: Digests  # with the ID
     named: Integers  # the row that has its ID today or, with none, its `suggested_row`
+    lengths: Integers  # of its table, if that was numbered as this one is; or 0
+    witness_numbers: Integers
+    witnesses: Digests  # of their cells without the number; 0 for none
+
+
+class _Change(NamedTuple):
+    """How the columns differ under the same IDs. The ID and constant columns do not count."""
+
+    has_rescaled: bool  # one column, which does not count either
+    share: float  # of the others that differ
 
 
 class Records:
@@ -61,10 +78,18 @@ class Records:
         self._match = [self.table.find(named.header[table.find(name)]) for name in match]
 
     def keys(self, rows: Integers) -> list[str]:
-        """The digests of ID and cells and, if IDs are only row numbers, the table's length."""
-        size = len(self.table) if _counts_rows(self._id_numbers) else 0
-        pairs = zip(self._ids[rows].tolist(), self._cells[rows].tolist(), strict=True)
-        return [f"k{name:010x}-{cells:010x}-{size}" for name, cells in pairs]
+        keys = [f"k{self._ids[row]:010x}-{self._cells[row]:010x}" for row in rows]
+        if self._numbers is None:
+            return [f"{key}-0" for key in keys]
+        cells, order = without(self._cells, self._ids), np.argsort(self._numbers)
+        can_witness = np.isin(cells, _occurring_once(cells))
+        can_witness[order[-1]] = True  # for the rows that have no other, such as itself
+        choices = order[can_witness[order]]
+        following = np.searchsorted(self._numbers[choices], self._numbers[rows], side="right")
+        return [
+            f"{key}-{len(cells)}-{self._first}-{self._numbers[witness]}-{cells[witness]:010x}"
+            for key, witness in zip(keys, choices.take(following, mode="clip"), strict=True)
+        ]
 
     def find(self, other: Table) -> Integers:
         """For each row of `other`, the row of the table that it is, or `NO_MATCH`."""
@@ -84,17 +109,19 @@ class Records:
             ours, wanted = digest_rows(self.table, self._match), digest_rows(other, chosen)
             return _paired(rows, ours, wanted, np.isin(wanted, _occurring_once(ours)))
 
-        wanted = without(claims.cells, claims.numbers)
+        edited = (claims.ids != 0) & (claims.named != NO_MATCH) & (rows == NO_MATCH)
+        change = self._change(claims, other) if edited.any() else _Change(False, 0)
+        in_doubt, has_moved = self._doubts(claims, versions, change)
+        seeks = in_doubt if has_moved else claims.ids == 0
+        wanted = without(claims.cells, claims.ids)
         for cells in versions:
-            ours = without(cells, self._ids) if claims.numbers.any() else cells
+            ours = without(cells, self._ids) if has_moved else cells
             can_tell = claims.has_key | _is_telling(ours, wanted, is_partial)
-            rows = _paired(rows, ours, wanted, can_tell & ~claims.has_id & ours.any())
+            rows = _paired(rows, ours, wanted, seeks & can_tell & ours.any())
 
-        edited = np.flatnonzero(claims.has_id & (rows == NO_MATCH) & (claims.named != NO_MATCH))
-        are_most = len(edited) > np.sum(rows != NO_MATCH)
-        if not (are_most and self._most_columns_differ(claims.named[edited], other.take(edited))):
-            rows[edited] = claims.named[edited]
-        return rows
+        edited &= ~in_doubt
+        are_others = edited.sum() > np.sum(rows != NO_MATCH) and change.share >= 0.5
+        return rows if are_others else np.where(edited, claims.named, rows)
 
     @cached_property
     def _cells(self) -> Digests:
@@ -106,9 +133,17 @@ class Records:
         return digest_ids(self.table, self.id_column)
 
     @cached_property
-    def _id_numbers(self) -> Floats:
+    def _numbers(self) -> Integers | None:
+        """The IDs, if they are whole numbers with no gap, in whatever order."""
         numbers = None if self.id_column is None else self.table.columns[self.id_column].numbers
-        return np.full(1, np.nan) if numbers is None else numbers
+        if numbers is None or not 0 <= numbers.min() < _LARGEST_NUMBER:
+            return None
+        return numbers.astype(int) if np.all(np.diff(np.sort(numbers)) == 1) else None
+
+    @cached_property
+    def _first(self) -> int | None:
+        """Numbers that start elsewhere are no renumbering, but from 0 is as good as from 1."""
+        return None if self._numbers is None else max(int(self._numbers.min()), 1)
 
     def _contents(self, table: Table) -> Table:
         """For a folder, each picture's digest in place of its path, as pictures get moved."""
@@ -123,32 +158,71 @@ class Records:
     def _claims(self, other: Table, cells: Digests) -> _Claims:
         pairs = pair_columns(self.table.names, other.names)
         ids = digest_ids(other, None if self.id_column is None else pairs.get(self.id_column))
-        has_key, sizes = np.zeros(len(other), bool), np.full(len(other), len(self.table))
-        keys = column_named(other, KEY)
+        has_key, witnesses = np.zeros(len(other), bool), np.zeros_like(ids)
+        # With no key, a table's length is unknown. Only rows in the order 1, 2, 3 are suspected.
+        is_counter = self._first == 1 and np.all(np.diff(np.array(self._numbers)) == 1)
+        lengths = np.full(len(other), len(other if is_counter else self.table))
+        witness_numbers, keys = np.zeros_like(lengths), column_named(other, KEY)
         for row, text in enumerate([] if keys is None else other.texts(keys)):
-            if key := _KEY_FORM.fullmatch(text.strip()):
-                ids[row], cells[row] = int(key[1], 16), int(key[2], 16)
-                has_key[row], sizes[row] = True, int(key[3])
+            if not (key := _KEY_FORM.fullmatch(text.strip())):
+                continue
+            has_key[row], ids[row], cells[row] = True, int(key["id"], 16), int(key["cells"], 16)
+            lengths[row] = int(key["length"]) if int(key["first"] or 1) == self._first else 0
+            if key["witness"]:
+                witness_numbers[row], witnesses[row] = int(key["number"]), int(key["witness"], 16)
+        if self.id_column is None:
+            ids[:] = 0
 
         places = [index for index in place_columns(other) if index not in pairs.values()]
         numbers = other.columns[places[0]].numbers if places else None
         named = NO_MATCH if numbers is None else _look_up(self.table.rows, numbers)
-        has_id = (ids != 0) & (self.id_column is not None)
-        named = np.where(has_id, _look_up(self._ids, ids), named)
-        # A sort makes IDs of row numbers, unless the table has another length and was renumbered.
-        is_renumbered = (sizes != len(self.table)) & _counts_rows(np.sort(self._id_numbers))
-        is_number = has_id & (sizes > 0) & (is_renumbered | _counts_rows(self._id_numbers))
-        return _Claims(has_key, has_id & ~is_number, cells, ids * is_number, named)
+        named = np.where(ids != 0, _look_up(self._ids, ids), named)
+        return _Claims(has_key, ids, cells, named, lengths, witness_numbers, witnesses)
 
-    def _most_columns_differ(self, rows: Integers, other: Table) -> bool:
-        """The ID and constant columns aside. With no column to compare, nothing is known."""
-        differs, names = [], self.table.names
+    def _doubts(
+        self, claims: _Claims, versions: list[Digests], change: _Change
+    ) -> tuple[Flags, bool]:
+        """The claims whose number may be another row's today, and whether any witness has moved."""
+        if self._numbers is None:
+            return np.zeros_like(claims.has_key), False
+        is_number = (claims.ids != 0) & (claims.lengths > 0)
+        is_own = claims.witnesses == 0  # a row with no witness is its own
+        witnesses = np.where(is_own, without(claims.cells, claims.ids), claims.witnesses)
+        before = np.where(is_own, self._numbers[claims.named], claims.witness_numbers)
+        today = np.full(len(before), NO_MATCH)
+        for cells in versions:
+            ours = without(cells, self._ids)
+            is_found = np.isin(witnesses, _occurring_once(ours))
+            today[is_found] = self._numbers[_look_up(ours, witnesses[is_found])]
+        can_testify = is_number & ~(is_own & (claims.named == NO_MATCH))
+        moved = np.sum(can_testify & (today != before) & (today != NO_MATCH))
+        changed = np.sum(can_testify & (today == NO_MATCH))
+
+        has_stayed = today == before
+        # A witness may have changed too. A table that was renumbered is then told by its length.
+        if change.has_rescaled and change.share == 0:
+            has_stayed |= claims.lengths <= len(self.table)
+        elif moved < changed and change.share < 0.5 and can_testify.sum() >= _FEWEST_COMPARED:
+            has_stayed |= claims.lengths == len(self.table)
+        return is_number & ~has_stayed, bool(moved)
+
+    def _change(self, claims: _Claims, other: Table) -> _Change:
+        known = np.flatnonzero((claims.ids != 0) & (claims.named != NO_MATCH))
+        rows, other, names = claims.named[known], other.take(known), self.table.names
+        differs, is_rescaled = [], False
         for index, their_index in pair_columns(names, other.names).items():
-            ours = digest_cells(self.table.columns[index], names[index])
-            theirs = digest_cells(other.columns[their_index], names[index])
-            if index != self.id_column and np.any(ours != ours[0]):
-                differs.append(bool(np.any(ours[rows] != theirs)))
-        return not differs or 2 * sum(differs) > len(differs)
+            ours, theirs = self.table.columns[index], other.columns[their_index]
+            cells = digest_cells(ours, names[index])
+            if index == self.id_column or np.all(cells == cells[0]):
+                continue
+            if np.array_equal(cells[rows], digest_cells(theirs, names[index])):
+                differs.append(False)
+            elif not is_rescaled and _is_rescaled(theirs.numbers, ours.take(rows).numbers):
+                is_rescaled = True
+            else:
+                differs.append(True)
+        # With no column to compare, nothing is known.
+        return _Change(is_rescaled, float(np.mean(differs or [not is_rescaled])))
 
 
 def column_named(table: Table, name: str) -> int | None:
@@ -165,9 +239,15 @@ def place_columns(other: Table) -> list[int]:
     return list(pair_columns(names, other.names).values())
 
 
-def _counts_rows(numbers: Floats) -> bool:
-    """Whether they run 1, 2, 3 or 0, 1, 2, as they may in every export."""
-    return numbers[0] in (0, 1) and bool(np.all(np.diff(numbers) == 1))
+def _is_rescaled(old: Floats | None, new: Floats | None) -> bool:
+    """Whether they lie on a line, and much nearer to it than to their old values."""
+    if old is None or new is None or np.any(np.isfinite(old) != np.isfinite(new)):
+        return False
+    old, new = old[np.isfinite(old)], new[np.isfinite(new)]
+    if len(np.unique(old)) < _FEWEST_COMPARED:
+        return False
+    errors = np.polynomial.Polynomial.fit(old, new, 1)(old) - new
+    return bool(np.abs(errors).max() < _ROUNDING * min(np.ptp(new), np.abs(new - old).max()))
 
 
 def _is_telling(ours: Digests, wanted: Digests, is_partial: bool) -> Flags:

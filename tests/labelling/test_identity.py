@@ -23,7 +23,9 @@ IDS = {
     "zeros": [f"{row // 2 + 2:0{row % 2 + 3}}" for row in range(SIZE)],
     "repeated": [str(500 + row // 2) for row in range(SIZE)],
     "row numbers": [str(row + 1) for row in range(SIZE)],
+    "from 1001": [str(row + 1001) for row in range(SIZE)],
 }
+NUMBERED = ("row numbers", "from 1001")
 TRUE_IDS = ("codes", "19 digits", "zeros")
 
 
@@ -106,8 +108,8 @@ def test_a_label_is_never_placed_on_another_record(
     for step in sorted(steps, reverse=sorts_first):
         if step == "sort":
             frame = frame.sample(frac=1, random_state=0).iloc[:, ::-1]
-        if step == "renumber" and ids == "row numbers":
-            frame = frame.assign(id=np.arange(len(frame)) + 1)
+        if step == "renumber" and ids in NUMBERED:
+            frame = frame.assign(id=IDS[ids][: len(frame)])
     if "rescale" in steps:
         frame = frame.assign(amount=frame["amount"] / 1000)
     if "widen" in steps:
@@ -132,26 +134,76 @@ def test_next_months_records_are_others_though_their_ids_are_used_again(ids):
     assert not found(later, invoices(ids))
 
 
-@pytest.mark.parametrize("ids", [*TRUE_IDS, "row numbers"])
+@pytest.mark.parametrize("ids", [*TRUE_IDS, *NUMBERED])
 def test_equal_cells_under_other_ids_are_other_records(ids):
     frame = invoices(ids)
-    assert not found(frame.assign(id=np.arange(SIZE) + 900), sheet_of(frame, [3, 8]))
+    for first in (900, 3, 1003):
+        assert not found(frame.assign(id=np.arange(SIZE) + first), sheet_of(frame, [3, 8]))
 
 
-def test_a_row_number_is_no_identity():
+ANSWERED = [2, 9, 14, 20]
+CHANGES = {
+    "edited": lambda frame: frame.assign(amount=frame["amount"].mask(frame.index == 20, 0)),
+    "rescaled": lambda frame: frame.assign(amount=(frame["amount"] / 3 + 1).round(1)),
+    "logarithms": lambda frame: frame.assign(amount=np.log(frame["amount"])),
+    "narrowed": lambda frame: frame.drop(columns="amount"),
+}
+
+
+@pytest.mark.parametrize("ids", NUMBERED)
+@pytest.mark.parametrize("change", CHANGES)
+@pytest.mark.parametrize("order", ["id", "weight"])
+@pytest.mark.parametrize("deleted", [[], [0], [9]])
+def test_numbers_that_stay_with_their_rows_are_ids(ids, change, order, deleted):
+    frame = invoices(ids).astype({"id": int})
+    later = CHANGES[change](frame).drop(index=deleted).sort_values(order)
+    left = {row: row for row in ANSWERED if row not in deleted}
+    assert found(later, sheet_of(frame, ANSWERED)) == left
+    assert found(later, frame) == dict(zip(later.index, later.index, strict=True))
+
+
+@pytest.mark.parametrize("ids", NUMBERED)
+@pytest.mark.parametrize("deleted", [[9], [20], [20, 21]])
+@pytest.mark.parametrize("added", [0, 1])
+@pytest.mark.parametrize("order", ["id", "weight"])
+def test_a_neighbour_that_takes_a_number_does_not_take_its_label(ids, deleted, added, order):
+    frame = invoices(ids).astype({"id": int})
+    later = pd.concat([frame.drop(index=deleted), invoices(ids, 1)[:added].set_axis([99] * added)])
+    later = later.assign(id=frame["id"].to_numpy()[: len(later)]).sort_values(order)
+    left = {row: row for row in ANSWERED if row not in deleted}
+    assert found(later, sheet_of(frame, ANSWERED)) == left
+
+
+def test_rows_that_were_counted_from_0_may_be_counted_from_1():
+    frame = invoices("none").assign(id=range(SIZE))
+    sheet = sheet_of(frame, ANSWERED)
+    assert list(found(frame.assign(id=frame["id"] + 1), sheet).values()) == ANSWERED
+
+
+def test_a_row_is_edited_while_the_table_grows():
+    frame = pd.DataFrame({"id": range(1, 41), "text": [f"note {row}" for row in range(40)]})
+    sheet = sheet_of(frame[:30], ANSWERED)
+    frame.loc[9, "text"] = "corrected"
+    assert list(found(frame, sheet).values()) == ANSWERED
+
+
+def test_a_rescaled_row_keeps_its_label_though_another_now_has_its_cells():
+    frame = pd.DataFrame({"id": range(1, 31), "dose": np.arange(30) // 2, "arm": [*"ab"] * 15})
+    later = frame.assign(dose=frame["dose"] + 1)
+    assert list(found(later, sheet_of(frame, ANSWERED)).values()) == ANSWERED
+
+
+def test_new_readings_under_the_same_numbers_are_other_records():
+    frame = invoices("row numbers")[["id", "day", "weight"]]
+    later = frame.assign(weight=invoices("none", seed=1)["weight"])
+    assert not found(later, sheet_of(frame, ANSWERED))
+
+
+def test_a_sheet_without_keys_trusts_row_numbers_only_if_a_column_was_rescaled():
     frame = invoices("row numbers")
-    sheet = sheet_of(frame, [2, 9, 20])
-    frame.loc[20, "amount"] = 0  # an edit, or another record that has taken the number
-    assert found(frame, sheet) == {2: 2, 9: 9}
-    assert found(frame[1:].assign(id=range(1, SIZE)), sheet) == {2: 2, 9: 9}
-    assert found(frame, sheet, ["id"]) == {2: 2, 9: 9, 20: 20}
-
-
-def test_numbers_that_stay_with_their_rows_are_ids():
-    frame = invoices("row numbers")
-    sheet = sheet_of(frame, [2, 9, 20])
-    frame = frame.assign(amount=frame["amount"] / 1000).sort_values("weight")
-    assert found(frame.drop(index=9), sheet) == {2: 2, 20: 20}
+    sheet = sheet_of(frame, ANSWERED).drop(columns="row_key")
+    assert list(found(CHANGES["rescaled"](frame), sheet).values()) == ANSWERED
+    assert list(found(frame.drop(index=20).assign(id=range(1, SIZE)), sheet)) == ANSWERED[:3]
 
 
 def test_some_of_the_cells_name_a_row_only_if_no_other_has_them():
