@@ -79,7 +79,7 @@ def run(
         report, place = Report.of(results), None
     else:
         with writing(Path(out), force=force, fresh=fresh) as folder:
-            folder.require_nothing_lost(plan.record())
+            folder.require_nothing_lost(plan.record(), Report.FILES)
             results = run_plan(plan, workers, folder.checkpoints, predictions=predictions)
             report = Report.of(results)
             place = folder.store(results, report.write)

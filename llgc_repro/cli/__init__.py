@@ -2,9 +2,9 @@
 
 import atexit
 import gc
+import signal
 import sys
 import warnings
-from _thread import interrupt_main
 from threading import Timer
 from typing import Annotated, Any
 
@@ -58,6 +58,6 @@ def main() -> None:
 def _repeat_lost_interrupt(lost: Any) -> None:
     """Ctrl-C is swallowed if it lands in a callback from C, of which the compiler makes many."""
     if lost.exc_type is KeyboardInterrupt:
-        Timer(SECONDS_TO_LEAVE_A_CALLBACK, interrupt_main).start()
+        Timer(SECONDS_TO_LEAVE_A_CALLBACK, signal.raise_signal, [signal.SIGINT]).start()
     else:
         sys.__unraisablehook__(lost)

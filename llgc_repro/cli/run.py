@@ -69,7 +69,7 @@ def run(
         out = out or Path("results", path.stem)
         try:
             with writing(out, force=force, fresh=fresh) as folder, progress_bars():
-                folder.require_nothing_lost(plan.record())
+                folder.require_nothing_lost(plan.record(), Report.FILES)
                 results = run_plan(plan, Workers(jobs, scheduler), folder.checkpoints)
                 with stage("Drawing"):
                     report = Report.of(results)

@@ -226,13 +226,11 @@ def locate(folder: Path, name: str) -> Path:
 def read_results(folder: Path, *, whole: bool = True) -> Results:
     """Refuse damaged files and, if `whole`, trials that are not just those of the record."""
     record = read_record(folder)
-    tables: dict[str, Any] = {
-        "trials": None,
-        "splits": None,
-        "timings": stored_table("timings", []),
-    }
+    no_timings = stored_table("timings", [])
+    tables: dict[str, Any] = {"trials": None, "splits": None, "timings": no_timings}  # if absent
     for name, columns in TABLES.items():
-        if name not in tables or locate(folder, f"{name}.csv").exists():
+        is_here = f"{name}.csv" in record.files and locate(folder, f"{name}.csv").exists()
+        if is_here or name not in tables:
             tables[name] = read_csv(folder, name, columns)
     if whole:
         require_rows(folder / "builds.csv", tables["builds"], METHOD_KEYS, record.finished)

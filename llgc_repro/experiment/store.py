@@ -106,8 +106,8 @@ class Folder:
     force: bool
     checkpoints: Checkpoints
 
-    def require_nothing_lost(self, new: RunRecord) -> None:
-        """Refuse, before the work is done, results that could not replace those here."""
+    def require_nothing_lost(self, new: RunRecord, report_files: Iterable[str]) -> None:
+        """Refuse, before the work is done, results and a report that could not be stored here."""
         if _our_files(self.path) and not self.force:
             try:
                 old = read_record(self.path)
@@ -118,7 +118,7 @@ class Folder:
                     f"{self.path} holds the results of a different config, which would be lost: "
                     f"this one lacks {words}. Use another --out, or add --force to replace them."
                 )
-        self._require_replaceable([RECORD, *STORED_FILES])
+        self._require_replaceable([RECORD, *STORED_FILES, *report_files])
 
     def store(self, results: Results, report: Writer) -> Path:
         """Publish a run here or, if it failed where the last did not, in a folder inside."""
@@ -145,13 +145,12 @@ class Folder:
                 write(staging)
             written = {file.name: _checksum(file) for file in staging.iterdir()}
             self._require_replaceable([RECORD, *written], keep)
-            kept = {
-                name: old for name, old in _our_files(self.path).items() if name in keep and old
-            }
+            ours = {name: old for name, old in _our_files(self.path).items() if name in keep}
+            ours |= written
             listing = {
                 "format_version": FORMAT_VERSION,
-                "files": sorted({RECORD, *written, *keep}),
-                "checksums": dict(sorted((kept | written).items())),
+                "files": sorted([RECORD, *ours]),
+                "checksums": {name: ours[name] for name in sorted(ours) if ours[name]},
             }
             text = record.model_copy(update=listing).model_dump_json(indent=1)
             (staging / RECORD).write_text(text + "\n", encoding="utf-8")
@@ -230,7 +229,7 @@ def _settings(entry: dict[str, Any]) -> Any:
     if "variants" in entry:
         variants = {(_settings(each), each.get("scale")) for each in entry["variants"]}
         return entry["select"], frozenset(variants)
-    return json.dumps({key: entry[key] for key in sorted(entry.keys() - {"name", "scale"})})
+    return json.dumps(entry | {"name": None, "scale": None}, sort_keys=True)
 
 
 def _our_files(folder: Path) -> dict[str, str | None]:

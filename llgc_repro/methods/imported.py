@@ -137,10 +137,10 @@ class ImportedPropagation(Imported, Propagation):
 
     @classmethod
     def from_entry(cls, target: Any, entry: Mapping[str, Any]) -> Self:
-        if {"params", "propagation_params"} <= entry.keys():
-            raise InputError("params: this graph takes none. Move them to 'propagation_params'.")
-        entry = {"params" if key == "propagation_params" else key: entry[key] for key in entry}
+        own, entry = split_keys(entry, ["propagation_params"])
         parsed = super().from_entry(target, entry)
+        more = super().from_entry(target, {"params": own.get("propagation_params", {})})
+        parsed = parsed.model_copy(update={"params": parsed.params | more.params})
         if parsed.is_graphlearning and "class_priors" in parsed.params:
             raise InputError("write `class_priors: true` in the entry, and the run supplies them.")
         if parsed.class_priors and not parsed.is_graphlearning:

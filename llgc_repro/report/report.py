@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import product
 from pathlib import Path
 from typing import Self
 
@@ -11,12 +12,11 @@ import pandas as pd
 from llgc_repro.experiment.results import (
     STORED_FILES,
     Results,
-    damaged,
     read_record,
     read_results,
     write_csv,
 )
-from llgc_repro.experiment.store import edited_files, writing
+from llgc_repro.experiment.store import writing
 from llgc_repro.report import tables
 from llgc_repro.report.claims_page import claims_sections
 from llgc_repro.report.curves import Curves
@@ -24,7 +24,7 @@ from llgc_repro.report.document import Picture, Section, TextTable, write_docume
 from llgc_repro.report.graph_pictures import draw_graphs, draw_moons
 from llgc_repro.report.merging import merged, picked
 from llgc_repro.report.names import MOST_CURVES, Names, methods_named, safe_stems
-from llgc_repro.report.summaries import SCHEMAS, Summary, read_summary, summarise
+from llgc_repro.report.summaries import SCHEMAS, Summary, read_summary, require_whole, summarise
 from llgc_repro.report.sweeps import LABELS, default_setting, swept_settings
 from llgc_repro.support.errors import InputError, at
 from llgc_repro.support.settings import choose
@@ -44,6 +44,12 @@ _TABLES = {
 
 class Report:
     """It shows the methods of `results`, though `summary` may hold more."""
+
+    # Those that every report has.
+    FILES = (
+        *("report.html", "accuracy.png", "accuracy.pdf", "datasets.md", "datasets.tex"),
+        *map(".".join, product(["accuracy", "ranking", "timing"], ["csv", "md", "tex"])),
+    )
 
     def __init__(self, results: Results, summary: Summary) -> None:
         self.results, self.summary, self.names = results, summary, Names(results.record)
@@ -154,8 +160,9 @@ def redraw(
         kept = methods_named("--methods", methods, [stored.record])
         results = _highlighted(stored, highlight, kept)
         if results.trials is None:
-            _require_enough_kept(path, Names(stored.record), Names(results.record), against)
             whole = Report(results, read_summary(path, results.record))
+            _require_enough_kept(path, Names(stored.record), whole.names, against)
+            require_whole(path, whole.names, whole.summary)
         else:
             whole = Report.of(results)
         shown = whole
@@ -191,7 +198,7 @@ def merge(
     report = Report.of(results)
     report.add_figures(against)
     with writing(out, force=force) as folder:
-        folder.require_nothing_lost(results.record)
+        folder.require_nothing_lost(results.record, Report.FILES)
         folder.publish(results.record, results.write, report.write)
     return report
 
@@ -208,10 +215,7 @@ def _read_whole(folder: Path) -> Results:
 
 
 def _require_enough_kept(folder: Path, before: Names, now: Names, against: Sequence[str]) -> None:
-    """Without trials, the summaries are all there is to draw from. Not even --force takes edits."""
-    for name in edited_files(folder):
-        if name.removesuffix(".csv") in SCHEMAS:
-            raise damaged(folder / name, "it was edited, and there is no trials.csv")
+    """Without trials, the summaries are all there is to draw from."""
     if set(now.tabulated) != set(before.tabulated):
         raise _no_trials(folder, "--highlight of a method that its figure lacks")
     if against and now.is_large:

@@ -17,11 +17,12 @@ from llgc_repro.experiment.results import (
     RunRecord,
     locate,
     read_csv,
+    require_rows,
     rounded,
 )
 from llgc_repro.numerics.statistics import Interval, paired_interval, wilcoxon_tests
 from llgc_repro.paper import evidence
-from llgc_repro.paper.claims import Tally
+from llgc_repro.paper.claims import ACCURACY_CLAIMS, Tally
 from llgc_repro.paper.evidence import Repeats
 from llgc_repro.paper.readings import Case, cases_of
 from llgc_repro.report.names import MOST_CURVES, MOST_CURVES_TABULATED, Names
@@ -121,6 +122,28 @@ def read_summary(folder: Path, record: RunRecord) -> Summary:
     # Which pairs are tested depends on the highlight, which may be new.
     tests = SCHEMAS["wilcoxon"].table(_wilcoxon_rows(Names(record), summary["ranking"]))
     return summary | {"wilcoxon": tests, "scores": summary["accuracy"]}
+
+
+def require_whole(folder: Path, names: Names, summary: Summary) -> None:
+    """Refuse stored summaries that have lost or gained rows."""
+
+    def stored(name: str, keys: list[str]) -> set[tuple]:
+        return set(summary[name][keys].itertuples(index=False, name=None))
+
+    finished, case_keys = names.record.finished, list(Case._fields)
+    curves = {(*each, sampling) for each in finished for sampling in names.record.samplings}
+    in_full = stored("accuracy", CURVE_KEYS) & curves if names.is_large else curves
+    claims = [(claim.number, rival) for claim in ACCURACY_CLAIMS for rival in claim.rivals]
+    gains = [(number, name, rival) for number, rival in claims for name in names.datasets]
+    expected: dict[str, set[tuple]] = {
+        "ranking": curves,
+        "timing": finished,
+        "accuracy": {(*each, n) for each in in_full for n in names.datasets[each[0]].label_counts},
+        "claims": {(*case, *gain) for case in stored("claims", case_keys) for gain in gains},
+        "readings": {(*case, n) for case in stored("readings", case_keys) for n, _ in claims},
+    }
+    for name, rows in expected.items():
+        require_rows(folder / f"{name}.csv", summary[name], SCHEMAS[name].keys, rows)
 
 
 def comparable(

@@ -296,6 +296,28 @@ def test_other_peoples_files_are_neither_replaced_nor_removed(cli, config):
     assert (OUT / "notes.txt").read_text() == "mine"
 
 
+def test_a_file_in_the_way_of_the_report_is_refused_before_any_work(cli, config):
+    OUT.mkdir(parents=True)
+    (OUT / "ranking.tex").write_text("mine")
+    assert "ranking.tex was not written by" in cli("run", config(), status=2)
+    assert not CHECKPOINTS.exists()
+
+
+def test_a_users_file_stays_theirs_though_a_later_format_has_its_name(cli, config):
+    shutil.copytree(Path(__file__).parents[1] / "format-2", OUT)
+    (OUT / "timings.csv").write_text("mine\n")
+    cli("report", OUT)
+    assert "timings.csv" not in json.loads((OUT / "run.json").read_text("utf-8"))["files"]
+    assert "timings.csv was not written by" in cli("report", OUT, "--out", OUT, status=2)
+    assert (OUT / "timings.csv").read_text() == "mine\n"
+
+
+def test_the_order_of_a_functions_arguments_makes_no_other_config(cli, config, undrawn):
+    tree = {"name": "tree", "classifier": "sklearn.tree:DecisionTreeClassifier"}
+    cli("run", config(methods=[tree | {"max_depth": 2, "splitter": "best"}]))
+    cli("run", config(methods=[tree | {"splitter": "best", "max_depth": 2}]))
+
+
 def test_a_record_cannot_have_files_outside_its_folder_removed(cli, config):
     cli("run", config())
     record = json.loads((OUT / "run.json").read_text("utf-8"))

@@ -68,6 +68,18 @@ def test_own_methods_run_on_the_same_splits_as_ours(cli, config):
     cli("verify", OUT, "--allow-imports")  # so the forest was given a seed
 
 
+def test_on_our_graph_a_propagation_takes_both_kinds_of_params():
+    seen = set()
+
+    def spread(weights, labels, first, second):
+        seen.add((*first, *second))
+        return weights @ labels
+
+    entry = {"params": {"first": [1]}, "propagation_params": {"second": [2]}}
+    run(SMALL | {"methods": [{"graph": "rbf", "propagation": spread} | entry]})
+    assert seen == {(1, 2)}
+
+
 def test_stored_results_import_nothing_unless_asked(cli, config):
     cli("run", config(methods=[{"graph": "my_idea:neighbours", "k": 5}]))
     del sys.modules["my_idea"]
@@ -166,10 +178,6 @@ class LeavesGaps(BaseEstimator):
         ({"graph": "my_idea"}, "Or name your own, as module:function"),
         ({"graph": "my_idea.py:empty"}, "write mine:graph"),
         ({"graph": "knn", "propagation": "plaplace"}, "graphlearning.ssl:plaplace"),
-        (
-            {"graph": "knn", "propagation": llgc_by_hand, "params": {}, "propagation_params": {}},
-            "Move them to 'propagation_params'",
-        ),
         ({"classifier": LeavesGaps, "semi_supervised": True}, "gave no class for some rows"),
     ],
 )

@@ -175,6 +175,16 @@ def test_summaries_that_lost_a_row_are_refused_where_there_are_no_trials(run, cl
         (folder / name).write_bytes(b"".join(lines))
 
 
+def test_a_summary_that_was_saved_again_takes_force_where_there_are_no_trials(run, cli):
+    folder = run("a", methods=["1nn", "knn"])
+    (folder / "trials.csv").unlink()
+    before = (folder / "ranking.csv").read_bytes()
+    pd.read_csv(folder / "ranking.csv").to_csv(folder / "ranking.csv", index=False, quoting=1)
+    assert "add --force" in cli("report", folder, status=2)
+    cli("report", folder, "--force")
+    assert (folder / "ranking.csv").read_bytes() == before
+
+
 def test_mistakes_get_a_message_and_lose_nothing(run, cli, contents):
     first = run("a", methods=["1nn", {"graph": "knn", "k": [3, 5]}])
     second = run("b", methods=["majority"])
