@@ -44,6 +44,7 @@ class AnswerFile:
             self._label_names = self.earlier.names[self.earlier.find(SUGGESTED) + 1 :]
         parts = self.column(ANSWER_FOR)
         self._rows = [row for row, part in enumerate(parts) if part in ("", self._part)]
+        self.for_others = len(self.earlier) - len(self._rows)
         self.places: dict[int, int] = {}  # for a row of the table, that of `earlier`
 
     @property

@@ -5,7 +5,7 @@ order named, and last what was kept from files before. So a corrected sheet can 
 """
 
 from collections import Counter
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
 from functools import cached_property
 from os.path import relpath
 
@@ -19,6 +19,7 @@ from llgc_repro.support.errors import InputError
 from llgc_repro.support.plain_text import shortened
 from llgc_repro.tables.added import SUGGESTED, earlier_results
 from llgc_repro.tables.classes import UNLABELLED, class_key, read_classes
+from llgc_repro.tables.pictures import PATH, picture_file, picture_folder
 from llgc_repro.tables.source import Source
 from llgc_repro.tables.spelling import as_text, name_key
 from llgc_repro.tables.table import Table, counted, listed, uneven
@@ -68,16 +69,15 @@ class LabelledTable:
         earlier, last, notes = kept.earlier, kept.last_label, []
         if last and name_key(last) != name_key(self.label_name):
             notes.append(f"The labels that {earlier.name} has in {last!r} are used with --label.")
+        if kept.for_others and not is_named:
+            notes.append(
+                f"Not used: {counted(kept.for_others, 'answer')} in {earlier.name} for another "
+                "file or sheet. To use them, name it in --from."
+            )
         if column_named(earlier, self.label_name) is None:
             return notes
         answers, blanks = kept.answers(self.label_name), ("", "?", *self.source.unlabelled)
         labels = {row: label for row, (label, _) in answers.items() if label not in blanks}
-        unused = sum(cell not in blanks for cell in kept.column(self.label_name)) - len(labels)
-        if unused and not is_named:
-            notes.append(
-                f"Not used: {counted(unused, 'label')} in {earlier.name} for another file or "
-                "sheet. To use them, name it in --from."
-            )
         matches = self._matches(earlier, list(answers))
         gone = [row for row in labels if row not in matches]
         if 2 * len(gone) > len(labels) and not is_named:
@@ -94,7 +94,7 @@ class LabelledTable:
                 self.given.setdefault(place, labels[row])
                 if answers[row].origin == TYPED:
                     self._settled.add(place)
-        found = {row: label for row, label in labels.items() if row in matches}
+        found = [labels[row] for row in labels if row in matches]
         took = [f"Took {count_labels(found)} from {earlier.name}."] if found else []
         return took + self._not_used(earlier, labels, matches) + notes
 
@@ -109,23 +109,32 @@ class LabelledTable:
             rows = listed(map(self.where, corrected), _MOST_ROWS_NAMED)
             notes.append(f"It corrects the kept label of {rows}.")
 
-        found = {row: label for row, label in labels.items() if row in matches}
+        found = [labels[row] for row in labels if row in matches]
         names = self.records.table.names
         is_list = place_columns(other) or len(pair_columns(names, other.names)) < len(names)
         # The rest of a list of this table's rows has left it, and is no other table to learn from.
-        if found == labels or (is_list and 2 * len(found) >= len(labels)):
-            took = f"Took {count_labels(found)} from {other.name}, for rows of this table."
-            return [took, *self._not_used(other, labels, matches), *notes]
-
-        extra = [row for row in range(len(other)) if row not in matches]
-        numbered = enumerate(extra, len(self.table) + sum(map(len, self.extras)))
-        self.given |= {place: labels[row] for place, row in numbered if row in labels}
-        self.extras.append(other.take(np.array(extra)))
-        whose = "to learn from, as its rows are not this table's (if they are, give --match)"
-        if found:
+        is_own_list = is_list and 2 * len(found) >= len(labels)
+        rest = [] if is_own_list else [row for row in self._readable(other) if row not in matches]
+        first = len(self.table) + sum(map(len, self.extras))
+        learnt = {place: labels[row] for place, row in enumerate(rest, first) if row in labels}
+        whose = "for rows of this table"
+        if learnt:
+            self.given |= learnt
+            self.extras.append(other.take(np.array(rest)))
+            whose = "to learn from, as its rows are not this table's (if they are, give --match)"
+        if learnt and found:
             whose = f"{len(found):,} of them for rows of this table, and the others to learn from"
-        took = f"Took {count_labels(labels)} from {other.name}, {whose}."
-        return [took, *self._not_used(other, found, matches), *notes]
+        took = f"Took {count_labels([*found, *learnt.values()])} from {other.name}, {whose}."
+        placed = {row: labels[row] for row in sorted(labels.keys() - rest)}
+        return [took, *self._not_used(other, placed, matches), *notes]
+
+    def _readable(self, other: Table) -> list[int]:
+        """Its rows, but for pictures that are no longer where it says."""
+        rows, paths = range(len(other)), column_named(other, PATH)
+        if self.table.format != "folder" or paths is None:
+            return list(rows)
+        folder, names = picture_folder(self.table), other.texts(paths)
+        return [row for row in rows if picture_file(folder, names[row]).exists()]
 
     def _read(self, table: Table, column: int, *, exact: bool) -> tuple[Classes, list[str]]:
         """The class of each labelled row, and notes. A DataFrame's classes keep their type."""
@@ -237,8 +246,8 @@ def known_class(wanted: Hashable, classes: Iterable[Hashable]) -> Hashable:
     return wanted
 
 
-def count_labels(given: Mapping[int, Hashable]) -> str:
-    return f"{counted(len(given), 'label')} of {counted(len(set(given.values())), 'class')}"
+def count_labels(labels: Collection[Hashable]) -> str:
+    return f"{counted(len(labels), 'label')} of {counted(len(set(labels)), 'class')}"
 
 
 def _was_handed_out(table: Table) -> bool:

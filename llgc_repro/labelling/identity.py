@@ -186,7 +186,7 @@ class Records:
         if self._numbers is None:
             return np.zeros_like(claims.has_key), False
         is_number = (claims.ids != 0) & (claims.lengths > 0)
-        is_own = claims.witnesses == 0  # a row with no witness is its own
+        is_own = claims.witnesses == 0  # then the row is its own witness, as is the next row
         witnesses = np.where(is_own, without(claims.cells, claims.ids), claims.witnesses)
         before = np.where(is_own, self._numbers[claims.named], claims.witness_numbers)
         today = np.full(len(before), NO_MATCH)
@@ -199,6 +199,7 @@ class Records:
         changed = np.sum(can_testify & (today == NO_MATCH))
 
         has_stayed = today == before
+        has_stayed |= is_own & np.isin(before + 1, before[has_stayed & can_testify])
         # A witness may have changed too. A table that was renumbered is then told by its length.
         if change.has_rescaled and change.share == 0:
             has_stayed |= claims.lengths <= len(self.table)

@@ -63,7 +63,7 @@ class Inputs(LabelledTable):
             self.links.resize(len(self.features), len(self.features))
 
         width = counted(len(self.encoder.parts) or self.features.shape[1], "feature column")
-        labels = f"{count_labels(self.own)} in {self.label_name!r}"
+        labels = f"{count_labels(self.own.values())} in {self.label_name!r}"
         labels = "no column of labels" if self.label_column is None else labels
         read = f"Read {counted(len(table), 'row')} from {table.name}: {width}, {labels}."
         paragraphs = [[read], table.notes + column_notes + label_notes, link_notes, *taken]
@@ -144,14 +144,15 @@ def _usual_labels(
 
 
 def _labels_of(other: Table, table: Table) -> str | None:
-    """Of suggested rows, the only column that can have been filled in; or the usual one.
-
-    Its place says nothing, since people move columns and put notes between them.
-    """
+    """Of suggested rows, the only column that can have been filled in; or the usual one."""
     if places := place_columns(other):
         pairs = pair_columns(other.names, table.names)
         rest = [index for index in range(len(other.columns)) if index not in places]
         gaps = {index: share for index in rest if (share := _share_blank(table, pairs.get(index)))}
+        last = len(other.columns) - 1
+        # It is still where we put it, unless people have moved columns or added notes.
+        if last in gaps and last - 1 in places and gaps[last] == max(gaps.values()):
+            return other.names[last]
         if len(gaps) == 1 and min(gaps.values()) >= _MOSTLY_BLANK:
             return other.names[min(gaps)]
     with in_file(other):

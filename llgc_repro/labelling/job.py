@@ -154,8 +154,8 @@ class Job:
         self._remember(self.out)
 
     def _remember(self, path: Path) -> None:
-        """Note that the file is ours, unless it has replaced an input and so is the only copy."""
-        if path != STANDARD_STREAM and not self._is_input(path):
+        """Note that the file is ours, unless it has replaced the table and so is the only copy."""
+        if path != STANDARD_STREAM and not _is_among(path, self._read[:1]):
             with suppress(OSError, RuntimeError):  # as with no home folder; then it takes --force
                 receipt = _receipt(path)
                 receipt.parent.mkdir(parents=True, exist_ok=True)
@@ -168,15 +168,16 @@ class Job:
             raise InputError(f"{path} is where the labels are kept. Choose another name.")
         if force or path == STANDARD_STREAM or not path.exists():
             return
-        if self._is_input(path):
+        if _is_among(path, self._read):
             raise InputError(f"{path} is an input. {remedy}")
         with suppress(OSError, RuntimeError):
             if _receipt(path).exists():
                 return
         raise InputError(f"{path} exists, and is not as this program left it. {remedy}{if_edited}")
 
-    def _is_input(self, path: Path) -> bool:
-        return any(each.exists() and path.samefile(each) for each in self._read)
+
+def _is_among(path: Path, files: list[Path]) -> bool:
+    return any(each.exists() and path.samefile(each) for each in files)
 
 
 def _beside(source: Source, ending: str) -> Path:

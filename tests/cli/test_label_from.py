@@ -6,6 +6,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from PIL import Image
+
+from llgc_repro.columns.images import ImageModel
 
 NAMES = np.array(["ash", "elm", "oak"])
 
@@ -245,3 +248,21 @@ def test_it_says_when_a_text_beside_numbers_has_changed(january, cli, words):
     month(1)[0].assign(remark=remarks(words)).to_csv("feb.csv", index=False)
     printed = cli("label", "feb.csv", "--label", "kind", "--from", "jan.csv")
     assert ("differ most in remark" in printed) == ("Blatt" in words)
+
+
+def test_a_picture_that_has_moved_or_is_damaged_gives_no_label(cli, monkeypatch):
+    def colours(model, batch):
+        return np.array([np.mean(picture, axis=(0, 1)) for picture in batch])
+
+    monkeypatch.setattr(ImageModel, "named", staticmethod(lambda _: ImageModel("", Path(), "mean")))
+    monkeypatch.setattr(ImageModel, "side", 8)
+    monkeypatch.setattr(ImageModel, "encode", colours)
+    for number in range(12):
+        folder = Path("photos", ["red", "blue", ""][number % 3])
+        folder.mkdir(parents=True, exist_ok=True)
+        Image.new("RGB", (8, 8), (number % 3 * 100, number, 0)).save(folder / f"{number}.png")
+    Path("photos/red/damaged.png").write_bytes(b"x")
+    assert "8 labels of 2 classes" in cli("label", "photos")
+    Path("photos/red/0.png").rename("photos/0.png")
+    printed = cli("label", "photos", "--from", "photos-labelled.csv", "--out", "again.csv")
+    assert "learn from" not in printed and "(path red/0.png) of photos-labelled.csv" in printed

@@ -70,10 +70,30 @@ def test_each_sheet_and_file_has_its_own_answers(trees, cli):
             trees.to_excel(book, sheet_name=month, index=False)
     ask("trees.xlsx", "--sheet", "Jan", "--out", "jan.csv")
     printed = ask("trees.xlsx", "--sheet", "Feb", "--out", "feb.csv", lines=["x", "y"])
-    assert "4 labels in trees-answers.csv for another file or sheet" in printed
+    assert "4 answers in trees-answers.csv for another file or sheet" in printed
     assert sorted(given("feb.csv").values()) == ["x", "y"]
     assert "Took 4 labels" in cli("label", "trees.xlsx", "--sheet", "Jan")
     assert "--label" in cli("label", "trees.csv", status=2)
+
+
+def test_answers_follow_a_table_that_is_saved_as_a_workbook(trees, cli):
+    trees.loc[3, "a"] = np.nan  # so that the labels are not the only column with gaps
+    trees.to_csv("trees.csv", index=False)
+    ask("trees.csv", "--label", "species")
+    trees.to_excel("trees.xlsx", index=False)
+    assert "name it in --from" in cli("label", "trees.xlsx", status=2)
+    cli("label", "trees.xlsx", "--from", "trees-answers.csv")
+    assert "Took 4 labels" in cli("label", "trees.xlsx")
+
+
+def test_an_output_that_was_corrected_and_taken_back_is_ours_again(trees, cli):
+    ask("trees.csv")
+    output = pd.read_csv("trees-labelled.csv")
+    output.loc[output["label"].isna().idxmax(), "label"] = "oak"
+    output.to_csv("trees-labelled.csv", index=False)
+    cli("label", "trees.csv", "--from", "trees-labelled.csv", "--force")
+    cli("label", "trees.csv")
+    assert len(given()) == 5
 
 
 def test_a_column_that_only_one_sheet_has_is_not_taken_for_its_labels(trees, cli):

@@ -182,9 +182,10 @@ def test_rows_that_were_counted_from_0_may_be_counted_from_1():
 
 def test_a_row_is_edited_while_the_table_grows():
     frame = pd.DataFrame({"id": range(1, 41), "text": [f"note {row}" for row in range(40)]})
-    sheet = sheet_of(frame[:30], ANSWERED)
+    earlier, sheet = frame[:30].copy(), sheet_of(frame[:30], ANSWERED)
     frame.loc[9, "text"] = "corrected"
     assert list(found(frame, sheet).values()) == ANSWERED
+    assert found(frame, earlier)[9] == 9
 
 
 def test_a_rescaled_row_keeps_its_label_though_another_now_has_its_cells():
