@@ -187,7 +187,7 @@ def read_date(cell: str, order: tuple[str, ...] = ()) -> float:
     clock = _TIME_OF_DAY.search(text)
     if not clock:
         return _read_day(text, order)
-    return _read_day(text.replace(clock[0], ""), order) + _seconds(clock) / _SECONDS_IN["d"]
+    return _read_day(text.replace(clock[0], " "), order) + _seconds(clock) / _SECONDS_IN["d"]
 
 
 @lru_cache(maxsize=2**14)

@@ -164,6 +164,7 @@ def summary_row(name, statistic, label=""):
         summary_row("", np.sum, "Total"),
         summary_row("Total", np.sum, "30"),
         "Total,,,,30\n",
+        f",{FEATURES[:, 0].sum():.2f},{FEATURES[:, 1].mean():.2f},,30\n",
         summary_row("Total", lambda values, axis: values.sum(axis) + 0.03),  # of unrounded cells
     ],
 )

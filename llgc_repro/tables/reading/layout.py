@@ -300,9 +300,9 @@ def _repeated_headers(table: Table) -> list[int]:
 
 
 def _is_total(table: Table, row: int, above: Integers) -> bool:
-    """Whether each of its numbers sums up the cells above, and too many for that to be chance.
+    """Whether each of its numbers is the sum, mean or count of the cells above, and not by chance.
 
-    A row that is called a total may also count them, or the rows.
+    Only a sum of many cells proves that, or a count in a row that is called a total.
     """
     columns = table.columns[:_SAMPLE_COLUMNS]
     cells = [column.take(np.array([row])).texts[0].as_py() for column in columns]
@@ -311,12 +311,12 @@ def _is_total(table: Table, row: int, above: Integers) -> bool:
         return False
     summed = 0
     for at in (at for at, cell in enumerate(cells) if is_number(cell)):
-        numbers = np.nan_to_num(numbers_of(table, at), posinf=0, neginf=0)
-        value, values = numbers[row], numbers[above]
-        if is_called and value in (len(above), np.count_nonzero(~columns[at].is_blank[above])):
-            summed += len(above)
-        elif not np.isclose(value, values.sum(), rtol=_ROUND_OFF):
+        numbers = numbers_of(table, at)
+        value, values = numbers[row], numbers[above][np.isfinite(numbers[above])]
+        if value in (len(above), np.count_nonzero(~columns[at].is_blank[above])):
+            summed += len(above) if is_called else 0
+        elif np.isclose(value, values.sum(), rtol=_ROUND_OFF):
+            summed += int(np.count_nonzero(values)) if np.all(abs(value) > np.abs(values)) else 0
+        elif not np.isclose(value * len(values), values.sum(), rtol=_ROUND_OFF):
             return False
-        elif abs(value) > np.abs(values).max(initial=0):
-            summed += int(np.count_nonzero(values))
     return summed >= _FEW
