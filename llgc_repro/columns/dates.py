@@ -75,7 +75,7 @@ def as_dates(candidate: Candidate) -> Use | None:
     if (days := _iso_dates(column)) is not None:
         return _use(candidate, "dates", read_date, _ALL_ASPECTS, days)
     in_any_order = partial(read_date, order=DAY_FIRST + MONTH_FIRST)
-    if 2 * sum(isfinite(in_any_order(text)) for text in candidate.sample) <= len(candidate.sample):
+    if not column.is_mostly(lambda text: isfinite(in_any_order(text))):
         return None
     if not candidate.keep:
         _refuse_half_converted(candidate)
@@ -102,10 +102,10 @@ def as_dates(candidate: Candidate) -> Use | None:
 
 def as_durations(candidate: Candidate) -> Use | None:
     """Like `1:30` or `1h 30m`. A column of just `90 min` and `2 h` is numbers with units."""
-    durations = [text for text in candidate.sample if isfinite(read_duration(text))]
-    if 2 * len(durations) <= len(candidate.sample) or all(map(read_numeral, durations)):
+    sample, known = candidate.column.sample, candidate.column.known
+    durations = [text for text in sample if isfinite(read_duration(text))]
+    if 2 * len(durations) <= len(sample) or all(map(read_numeral, durations)):
         return None
-    known = candidate.column.known
     # Beside `1:02:10`, `59:30` is minutes and seconds.
     in_minutes = any(map(_LONG_CLOCK.fullmatch, known)) and any(map(_PAST_A_DAY.fullmatch, known))
     return _use(candidate, "durations", partial(read_duration, in_minutes=in_minutes), ("time",))

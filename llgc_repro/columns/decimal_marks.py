@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import Collection
 from functools import cached_property
 
-from llgc_repro.columns.use import sample
 from llgc_repro.support.errors import InputError
 from llgc_repro.tables.column import Column
 from llgc_repro.tables.numerals import marks_of
@@ -77,8 +76,9 @@ def _mark_shown(column: Column) -> str:
     if not (held or column.is_numeric):
         return ""
     # With one mark in the whole column, no later cell can contradict the first few.
-    some = sample(column) if len(held) == 2 else column.head.known
-    return _vote(some) or (_vote(column.known) if _are_numerals(sample(column)) else "")
+    if mark := _vote(column.sample if len(held) == 2 else column.head.known):
+        return mark
+    return _vote(column.known) if _are_numerals(column.sample) else ""
 
 
 def _vote(texts: Collection[str]) -> str:
@@ -88,11 +88,10 @@ def _vote(texts: Collection[str]) -> str:
 
 def _doubtful(column: Column) -> str:
     """A cell like 1,234, in a column of numerals none of which shows its mark."""
-    if not ((column.holds(".") or column.holds(",")) and _are_numerals(sample(column))):
+    if not ((column.holds(".") or column.holds(",")) and _are_numerals(column.sample)):
         return ""
-    return next(
-        (text for text in column.known if re.search(r"\d[.,]\d", text) and marks_of(text)), ""
-    )
+    marked = (text for text in column.known if re.search(r"\d[.,]\d", text))
+    return next(filter(marks_of, marked), "")
 
 
 def _are_numerals(texts: Collection[str]) -> bool:

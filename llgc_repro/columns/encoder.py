@@ -1,27 +1,48 @@
 """Choose a table's feature columns, encode them, and say what was done."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from scipy import sparse
 
-from llgc_repro.columns import choose_uses
-from llgc_repro.columns.images import IMAGES
-from llgc_repro.columns.numeric import Numbers
-from llgc_repro.columns.text import CATEGORIES_AND_WORDS
-from llgc_repro.columns.use import Encode, Use, medians
+from llgc_repro.columns.categorical import as_categories, as_flags
+from llgc_repro.columns.dates import as_dates, as_durations
+from llgc_repro.columns.decimal_marks import DecimalMarks
+from llgc_repro.columns.identifiers import AN_ID, as_ids
+from llgc_repro.columns.images import IMAGES, as_images
+from llgc_repro.columns.numeric import Numbers, as_numbers, as_numbers_with_text
+from llgc_repro.columns.text import CATEGORIES_AND_WORDS, as_free_text, as_words
+from llgc_repro.columns.use import Candidate, Encode, Use, as_empty, medians, varies
+from llgc_repro.columns.vectors import as_vectors
 from llgc_repro.support.arrays import Floats, Matrix
 from llgc_repro.support.errors import InputError
 from llgc_repro.support.features import ColumnGroup, Features
+from llgc_repro.support.threads import in_threads
+from llgc_repro.tables.added import not_features
 from llgc_repro.tables.source import ColumnOptions, option
 from llgc_repro.tables.spelling import name_key
 from llgc_repro.tables.table import Table, counted, listed, uneven
 
 _ROWS_FOR_MEDIAN = 500  # of a matrix's column that has no gap yet
 _ROWS_NAMED = 5
+_ROWS_FOR_THREADS = 20_000
 _NO_OPTIONS = ColumnOptions()
+
+
+# A column goes to the first step that accepts it. What all decline is words.
+_STEPS: tuple[Callable[[Candidate], Use | None], ...] = (
+    as_vectors,
+    as_empty,
+    as_dates,
+    as_numbers,
+    as_images,  # before `1.jpg` is taken for a number with a unit
+    as_flags,
+    as_durations,
+    as_numbers_with_text,
+    as_ids,
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,9 +59,8 @@ class Encoder:
         if self.matrix_medians is not None:
             return _matrix_features(table, self.matrix_medians)
         table = table.in_columns()
-        found = (
-            self._by_name(table) if any(self.header) and table.has_names else self._by_place(table)
-        )
+        have_names = any(self.header) and table.has_names
+        found = self._by_name(table) if have_names else self._by_place(table)
         groups = []
         for index, (name, encoders) in self.parts.items():
             for encode in encoders:
@@ -88,7 +108,7 @@ def fit_encoder(
         if sparse.issparse(table.matrix):
             raise InputError("a sparse matrix is used as it is. Remove the options for columns.")
         table = table.in_columns()
-    uses, names = choose_uses(table, options, label, may_be_empty), table.names
+    uses, names = _choose_uses(table, options, label, may_be_empty), table.names
     parts = {index: (names[index], use.encoders) for index, use in uses.items() if use.encoders}
     features = Features(tuple(group for use in uses.values() for group in use.groups), len(table))
     notes = _describe(table, uses, features)
@@ -108,6 +128,46 @@ def fit_encoder(
             "Check the paths, or remove `image_model`."
         )
     return Encoder(table.header, label, parts, roles), features, notes
+
+
+def _choose_uses(
+    table: Table, options: ColumnOptions, label: int | None, may_be_empty: bool
+) -> dict[int, Use]:
+    """The use of each column but the label: as the user says, or else as the steps find."""
+    only, drop, keep, categorical, text = (
+        set(map(table.find, names))
+        for names in (options.use, options.drop, options.keep, options.categorical, options.text)
+    )
+    names = table.names
+    if both := categorical & text or only & drop:
+        keys = "`categorical` and `text`" if categorical & text else "`use` and `drop`"
+        raise InputError(f"{names[min(both)]!r} is under both {keys}. Keep one.")
+    earlier = not_features(table, label) - only - keep - categorical - text
+    if only:
+        drop |= set(range(len(names))) - only
+    marks = DecimalMarks(table, getattr(options, "decimal", None))
+
+    if len(table) >= _ROWS_FOR_THREADS:  # the columns keep their numbers
+        in_threads(lambda column: column.numbers, table.columns)
+
+    def use_of(index: int, *, kept: bool) -> Use:
+        candidate = Candidate(table, index, names[index], kept, options, marks)
+        if index in drop or index in earlier:
+            return Use("as asked" if index in drop else "an earlier result")
+        if index in text:
+            return as_free_text(candidate)
+        if index in categorical:
+            return as_categories(candidate)
+        uses = (step(candidate) for step in _STEPS)
+        return next(filter(None, uses), None) or as_words(candidate)
+
+    uses = {at: use_of(at, kept=at in keep) for at in range(len(names)) if at != label}
+    ids = [index for index, use in uses.items() if use.role == AN_ID]
+    groups = (group for use in uses.values() for group in use.groups)
+    if not (may_be_empty or any(each.kind == "text" or varies(each.values) for each in groups)):
+        # Numbers that count 0, 1, 2, ... are positions, if nothing else tells the rows apart.
+        only |= {index for index in ids if table.columns[index].numbers is not None}
+    return uses | {index: use_of(index, kept=True) for index in ids if index in only}
 
 
 def pair_columns(names: Sequence[str], their_names: Sequence[str]) -> dict[int, int]:

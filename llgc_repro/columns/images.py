@@ -34,17 +34,15 @@ _PICTURES_AT_ONCE = 16
 
 def as_images(candidate: Candidate) -> Use | None:
     """Accepts a column if most of its cells name pictures. If none is there, it is dropped."""
-    if not candidate.column.holds("."):
+    column = candidate.column
+    if not (column.holds(".") and column.is_mostly(is_picture)):
         return None
     folder = picture_folder(candidate.table)
-    files = [picture_file(folder, name) for name in candidate.sample if is_picture(name)]
-    if 2 * len(files) <= len(candidate.sample):
-        return None
-    if not any(map(isfile, files)):
+    if not any(isfile(picture_file(folder, name)) for name in column.sample):
         return None if candidate.keep else Use(f"pictures that are not found from {folder}")
     model = ImageModel.named(candidate.options.image_model or DEFAULT_MODEL)
     faults: dict[str, str] = {}
-    vectors = _vectors(model, folder, candidate.column, faults)
+    vectors = _vectors(model, folder, column, faults)
     unread = listed(f"{name} ({fault})" for name, fault in sorted(faults.items()))
     if np.isnan(vectors).all():
         raise InputError(f"no picture can be read: {unread}. Replace them.")

@@ -37,13 +37,12 @@ class NgramEncoder:
     idf: Floats
 
     def transform(self, texts: Sequence[str]) -> sparse.csr_array:
-        blocks = [self._transform_block(block) for block in _blocks(texts)]
+        blocks = []
+        for counts in map(_count_ngrams, _blocks(texts)):
+            columns = np.searchsorted(self.hashes, counts.indices).clip(max=len(self.hashes) - 1)
+            columns[self.hashes[columns] != counts.indices] = -1
+            blocks.append(self.weigh(counts, columns))
         return sparse.vstack(blocks, format="csr")
-
-    def _transform_block(self, texts: list[str]) -> sparse.csr_array:
-        counts = _count_ngrams(texts)
-        columns = np.searchsorted(self.hashes, counts.indices).clip(max=len(self.hashes) - 1)
-        return self.weigh(counts, np.where(self.hashes[columns] == counts.indices, columns, -1))
 
     def weigh(self, counts: sparse.csr_array, columns: Integers) -> sparse.csr_array:
         """(1 + log count) × idf, in rows of length 1. `columns` has each count's column, or -1."""

@@ -10,7 +10,7 @@ Known units are converted to the column's commonest.
 import re
 from collections import Counter
 from collections.abc import Collection, Set
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import lru_cache
 from math import nan
 from typing import NamedTuple
@@ -91,13 +91,16 @@ class Unit(NamedTuple):
         return bool(own and self.base and own.base != self.base)
 
 
+_NO_UNIT = Unit()
+
+
 @dataclass(frozen=True, eq=False)
 class Numbers:
     imputed: Floats
     mark: str = "."
     codes: tuple[float, ...] = ()  # for no value, such as -999
     may_be_flags: bool = False  # all lay from 0 to 1, so True may stand for 1
-    unit: Unit = Unit()  # noqa: RUF009  (it is a tuple)
+    unit: Unit = _NO_UNIT
     forms: frozenset[str] = frozenset()  # the texts of the cells, with # for the digits
     of_forms: Categories | None = None  # if there were several
     optional: bool = False
@@ -131,16 +134,13 @@ class Numbers:
 def as_numbers(candidate: Candidate) -> Use | None:
     """A column in which every cell is a gap or just a number."""
     values = candidate.plain_numbers
-    if values is None or not _are_moderate(values):
-        return None
-    encoder = _fit(candidate, values)
-    return _use(candidate, encoder, values) if encoder else Use(AN_ID)
+    return _use(candidate, values) if values is not None and _are_moderate(values) else None
 
 
 def as_numbers_with_text(candidate: Candidate) -> Use | None:
     """A column of numbers of which some are like `<0.2`, `5 cm` or `refused`."""
     column, mark = candidate.column, candidate.mark
-    if not mark or not any(_read_amount(text, mark) for text in candidate.sample):
+    if not mark or not any(_read_amount(text, mark) for text in candidate.column.sample):
         return None
     counts, numerals = column.known, _numerals(column, mark)
     cells = sum(counts.values())
@@ -156,42 +156,43 @@ def as_numbers_with_text(candidate: Candidate) -> Use | None:
     has_many_units = len({numeral.unit for numeral in numerals.values()}) > _FEW
     if is_mixed and has_many_units and 2 * commonest <= cells:
         return None  # phrases that start with a number, such as addresses
-    encoder = _fit(candidate, values)
-    if not encoder:
-        return Use(AN_ID)
+    use = _use(candidate, values, unit, forms, is_mixed=is_mixed)
     clashing = next((text for text in numerals if unit.clashes(numerals[text])), None)
-    if clashing and not candidate.keep:
+    if clashing and use.role != AN_ID and not candidate.keep:
         raise InputError(
             f"column {candidate.name!r} has {candidate.quote(clashing)}, whose unit cannot be "
             "converted to the others'. Write them in one unit, or use each number as it is, with "
             f"its unit as a category, by {option('keep', candidate.name)}."
         )
-    encoder = replace(encoder, unit=unit, forms=frozenset(forms.known))
-    if len(forms.known) > 1:
-        has_many_forms = len(forms.known) > _FEW
-        of_forms = Categories.fit(forms, optional=has_many_forms)
-        # Numbers among many kinds of text are likely to be codes, as on tickets.
-        encoder = replace(encoder, of_forms=of_forms, optional=has_many_forms and is_mixed)
-    return _use(candidate, encoder, values, forms)
-
-
-def _fit(candidate: Candidate, values: Floats) -> Numbers | None:
-    """None if the numbers are IDs."""
-    known = values[~np.isnan(values)]
-    codes: tuple[float, ...] = ()
-    if not candidate.keep:
-        if numbers_identify(heading_of(candidate.table, candidate.index), known, len(values)):
-            return None
-        if codes := _codes_for_missing(known):
-            known = known[~np.isin(known, codes)]
-    may_be_flags = known.min() >= 0 and known.max() <= 1
-    return Numbers(np.array([median(known)]), candidate.mark or ".", codes, may_be_flags)
+    return use
 
 
 def _use(
-    candidate: Candidate, encoder: Numbers, values: Floats, forms: Column | None = None
+    candidate: Candidate,
+    values: Floats,
+    unit: Unit = _NO_UNIT,
+    forms: Column | None = None,
+    is_mixed: bool = False,
 ) -> Use:
-    name, column = candidate.name, candidate.column
+    name, column, known = candidate.name, candidate.column, values[~np.isnan(values)]
+    codes: tuple[float, ...] = ()
+    if not candidate.keep:
+        if numbers_identify(heading_of(candidate.table, candidate.index), known, len(values)):
+            return Use(AN_ID)
+        if codes := _codes_for_missing(known):
+            known = known[~np.isin(known, codes)]
+    texts = frozenset(forms.known if forms else ())
+    are_many = len(texts) > _FEW
+    encoder = Numbers(
+        np.array([median(known)]),
+        candidate.mark or ".",
+        codes,
+        may_be_flags=known.min() >= 0 and known.max() <= 1,
+        unit=unit,
+        forms=texts,
+        of_forms=Categories.fit(forms, optional=are_many) if forms and len(texts) > 1 else None,
+        optional=are_many and is_mixed,  # then the numbers are likely to be codes, as on tickets
+    )
     use = Use("numbers", [encoder.encode], encoder.groups(name, values, forms))
     for code in encoder.codes:
         use.mention("Took {} for missing; for a measurement, set `keep`.", f"{code:g} in {name}")

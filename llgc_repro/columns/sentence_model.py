@@ -1,7 +1,6 @@
 """A pretrained sentence encoder, run from its ONNX graph. None of a model's own code is run."""
 
 import json
-from collections import defaultdict
 from collections.abc import Callable, Sequence
 from functools import lru_cache
 from hashlib import sha256
@@ -102,11 +101,9 @@ class _Network:
     def __call__(self, contents: dict[bytes, bytes]) -> Vectors:
         """Texts of one length share a batch, so no work goes on padding."""
         tokens = {key: self._tokens(content.decode()) for key, content in contents.items()}
-        by_length = defaultdict(list)
-        for key in tokens:
-            by_length[len(tokens[key])].append(key)
         vectors: Vectors = {}
-        for length, keys in by_length.items():
+        for length in set(map(len, tokens.values())):
+            keys = [key for key in tokens if len(tokens[key]) == length]
             size = max(1, TOKENS_AT_ONCE // length)
             for start in range(0, len(keys), size):
                 batch = keys[start : start + size]

@@ -36,7 +36,7 @@ def as_words(candidate: Candidate) -> Use:
     repeats = 2 * distinct <= cells
     if distinct <= _MOST_CATEGORIES and (is_few or not candidate.mark):
         categories = as_categories(candidate)
-    elif _is_prose(candidate.sample) and "name" not in words_of(candidate.name).split():
+    elif _is_prose(candidate.column.sample) and "name" not in words_of(candidate.name).split():
         text = as_free_text(candidate, optional=2 * cells < len(candidate.column) and not keep)
         if not repeats:
             return text
@@ -45,7 +45,7 @@ def as_words(candidate: Candidate) -> Use:
         categories = as_categories(candidate, optional=not keep)
     else:
         return _use(candidate, "names", None, optional=True)
-    if distinct > _FEW_CATEGORIES and not keep and _share_words(candidate.sample):
+    if distinct > _FEW_CATEGORIES and not keep and _share_words(candidate.column.sample):
         return joined(CATEGORIES_AND_WORDS, categories, as_free_text(candidate, optional=True))
     return categories
 

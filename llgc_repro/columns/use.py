@@ -3,18 +3,16 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
-from heapq import nsmallest
-from zlib import crc32
 
 import numpy as np
 
+from llgc_repro.columns.decimal_marks import DecimalMarks
 from llgc_repro.support.arrays import Floats
 from llgc_repro.support.features import ColumnGroup
 from llgc_repro.tables.column import Column
 from llgc_repro.tables.source import ColumnOptions
 from llgc_repro.tables.table import Table
 
-_TEXTS_CONSULTED = 200
 # From a column's name and new cells to their features. It can be pickled.
 Encode = Callable[[str, Column], list[ColumnGroup]]
 
@@ -26,7 +24,7 @@ class Candidate:
     name: str
     keep: bool  # the user wants it used as it is
     options: ColumnOptions
-    mark_of: Callable[[int], str | None]
+    marks: DecimalMarks
 
     @property
     def column(self) -> Column:
@@ -35,16 +33,12 @@ class Candidate:
     @cached_property
     def mark(self) -> str | None:
         """The decimal mark, or None if any digits are codes: declared ones, or choices like 1,3."""
-        return None if self.column.categorical else self.mark_of(self.index)
+        return None if self.column.categorical else self.marks.of(self.index)
 
     @property
     def plain_numbers(self) -> Floats | None:
         """The values, if every cell is a gap or just a number."""
         return self.column.plain_numbers(self.mark) if self.mark else None
-
-    @cached_property
-    def sample(self) -> list[str]:
-        return sample(self.column)
 
     def quote(self, text: str) -> str:
         return self.table.quote(self.index, text)
@@ -64,14 +58,15 @@ class Use:
         self.mentions.append((sentence, item))
 
 
+def as_empty(candidate: Candidate) -> Use | None:
+    numbers = candidate.plain_numbers
+    is_empty = not candidate.column.known if numbers is None else np.isnan(numbers).all()
+    return Use("empty") if is_empty else None
+
+
 def joined(role: str, first: Use, second: Use) -> Use:
     """Two uses of one column, which the labels weigh."""
     return Use(role, first.encoders + second.encoders, first.groups + second.groups)
-
-
-def sample(column: Column) -> list[str]:
-    """Some of the different texts: the same ones in whatever order the rows come."""
-    return nsmallest(_TEXTS_CONSULTED, column.known, key=lambda text: crc32(text.encode()))
 
 
 def varies(values: Floats) -> bool:

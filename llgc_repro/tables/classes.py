@@ -133,10 +133,7 @@ def _remarks(table: Table, column: int) -> list[str]:
         return []
     labels = table.columns[column]
     rows = np.flatnonzero(labels.map(lambda text: labels.known.get(text) == 1))
-    for other in table.columns:
-        if other is not labels and len(rows):
-            rows = rows[other.take(rows).is_blank]
-    return list(labels.take(rows).counts)
+    return list(labels.take(table.blank_rows(rows, besides=column)).counts)
 
 
 def _codes(counts: dict[str, int]) -> set[str | Decimal]:

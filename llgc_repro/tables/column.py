@@ -3,7 +3,9 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from heapq import nsmallest
 from typing import Any, Self
+from zlib import crc32
 
 import numpy as np
 import pyarrow as pa
@@ -15,7 +17,7 @@ from llgc_repro.tables.spelling import as_text, is_missing
 
 TEXT = pa.large_string()
 _LARGEST_EXACT = 2**53
-_FIRST_CELLS, _MANY_CELLS = 32, 1_000
+_FIRST_CELLS, _TEXTS_SAMPLED, _MANY_CELLS = 32, 200, 1_000
 _USUAL_GAPS = ["", "?", "NA"]
 _LISTS = pa.ListType, pa.LargeListType, pa.FixedSizeListType
 
@@ -109,6 +111,15 @@ class Column:
         """`counts` without the gaps. A declared category, such as `none`, is no gap."""
         is_gap = (lambda text: text.strip() in ("", "?")) if self.categorical else is_missing
         return {text: count for text, count in self.counts.items() if not is_gap(text)}
+
+    @cached_property
+    def sample(self) -> list[str]:
+        """Some of the `known` texts: the same ones in whatever order the rows come."""
+        return nsmallest(_TEXTS_SAMPLED, self.known, key=lambda text: crc32(text.encode()))
+
+    def is_mostly(self, rule: Callable[[str], Any]) -> bool:
+        """Whether over half of the `sample` passes."""
+        return 2 * sum(map(bool, map(rule, self.sample))) > len(self.sample)
 
     def map(self, rule: Callable[[str], Any]) -> NDArray[Any]:
         texts, codes = self.levels

@@ -17,6 +17,14 @@ from llgc_repro.tables.source import Source
 from llgc_repro.tables.spelling import name_key, trimmed
 from llgc_repro.tables.table import Table, counted, listed
 
+PATH, CLASS = "path", "class"
+PICTURE_SUFFIXES = (
+    *(".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".webp", ".tif", ".tiff", ".bmp", ".gif"),
+    *(".heic", ".heif", ".avif", ".jp2", ".ppm", ".pgm", ".pbm"),
+)
+# What systems leave among people's files, besides names that start with a dot.
+_HIDDEN = {"thumbs.db", "desktop.ini", "__macosx", "@eadir", "$recycle.bin"}
+_MOST_NAMED = 5
 # Not EPS and the like, which Pillow hands to other programs.
 _FORMATS = {"JPEG", "PNG", "WEBP", "TIFF", "BMP", "GIF", "HEIF", "AVIF", "JPEG2000", "PPM"}
 _TOO_LARGE = f"over {MAX_PIXELS // 10**6} megapixels"
@@ -31,7 +39,10 @@ def open_picture(file: Path, side: int) -> Image.Image:
         raise InputError("not found")
     try:
         with Image.open(file, formats=_formats()) as stored:
-            _check_size(*stored.size)
+            if stored.width * stored.height > MAX_PIXELS:
+                raise InputError(_TOO_LARGE)
+            if max(stored.size) > MAX_ASPECT_RATIO * min(stored.size):
+                raise InputError(f"over {MAX_ASPECT_RATIO} times as long as it is wide")
             stored.draft(None, (side, side))  # a JPEG then skips most of its decoding
             picture = _in_rgb(ImageOps.exif_transpose(stored))
     except InputError:
@@ -56,13 +67,6 @@ def _formats() -> list[str]:
     return sorted(_FORMATS.intersection(Image.registered_extensions().values()))
 
 
-def _check_size(width: int, height: int) -> None:
-    if width * height > MAX_PIXELS:
-        raise InputError(_TOO_LARGE)
-    if max(width, height) > MAX_ASPECT_RATIO * min(width, height):
-        raise InputError(f"over {MAX_ASPECT_RATIO} times as long as it is wide")
-
-
 def _in_rgb(picture: Image.Image) -> Image.Image:
     if picture.mode.startswith(("I", "F")):
         # Pillow would clip at 255. Cameras often fill only 10 or 12 of the 16 bits.
@@ -73,16 +77,6 @@ def _in_rgb(picture: Image.Image) -> Image.Image:
         paper = Image.new("RGBA", picture.size, "white")
         picture = Image.alpha_composite(paper, picture.convert("RGBA"))
     return picture.convert("RGB")
-
-
-PATH, CLASS = "path", "class"
-PICTURE_SUFFIXES = (
-    *(".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".webp", ".tif", ".tiff", ".bmp", ".gif"),
-    *(".heic", ".heif", ".avif", ".jp2", ".ppm", ".pgm", ".pbm"),
-)
-# What systems leave among people's files, besides names that start with a dot.
-_HIDDEN = {"thumbs.db", "desktop.ini", "__macosx", "@eadir", "$recycle.bin"}
-_MOST_NAMED = 5
 
 
 def read_folder(folder: Path, source: Source) -> Table:
@@ -100,7 +94,13 @@ def read_folder(folder: Path, source: Source) -> Table:
     if name_key(source.label or CLASS) == CLASS:
         table.header.append(CLASS)
         table.columns.append(Column.of_text(subfolders))
-        table.notes += _describe_classes({*subfolders}, {*source.unlabelled, ""})
+        if classes := sorted({*subfolders} - {*source.unlabelled, ""}):
+            table.notes.append(f"The subfolders were taken as classes: {listed(classes)}.")
+        if {*subfolders} == {*classes}:
+            table.notes.append(
+                "So every picture has a label. If they are not classes, start labels of your own "
+                "with `--label kind --ask 20`. If one holds the rest, name it with `--unlabelled`."
+            )
     if others := [file for file in files if not is_picture(file)]:
         count = counted(len(others), "file")
         table.notes.append(f"Left out {count} of other kinds: {listed(others, _MOST_NAMED)}.")
@@ -139,14 +139,3 @@ def _files(top: Path, within: PurePath, visited: set[Path]) -> Iterator[str]:
             yield os.fsencode((within / entry.name).as_posix()).decode(errors="replace")
         elif entry.resolve() not in visited:
             yield from _files(top, within / entry.name, visited)
-
-
-def _describe_classes(subfolders: set[str], unlabelled: set[str]) -> list[str]:
-    names = sorted(subfolders - unlabelled)
-    notes = [f"The subfolders were taken as classes: {listed(names)}."] if names else []
-    if subfolders.isdisjoint(unlabelled):
-        notes.append(
-            "So every picture has a label. If they are not classes, start labels of your own with "
-            "`--label kind --ask 20`. If one holds the rest, name it with `--unlabelled`."
-        )
-    return notes

@@ -129,6 +129,13 @@ class Table:
             index=None,
         )
 
+    def blank_rows(self, rows: Integers, besides: int | None = None) -> Integers:
+        """Those of the `rows` in which every cell is blank, `besides` that of one column."""
+        for index, column in enumerate(self.columns):
+            if len(rows) and index != besides:
+                rows = rows[column.take(rows).is_blank]
+        return rows
+
     @property
     def rows_left_out(self) -> Integers:
         return self.rows[:0] if self.whole is None else np.setdiff1d(self.whole.rows, self.rows)

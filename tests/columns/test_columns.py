@@ -171,6 +171,10 @@ def test_spellings_of_dates(moment, day, clock):
     assert read_date(text, DAY_FIRST) == pytest.approx(expected / timedelta(days=1), abs=1e-7)
 
 
+def test_a_year_may_follow_the_time_of_day():
+    assert read_date("Fri Jan  2 12:00:00 1970") == 1.5
+
+
 @pytest.mark.parametrize("text", ["1:30:00", "01:30", "1h 30m", "PT1H30M", "0 days 01:30:00"])
 def test_spellings_of_durations(text):
     assert read_duration(text) == 1.5 / 24

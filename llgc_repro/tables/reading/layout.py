@@ -250,7 +250,7 @@ def set_aside(table: Table, declared: Mapping[int, str]) -> Table:
     reasons = dict.fromkeys(_repeated_headers(table), "the header again")
     for at in np.flatnonzero(np.isin(table.rows, list(declared))).tolist():
         reasons[at] = declared[table.rows[at]]
-    blank = _blank_rows(table)
+    blank = table.blank_rows(np.flatnonzero(table.columns[0].is_blank))
     rows = np.delete(np.arange(len(table)), [*reasons, *blank])
     if not len(rows):
         raise InputError("it has column names but no rows of data. Check the path.")
@@ -278,14 +278,6 @@ def numbers_of(table: Table, index: int) -> Floats:
     """NaN for a cell that is none. Between semicolons, a comma is a decimal mark."""
     column = table.columns[index]
     return numbers_in(column, "," if table.origin.separator == ";" and column.holds(",") else ".")
-
-
-def _blank_rows(table: Table) -> Integers:
-    rows = np.flatnonzero(table.columns[0].is_blank)
-    for column in table.columns[1:]:
-        if len(rows):
-            rows = rows[column.take(rows).is_blank]
-    return rows
 
 
 def _repeated_headers(table: Table) -> list[int]:
