@@ -10,7 +10,7 @@ from typing import Annotated, Any
 
 import typer
 
-from llgc_repro.cli import label, report, run
+from llgc_repro.cli import label, run
 from llgc_repro.support import VERSION, progress
 
 OBJECTS_BETWEEN_COLLECTIONS = 1_000_000
@@ -25,7 +25,7 @@ app = typer.Typer(
 )
 app.command()(run.run)
 app.command()(run.verify)
-app.command()(report.report)
+app.command()(run.report)
 label.add_commands(app)
 app.command("list")(run.list_choices)
 

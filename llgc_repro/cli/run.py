@@ -1,4 +1,4 @@
-"""The commands `run`, `verify` and `list`, and what `report` shares with them."""
+"""The commands for experiments: `run`, `report`, `verify` and `list`."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -15,7 +15,7 @@ from llgc_repro.cli.terminal import (
     say,
     show,
 )
-from llgc_repro.support.errors import at
+from llgc_repro.support.errors import InputError, at
 from llgc_repro.support.limits import require_room_for_libraries
 from llgc_repro.support.progress import stage
 
@@ -76,7 +76,7 @@ def run(
                     place = folder.store(results, report.write)
         except AllFailedError as error:
             fail(f"Error: {error}", DIFFERENT)
-        show_results(report, place)
+        _show_results(report, place)
         record = results.record
         if record.execution.jobs_resumed:
             own = ", but for your own code's" if plan.config.runs_own_code else ""
@@ -89,7 +89,43 @@ def run(
             fail("The results lack those methods. Put them right, and run again.", DIFFERENT)
 
 
-def show_results(report: "Report", folder: Path) -> None:
+def report(
+    folders: Annotated[
+        list[Path], Argument(metavar="DIR...", help="Results folders that share their splits.")
+    ],
+    out: Annotated[
+        Path | None,
+        Option(metavar="DIR", help="A folder for the merged results.", show_default="in place"),
+    ] = None,
+    methods: Annotated[
+        list[str] | None, Option(metavar="A,B,...", help="Show only these methods.")
+    ] = None,
+    highlight: Annotated[
+        str | None, Option(metavar="NAME", help="Stress this method, and compare the rest with it.")
+    ] = None,
+    against: Annotated[
+        list[str] | None,
+        Option(metavar="SETTING", help="Draw accuracy against a swept setting, such as k."),
+    ] = None,
+    force: Force = False,
+) -> None:
+    """Redraw the tables, figures and report from stored results, or merge several runs."""
+    with plain_errors():
+        from llgc_repro.report.stored import merge, redraw
+
+        # An option takes one value, so of `--methods a b` the `b` arrives as a folder.
+        while methods and len(folders) > 1 and not folders[-1].exists():
+            methods.append(str(folders.pop()))
+        shown = methods or (), highlight, against or (), force
+        if out is not None:
+            _show_results(merge(folders, out, *shown), out)
+        elif len(folders) == 1:
+            _show_results(redraw(folders[0], *shown), folders[0])
+        else:
+            raise InputError("to merge several folders, give the result a folder with --out.")
+
+
+def _show_results(report: "Report", folder: Path) -> None:
     for table in report.headline():
         show(table)
     say(f"\nTables and figures are in {folder}. Open {folder / 'report.html'}")
@@ -121,7 +157,7 @@ def _verify_one(folder: Path, jobs: int, scheduler: str | None, allow_imports: b
 
         from llgc_repro.experiment.verify import TOLERANCE, verify
         from llgc_repro.experiment.workers import Workers
-        from llgc_repro.report.summaries import comparable
+        from llgc_repro.report.stored import comparable
 
         with progress_bars():
             workers = Workers(jobs, scheduler)

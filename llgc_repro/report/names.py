@@ -3,7 +3,6 @@
 import math
 import re
 from collections import Counter
-from collections.abc import Sequence
 from functools import cached_property
 
 import pandas as pd
@@ -12,8 +11,6 @@ from llgc_repro.experiment.config import FIXED, PUBLISHED, bundled_configs, coun
 from llgc_repro.experiment.results import MethodAtScale, RunRecord, role
 from llgc_repro.methods.variants import SELECTED_SCALE
 from llgc_repro.paper.readings import is_about_the_paper, is_the_searched_reading, paper_role
-from llgc_repro.support.errors import InputError, unknown
-from llgc_repro.support.settings import normalise_name
 
 # More curves than this cannot be told apart.
 MOST_CURVES = 12
@@ -30,10 +27,6 @@ _FOUND_BY_SEARCH = (
 _PAPER_TITLES = {"rbf": "LLGC", "l1": "LLGC(l1)", "l0": "LLGC(l0)", "l0-kmeans": "LLGC(l0,K)"}
 # A name that the runner made, and not the user: the graph, its settings, how it was tuned.
 _DEFAULT_NAME = re.compile(r"(?P<role>[\w-]+?)(?P<literal>-literal)?(?P<rest>\[.*| \(.*)?")
-# What follows `knn` in `knn[k=3]` or `knn (oracle)`.
-_SETTINGS = re.compile(r"(\[| \().*")
-# A comma between names, and not one inside `LLGC(l0,K)`.
-_SEPARATOR = re.compile(r",(?![^()\[\]]*[)\]])")
 
 
 def typeset(text: str) -> str:
@@ -184,25 +177,3 @@ class Names:
             methods = list(dict.fromkeys([self.record.highlight, *methods]))
         at_first_scales = self.candidates[: len(self.entries)]
         return [each for each in at_first_scales if each.method in methods[:MOST_CURVES]]
-
-
-def methods_named(option: str, texts: Sequence[str], records: list[RunRecord]) -> list[str]:
-    """All of them, if there are no `texts`. A text is a name, or several with commas between."""
-    titles = {name: names.method(name) for names in map(Names, records) for name in names.entries}
-    finished = {method for record in records for _, method, _ in record.finished}
-    found: list[str] = []
-    for text in texts:
-        for name in [text] if text in titles else _SEPARATOR.split(text):
-            matches = [name] if name in titles else _matches(normalise_name(name), titles)
-            if not matches:
-                raise InputError(f"{option}: {unknown('method', name, titles)}")
-            if finished.isdisjoint(matches):
-                raise InputError(f"{option}: '{name}' failed, and has no results. Choose another.")
-            found += matches
-    return found or list(titles)
-
-
-def _matches(wanted: str, titles: dict[str, str]) -> list[str]:
-    """The method of this name or title, or else every variant `name[...]` of it."""
-    whole = [name for name in titles if wanted in map(normalise_name, (name, titles[name]))]
-    return whole or [name for name in titles if wanted == normalise_name(_SETTINGS.sub("", name))]

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import replace
 from itertools import product
 from pathlib import Path
 from typing import Self
@@ -10,23 +9,18 @@ from typing import Self
 import pandas as pd
 
 from llgc_repro.experiment.results import (
-    STORED_FILES,
     Results,
-    read_record,
-    read_results,
     write_csv,
 )
-from llgc_repro.experiment.store import writing
 from llgc_repro.report import tables
 from llgc_repro.report.claims_page import claims_sections
 from llgc_repro.report.curves import Curves
 from llgc_repro.report.document import Picture, Section, TextTable, write_document
 from llgc_repro.report.graph_pictures import draw_graphs, draw_moons
-from llgc_repro.report.merging import merged, picked
-from llgc_repro.report.names import MOST_CURVES, Names, methods_named, safe_stems
-from llgc_repro.report.summaries import SCHEMAS, Summary, read_summary, require_whole, summarise
+from llgc_repro.report.names import MOST_CURVES, Names, safe_stems
+from llgc_repro.report.summaries import SCHEMAS, Summary, summarise
 from llgc_repro.report.sweeps import LABELS, default_setting, swept_settings
-from llgc_repro.support.errors import InputError, at
+from llgc_repro.support.errors import at
 from llgc_repro.support.settings import choose
 
 # Each is a Markdown file, a LaTeX file and a section of the page.
@@ -150,89 +144,5 @@ class Report:
         return list(pictures.values())
 
 
-def redraw(
-    path: Path, methods: Sequence[str], highlight: str | None, against: Sequence[str], force: bool
-) -> Report:
-    """`report` in place. The CSV files keep every method, whichever the pages show."""
-    read_record(path)  # before anything is made in a folder that is not ours
-    with writing(path, force=force) as folder:
-        stored = _read_whole(path) if methods else read_results(path)
-        kept = methods_named("--methods", methods, [stored.record])
-        results = _highlighted(stored, highlight, kept)
-        if results.trials is None:
-            whole = Report(results, read_summary(path, results.record))
-            _require_enough_kept(path, Names(stored.record), whole.names, against)
-            require_whole(path, whole.names, whole.summary)
-        else:
-            whole = Report.of(results)
-        shown = whole
-        if methods:  # whose intervals and tests stay those of all that was run
-            shown = Report.of(picked(results, kept))
-            of_paper = {name: shown.summary[name] for name in ("claims", "readings", "gains")}
-            shown.summary = whole.summary | of_paper
-        shown.add_figures(against, results.record.files)
-        folder.publish(results.record, whole.write_summaries, shown.write_pages, keep=STORED_FILES)
-    return shown
-
-
-def merge(
-    folders: Sequence[Path],
-    out: Path,
-    methods: Sequence[str],
-    highlight: str | None,
-    against: Sequence[str],
-    force: bool,
-) -> Report:
-    """`report --out`: a whole results folder, from some of the methods of one run or several."""
-    runs = {folder: _read_whole(folder) for folder in folders}
-    kept = methods_named("--methods", methods, [results.record for results in runs.values()])
-    results = merged({folder: picked(results, kept) for folder, results in runs.items()})
-    results = _highlighted(results, highlight, kept)
-    # Where the runs' own data and code may be.
-    places = [folder / place for folder in runs for place in runs[folder].record.config_folders]
-    named = {
-        "name": out.resolve().name,
-        "config_folders": list(dict.fromkeys(str(place.resolve()) for place in places)),
-    }
-    results = replace(results, record=results.record.model_copy(update=named).placed_in(out))
-    report = Report.of(results)
-    report.add_figures(against)
-    with writing(out, force=force) as folder:
-        folder.require_nothing_lost(results.record, Report.FILES)
-        folder.publish(results.record, results.write, report.write)
-    return report
-
-
 def _figure_file(setting: str) -> str:
     return "accuracy-by-" + re.sub(r"\W", "-", setting) + ".png"
-
-
-def _read_whole(folder: Path) -> Results:
-    results = read_results(folder)
-    if results.trials is None:
-        raise _no_trials(folder, "--out or --methods")
-    return results
-
-
-def _require_enough_kept(folder: Path, before: Names, now: Names, against: Sequence[str]) -> None:
-    """Without trials, the summaries are all there is to draw from."""
-    if set(now.tabulated) != set(before.tabulated):
-        raise _no_trials(folder, "--highlight of a method that its figure lacks")
-    if against and now.is_large:
-        raise _no_trials(folder, "--against in so large a sweep")
-
-
-def _no_trials(folder: Path, need: str) -> InputError:
-    return InputError(f"{folder} has no trials.csv, which {need} needs. Run its config again.")
-
-
-def _highlighted(results: Results, text: str | None, among: list[str]) -> Results:
-    if text is None:
-        return results
-    found = methods_named("--highlight", [text], [results.record]) if text else []
-    if len(found) > 1:
-        raise InputError(f"--highlight: '{text}' fits {', '.join(found)}. Give one of them.")
-    if found and found[0] not in among:
-        raise InputError(f"--highlight: '{text}' is not among --methods. Add it there.")
-    record = results.record.model_copy(update={"highlight": found[0] if found else None})
-    return replace(results, record=record)

@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from itertools import combinations, product
 from math import comb
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,15 +13,11 @@ from llgc_repro.experiment.results import (
     METHOD_KEYS,
     MethodAtScale,
     Results,
-    RunRecord,
-    locate,
-    read_csv,
-    require_rows,
     rounded,
 )
 from llgc_repro.numerics.statistics import Interval, paired_interval, wilcoxon_tests
 from llgc_repro.paper import evidence
-from llgc_repro.paper.claims import ACCURACY_CLAIMS, Tally
+from llgc_repro.paper.claims import Tally
 from llgc_repro.paper.evidence import Repeats
 from llgc_repro.paper.readings import Case, cases_of
 from llgc_repro.report.names import MOST_CURVES, MOST_CURVES_TABULATED, Names
@@ -68,8 +63,6 @@ SCHEMAS = {
     "readings": Schema([*Case._fields, "claim"], list(Tally._fields)),
     "gains": Schema([*Case._fields, "rival"], _INTERVAL),
 }
-# A folder may be kept without these, which are bulky or follow from the others.
-_PAIRED = ("comparisons", "comparisons-by-labels", "samplings", "wilcoxon")
 
 
 def summarise(results: Results) -> Summary:
@@ -99,71 +92,13 @@ def summarise(results: Results) -> Summary:
         ],
         "comparisons-by-labels": by_labels,
         "samplings": samplings,
-        "wilcoxon": _wilcoxon_rows(names, ranking),
+        "wilcoxon": wilcoxon_rows(names, ranking),
         "timing": timing.assign(total_seconds=timing[TIME_PARTS].sum(axis=1)),
         "claims": claims if is_in_full else claims[claims["reading"] == claims["reading"][0]],
         "readings": evidence.reading_rows(claims),
         "gains": evidence.gain_rows(cases, datasets, repeats),
     }
     return {name: SCHEMAS[name].table(rows[name]) for name in SCHEMAS} | {"scores": scores}
-
-
-def read_summary(folder: Path, record: RunRecord) -> Summary:
-    summary = {name: schema.table([]) for name, schema in SCHEMAS.items()}
-    for name, (keys, measures, added) in SCHEMAS.items():
-        path = locate(folder, f"{name}.csv")
-        if path.name in record.files and (name not in _PAIRED or path.exists()):
-            header = path.read_bytes().partition(b"\n")[0]
-            columns = [*keys, *measures, *(each for each in added if each.encode() in header)]
-            summary[name] = SCHEMAS[name].table(read_csv(folder, name, columns))
-    if summary["readings"].empty:  # as in format 1, whose claims.csv has every reading
-        summary["readings"] = SCHEMAS["readings"].table(evidence.reading_rows(summary["claims"]))
-    summary["readings"] = summary["readings"].astype(dict.fromkeys(Tally._fields, int))
-    # Which pairs are tested depends on the highlight, which may be new.
-    tests = SCHEMAS["wilcoxon"].table(_wilcoxon_rows(Names(record), summary["ranking"]))
-    return summary | {"wilcoxon": tests, "scores": summary["accuracy"]}
-
-
-def require_whole(folder: Path, names: Names, summary: Summary) -> None:
-    """Refuse stored summaries that have lost or gained rows."""
-
-    def stored(name: str, keys: list[str]) -> set[tuple]:
-        return set(summary[name][keys].itertuples(index=False, name=None))
-
-    finished, case_keys = names.record.finished, list(Case._fields)
-    curves = {(*each, sampling) for each in finished for sampling in names.record.samplings}
-    in_full = stored("accuracy", CURVE_KEYS) & curves if names.is_large else curves
-    claims = [(claim.number, rival) for claim in ACCURACY_CLAIMS for rival in claim.rivals]
-    gains = [(number, name, rival) for number, rival in claims for name in names.datasets]
-    expected: dict[str, set[tuple]] = {
-        "ranking": curves,
-        "timing": finished,
-        "accuracy": {(*each, n) for each in in_full for n in names.datasets[each[0]].label_counts},
-        "claims": {(*case, *gain) for case in stored("claims", case_keys) for gain in gains},
-        "readings": {(*case, n) for case in stored("readings", case_keys) for n, _ in claims},
-    }
-    for name, rows in expected.items():
-        require_rows(folder / f"{name}.csv", summary[name], SCHEMAS[name].keys, rows)
-
-
-def comparable(
-    folder: Path, stored: Results, fresh: Results
-) -> Iterator[tuple[str, pd.DataFrame, pd.DataFrame, list[str], list[str]]]:
-    """What `verify` compares: each table's name, then and now, with its keys and its measures.
-
-    Which pairs and readings are tabulated, and the family of a pair's interval, are not results:
-    they may differ between releases. So those tables are compared on the rows that both have.
-    """
-    summaries = read_summary(folder, stored.record), summarise(fresh)
-    for name, (keys, measures, added) in SCHEMAS.items():
-        then, now = (summary[name] for summary in summaries)
-        if name in ("accuracy", "ranking"):
-            yield name, then, now, keys, measures
-        elif name not in ("timing", "wilcoxon") and len(then) and len(now):
-            common = then[keys].merge(now[keys]).drop_duplicates()
-            measures = [*measures, *(each for each in added if then[each].notna().any())]
-            measures = ["mean"] if name in _PAIRED else measures
-            yield name, common.merge(then), common.merge(now), keys, measures
 
 
 def at_counts(table: pd.DataFrame, counts: Mapping[str, int]) -> pd.DataFrame:
@@ -252,7 +187,7 @@ def _sampling_gains(names: Names, repeats: Repeats) -> Iterator[tuple[tuple, Int
         yield (*method, sampling, rivals[sampling]), paired_interval(ours, theirs, len(curves))
 
 
-def _wilcoxon_rows(names: Names, ranking: pd.DataFrame) -> list[tuple]:
+def wilcoxon_rows(names: Names, ranking: pd.DataFrame) -> list[tuple]:
     return [
         (*first, sampling, *second, *test)
         for sampling in names.record.samplings

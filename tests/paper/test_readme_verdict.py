@@ -13,7 +13,7 @@ from llgc_repro.paper.claims import ACCURACY_CLAIMS, TIMING_CLAIMS
 from llgc_repro.paper.evidence import Verdicts
 from llgc_repro.paper.readings import PROPOSED, ROLES, VOTE
 from llgc_repro.report.report import Report
-from llgc_repro.report.summaries import read_summary
+from llgc_repro.report.stored import read_summary
 
 ROOT = Path(__file__).parents[2]
 BOTH_SAMPLINGS = ["paper-random", "paper"]

@@ -150,7 +150,7 @@ def test_an_own_propagation_runs_on_a_graph_built_once(monkeypatch):
         (lambda weights, labels: labels * np.nan, "NaN"),
         (lambda weights, labels: labels, "gave the unlabelled rows only zeros"),
         (lambda weights: weights, r"cannot be called as lambda\(weights, labels\)"),
-        (lambda weights, labels: labels[999], r"IndexError.*test_own_methods.py, line \d+"),
+        (lambda weights, labels: labels[999], r"IndexError.*test_imported.py, line \d+"),
     ],
 )
 def test_a_wrong_propagation_is_explained(propagation, expected):
