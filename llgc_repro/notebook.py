@@ -12,7 +12,7 @@ import pandas as pd
 from llgc_repro.experiment.config import IN_MEMORY, Config, find_config, read_config
 from llgc_repro.experiment.plan import Plan, make_plan
 from llgc_repro.experiment.results import TABLES
-from llgc_repro.experiment.run import run as run_plan
+from llgc_repro.experiment.run import run_plan
 from llgc_repro.experiment.store import Checkpoints, writing
 from llgc_repro.experiment.workers import Workers
 from llgc_repro.report.report import Report

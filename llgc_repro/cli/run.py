@@ -52,11 +52,10 @@ def run(
         from llgc_repro.experiment.config import find_config, read_config
 
         path = find_config(config)
-        settings = read_config(path)
+        settings = read_config(path)  # first, so that a slip in it waits for no heavy import
 
         from llgc_repro.experiment.plan import make_plan
-        from llgc_repro.experiment.run import AllFailedError
-        from llgc_repro.experiment.run import run as run_plan
+        from llgc_repro.experiment.run import AllFailedError, run_plan
         from llgc_repro.experiment.store import writing
         from llgc_repro.experiment.workers import Workers
         from llgc_repro.report.report import Report
@@ -72,11 +71,11 @@ def run(
                 folder.require_nothing_lost(plan.record(), Report.FILES)
                 results = run_plan(plan, Workers(jobs, scheduler), folder.checkpoints)
                 with stage("Drawing"):
-                    report = Report.of(results)
-                    place = folder.store(results, report.write)
+                    drawn = Report.of(results)
+                    place = folder.store(results, drawn.write)
         except AllFailedError as error:
             fail(f"Error: {error}", DIFFERENT)
-        _show_results(report, place)
+        _show_results(drawn, place)
         record = results.record
         if record.execution.jobs_resumed:
             own = ", but for your own code's" if plan.config.runs_own_code else ""
@@ -155,13 +154,13 @@ def _verify_one(folder: Path, jobs: int, scheduler: str | None, allow_imports: b
     with plain_errors():
         require_room_for_libraries()
 
-        from llgc_repro.experiment.verify import TOLERANCE, verify
+        from llgc_repro.experiment.verify import TOLERANCE, what_moved
         from llgc_repro.experiment.workers import Workers
         from llgc_repro.report.stored import comparable
 
         with progress_bars():
             workers = Workers(jobs, scheduler)
-            found = verify(folder, workers, comparable, allow_imports=allow_imports)
+            found = what_moved(folder, workers, comparable, allow_imports=allow_imports)
         outcome = "not the same" if found else "every accuracy is the same"
         say("\n  ".join([f"{folder}: {outcome}, to within {TOLERANCE:g}", *found]))
     if found:
@@ -191,7 +190,7 @@ def list_choices() -> None:
     say("\nWith any method")
     _say_setting("name", "What to call it in the results")
     _say_setting("scale", "Its own scale, in place of the config's")
-    _say_setting("select", "Make one curve of a sweep (leave-one-out | validation | oracle)")
+    _say_setting("select", "Make one method of a sweep (leave-one-out | validation | oracle)")
     say("\nKeys of a config")
     _list_settings(Config)
     say("\nKeys of a data set")
@@ -210,16 +209,16 @@ def _list_settings(kind: "type[Settings]") -> None:
     for name, field in kind.model_fields.items():
         if field.exclude:
             continue
-        default = "" if field.is_required() else _as_text(field.default)
+        default = "" if field.is_required() else _spelt(field.default)
         description = (field.description or "").rstrip(".")
         if get_origin(field.annotation) is Literal:
             description += f" ({' | '.join(get_args(field.annotation))})"
         _say_setting(f"{name}: {default}" if default else name, description)
 
 
-def _as_text(default: Any) -> str:
+def _spelt(default: Any) -> str:
     if isinstance(default, list | tuple):
-        return ", ".join(map(_as_text, default))
+        return ", ".join(map(_spelt, default))
     if isinstance(default, float):
         return f"{default:g}"
     return "" if default is None else str(default).lower()

@@ -8,7 +8,7 @@ from typing import Annotated, Any, Self
 from pydantic import Field, InstanceOf, ValidationInfo, field_validator, model_validator
 
 from llgc_repro.methods.imported import Imported, imported_parts
-from llgc_repro.methods.variants import Selection, Variant, expand_methods
+from llgc_repro.methods.variants import Contender, Variant, expand_methods
 from llgc_repro.numerics.scaling import SCALES
 from llgc_repro.support.errors import InputError, at, unknown
 from llgc_repro.support.files import bundled
@@ -33,7 +33,7 @@ _WITH_NOISE = re.compile(r"(.+)\[label_noise=(0(?:\.\d+)?)\]")
 
 class Config(Settings):
     dataset: tuple[Source, ...] = Field(description="Bundled names, or {path: ..., label: ...}")
-    methods: tuple[InstanceOf[Variant] | InstanceOf[Selection], ...] = Field(
+    methods: tuple[InstanceOf[Contender], ...] = Field(
         PAPER_METHODS, validate_default=True, description="Names, or names with settings"
     )
     label_counts: tuple[int | str, ...] = Field(
@@ -81,7 +81,7 @@ class Config(Settings):
 
     @field_validator("methods", mode="before")
     @classmethod
-    def _variants(cls, given: Any) -> tuple[Variant | Selection, ...]:
+    def _variants(cls, given: Any) -> tuple[Contender, ...]:
         return expand_methods(_listed(given, split=True))
 
     @field_validator("scale", "sampling", mode="before")

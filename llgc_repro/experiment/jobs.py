@@ -55,7 +55,7 @@ class Task:
 
 @dataclass
 class Outcome:
-    """What a task gave. Apart from `predictions` it holds plain values, to be kept as JSON."""
+    """What a task gave. Apart from `predictions` it holds plain values, which JSON can keep."""
 
     build: dict[str, Any] = field(default_factory=dict)  # of the work that needs no label
     graph: dict[str, Any] = field(default_factory=dict)
@@ -67,6 +67,10 @@ class Outcome:
     # These have an item for each split.
     trials: list[dict[str, Any]] = field(default_factory=list)  # measures, and merits to select by
     predictions: list[tuple[Integers, Floats]] = field(default_factory=list)  # and confidences
+
+    @property
+    def to_keep(self) -> dict[str, Any]:
+        return vars(self) | {"predictions": []}
 
     @property
     def seconds(self) -> float:

@@ -14,7 +14,7 @@ from llgc_repro.experiment.results import DatasetRecord, Mark, RunRecord
 from llgc_repro.experiment.splits import Split, drawn_splits, shortfall
 from llgc_repro.experiment.store import Checkpoints, library_versions
 from llgc_repro.methods import METHODS
-from llgc_repro.methods.variants import VALIDATION, Contender, Selection
+from llgc_repro.methods.variants import VALIDATION, Contender
 from llgc_repro.support.errors import InputError, at
 
 
@@ -139,7 +139,7 @@ def _check_methods(config: Config, dataset: Dataset) -> None:
 def _check_validation(config: Config, fixed: list[Split]) -> None:
     can_validate = fixed and all(split.validation is not None for split in fixed)
     for method in config.methods:
-        if isinstance(method, Selection) and method.rule == VALIDATION and not can_validate:
+        if method.rule == VALIDATION and not can_validate:
             raise InputError(
                 f"{method.name} needs validation rows in every split. Use `splits: {PUBLISHED}` "
                 "with a graph file that has masks, or a file of splits with a column 'role'. "

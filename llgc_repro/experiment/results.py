@@ -65,16 +65,6 @@ class MethodAtScale(NamedTuple):
     scale: str
 
 
-def role(entry: dict[str, Any]) -> str:
-    """What a method is, whatever its name and settings: `l0`, `knn+poisson`, `1nn`."""
-    if "variants" in entry:
-        return " or ".join(dict.fromkeys(map(role, entry["variants"])))
-    if "graph" not in entry:
-        return str(entry.get("method") or entry["classifier"])
-    graph, propagation = entry["graph"], entry["propagation"]
-    return graph if propagation == "llgc" else f"{graph}+{propagation}"
-
-
 class DatasetRecord(BaseModel):
     name: str
     title: str
@@ -217,7 +207,7 @@ def write_csv(table: pd.DataFrame, path: Path) -> None:
     _respelt(table, disarmed).to_csv(path, index=False, lineterminator="\n")
 
 
-def locate(folder: Path, name: str) -> Path:
+def stored_file(folder: Path, name: str) -> Path:
     """A file of a results folder, though its writer was cut short before moving it into place."""
     committed = folder / READY / name
     return committed if committed.exists() else folder / name
@@ -229,19 +219,19 @@ def read_results(folder: Path, *, whole: bool = True) -> Results:
     no_timings = stored_table("timings", [])
     tables: dict[str, Any] = {"trials": None, "splits": None, "timings": no_timings}  # if absent
     for name, columns in TABLES.items():
-        is_here = f"{name}.csv" in record.files and locate(folder, f"{name}.csv").exists()
+        is_here = f"{name}.csv" in record.files and stored_file(folder, f"{name}.csv").exists()
         if is_here or name not in tables:
             tables[name] = read_csv(folder, name, columns)
     if whole:
         require_rows(folder / "builds.csv", tables["builds"], METHOD_KEYS, record.finished)
     if whole and (trials := tables["trials"]) is not None:
         require_rows(folder / "trials.csv", trials, TRIAL_KEYS, _expected_trials(record, trials))
-    return Results(record, pictures=_read_pictures(locate(folder, PICTURES)), **tables)
+    return Results(record, pictures=_read_pictures(stored_file(folder, PICTURES)), **tables)
 
 
 def read_record(folder: Path) -> RunRecord:
     """The record of results of this format, or of any earlier one, with its config spelt out."""
-    path = locate(folder, RECORD)
+    path = stored_file(folder, RECORD)
     if not path.is_file():
         raise InputError(f"{folder} has no {RECORD}. Give a folder that `llgc-repro run` wrote.")
     try:
@@ -264,7 +254,7 @@ def read_record(folder: Path) -> RunRecord:
 
 def read_csv(folder: Path, name: str, columns: list[str]) -> pd.DataFrame:
     """A stored table or summary, with each number checked against its range."""
-    path = locate(folder, f"{name}.csv")
+    path = stored_file(folder, f"{name}.csv")
     try:
         if not path.read_bytes().endswith(b"\n"):
             raise ValueError("its last line is cut short")

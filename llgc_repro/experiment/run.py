@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from dataclasses import replace
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -26,24 +27,23 @@ from llgc_repro.experiment.store import Checkpoints, key_of
 from llgc_repro.experiment.workers import Workers
 from llgc_repro.methods import as_entry
 from llgc_repro.methods.imported import imported_parts
-from llgc_repro.methods.variants import LEAVE_ONE_OUT, Contender, Selection
+from llgc_repro.methods.variants import LEAVE_ONE_OUT, Contender
 from llgc_repro.support.errors import InputError
 
 # One timing of quicker work than this is mostly noise, so such methods are timed again in a race.
 SECONDS_IF_QUICK = 0.012
 MOST_IN_A_RACE = 8  # a larger sweep is not run for its timings
 
-Splits = dict[str, list[Split]]  # of each data set
-
 
 class AllFailedError(InputError):
     """No method gave a result. Each line says why one failed."""
 
 
-class Curve(NamedTuple):
-    """A method of the results, on one data set at one scale."""
+class Entrant(NamedTuple):
+    """A method of the results, on the splits of one data set at one scale."""
 
     dataset: Dataset
+    splits: list[Split]
     method: Contender
     scale: str
 
@@ -53,83 +53,77 @@ class Curve(NamedTuple):
 
     @property
     def tasks(self) -> list[Task]:
-        leave_one_out = isinstance(self.method, Selection) and self.method.rule == LEAVE_ONE_OUT
+        leave_one_out = self.method.rule == LEAVE_ONE_OUT
         return [
             Task(self.dataset.name, each.scale or self.scale, each.method, leave_one_out, each.name)
             for each in self.method.variants
         ]
 
     def outcome(self, done: dict[Task, Outcome]) -> Outcome:
-        if isinstance(self.method, Selection):
-            return select(self.method, {task: done[task] for task in self.tasks})
-        return done[self.tasks[0]]
+        own = {task: done[task] for task in self.tasks}
+        return select(self.method, own) if self.method.rule else own[self.tasks[0]]
 
 
-def run(
-    plan: Plan,
-    workers: Workers,
-    kept: Checkpoints,
-    *,
-    predictions: bool = False,
-    races: bool = True,
+Outcomes = list[tuple[Entrant, Outcome]]
+
+
+def run_plan(
+    plan: Plan, workers: Workers, kept: Checkpoints, predictions: bool = False, races: bool = True
 ) -> Results:
     """A method that fails is named in the record, and the others go on."""
     config, record = plan.config, plan.record()
-    curves = [
-        Curve(dataset, method, scale)
+    splits = {dataset.name: plan.splits(dataset, kept) for dataset in plan.datasets}
+    entrants = [
+        Entrant(dataset, splits[dataset.name], method, scale)
         for dataset in plan.datasets
         for place in range(len(config.scale))
         for method in config.methods
         for scale in method.scales(config.scale)[place : place + 1]  # its own goes with the first
     ]
-    splits = {dataset.name: plan.splits(dataset, kept) for dataset in plan.datasets}
-    jobs = {  # which have all but their tasks
+    empty_jobs = {
         data.name: Job(
             data.encoded, data.links, data.classes, splits[data.name], config.threads, predictions
         )
         for data in plan.datasets
     }
-    tasks = [task for curve in curves for task in curve.tasks]
-    keys = _keys(tasks, plan.datasets, splits, record)
+
+    keys = _keys(entrants, record)
     done = {task: Outcome(**values) for task, key in keys.items() if (values := kept.load(key))}
     if predictions:  # which are not kept
         done = {}
     record.execution = Execution(mode=workers.mode, jobs_resumed=len(done))
 
-    new = _sharing_graphs([task for task in keys if task not in done], jobs)
-    for task, outcome in workers.finish(new, "Running"):
+    jobs = _sharing_graphs([task for task in keys if task not in done], empty_jobs)
+    for task, outcome in workers.finish(jobs, "Running"):
         done[task] = outcome
         if not outcome.failure:
             outcome.build["jobs_sharing"] = workers.most_sharing
-            kept.save(keys[task], vars(outcome) | {"predictions": []})
-    for task, raced in workers.finish(_races(curves, done, jobs) if races else [], "Timing"):
+            kept.save(keys[task], outcome.to_keep)
+    jobs = _races(entrants, done, empty_jobs) if races else []
+    for task, raced in workers.finish(jobs, "Timing"):
         done[task].rounds = raced.rounds
-        kept.save(keys[task], vars(done[task]) | {"predictions": []})
+        kept.save(keys[task], done[task].to_keep)
 
-    outcomes = [(curve, curve.outcome(done)) for curve in curves]
+    outcomes = [(entrant, entrant.outcome(done)) for entrant in entrants]
     _complete(record, outcomes)
-    finished = [(curve, outcome) for curve, outcome in outcomes if not outcome.failure]
+    finished = [(entrant, outcome) for entrant, outcome in outcomes if not outcome.failure]
     if not finished:
         raise AllFailedError("\n".join(record.errors))
     return Results(
         record,
         splits=stored_table("splits", splits_table(plan.datasets, splits)),
         pictures=_pictures(plan, finished),
-        predictions=_predictions(splits, finished) if predictions else None,
-        **_tables(splits, finished),
+        predictions=_predictions(finished) if predictions else None,
+        **_tables(finished),
     )
 
 
-def _keys(
-    tasks: list[Task], datasets: list[Dataset], splits: Splits, record: RunRecord
-) -> dict[Task, str | None]:
+def _keys(entrants: list[Entrant], record: RunRecord) -> dict[Task, str | None]:
     """What each task's work is kept under. No key could cover all that a user's own code reads."""
-    inputs = {
-        data.name: key_of(data.identity, [vars(split) for split in splits[data.name]])
-        for data in datasets
-    }
+    splits = {entrant.dataset: entrant.splits for entrant in entrants}
+    inputs = {data.name: key_of(data.identity, list(map(vars, splits[data]))) for data in splits}
     keys = {}
-    for task in tasks:
+    for task in chain.from_iterable(entrant.tasks for entrant in entrants):
         versions = [record.versions.get(part.library or "") for part in imported_parts(task.method)]
         settings = as_entry(task.method), task.scale, task.leave_one_out, record.config["threads"]
         keys[task] = key_of(inputs[task.dataset], settings, versions) if all(versions) else None
@@ -143,10 +137,10 @@ def _sharing_graphs(tasks: list[Task], jobs: dict[str, Job]) -> list[Job]:
     return [replace(jobs[tasks[0].dataset], tasks=tasks) for tasks in sharing.values()]
 
 
-def _races(curves: list[Curve], done: dict[Task, Outcome], jobs: dict[str, Job]) -> list[Job]:
+def _races(entrants: list[Entrant], done: dict[Task, Outcome], jobs: dict[str, Job]) -> list[Job]:
     """For each data set and scale, its quick tasks, unless all of them have been in a race."""
     quick = defaultdict(list)
-    plain = [curve.tasks[0] for curve in curves if not isinstance(curve.method, Selection)]
+    plain = [entrant.tasks[0] for entrant in entrants if not entrant.method.rule]
     for task in dict.fromkeys(plain):
         if not done[task].failure and done[task].seconds < SECONDS_IF_QUICK:
             quick[task.dataset, task.scale].append(task)
@@ -157,24 +151,24 @@ def _races(curves: list[Curve], done: dict[Task, Outcome], jobs: dict[str, Job])
     ]
 
 
-def _complete(record: RunRecord, outcomes: list[tuple[Curve, Outcome]]) -> None:
-    for curve, outcome in outcomes:
-        record.notes += [Remark(**curve.names, message=note) for note in outcome.notes]
+def _complete(record: RunRecord, outcomes: Outcomes) -> None:
+    for entrant, outcome in outcomes:
+        record.notes += [Remark(**entrant.names, message=note) for note in outcome.notes]
         if outcome.failure:
-            record.failures.append(Remark(**curve.names, message=outcome.failure))
+            record.failures.append(Remark(**entrant.names, message=outcome.failure))
         elif recalls := outcome.build["recalls"]:
-            least = record.approximate_search.setdefault(curve.dataset.name, {})
-            least[curve.method.name] = min(*recalls, least.get(curve.method.name) or 1)
+            least = record.approximate_search.setdefault(entrant.dataset.name, {})
+            least[entrant.method.name] = min(*recalls, least.get(entrant.method.name) or 1)
     builds = [outcome.build for _, outcome in outcomes if not outcome.failure]
     record.hardware = sorted({build["machine"] for build in builds})
     record.execution.jobs_sharing_a_machine = max([1, *(b["jobs_sharing"] for b in builds)])
 
 
-def _tables(splits: Splits, finished: list[tuple[Curve, Outcome]]) -> dict[str, pd.DataFrame]:
+def _tables(finished: Outcomes) -> dict[str, pd.DataFrame]:
     rows: dict[str, list[dict[str, Any]]] = defaultdict(list)
-    for curve, outcome in finished:
-        names, build = curve.names, outcome.build
-        for split, trial in zip(splits[curve.dataset.name], outcome.trials, strict=True):
+    for entrant, outcome in finished:
+        names, build = entrant.names, outcome.build
+        for split, trial in zip(entrant.splits, outcome.trials, strict=True):
             rows["trials"].append(names | split.names | trial)
         if outcome.rounds:  # their medians stand in place of the single timings
             graph, prepare, _ = np.median(outcome.rounds, axis=0)
@@ -187,29 +181,28 @@ def _tables(splits: Splits, finished: list[tuple[Curve, Outcome]]) -> dict[str, 
     return {name: stored_table(name, rows[name]) for name in TABLES_OF_METHODS}
 
 
-def _pictures(plan: Plan, finished: list[tuple[Curve, Outcome]]) -> dict[str, np.ndarray]:
+def _pictures(plan: Plan, finished: Outcomes) -> dict[str, np.ndarray]:
     """Of the first graph of each kind on each data set."""
     pictures = two_moons() if plan.config.moons else {}
-    methods = [method.name for method in plan.config.methods]
+    methods = plan.config.methods
     for place, dataset in enumerate(plan.datasets):
         first_of_kind: dict[str, tuple[int, list[list[int]]]] = {}
-        for curve, outcome in finished:
-            if curve.dataset is dataset and outcome.edges:
-                kind = as_entry(curve.method.variants[0].method).get("graph", "")
-                first_of_kind.setdefault(kind, (methods.index(curve.method.name), outcome.edges))
+        for entrant, outcome in finished:
+            if entrant.dataset is dataset and outcome.edges:
+                kind = as_entry(entrant.method.variants[0].method).get("graph", "")
+                first_of_kind.setdefault(kind, (methods.index(entrant.method), outcome.edges))
         edges = dict(first_of_kind.values())
         pictures |= graph_pictures(dataset, place, plan.config.scale[0], edges)
     return pictures
 
 
-def _predictions(splits: Splits, finished: list[tuple[Curve, Outcome]]) -> pd.DataFrame:
+def _predictions(finished: Outcomes) -> pd.DataFrame:
     """A row for each row of each trial."""
     tables = []
-    for curve, outcome in finished:
-        classes, rows = curve.dataset.classes, np.arange(len(curve.dataset.classes))
-        class_names = np.array([*curve.dataset.class_names, None])  # the last is for no class
-        trials = zip(splits[curve.dataset.name], outcome.predictions, strict=True)
-        for split, (predicted, confidence) in trials:
+    for entrant, outcome in finished:
+        classes, rows = entrant.dataset.classes, np.arange(len(entrant.dataset.classes))
+        class_names = np.array([*entrant.dataset.class_names, None])  # the last is for no class
+        for split, (predicted, confidence) in zip(entrant.splits, outcome.predictions, strict=True):
             columns = {
                 "row": rows,
                 "labelled": np.isin(rows, split.rows),
@@ -218,5 +211,5 @@ def _predictions(splits: Splits, finished: list[tuple[Curve, Outcome]]) -> pd.Da
                 "predicted": class_names[predicted],
                 "confidence": confidence,
             }
-            tables.append(pd.DataFrame(curve.names | split.names | columns))
+            tables.append(pd.DataFrame(entrant.names | split.names | columns))
     return pd.concat(tables, ignore_index=True)

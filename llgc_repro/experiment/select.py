@@ -1,4 +1,4 @@
-"""`select`: one curve from the outcomes of several variants."""
+"""`select`: one outcome from those of several variants."""
 
 import json
 from collections import Counter
@@ -6,7 +6,7 @@ from collections.abc import Mapping
 
 from llgc_repro.experiment.jobs import Outcome, Task
 from llgc_repro.methods import as_entry
-from llgc_repro.methods.variants import LEAVE_ONE_OUT, ORACLE, VALIDATION, Selection
+from llgc_repro.methods.variants import LEAVE_ONE_OUT, ORACLE, VALIDATION, Contender
 from llgc_repro.support.arrays import DECIMALS_COMPARED
 
 # What each rule prefers in a trial. A later merit only breaks ties. With one label a class,
@@ -18,7 +18,7 @@ MERITS = {
 }
 
 
-def select(selection: Selection, outcomes: Mapping[Task, Outcome]) -> Outcome:
+def select(selection: Contender, outcomes: Mapping[Task, Outcome]) -> Outcome:
     """On each split, the trial of the variant with the most merit, in whatever order they come.
 
     A grid may reach settings that do not work, such as a tiny width. Those are left out.

@@ -10,8 +10,8 @@ import pandas as pd
 from llgc_repro.experiment.config import CHOSEN_BY_AUTO, IN_MEMORY, Config
 from llgc_repro.experiment.fixed_splits import splits_in
 from llgc_repro.experiment.plan import Plan, make_plan, revision_of
-from llgc_repro.experiment.results import TRIAL_KEYS, Results, RunRecord, locate, read_results
-from llgc_repro.experiment.run import run
+from llgc_repro.experiment.results import TRIAL_KEYS, Results, RunRecord, read_results, stored_file
+from llgc_repro.experiment.run import run_plan
 from llgc_repro.experiment.store import Checkpoints
 from llgc_repro.experiment.workers import Workers
 from llgc_repro.methods import METHODS
@@ -29,7 +29,7 @@ Summaries = Callable[
 ]
 
 
-def verify(
+def what_moved(
     folder: Path, workers: Workers, summaries: Summaries, *, allow_imports: bool = False
 ) -> list[str]:
     """A line for each difference between the stored results and fresh ones."""
@@ -45,14 +45,14 @@ def verify(
     changes, plan = _without_changed_methods(plan, stored)
     if not plan.config.methods:
         return changes
-    fresh = run(plan, workers, Checkpoints(), races=False)
+    fresh = run_plan(plan, workers, Checkpoints(), races=False)
     finished = stored.record.finished
     now_failing = [
         f"{failure.method} on {failure.dataset} now fails: {failure.message}"
         for failure in fresh.record.failures
         if (failure.dataset, failure.method, failure.scale) in finished
     ]
-    differences = now_failing or list(_differences(folder, stored, fresh, summaries))
+    differences = now_failing or list(_moved_in_files(folder, stored, fresh, summaries))
     if changes and not differences:
         names = ", ".join(method.name for method in plan.config.methods)
         return [*changes, f"every accuracy is the same for {names}"]
@@ -109,7 +109,7 @@ def _without_changed_methods(plan: Plan, stored: Results) -> tuple[list[str], Pl
     return changes, replace(plan, config=config)
 
 
-def _differences(
+def _moved_in_files(
     folder: Path, stored: Results, fresh: Results, summaries: Summaries
 ) -> Iterator[str]:
     assert fresh.trials is not None
@@ -121,7 +121,7 @@ def _differences(
     if stored.trials is not None:
         trials = stored.trials[~stored.trials["method"].isin(changed)]
         yield from _moved("trials", trials, fresh.trials, TRIAL_KEYS, _COMPARED_IN_TRIALS)
-        if not locate(folder, "accuracy.csv").exists():
+        if not stored_file(folder, "accuracy.csv").exists():
             return  # the results were kept without their report
     for name, then, now, keys, measures in summaries(folder, stored, fresh):
         if "method" in then:

@@ -33,15 +33,8 @@ from llgc_repro.numerics.structure import components, hops_from, reached_from
 from llgc_repro.propagation import PROPAGATIONS, Propagation
 from llgc_repro.propagation.base import normalise_class_mass
 from llgc_repro.support.arrays import SMALLEST_SCORE, Flags, Floats, Integers, Matrix, first_largest
-from llgc_repro.support.errors import InputError
-from llgc_repro.support.settings import (
-    Kind,
-    Registry,
-    choose,
-    known_keys,
-    normalise_name,
-    split_keys,
-)
+from llgc_repro.support.errors import InputError, unknown
+from llgc_repro.support.settings import Kind, Registry, choose, normalise_name, split_keys
 
 NAMED_GRAPHS = GRAPHS | GIVEN_GRAPHS | LITERAL_GRAPHS
 _OWN_KEYS = ("propagation", "unreached", "class_mass")
@@ -85,11 +78,13 @@ class GraphMethod(WithUnreachedRows):
             graph = kind.parse(of_graph)
         if names_code(propagation_name):
             propagation = ImportedPropagation.from_entry(propagation_name, of_propagation | rest)
-        else:
-            for key in split_keys(rest, _keys_of_our_propagations())[0]:
-                raise InputError(f"{propagation_name} has no '{key}'. Remove it.")
-            known_keys(rest, [*type(graph).model_fields, *propagation_keys, *_OWN_KEYS])
+        elif not rest:
             propagation = PROPAGATIONS[normalise_name(propagation_name)].parse(of_propagation)
+        elif misplaced := split_keys(rest, _keys_of_our_propagations())[0]:
+            raise InputError(f"{propagation_name} has no '{min(misplaced)}'. Remove it.")
+        else:
+            keys = [*type(graph).model_fields, *propagation_keys, *_OWN_KEYS]
+            raise InputError(unknown("key", min(rest), keys))
         if isinstance(graph, LinksGraph):  # the nearest label would bring in the features
             own.setdefault("unreached", "abstain")
         return cls.parse(own | {"graph": graph, "propagation": propagation})
@@ -97,21 +92,21 @@ class GraphMethod(WithUnreachedRows):
     def loaded(self, folder: Path) -> Self:
         """A user's propagation now gets the arguments that it names and their graph does not."""
         parts = {
-            role: part.imported_from(folder) for role, part in self if isinstance(part, Imported)
+            slot: part.imported_from(folder) for slot, part in self if isinstance(part, Imported)
         }
-        params = {role: dict(part.params) for role, part in parts.items()}
+        params = {slot: dict(part.params) for slot, part in parts.items()}
         if len(parts) == 2:
             for key in parts["graph"].params:
                 if key in parts["propagation"].parameters and key not in parts["graph"].parameters:
                     params["propagation"][key] = params["graph"].pop(key)
         return self.model_copy(
-            update={role: parts[role].with_arguments(params[role]) for role in parts}
+            update={slot: parts[slot].with_arguments(params[slot]) for slot in parts}
         )
 
     def as_entry(self) -> dict[str, Any]:
         entry: dict[str, Any] = {}
-        for role, part in ("graph", self.graph), ("propagation", self.propagation):
-            entry |= {role: _name(part)} | part.model_dump(mode="json", by_alias=True)
+        for slot, part in ("graph", self.graph), ("propagation", self.propagation):
+            entry |= {slot: _name(part)} | part.model_dump(mode="json", by_alias=True)
         return entry | super().as_entry()
 
     @property
@@ -248,8 +243,8 @@ def _name(part: Graph | Propagation) -> str:
     return str(NAMED_GRAPHS.name_of(part) or PROPAGATIONS.name_of(part))
 
 
-def _kind_named(role: str, name: Any, kinds: Registry[Kind]) -> type[Kind]:
+def _kind_named(slot: str, name: Any, kinds: Registry[Kind]) -> type[Kind]:
     try:
-        return kinds[choose(role, name, kinds)]
+        return kinds[choose(slot, name, kinds)]
     except InputError as error:
-        raise InputError(f"{error} Or name {_OTHER_CODE[role]}.") from None
+        raise InputError(f"{error} Or name {_OTHER_CODE[slot]}.") from None

@@ -154,13 +154,10 @@ class ImportedPropagation(Imported, Propagation):
         """Weights and labels, unless its first two parameters name others; then what it names."""
         if self.is_graphlearning:
             return ["weights"], []
-        offered, first_two = (
-            {"weights", "labels", "features"} - set(self.params),
-            self.parameters[:2],
-        )
-        by_position = (
-            first_two if len(offered.intersection(first_two)) == 2 else ["weights", "labels"]
-        )
+        offered = {"weights", "labels", "features"} - set(self.params)
+        by_position = self.parameters[:2]
+        if len(offered.intersection(by_position)) < 2:
+            by_position = ["weights", "labels"]
         return by_position, [key for key in self.parameters[2:] if key in offered - {*by_position}]
 
     @property

@@ -51,11 +51,9 @@ def running(name: str, remedy: str = "") -> Iterator[None]:
         if isinstance(error, InputError) and not place:
             raise
         cause = error.msg if isinstance(error, SyntaxError) else error
-        kind = type(error).__name__
-        message = (
-            f"{kind} from {name}, {place}: {cause}" if place else f"{kind} from {name}: {cause}"
-        )
-        raise InputError(message if place else message + remedy) from error
+        source = f"{type(error).__name__} from {name}"
+        message = f"{source}, {place}: {cause}" if place else f"{source}: {cause}{remedy}"
+        raise InputError(message) from error
 
 
 def load(name: str) -> Any:

@@ -34,28 +34,18 @@ class Variant:
     method: Method
     scale: str | None = None  # its own, in place of the config's
 
-    @property
-    def variants(self) -> tuple[Self, ...]:
-        return (self,)
-
-    def scales(self, of_config: Sequence[str]) -> list[str]:
-        return [self.scale] if self.scale else list(of_config)
-
-    def loaded(self, folder: Path) -> Self:
-        return replace(self, method=self.method.loaded(folder))
-
     def as_entry(self) -> dict[str, Any]:
         own_scale = {"scale": self.scale} if self.scale else {}
         return {"name": self.name} | as_entry(self.method) | own_scale
 
 
 @dataclass(frozen=True)
-class Selection:
-    """Variants, of which a rule picks one for each split."""
+class Contender:
+    """One method of the results: a variant, or several of which a `rule` picks one each split."""
 
     name: str
-    rule: str
     variants: tuple[Variant, ...]
+    rule: str | None = None
     ties_by_order: bool = False
 
     def scales(self, of_config: Sequence[str]) -> list[str]:
@@ -65,16 +55,15 @@ class Selection:
         return own[:1] if len(set(own)) == 1 else [SELECTED_SCALE]
 
     def loaded(self, folder: Path) -> Self:
-        return replace(self, variants=tuple(each.loaded(folder) for each in self.variants))
+        variants = [replace(each, method=each.method.loaded(folder)) for each in self.variants]
+        return replace(self, variants=tuple(variants))
 
     def as_entry(self) -> dict[str, Any]:
         entries = [variant.as_entry() for variant in self.variants]
+        if self.rule is None:
+            return entries[0]
         ties = FIRST_LISTED if self.ties_by_order else {}
         return {"name": self.name, "select": self.rule, "variants": entries} | ties
-
-
-# One method in the results.
-Contender = Variant | Selection
 
 
 def expand_methods(entries: Sequence[Any], room: int = MAX_VARIANTS) -> tuple[Contender, ...]:
@@ -94,11 +83,11 @@ def expand_methods(entries: Sequence[Any], room: int = MAX_VARIANTS) -> tuple[Co
 def single_method(text: str) -> Method:
     """The method that a name, or one entry in YAML, stands for, with its code loaded."""
     first, *others = _expand(parse_yaml(text), MAX_VARIANTS)
-    if others or isinstance(first, Selection):
+    if others or first.rule:
         raise InputError("give one value for each setting. Only `run` sweeps over lists.")
-    if first.scale:
+    if first.variants[0].scale:
         raise InputError("only a config gives a method its own 'scale'. Use --scale.")
-    return first.method.loaded(Path.cwd())
+    return first.variants[0].method.loaded(Path.cwd())
 
 
 def setting_text(value: Any) -> str:
@@ -120,7 +109,7 @@ def _expand(entry: Any, room: int) -> list[Contender]:
     if ours.get("select") is None:
         if "variants" in ours:
             raise InputError(f"'variants' needs a 'select': {', '.join(RULES)}.")
-        return list(_sweep(settings, name, room))
+        return [Contender(each.name, (each,)) for each in _sweep(settings, name, room)]
     ties_by_order = settings == FIRST_LISTED
     if "variants" in ours:
         variants = _listed_variants(ours["variants"], {} if ties_by_order else settings, room)
@@ -131,7 +120,7 @@ def _expand(entry: Any, room: int) -> list[Contender]:
     with at("select"):
         rules = [choose("value", rule, RULES) for rule in _list(ours["select"])]
     names = {rule: _selection_name(name, rule, variants, settings) for rule in rules}
-    return [Selection(names[rule], rule, variants, ties_by_order) for rule in rules]
+    return [Contender(names[rule], variants, rule, ties_by_order) for rule in rules]
 
 
 def _list(given: Any) -> list[Any]:
@@ -145,7 +134,7 @@ def _listed_variants(entries: Any, settings: dict[str, Any], room: int) -> tuple
         raise InputError(f"'{key}' belongs in the entries of 'variants'.")
     with at("variants"):
         contenders = expand_methods(_list(entries), room)
-        if any(isinstance(contender, Selection) for contender in contenders):
+        if any(contender.rule for contender in contenders):
             raise InputError("these cannot have a 'select' of their own. Remove it.")
     return tuple(variant for contender in contenders for variant in contender.variants)
 

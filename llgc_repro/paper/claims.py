@@ -11,7 +11,6 @@ from llgc_repro.numerics.statistics import Interval
 NAMED_DATASETS = frozenset(
     {"ecoli", "dermatology", "diabetes", "hepatitis", "ionosphere", "iris", "wine"}
 )
-STAND_IN = "sonar"
 SAMPLING = "random"  # the paper's own
 CLEAR_GAIN = 0.01
 MUCH_FASTER = 2.0
@@ -31,7 +30,7 @@ class Verdict(StrEnum):
         return cls.SUPPORTED if has_won_all else cls.NOT_SHOWN
 
 
-class Outcome(StrEnum):
+class WinOrLoss(StrEnum):
     """For LLGC(l0,K) on one data set, from worst to best."""
 
     LOSS = "loss"
@@ -53,15 +52,15 @@ class Claim:
     def __str__(self) -> str:
         return f"{self.number}. {self.statement}"
 
-    def outcome(self, against_each_rival: list[Interval]) -> Outcome:
+    def outcome(self, against_each_rival: list[Interval]) -> WinOrLoss:
         """The worst against any rival."""
         level, clear = (1, 1) if self.is_timed else (0, CLEAR_GAIN)
         if any(interval.high < level for interval in against_each_rival):
-            return Outcome.LOSS
+            return WinOrLoss.LOSS
         if not all(interval.low > level for interval in against_each_rival):
-            return Outcome.UNDECIDED
+            return WinOrLoss.UNDECIDED
         is_clear = all(interval.mean >= clear for interval in against_each_rival)
-        return Outcome.WIN if is_clear else Outcome.SMALL_WIN
+        return WinOrLoss.WIN if is_clear else WinOrLoss.SMALL_WIN
 
 
 ACCURACY_CLAIMS = (
@@ -129,8 +128,8 @@ class Finding:
         self.outcomes = {name: claim.outcome(each) for name, each in intervals.items()}
         self.must_win_on = [name for name in intervals if name in claim.wins_on] or list(intervals)
         judged = intervals if claim.is_universal else self.must_win_on
-        self.won_on = [name for name in judged if self.outcomes[name] is Outcome.WIN]
-        self.lost_on = [name for name in judged if self.outcomes[name] is Outcome.LOSS]
+        self.won_on = [name for name in judged if self.outcomes[name] is WinOrLoss.WIN]
+        self.lost_on = [name for name in judged if self.outcomes[name] is WinOrLoss.LOSS]
 
     @property
     def verdict(self) -> Verdict:

@@ -20,7 +20,7 @@ from llgc_repro.paper.claims import (
     Finding,
     Tally,
 )
-from llgc_repro.paper.readings import PROPOSED, RIVALS, ROLES, VOTE, Case, Cases, cases_of
+from llgc_repro.paper.readings import FOUR, PROPOSED, RIVALS, VOTE, Case, Cases, cases_of
 from llgc_repro.support.arrays import DECIMALS_COMPARED, Floats
 
 # LLGC(l0,K) is K-means and then the l0 code. Each of these is one of the two without the other.
@@ -39,7 +39,7 @@ class Standing(NamedTuple):
     collapsed: dict[str, float]  # the share of its trials in which each guessed one class
 
 
-class Times(NamedTuple):
+class PairedTimes(NamedTuple):
     """The seconds of one classification, and the rival's over ours."""
 
     ours: float
@@ -51,7 +51,7 @@ def planned_pairs(cases: Cases, datasets: list[str]) -> dict[frozenset, int]:
     """The pairs that the paper named, which are a family of this size whatever else was run."""
     pairs = product(cases.values(), RIVALS)
     family = len(datasets) * len(RIVALS)
-    return {frozenset([in_role[PROPOSED], in_role[rival]]): family for in_role, rival in pairs}
+    return {frozenset([by_kind[PROPOSED], by_kind[rival]]): family for by_kind, rival in pairs}
 
 
 def claim_rows(cases: Cases, datasets: list[str], accuracy: Repeats, balanced: Repeats) -> list:
@@ -73,9 +73,9 @@ def reading_rows(claims: pd.DataFrame) -> list:
 def gain_rows(cases: Cases, datasets: list[str], accuracy: Repeats) -> list:
     """LLGC(l0,K) less each of its halves, over all data sets: once for each of its variants."""
     first_of_variant: dict[tuple, Case] = {}
-    for case, in_role in cases.items():
-        if VOTE in in_role:
-            first_of_variant.setdefault((in_role[PROPOSED], case.sampling), case)
+    for case, by_kind in cases.items():
+        if VOTE in by_kind:
+            first_of_variant.setdefault((by_kind[PROPOSED], case.sampling), case)
 
     def means(case: Case, kind: str) -> Floats:  # of the repeats that every data set has
         repeats = [accuracy[dataset, *cases[case][kind], case.sampling] for dataset in datasets]
@@ -96,7 +96,7 @@ class Verdicts:
         # Those that get a verdict: the first reading and scale, under each sampling.
         reading, scale = summary["claims"]["reading"][0], summary["claims"]["scale"][0]
         self.cases = [Case(reading, scale, sampling) for sampling in results.record.samplings]
-        self.in_role = self.all_cases[self.cases[0]]
+        self.by_kind = self.all_cases[self.cases[0]]
         self.accuracy = _findings(summary["claims"])
         self._claims = rows_by([*Case._fields, "dataset", "rival"], summary["claims"])
         self._ranking = rows_by([*METHOD_KEYS, "sampling"], summary["ranking"])
@@ -115,20 +115,20 @@ class Verdicts:
         return Interval(ours - theirs, row["balanced_low"], row["balanced_high"])
 
     def times_tuning(self, claim: Claim) -> bool:
-        methods = [self.in_role[kind].method for kind in (PROPOSED, *claim.rivals)]
+        methods = [self.by_kind[kind].method for kind in (PROPOSED, *claim.rivals)]
         return any("select" in self.results.record.entries[method] for method in methods)
 
-    def times(self, claim: Claim) -> dict[str, Times]:
+    def times(self, claim: Claim) -> dict[str, PairedTimes]:
         times = {}
         for dataset in self.datasets:
-            pair = [(dataset, *self.in_role[kind]) for kind in (PROPOSED, *claim.rivals)]
+            pair = [(dataset, *self.by_kind[kind]) for kind in (PROPOSED, *claim.rivals)]
             ours, rival = (self._timing[key]["total_seconds"] for key in pair)
             in_turn = zip(*(self._rounds.get(key, []) for key in pair), strict=False)
             ratios = [theirs / own for own, theirs in in_turn]
             ratio = Interval(rival / ours, np.nan, np.nan)
             if len(ratios) >= FEWEST_ROUNDS:
                 ratio = Interval(float(np.median(ratios)), min(ratios), max(ratios))
-            times[dataset] = Times(ours, rival, ratio)
+            times[dataset] = PairedTimes(ours, rival, ratio)
         return times
 
     def speed(self, claim: Claim) -> Finding:
@@ -155,11 +155,11 @@ class Verdicts:
         return {case: found[case] for case in sorted(found, key=nearness, reverse=True)}
 
     def _standing(self, case: Case, tallies: list[Tally]) -> Standing:
-        rows = [[self.scores(case, name, kind) for kind in ROLES] for name in self.datasets]
+        rows = [[self.scores(case, name, kind) for kind in FOUR] for name in self.datasets]
         means = np.round([[row["mean"] for row in four] for four in rows], DECIMALS_COMPARED)
         collapsed = np.array([[row["collapsed_share"] for row in four] for four in rows])
         best_on = sum(proposed > max(rivals) for *rivals, proposed in means.tolist())
-        averages = (dict(zip(ROLES, each.mean(axis=0), strict=True)) for each in (means, collapsed))
+        averages = (dict(zip(FOUR, each.mean(axis=0), strict=True)) for each in (means, collapsed))
         return Standing(best_on, tallies, *averages)
 
 

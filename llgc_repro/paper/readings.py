@@ -5,14 +5,15 @@ from functools import cache
 from itertools import product
 from typing import Any, NamedTuple
 
-from llgc_repro.experiment.results import MethodAtScale, RunRecord, role
+from llgc_repro.experiment.results import MethodAtScale, RunRecord
 from llgc_repro.methods import NAMING_KEYS, as_entry, parse_method
 from llgc_repro.methods.variants import setting_text
-from llgc_repro.paper.claims import NAMED_DATASETS, SAMPLING, STAND_IN
+from llgc_repro.paper.claims import SAMPLING
+from llgc_repro.tables.source import BUNDLED
 
 PROPOSED = "l0-kmeans"
 RIVALS = ("rbf", "l1", "l0")
-ROLES = (*RIVALS, PROPOSED)
+FOUR = (*RIVALS, PROPOSED)
 VOTE = "kmeans-vote"
 DEFAULT_READING = "defaults"
 MOST_READINGS = 1000
@@ -28,53 +29,61 @@ class Case(NamedTuple):
     sampling: str
 
 
-# For each case, the method in each of `ROLES`, and its `VOTE` if it has one.
+# For each case, the method in each of `FOUR`, and its `VOTE` if it has one.
 Cases = dict[Case, dict[str, MethodAtScale]]
 
 
 class PaperVariant(NamedTuple):
     name: str
-    role: str
+    kind: str
     departures: dict[str, Any]
 
     def disagreements(self, other: "PaperVariant") -> int:
-        shared = _defaults(self.role).keys() & _defaults(other.role).keys()
+        shared = _defaults(self.kind).keys() & _defaults(other.kind).keys()
         departed = shared & (self.departures.keys() | other.departures.keys())
         return sum(self.departures.get(key) != other.departures.get(key) for key in departed)
 
 
-def paper_role(entry: dict[str, Any]) -> str:
-    return role(entry).removesuffix("-literal")
+def kind_of(entry: dict[str, Any]) -> str:
+    """What a method is, whatever its name and settings: `l0`, `knn+poisson`, `1nn`."""
+    if "variants" in entry:
+        return " or ".join(dict.fromkeys(map(kind_of, entry["variants"])))
+    if "graph" not in entry:
+        return str(entry.get("method") or entry["classifier"])
+    graph, propagation = entry["graph"], entry["propagation"]
+    return graph if propagation == "llgc" else f"{graph}+{propagation}"
+
+
+def paper_kind(entry: dict[str, Any]) -> str:
+    return kind_of(entry).removesuffix("-literal")
 
 
 def is_about_the_paper(record: RunRecord) -> bool:
     """Whether the run has the paper's four methods and no new one, on the paper's data."""
-    roles = {paper_role(entry) for entry in record.config["methods"]}
-    on_its_data = all(
-        "path" not in source and source["name"] in {*NAMED_DATASETS, STAND_IN}
-        for source in record.config["dataset"]
-    )
-    return on_its_data and roles - {VOTE} == set(ROLES)
+    kinds = {paper_kind(entry) for entry in record.config["methods"]}
+    sources = record.config["dataset"]
+    on_its_data = all("path" not in source and source["name"] in BUNDLED for source in sources)
+    return on_its_data and kinds - {VOTE} == set(FOUR)
 
 
 def is_the_searched_reading(record: RunRecord) -> bool:
     """By its settings, so that a copy of the config or a merged folder is marked too."""
-    variants = _variants_by_role(record)
+    variants = _variants_by_kind(record)
     departures = {kind: [each.departures for each in variants[kind]] for kind in _SEARCHED}
     protocol = record.config["scale"], record.samplings
     return departures == _SEARCHED and protocol == (["minmax"], [SAMPLING])
 
 
-def _variants_by_role(record: RunRecord) -> dict[str, list[PaperVariant]]:
+def _variants_by_kind(record: RunRecord) -> dict[str, list[PaperVariant]]:
     """Those that did not fail, with any that keeps to the defaults first."""
     failed = {failure.method for failure in record.failures}
-    variants: dict[str, list[PaperVariant]] = {kind: [] for kind in (*ROLES, VOTE)}
+    variants: dict[str, list[PaperVariant]] = {kind: [] for kind in (*FOUR, VOTE)}
     for entry in record.config["methods"]:
-        kind = paper_role(entry)
+        kind = paper_kind(entry)
         if kind in variants and entry["name"] not in failed:
             variants[kind].append(PaperVariant(entry["name"], kind, _departures(entry, kind)))
-    for same_role in variants.values():
-        same_role.sort(key=lambda variant: bool(variant.departures))
+    for same_kind in variants.values():
+        same_kind.sort(key=lambda variant: bool(variant.departures))
     return variants
 
 
@@ -84,11 +93,11 @@ def readings(record: RunRecord) -> dict[str, dict[str, PaperVariant]]:
     So a sweep of α in all four gives a reading for each α, and a sweep of σ beside one of K gives a
     reading for each pair. Each is named by its departures from the defaults, which come first.
     """
-    variants = _variants_by_role(record)
+    variants = _variants_by_kind(record)
     found: dict[str, dict[str, PaperVariant]] = {}
     for four in _combinations(variants):
         votes = [vote for vote in variants[VOTE] if not vote.disagreements(four[-1])]
-        found.setdefault(_name(four), {each.role: each for each in (*four, *votes[:1])})
+        found.setdefault(_name(four), {each.kind: each for each in (*four, *votes[:1])})
         if len(found) == MOST_READINGS:
             break
     return found
@@ -101,16 +110,16 @@ def cases_of(record: RunRecord) -> Cases:
     scales = {method: record.scales_of(method) for method in record.entries}
     cases: Cases = {}
     for (name, reading), scale in product(readings(record).items(), record.config["scale"]):
-        in_role = {}
+        by_kind = {}
         for method, kind, _ in reading.values():
             own = scales[method]
-            in_role[kind] = MethodAtScale(method, scale if scale in own else own[0])
-        cases |= {Case(name, scale, sampling): in_role for sampling in record.samplings}
+            by_kind[kind] = MethodAtScale(method, scale if scale in own else own[0])
+        cases |= {Case(name, scale, sampling): by_kind for sampling in record.samplings}
     return cases
 
 
 def _combinations(variants: dict[str, list[PaperVariant]]) -> Iterator[tuple[PaperVariant, ...]]:
-    if not all(variants[kind] for kind in ROLES):
+    if not all(variants[kind] for kind in FOUR):
         return
     # A rival's variant that is no variant's best match still meets its own best match.
     fewest = {
@@ -134,9 +143,9 @@ def _name(four: tuple[PaperVariant, ...]) -> str:
     parts = []
     for variant in four:
         for key, value in variant.departures.items():
-            with_the_key = [other for other in four if key in _defaults(other.role)]
+            with_the_key = [other for other in four if key in _defaults(other.kind)]
             is_common = all(other.departures.get(key) == value for other in with_the_key)
-            owner = "" if is_common else f"{variant.role}."
+            owner = "" if is_common else f"{variant.kind}."
             parts.append(f"{owner}{key}={setting_text(value)}")
     return " ".join(dict.fromkeys(parts)) or DEFAULT_READING
 

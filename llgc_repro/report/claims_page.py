@@ -15,11 +15,11 @@ from llgc_repro.paper.claims import (
     TIMING_CLAIMS,
     Claim,
     Finding,
-    Outcome,
     Verdict,
+    WinOrLoss,
 )
 from llgc_repro.paper.evidence import HALVES, Verdicts
-from llgc_repro.paper.readings import DEFAULT_READING, PROPOSED, ROLES, VOTE, Case, paper_role
+from llgc_repro.paper.readings import DEFAULT_READING, FOUR, PROPOSED, VOTE, Case, paper_kind
 from llgc_repro.report.document import Cell, Section, TextTable, best_if, difference_cell, percent
 from llgc_repro.report.names import Names
 from llgc_repro.report.sensitivity import sensitivity_section
@@ -27,9 +27,9 @@ from llgc_repro.report.summaries import COLLAPSED_SHARE, MOSTLY_COLLAPSED, Summa
 from llgc_repro.report.tables import COVERAGE
 
 _TONES = {
-    **dict.fromkeys([Verdict.SUPPORTED, Outcome.WIN], "good"),
-    **dict.fromkeys([Verdict.NOT_SHOWN, Outcome.SMALL_WIN], "mixed"),
-    **dict.fromkeys([Verdict.REFUTED, Outcome.LOSS], "bad"),
+    **dict.fromkeys([Verdict.SUPPORTED, WinOrLoss.WIN], "good"),
+    **dict.fromkeys([Verdict.NOT_SHOWN, WinOrLoss.SMALL_WIN], "mixed"),
+    **dict.fromkeys([Verdict.REFUTED, WinOrLoss.LOSS], "bad"),
 }
 _NO_VERDICT = "There is none. It takes two repeats or more of all four of the paper's methods."
 _SCOPE = (
@@ -53,7 +53,7 @@ def claims_sections(
 ) -> list[Section]:
     """The verdict, and then the reasons for it, if there is one."""
     if summary["claims"].empty:
-        has_all_four = set(map(paper_role, names.entries.values())) >= set(ROLES)
+        has_all_four = set(map(paper_kind, names.entries.values())) >= set(FOUR)
         return [Section("Verdict", [_NO_VERDICT] if has_all_four else [])]
     page = ClaimsPage(names, Verdicts(results, summary))
     sensitivity = sensitivity_section(names, page.verdicts, folder / "sensitivity.png")
@@ -179,13 +179,13 @@ class ClaimsPage:
         for case in self.verdicts.cases:
             best_on, _, means, collapsed = self.verdicts.standings[case]
             row: list[str | Cell] = [case.sampling]
-            for kind in ROLES:
+            for kind in FOUR:
                 is_best = means[kind] == max(means.values())
                 row.append(best_if(is_best, percent(means[kind]), f"({collapsed[kind]:.0%})"))
             rows.append([*row, f"{best_on} of {len(self.names.datasets)}"])
         return TextTable(
             "Mean accuracy (%) over the data sets, and the share of trials that guess one class",
-            ["Sampling", *map(self._title, ROLES), f"{self._title(PROPOSED)} is best on"],
+            ["Sampling", *map(self._title, FOUR), f"{self._title(PROPOSED)} is best on"],
             rows,
             [_GUESSING],
         )
@@ -228,13 +228,13 @@ class ClaimsPage:
         )
 
     def _title(self, kind: str) -> str:
-        return self.names.method(self.verdicts.in_role[kind].method)
+        return self.names.method(self.verdicts.by_kind[kind].method)
 
     def _listed(self, datasets: list[str]) -> str:
         return ", ".join(self.names.titles[name] for name in datasets) or "none"
 
 
-def _toned(word: Verdict | Outcome) -> Cell:
+def _toned(word: Verdict | WinOrLoss) -> Cell:
     return Cell(word, _TONES.get(word, ""))
 
 

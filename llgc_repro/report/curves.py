@@ -16,9 +16,9 @@ from matplotlib.ticker import MaxNLocator, NullLocator
 
 from llgc_repro.methods.variants import setting_text
 from llgc_repro.numerics.statistics import half_width
-from llgc_repro.paper.readings import paper_role
+from llgc_repro.paper.readings import paper_kind
 from llgc_repro.report.names import MOST_CURVES, Names, split_qualifiers, typeset
-from llgc_repro.report.sweeps import LABELS, is_number, lines_along, lines_shown
+from llgc_repro.report.sweeps import LABELS, is_quantity, lines_along, lines_shown
 from llgc_repro.support.drawing import BLUE, COLOURS, GREEN, VERMILION, figure_at, figure_text
 
 # In inches. Figures are laid out by hand, which takes half the time of an automatic layout.
@@ -62,7 +62,7 @@ _STROKES = {
 }
 
 
-class Curves:
+class AccuracyFigure:
     """Accuracy against `setting`. `points` has a row for each point of each line in each panel."""
 
     def __init__(self, names: Names, scores: pd.DataFrame, setting: str) -> None:
@@ -151,7 +151,7 @@ class Curves:
         highlighted = lines.loc[lines["method"] == names.record.highlight, "title"]
         granted = dict.fromkeys(highlighted[:1], _HIGHLIGHT)
         for title, method in zip(lines["title"], lines["method"], strict=True):
-            kind = paper_role(names.entries[method]) if names.paper_title(method) else method
+            kind = paper_kind(names.entries[method]) if names.paper_title(method) else method
             wish = _STROKES.get(kind)
             if wish and all(wish.colour != stroke.colour for stroke in granted.values()):
                 is_outshone = len(highlighted) and wish.dashes == _SOLID
@@ -236,9 +236,9 @@ class Curves:
         values: list[Any] = self.names.datasets[dataset].label_counts
         if self.setting != LABELS:
             values = list(dict.fromkeys(self.lines.loc[~self.lines["is_level"], "x"]))
-            values.sort(key=lambda value: value if is_number(value) else -math.inf)
+            values.sort(key=lambda value: value if is_quantity(value) else -math.inf)
         places = values
-        if not all(map(is_number, values)):
+        if not all(map(is_quantity, values)):
             places = list(range(len(values)))
             axes.set_xlim(-0.3, len(values) - 0.7)
         elif 0 < _WIDEST_LINEAR_RANGE * places[0] < places[-1]:

@@ -8,9 +8,14 @@ from functools import cached_property
 import pandas as pd
 
 from llgc_repro.experiment.config import FIXED, PUBLISHED, bundled_configs, count_of_share
-from llgc_repro.experiment.results import MethodAtScale, RunRecord, role
+from llgc_repro.experiment.results import MethodAtScale, RunRecord
 from llgc_repro.methods.variants import SELECTED_SCALE
-from llgc_repro.paper.readings import is_about_the_paper, is_the_searched_reading, paper_role
+from llgc_repro.paper.readings import (
+    is_about_the_paper,
+    is_the_searched_reading,
+    kind_of,
+    paper_kind,
+)
 
 # More curves than this cannot be told apart.
 MOST_CURVES = 12
@@ -26,7 +31,7 @@ _FOUND_BY_SEARCH = (
 )
 _PAPER_TITLES = {"rbf": "LLGC", "l1": "LLGC(l1)", "l0": "LLGC(l0)", "l0-kmeans": "LLGC(l0,K)"}
 # A name that the runner made, and not the user: the graph, its settings, how it was tuned.
-_DEFAULT_NAME = re.compile(r"(?P<role>[\w-]+?)(?P<literal>-literal)?(?P<rest>\[.*| \(.*)?")
+_DEFAULT_NAME = re.compile(r"(?P<kind>[\w-]+?)(?P<literal>-literal)?(?P<rest>\[.*| \(.*)?")
 
 
 def typeset(text: str) -> str:
@@ -79,8 +84,8 @@ class Names:
 
     def paper_title(self, name: str) -> str | None:
         """If it is one of the paper's four methods, and the user has not named it."""
-        kind, parts = paper_role(self.entries[name]), _DEFAULT_NAME.fullmatch(name)
-        if kind not in _PAPER_TITLES or not parts or parts["role"] != kind:
+        kind, parts = paper_kind(self.entries[name]), _DEFAULT_NAME.fullmatch(name)
+        if kind not in _PAPER_TITLES or not parts or parts["kind"] != kind:
             return None
         title = _PAPER_TITLES[kind] + (", row by row" if parts["literal"] else "")
         return f"{title} {parts['rest'].strip()}" if parts["rest"] else title
@@ -168,11 +173,11 @@ class Names:
         """At their first scales: all methods, or the first of each kind, or an even spread."""
         methods = list(self.entries)
         if len(methods) > MOST_CURVES:
-            first_of_role: dict[str, str] = {}
+            first_of_kind: dict[str, str] = {}
             for name, entry in self.entries.items():
-                first_of_role.setdefault(role(entry), name)
+                first_of_kind.setdefault(kind_of(entry), name)
             spread = methods[:: math.ceil(len(methods) / MOST_CURVES)]
-            methods = list(first_of_role.values()) if len(first_of_role) > 1 else spread
+            methods = list(first_of_kind.values()) if len(first_of_kind) > 1 else spread
         if self.record.highlight:
             methods = list(dict.fromkeys([self.record.highlight, *methods]))
         at_first_scales = self.candidates[: len(self.entries)]

@@ -1,20 +1,16 @@
-"""The one way in: from a run's results, new or stored, to its tables, figures and pages."""
+"""From a run's results, new or stored, to its tables, figures and pages."""
 
 import re
 from collections.abc import Sequence
-from itertools import product
 from pathlib import Path
 from typing import Self
 
 import pandas as pd
 
-from llgc_repro.experiment.results import (
-    Results,
-    write_csv,
-)
+from llgc_repro.experiment.results import Results, write_csv
 from llgc_repro.report import tables
 from llgc_repro.report.claims_page import claims_sections
-from llgc_repro.report.curves import Curves
+from llgc_repro.report.curves import AccuracyFigure
 from llgc_repro.report.document import Picture, Section, TextTable, write_document
 from llgc_repro.report.graph_pictures import draw_graphs, draw_moons
 from llgc_repro.report.names import MOST_CURVES, Names, safe_stems
@@ -24,7 +20,7 @@ from llgc_repro.support.errors import at
 from llgc_repro.support.settings import choose
 
 # Each is a Markdown file, a LaTeX file and a section of the page.
-_TABLES = {
+_TABLE_TITLES = {
     "ranking": "Ranking",
     "comparisons": "Paired differences",
     "samplings": "Samplings compared",
@@ -41,8 +37,9 @@ class Report:
 
     # Those that every report has.
     FILES = (
-        *("report.html", "accuracy.png", "accuracy.pdf", "datasets.md", "datasets.tex"),
-        *map(".".join, product(["accuracy", "ranking", "timing"], ["csv", "md", "tex"])),
+        *("accuracy.csv", "accuracy.md", "accuracy.tex", "accuracy.png", "accuracy.pdf"),
+        *("ranking.csv", "ranking.md", "ranking.tex", "timing.csv", "timing.md", "timing.tex"),
+        *("datasets.md", "datasets.tex", "report.html"),
     )
 
     def __init__(self, results: Results, summary: Summary) -> None:
@@ -123,7 +120,7 @@ class Report:
             compared = tables.comparisons(names, summary, labels)
             made[f"ranking{suffix}"] = [each.ranking() for each in compared]
             made[f"comparisons{suffix}"] = [table for each in compared if (table := each.paired())]
-        sections = {stem: Section(title, made[stem]) for stem, title in _TABLES.items()}
+        sections = {stem: Section(title, made[stem]) for stem, title in _TABLE_TITLES.items()}
         for stem, section in sections.items():
             if section.blocks:
                 write_document(folder / f"{stem}.md", section.title, [section])
@@ -135,12 +132,12 @@ class Report:
         settings = {"accuracy.png": default_setting(names)}
         settings |= {_figure_file(setting): setting for setting in self.against}
         for file, setting in settings.items():
-            curves, path = Curves(names, self.summary["scores"], setting), folder / file
-            curves.draw(datasets, path, path.with_suffix(".pdf"))
+            figure, path = AccuracyFigure(names, self.summary["scores"], setting), folder / file
+            figure.draw(datasets, path, path.with_suffix(".pdf"))
             pictures[setting] = Picture(path, f"Accuracy by {setting}.")
             if file == "accuracy.png" and len(datasets) > 1:
                 for dataset, stem in zip(datasets, safe_stems(datasets), strict=True):
-                    curves.draw([dataset], folder / f"accuracy-{stem}.png")
+                    figure.draw([dataset], folder / f"accuracy-{stem}.png")
         return list(pictures.values())
 
 

@@ -10,7 +10,7 @@ from matplotlib.patches import Patch
 
 from llgc_repro.paper.claims import ACCURACY_CLAIMS, SAMPLING, Verdict
 from llgc_repro.paper.evidence import Verdicts
-from llgc_repro.paper.readings import MOST_READINGS, PROPOSED, ROLES, readings
+from llgc_repro.paper.readings import FOUR, MOST_READINGS, PROPOSED, readings
 from llgc_repro.report.document import Picture, Section, TextTable, percent
 from llgc_repro.report.names import Names, typeset
 from llgc_repro.report.summaries import MOSTLY_COLLAPSED
@@ -105,8 +105,8 @@ def _cells(names: Names, verdicts: Verdicts, sampling: str) -> pd.DataFrame:
     """The readings that depart from the defaults only in σ, K and an α that all four share."""
     rows, by_name = [], readings(names.record)
     for case, standing in verdicts.standings.items():
-        four = [by_name[case.reading][kind] for kind in ROLES]
-        entries = {each.role: names.entries[each.name] for each in four}
+        four = [by_name[case.reading][kind] for kind in FOUR]
+        entries = {each.kind: names.entries[each.name] for each in four}
         departed = {key for each in four for key in each.departures}
         alphas = {entry.get("alpha") for entry in entries.values()}
         if case.sampling == sampling and departed <= _MAPPED and len(alphas) == 1:

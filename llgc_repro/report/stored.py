@@ -11,11 +11,11 @@ from llgc_repro.experiment.results import (
     STORED_FILES,
     Results,
     RunRecord,
-    locate,
     read_csv,
     read_record,
     read_results,
     require_rows,
+    stored_file,
 )
 from llgc_repro.experiment.store import writing
 from llgc_repro.paper import evidence
@@ -92,7 +92,7 @@ def merge(
 def read_summary(folder: Path, record: RunRecord) -> Summary:
     summary = {name: schema.table([]) for name, schema in SCHEMAS.items()}
     for name, (keys, measures, added) in SCHEMAS.items():
-        path = locate(folder, f"{name}.csv")
+        path = stored_file(folder, f"{name}.csv")
         if path.name in record.files and (name not in _PAIRED or path.exists()):
             header = path.read_bytes().partition(b"\n")[0]
             columns = [*keys, *measures, *(each for each in added if each.encode() in header)]

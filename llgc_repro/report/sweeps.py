@@ -24,12 +24,12 @@ def swept_settings(names: Names) -> dict[str, set[Any]]:
 def default_setting(names: Names) -> str:
     """The label count or, where there is just one, the number that a method sweeps most finely."""
     swept = swept_settings(names) if names.has_one_label_count else {}
-    numbers = {key: sum(map(is_number, values)) for key, values in swept.items()}
+    numbers = {key: sum(map(is_quantity, values)) for key, values in swept.items()}
     axes = [key for key in swept if numbers[key] > 1 and lines_along(names, key)["is_swept"].any()]
     return max(axes, key=lambda key: numbers[key], default=LABELS)
 
 
-def is_number(value: Any) -> bool:
+def is_quantity(value: Any) -> bool:
     return isinstance(value, int | float) and not isinstance(value, bool)
 
 
@@ -46,10 +46,8 @@ def lines_along(names: Names, setting: str) -> pd.DataFrame:
             context += f", {settings['sampling']}"
         if setting != "label_noise" and names.sweeps_noise:
             context += f", {100 * settings['label_noise']:g}% wrong"
-        title, is_level = (
-            _title(names, method, scale, setting, x),
-            setting not in {*settings, LABELS},
-        )
+        title = _title(names, method, scale, setting, x)
+        is_level = setting not in {*settings, LABELS}
         rows.append((method, scale, sampling, title, context, is_level, x))
     columns = ["method", "scale", "sampling", "title", "context", "is_level", "x"]
     lines = pd.DataFrame(rows, columns=columns, dtype=object).astype({"is_level": bool})

@@ -207,10 +207,8 @@ def sampling_tables(names: Names, samplings: pd.DataFrame) -> list[TextTable]:
             cells = [difference_cell(Interval.of(gain)) if gain else NO_VALUE for gain in found]
             rows.append([_method_cell(names, *method), labels, *cells])
         caption = f"Points of accuracy gained by going from the sampling {rival} to {sampling}"
-        header, label = (
-            ["Method", "Labels", *names.titles.values()],
-            names.label("samplings", sampling),
-        )
+        header = ["Method", "Labels", *names.titles.values()]
+        label = names.label("samplings", sampling)
         tables.append(TextTable(caption, header, rows, [*names.caveats, _SAMPLINGS], label=label))
     return tables
 
@@ -226,10 +224,8 @@ def _accuracy_table(names: Names, name: str, sampling: str, scores: pd.DataFrame
     dataset, best = names.datasets[name], scores.groupby("labels")["mean"].max().to_dict()
     rows: dict[tuple, list[Cell]] = {}
     for row in scores.sort_values("labels", kind="stable").to_dict("records"):
-        method, text = (
-            (row["method"], row["scale"]),
-            plus_or_minus(percent(row["mean"]), row["std"]),
-        )
+        method = row["method"], row["scale"]
+        text = plus_or_minus(percent(row["mean"]), row["std"])
         cells = rows.setdefault(method, [_method_cell(names, *method)])
         cells.append(best_if(row["mean"] == best[row["labels"]], text))
     marked, shares = names.marked(name, sampling), names.shares(name)
@@ -260,10 +256,8 @@ def dataset_table(names: Names) -> TextTable:
     }
     if not any(each.links for each in datasets):
         del columns["Links"]
-    caption, rows = (
-        "The data sets" + names.as_in_the_paper("Table 1"),
-        zip(*columns.values(), strict=True),
-    )
+    caption = "The data sets" + names.as_in_the_paper("Table 1")
+    rows = zip(*columns.values(), strict=True)
     return TextTable(caption, list(columns), list(rows), label="datasets")
 
 
@@ -285,9 +279,8 @@ def timing_table(names: Names, timing: pd.DataFrame) -> TextTable:
         f"Jobs sharing a machine: {names.record.execution.jobs_sharing_a_machine}.",
         f"Hardware: {'; '.join(names.record.hardware)}.",
     ]
-    caption = "Milliseconds for one classification, and its parts" + names.as_in_the_paper(
-        "Table 2"
-    )
+    caption = "Milliseconds for one classification, and its parts"
+    caption += names.as_in_the_paper("Table 2")
     header = ["Data set", "Method", "Graph", "Factorisation", "Solve", "Whole"]
     return TextTable(caption, header, rows, notes, text_columns=2, label="timing")
 
@@ -313,19 +306,16 @@ def graph_tables(names: Names, graphs: pd.DataFrame, ranking: pd.DataFrame) -> l
 
 def settings_tables(names: Names) -> list[TextTable]:
     record = names.record
-    protocol = {
-        key: each for key, each in record.config.items() if key not in ("dataset", "methods")
-    }
-    protocol["versions"] = record.versions
+    protocol = record.config | {"versions": record.versions}
+    del protocol["dataset"], protocol["methods"]
     for dataset, recalls in record.approximate_search.items():
         methods = [name + (f" (recall {r:.2f})" if r else "") for name, r in recalls.items()]
         protocol[f"approximate search on {names.titles[dataset]}"] = methods
+    settings = [[key, _spelt(value)] for key, value in protocol.items()]
+    entries = [[name, _spelt(entry)] for name, entry in names.entries.items()]
     return [
-        TextTable(caption, header, [[key, _spelt(items[key])] for key in items], text_columns=2)
-        for caption, header, items in [
-            ("The protocol", ["Setting", "Value"], protocol),
-            ("The methods", ["Name", "Settings"], names.entries),
-        ]
+        TextTable("The protocol", ["Setting", "Value"], settings, text_columns=2),
+        TextTable("The methods", ["Name", "Settings"], entries, text_columns=2),
     ]
 
 

@@ -69,8 +69,8 @@ def test_lists_expand_into_a_grid_of_named_variants():
         *("knn[k=3]", "knn+poisson[k=3]", "knn[k=7]", "knn+poisson[k=7]"),
         *("mine[steps=2]", "mine[steps=3]"),
     ]
-    assert config.methods[-1].method.graph.steps == 3
-    assert config.methods[-1].method.propagation.alpha == 0.5
+    assert config.variants[-1].method.graph.steps == 3
+    assert config.variants[-1].method.propagation.alpha == 0.5
 
 
 @pytest.mark.parametrize("name", bundled_configs())

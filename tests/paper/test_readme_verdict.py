@@ -11,7 +11,7 @@ from llgc_repro.experiment.config import bundled_configs, read_config
 from llgc_repro.experiment.results import read_results
 from llgc_repro.paper.claims import ACCURACY_CLAIMS, TIMING_CLAIMS
 from llgc_repro.paper.evidence import Verdicts
-from llgc_repro.paper.readings import PROPOSED, ROLES, VOTE
+from llgc_repro.paper.readings import FOUR, PROPOSED, VOTE
 from llgc_repro.report.report import Report
 from llgc_repro.report.stored import read_summary
 
@@ -116,7 +116,7 @@ def test_what_is_left_after_tuning():
 @pytest.mark.parametrize("name", [*BOTH_SAMPLINGS, "searched", "tuned", "oracle"])
 def test_the_table_of_means(name):
     best_on, _, accuracy, collapsed = standing(name)
-    cells = [f"{100 * accuracy[kind]:.1f} ({collapsed[kind]:.0%})" for kind in ROLES]
+    cells = [f"{100 * accuracy[kind]:.1f} ({collapsed[kind]:.0%})" for kind in FOUR]
     assert f"| {' | '.join(cells)} | {best_on} |" in PAPER_PAGE
 
 

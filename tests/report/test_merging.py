@@ -9,7 +9,7 @@ import pytest
 from scipy import stats
 
 from llgc_repro.experiment.results import read_record
-from llgc_repro.report.curves import Curves
+from llgc_repro.report.curves import AccuracyFigure
 
 OUT = Path("both")
 
@@ -17,7 +17,7 @@ OUT = Path("both")
 @pytest.fixture
 def run(cli, config, monkeypatch):
     """Run a small config into a folder. No curves are drawn, as they take most of the time."""
-    monkeypatch.setattr(Curves, "draw", lambda self, datasets, *paths: paths[0].touch())
+    monkeypatch.setattr(AccuracyFigure, "draw", lambda self, datasets, *paths: paths[0].touch())
 
     def into(folder, **changes):
         cli("run", config(**changes), "--out", folder)

@@ -17,7 +17,7 @@ from scipy import sparse, stats
 from llgc_repro.experiment.config import bundled_configs
 from llgc_repro.experiment.pictures import describe_graph
 from llgc_repro.experiment.results import read_record
-from llgc_repro.report.curves import Curves
+from llgc_repro.report.curves import AccuracyFigure
 from llgc_repro.report.names import Names
 from llgc_repro.report.sweeps import lines_along, lines_shown
 from llgc_repro.support import drawing
@@ -124,7 +124,9 @@ def test_the_searched_reading_is_marked(cli, config, figure_texts):
 def test_a_highlight_is_always_plotted_and_alone_stands_out(cli, config):
     cli("run", config(methods=["l0-kmeans", {"graph": "knn", "k": list(range(1, 23))}]))
     cli("report", OUT, "--highlight", "knn[k=2]")
-    styles = Curves(Names(read_record(OUT)), pd.read_csv(OUT / "accuracy.csv"), "labels").styles
+    styles = AccuracyFigure(
+        Names(read_record(OUT)), pd.read_csv(OUT / "accuracy.csv"), "labels"
+    ).styles
     assert [line for line in styles if styles[line]["linestyle"] == "-"] == [("knn[k=2]", "")]
     assert len({style["color"] for style in styles.values()}) == len(styles) == 3
     assert "**knn[k=2]**" in (OUT / "ranking.md").read_text("utf-8")
