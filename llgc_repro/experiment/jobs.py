@@ -22,6 +22,7 @@ from llgc_repro.experiment.splits import Split
 from llgc_repro.experiment.store import code_checksum
 from llgc_repro.methods.base import ABSTAIN, Labels, Method, Prepared, Problem
 from llgc_repro.methods.graph_method import GivenTrueShares, GraphMethod, OnGraph, takes_true_shares
+from llgc_repro.methods.imported import Imported, imported_parts
 from llgc_repro.methods.leave_one_out import left_out
 from llgc_repro.numerics.neighbours import measuring_recall
 from llgc_repro.support.arrays import Floats, Integers, Matrix
@@ -95,6 +96,10 @@ class Job:
 
     def __str__(self) -> str:
         return f"{self.tasks[0].name} on {self.tasks[0].dataset}"
+
+    @property
+    def imports(self) -> list[Imported]:
+        return [part for task in self.tasks for part in imported_parts(task.method)]
 
     def run(self) -> list[Outcome]:
         """An outcome for each task."""

@@ -25,7 +25,6 @@ from uuid import uuid4
 import psutil
 
 from llgc_repro.experiment.jobs import Job, Outcome, Task
-from llgc_repro.methods.imported import imported_parts
 from llgc_repro.methods.user_code import modules_beside, running
 from llgc_repro.support import progress
 from llgc_repro.support.errors import InputError
@@ -70,10 +69,12 @@ class Workers:
         from joblib import Parallel, delayed, effective_n_jobs, parallel_config
 
         self.most_sharing = effective_n_jobs(self.count)
-        start = {"initializer": _start_worker, "initargs": (os.getpid(), progress.prints_notices)}
+        # joblib reuses processes that were started alike, and those hold a user's old modules.
+        token = uuid4().hex if any(job.imports for job in jobs) else ""
+        start = os.getpid(), progress.prints_notices, token
         work = delayed(lambda place, job: (place, job.run()))
         try:
-            with parallel_config(backend="loky", n_jobs=self.count, **start):
+            with parallel_config("loky", n_jobs=self.count, initializer=_begin, initargs=start):
                 parallel = Parallel(return_as="generator_unordered", batch_size=1, max_nbytes=None)
                 yield from parallel(work(place, job) for place, job in enumerate(jobs))
         except BrokenExecutor:
@@ -127,7 +128,7 @@ class Workers:
         )
 
 
-def _start_worker(parent: int, prints_notices: bool) -> None:
+def _begin(parent: int, prints_notices: bool, token: str) -> None:
     """A run that is killed outright cannot stop its workers, so each watches for that."""
 
     def watch() -> None:
@@ -172,8 +173,7 @@ def _connected(address: str) -> Iterator[Any]:
 def _packed(job: Job) -> bytes:
     import cloudpickle
 
-    parts = [part for task in job.tasks for part in imported_parts(task.method)]
-    modules = {module for part in parts for module in modules_beside(part.target)}
+    modules = {module for part in job.imports for module in modules_beside(part.target)}
     remedy = ". Make such objects inside your function, not at the top of its module."
     with ExitStack() as undo, running(f"sending {job} to the workers", remedy):
         for module in modules:

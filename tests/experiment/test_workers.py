@@ -73,6 +73,15 @@ def test_local_workers_give_the_same_accuracies(cli, config):
     cli("verify", "out")
 
 
+def test_local_workers_do_not_keep_own_code_from_an_earlier_run(cli, config):
+    code = "import llgc_repro\ndef graph(x): return llgc_repro.build_graph(x, 'knn', k={})"
+    for k in (3, 40):
+        Path("edited.py").write_text(code.format(k))
+        cli("run", config(methods=["edited:graph", {"graph": "knn", "k": k}]), "--out", k, "-j", 2)
+        del sys.modules["edited"]
+        assert pd.read_csv(f"{k}/ranking.csv")["mean"].nunique() == 1
+
+
 def test_a_run_that_loses_all_workers_ends_and_continues_later(
     cli, config, cluster, start_worker, monkeypatch
 ):
