@@ -33,7 +33,7 @@ _TRUTHS: dict[str, str | Decimal] = {"false": Decimal(0), "true": Decimal(1)}
 _ALLELE_PAIRS = re.compile(r"(?:([a-z])\1)+", re.IGNORECASE)
 _FEW_CLASSES = 20
 _RARE = 3  # a class with no more labels than this may be a slip of the keyboard
-_NEARLY_ALIKE = 0.82
+_FEWEST_SHARED = 4  # letters, since `cat` is no slip for `car`
 
 
 def find_label(table: Table, source: Source) -> int | None:
@@ -147,12 +147,13 @@ def _codes(counts: dict[str, int]) -> set[str | Decimal]:
 
 
 def _near_spellings(sizes: Counter[str]) -> Iterator[tuple[str, str]]:
-    """Each rare class that is spelt nearly like a more common one. Other digits are no slip."""
+    """Each rare class that is a more common one with a letter added, lost, changed or moved."""
     ranked = sizes.most_common()
     for (rare, few), (common, many) in product(ranked[-_FEW_CLASSES:], ranked[:_FEW_CLASSES]):
         if few <= min(_RARE, many / 2) and _digits(rare) == _digits(common):
-            likeness = SequenceMatcher(None, spelling_key(rare), spelling_key(common)).ratio()
-            if likeness >= _NEARLY_ALIKE:
+            blocks = SequenceMatcher(None, rare.lower(), common.lower()).get_matching_blocks()
+            shared = sum(block.size for block in blocks)
+            if shared >= max(len(rare) - 1, len(common) - 1, _FEWEST_SHARED):
                 yield rare, common
 
 

@@ -86,6 +86,11 @@ def test_notes_on_spellings():
     ]
 
 
+@pytest.mark.parametrize("pair", [("online_agent", "offline_agent"), ("cat", "car")])
+def test_another_word_is_no_slip(pair):
+    assert read([pair[0]] * 9 + [pair[1]])[2] == []
+
+
 @pytest.mark.parametrize(
     "value", ["\\N", "<NA>", "#x", "?", "my class", "it's", "null", "a: b", "010"]
 )
