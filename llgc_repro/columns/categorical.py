@@ -19,7 +19,7 @@ _FLAG_WORDS = {"0": 0, "false": 0, "no": 0, "1": 1, "true": 1, "yes": 1}
 # A letter is a flag only beside its partner: `n` and `f` may be two codes.
 _FLAGS = (_FLAG_WORDS | {"n": 0, "y": 1}, _FLAG_WORDS | {"f": 0, "t": 1})
 _FLAG_NAMES = {key: ("no", "yes")[flag] for flags in _FLAGS for key, flag in flags.items()}
-_WHOLE_NUMBER = re.compile(r"(-?\d+)\.0")  # as pandas writes it, in a column that has a gap
+_WHOLE_NUMBER = re.compile(r"^(-?\d+)\.0$")  # as pandas writes it, in a column that has a gap
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,5 +81,4 @@ def _keys(column: Column, case_sensitive: set[str], are_flags: bool) -> dict[str
 
 def _key(text: str) -> str:
     key = spelling_key(text)
-    whole = _WHOLE_NUMBER.fullmatch(key)
-    return whole[1] if whole else "" if key == "?" else key
+    return "" if key == "?" else _WHOLE_NUMBER.sub(r"\1", key)

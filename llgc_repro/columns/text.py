@@ -78,14 +78,11 @@ def _is_prose(texts: list[str]) -> bool:
 
 def _share_words(texts: list[str]) -> bool:
     """Whether many phrases have a word in common with some others, though not with all."""
-    phrases = {frozenset(_words(text)) for text in texts}
+    found = (_WORD.finditer(text.casefold()) for text in texts)
+    phrases = {frozenset(word[0] or word[1] for word in words) for words in found}
     counts = Counter(word for phrase in phrases for word in phrase)
     sharing = sum(any(1 < counts[word] < len(phrases) for word in phrase) for phrase in phrases)
     return sharing >= _SHARING * len(phrases)
-
-
-def _words(text: str) -> list[str]:
-    return [found[0] or found[1] for found in _WORD.finditer(text.casefold())]
 
 
 def _use(candidate: Candidate, role: str, model: str | None, optional: bool) -> Use:

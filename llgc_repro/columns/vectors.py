@@ -17,6 +17,7 @@ from llgc_repro.tables.source import option
 
 # As Python, NumPy, PostgreSQL and R write one. `(1,200)` is an accountant's number.
 _LIST = re.compile(r"\[.*\]|\{.*\}|c?\(.*, .*\)", re.DOTALL)
+_MARKS = str.maketrans(dict.fromkeys("[]{}(),", " "))
 
 Reader = Callable[[Column], Floats | None]
 
@@ -70,12 +71,8 @@ def _lists(column: Column) -> dict[str, Floats]:
     """Each cell's numbers, if all are like `[0.5, 1]` or `[0.5 1]`, as a CSV holds a vector."""
     if not any(map(column.holds, "[{(")) or not all(map(_LIST.fullmatch, column.known)):
         return {}
-    lists = {}
-    for text in column.known:
-        try:
-            numbers = np.array(re.findall(r"[^][{}(),\s]+", text.removeprefix("c")), float)
-        except ValueError:
-            return {}
-        if len(numbers):
-            lists[text] = numbers
-    return lists
+    parts = ((text, text.removeprefix("c").translate(_MARKS).split()) for text in column.known)
+    try:
+        return {text: np.array(numbers, float) for text, numbers in parts if numbers}
+    except ValueError:
+        return {}

@@ -32,9 +32,8 @@ def not_features(table: Table, label: int | None) -> set[int]:
         if name.casefold() in (SUGGESTED, KEY):
             found.add(index)
         elif name.casefold() == RESULTS[0] and label is not None:
-            given, predicted = (
-                set(map(trimmed, table.columns[at].counts)) for at in (label, index)
-            )
+            given = set(map(trimmed, table.columns[label].counts))
+            predicted = set(map(trimmed, table.columns[index].counts))
             if all(map(is_missing, given - predicted)):
                 found.add(index)
     return found

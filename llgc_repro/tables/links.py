@@ -19,7 +19,7 @@ from llgc_repro.tables.reading.arrays import table_of_arrays
 from llgc_repro.tables.reading.layout import numbers_of
 from llgc_repro.tables.source import Source
 from llgc_repro.tables.spelling import is_id_name, name_key
-from llgc_repro.tables.table import Table, as_table, counted, nameless_columns
+from llgc_repro.tables.table import Table, as_table, counted, listed, nameless_columns
 
 _OF_DATA = ("x", "y", "edge_index", "edge_weight", "train_mask", "val_mask", "test_mask")
 _WEIGHT_NAMES = ("weight", "weights", "edgeweight")
@@ -92,12 +92,11 @@ def _array(values: Any) -> Any:
 
 def _ids(table: Table, id_column: int | None) -> Table | None:
     """The one column that names the rows, if any does."""
-    if id_column is None and table.index is not None:
-        return table.index
+    if id_column is not None:
+        return table.with_columns([id_column])
     # Though it has a gap or a repeat: taken as positions, its numbers would join the wrong rows.
-    if id_column is None and table.has_names and is_id_name(table.names[0]):
-        id_column = 0
-    return None if id_column is None else table.with_columns([id_column])
+    is_first = table.has_names and is_id_name(table.names[0])
+    return table.index or (table.with_columns([0]) if is_first else None)
 
 
 def _from_matrix(cells: sparse.coo_array, size: int) -> tuple[sparse.csr_array, list[str]]:
@@ -143,10 +142,8 @@ def _from_listing(
     names = list(map(repr, listing.names))
     how = f"The links are {names[ends[0]]} and {names[ends[1]]}, naming a row by {naming}"
     notes.append(f"{how}." if weighted is None else f"{how}, with weights in {names[weighted]}.")
-    if unused:
-        notes.append(
-            f"Not used, since weights are called 'weight': {', '.join(names[at] for at in unused)}."
-        )
+    if others := listed(names[at] for at in unused):
+        notes.append(f"Not used, since weights are called 'weight': {others}.")
     return links, notes
 
 

@@ -247,7 +247,6 @@ def _column(values: Any) -> Column:
     if not isinstance(values, pa.Array | pa.ChunkedArray):
         return Column.of(values.to_list() if hasattr(values, "to_list") else values)
     array = joined(values) if isinstance(values, pa.ChunkedArray) else values
-    is_coded = isinstance(array, pa.DictionaryArray)
     if "_view" in str(array.type):  # from which Arrow cannot take rows
         array = array.cast(TEXT) if array.type == pa.string_view() else pa.array(array.to_pylist())
-    return Column(array, categorical=is_coded)
+    return Column(array, categorical=isinstance(array, pa.DictionaryArray))

@@ -74,6 +74,7 @@ FORMS = {
     "decimal commas": CLEAN.replace(",", ";").replace(".", ","),
     "sep line": "sep=:\n" + CLEAN.replace(",", ":"),
     "stray spaces": CLEAN.replace(",", " , "),
+    "a name like Parquet's start": CLEAN.replace("length", "PAR1"),
     "name case": HEADER.upper() + BODY,
     "titles": "Survey, 2024\n\nExported:,12,,\n" + CLEAN,
     "pairs above the names": "Site,North,,\nYear,2024,,\n" + CLEAN,

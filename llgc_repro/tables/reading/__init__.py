@@ -19,11 +19,11 @@ from llgc_repro.tables.reading.workbook import read_workbook
 from llgc_repro.tables.source import STANDARD_STREAM, Source
 from llgc_repro.tables.table import Table, as_table, listed, stamp
 
-# Where no suffix tells, as for standard input, the first bytes do.
+# The first bytes tell the format of standard input, and of a file that is only called text.
 _SIGNATURES = {
     b"PK\3\4": ".xlsx",
     b"\xd0\xcf\x11\xe0": ".xls",
-    b"PAR1": ".parquet",
+    b"PAR1\x15": ".parquet",
     b'{"': ".jsonl",
 }
 # Any other file is tried as text, unless its suffix or its first bytes show that it is no table.
@@ -55,7 +55,7 @@ def _read_file(path: Path, source: Source) -> Table:
     if is_picture(path.name):
         raise InputError("this is one picture. Give the folder that holds them all.")
     as_read, data = stamp(path), read_bytes(path)
-    if suffix not in _READERS:
+    if suffix in ("", ".csv", ".txt"):
         starts = (kind for start, kind in _SIGNATURES.items() if data.startswith(start))
         suffix = next(starts, suffix)
     if suffix not in _READERS and not source.encoding and _OTHER_STARTS.match(data):

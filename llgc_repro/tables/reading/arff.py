@@ -17,7 +17,8 @@ from llgc_repro.tables.table import Table
 
 _TOKEN = re.compile(r"""%.*|'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*"|[{}]|[^\s,{}%]+""")
 _ESCAPES = {"n": "\n", "r": "\r", "t": "\t"}
-_NUMERIC = ("numeric", "real", "integer")
+# Each type, and what a sparse row leaves out. Of declared values, that is the first.
+_ZEROS = {"numeric": "0", "real": "0", "integer": "0", "string": "", "date": ""}
 # The fields of Java's SimpleDateFormat, for `strptime`. Others go by their first letter.
 _DATE_FIELDS = {"yy": "%y", "MMM": "%b", "MMMM": "%B", "EEEE": "%A", "y": "%Y", "M": "%m"}
 _DATE_FIELDS |= {"d": "%d", "D": "%j", "E": "%a", "H": "%H", "h": "%I", "a": "%p", "m": "%M"}
@@ -26,42 +27,33 @@ _DATE_FIELDS |= {"s": "%S", "S": "%f", "Z": "%z", "X": "%z", "z": "%Z"}
 
 def read_arff(data: bytes, source: Source) -> Table:
     utf8, notes = as_utf8(data, source.encoding)
-    lines = enumerate(map(_tokens, lines_of(utf8)), 1)
-    names: list[str] = []
-    nominal: dict[int, set[str]] = {}
-    date_formats: dict[int, str] = {}
-    zeros: list[str] = []  # what a sparse row leaves out
+    lines = ((at, tokens) for at, tokens in enumerate(map(_tokens, lines_of(utf8)), 1) if tokens)
+    attributes = []  # each one's name, its type, and its values or date format
     for number, tokens in lines:
-        keyword = tokens[0].lower() if tokens else ""
-        if keyword == "@data":
+        if tokens[0].lower() == "@data":
             break
-        if keyword == "@attribute":
+        if tokens[0].lower() == "@attribute":
             kind = "" if tokens[2:] in ([], ["{"]) else tokens[2].lower()
-            if kind not in (*_NUMERIC, "string", "date", "{"):
+            if kind not in (*_ZEROS, "{"):
                 raise InputError(f"line {number} declares a type that is not read. Remove it.")
-            if kind == "{":
-                nominal[len(names)] = {"?", *map(_unquoted, tokens[3:-1])}
-            if kind == "date" and tokens[3:]:  # with no format it is ISO, which needs no help
-                date_formats[len(names)] = " ".join(map(_unquoted, tokens[3:]))
-            zeros.append(_unquoted(tokens[3]) if kind == "{" else "0" if kind in _NUMERIC else "")
-            names.append(_unquoted(tokens[1]))
-    check_cells(utf8.count(b"\n"), len(names))
-    records = [Record(line, line, _row(tokens, zeros, line)) for line, tokens in lines if tokens]
+            attributes.append((_unquoted(tokens[1]), kind, list(map(_unquoted, tokens[3:]))))
+    check_cells(utf8.count(b"\n"), len(attributes))
+    zeros = [rest[0] if kind == "{" else _ZEROS[kind] for _, kind, rest in attributes]
+    records = [Record(line, line, _row(tokens, zeros, line)) for line, tokens in lines]
     if not records:
         raise InputError("it has no rows under an @data line. Check the path.")
-    table = tabulate(names, records)
-    for index, allowed in nominal.items():
-        table.columns[index] = replace(table.columns[index], categorical=True)
-        for value in table.columns[index].counts:
-            if value not in allowed:
+    table = tabulate([name for name, *_ in attributes], records)
+    for index, (name, kind, rest) in enumerate(attributes):
+        if kind == "date" and rest:  # with no format it is ISO, which needs no help
+            table.columns[index] = _dates(table, index, " ".join(rest))
+        elif kind == "{":
+            table.columns[index] = replace(table.columns[index], categorical=True)
+            for value in sorted(table.columns[index].counts.keys() - {"?", *rest[:-1]}):
                 raise InputError(
-                    f"{table.quote(index, value)} is not among the values that "
-                    f"{names[index]!r} declares. Correct it, or declare it."
+                    f"{table.quote(index, value)} is not among the values that {name!r} "
+                    "declares. Correct it, or declare it."
                 )
-    for index, form in date_formats.items():
-        table.columns[index] = _dates(table, index, form)
-    table.notes = notes
-    return table
+    return replace(table, notes=notes)
 
 
 def _dates(table: Table, index: int, java_format: str) -> Column:

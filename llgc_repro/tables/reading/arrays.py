@@ -65,9 +65,8 @@ def table_of_arrays(
             table = as_table(_take_features(chosen or arrays, size))
         else:
             with reading("links between numbered rows"):
-                size = size or (
-                    links.shape[0] if sparse.issparse(links) else links[:, :2].max() + 1
-                )
+                if not size:
+                    size = links.shape[0] if sparse.issparse(links) else links[:, :2].max() + 1
                 check_shape(size)
             table = Table([], [], np.arange(int(size)))
         table.links, table.masks = links, _splits(masks, len(table))

@@ -209,9 +209,8 @@ def _read_irregular(text: _Text, header: Cells, first_row: int) -> tuple[Table, 
     last_whole = max((at for at, each in enumerate(records) if len(each.cells) >= width), default=0)
     for at, (_, _, cells) in enumerate(records):
         # A note is one cell or, below the table, like `Source: our survey, 2024`.
-        is_note = len(cells) == 1 or (
-            at > last_whole and (" " in cells[0] or TOTAL.search(cells[0]))
-        )
+        is_footer = at > last_whole and (" " in cells[0] or TOTAL.search(cells[0]))
+        is_note = len(cells) == 1 or is_footer
         if not fits(cells) and (not is_note or is_number(cells[0])):
             raise uneven(table.where(at), len(cells), width)
         if len(cells) == width - 1 and filled(cells):

@@ -2,7 +2,8 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import cache, partial
 from itertools import islice, takewhile
 from typing import NamedTuple
 
@@ -101,8 +102,8 @@ def _find_header(sample: "_Sample", label: str | None) -> int | None:
         # Among the data, `Target` is only a cell, unless the user has asked for that name.
         is_header = len(words(sample.repeated(at))) < 2 if at == first else sample.stands_out(at)
         if is_header and sample.is_row_of_groups(at):
-            if sample.has_name(at + 1, names):  # as when that name's cell is merged with it
-                continue
+            if sample.has_name(at + 1, names):  # as when that name's cell is merged downwards
+                return at + 1
             if names == LABEL_NAMES:
                 raise sample.doubt(at + 1)
         if is_header or names != LABEL_NAMES:
@@ -110,13 +111,8 @@ def _find_header(sample: "_Sample", label: str | None) -> int | None:
     if sample.counts_columns(first):
         return first
     if sample.look(first) == _NAMES:
-        # The true names may follow a row of groups, or pairs like `Site,North` and a blank row.
-        below = [at for at in top if at > first + len(sample.subheadings(first))]
-        rivals = [at for at in below if sample.follows_blank(at) and sample.look(at) != _DATA]
-        for at in rivals or filter(sample.stands_out, below[:1]):
-            raise sample.doubt(at)
-        if sample.is_word_above_phrases(first + 1):
-            raise sample.doubt(first + 1)
+        for rival in sample.rivals(first):
+            raise sample.doubt(rival)
         return first
     if sample.start < first and sample.has_name(sample.start, names):  # as in `,,,class`
         return sample.start
@@ -156,9 +152,6 @@ class _Sample:
     def has_name(self, at: int, names: frozenset[str]) -> bool:
         return not names.isdisjoint(map(name_key, self.cells[at]))
 
-    def follows_blank(self, at: int) -> bool:
-        return self.rows[at] > self.rows[at - 1] + 1
-
     def look(self, at: int) -> int:
         """Data is like the rest. Names are not, and are words above numbers, or all short words."""
         over_numbers = words(self.grid[at, self.numeric])
@@ -185,10 +178,17 @@ class _Sample:
         is_new = set(self.repeated(at + 1)) <= set(self.cells[at])
         return has_all_names and is_new and self.stands_out(at + 1)
 
-    def is_word_above_phrases(self, at: int) -> bool:
-        """Whether a row is just one word, as the name of a column of text is, and no later one."""
-        lengths = [len(" ".join(cells).split()) for cells in self.cells[at:]]
-        return len(lengths) > _FEW and lengths[0] == len(self.cells[at]) == 1 < min(lengths[1:])
+    def rivals(self, first: int) -> Iterator[int]:
+        """The later rows that could be the names, if the `first` is a title or a row of groups."""
+        below = [at for at in self.full[:_FEW] if at > first + len(self.subheadings(first))]
+        for at in below:  # pairs like `Site,North` end in a blank row
+            if self.rows[at] > self.rows[at - 1] + 1 and self.look(at) != _DATA:
+                yield at
+        yield from filter(self.stands_out, below[:1])
+        # A column of text has a name of one word, and phrases below it.
+        lengths = [len(" ".join(cells).split()) for cells in self.cells[first + 1 :]]
+        if len(lengths) > _FEW and lengths[0] == len(self.cells[first + 1]) == 1 < min(lengths[1:]):
+            yield first + 1
 
     def repeated(self, at: int) -> Cells:
         """Its cells that come again in their columns, other than in a copy of the whole row."""
@@ -254,8 +254,9 @@ def set_aside(table: Table, declared: Mapping[int, str]) -> Table:
     rows = np.delete(np.arange(len(table)), [*reasons, *blank])
     if not len(rows):
         raise InputError("it has column names but no rows of data. Check the path.")
+    numbers = cache(partial(numbers_of, table))
     for at in rows[-_FEW:].tolist():
-        if _is_total(table, at, above=rows[rows < at]):
+        if _is_total(table, numbers, at, above=rows[rows < at]):
             reasons[at], rows = "a total", rows[rows != at]
     end = max([rows[-1], *reasons]) + 1  # blank rows below this are no part of the table
     reasons |= dict.fromkeys(blank[blank < end].tolist(), "blank")
@@ -291,7 +292,7 @@ def _repeated_headers(table: Table) -> list[int]:
     return [row for row, cells in found if cells[1:] and cells == names[: len(cells)]]
 
 
-def _is_total(table: Table, row: int, above: Integers) -> bool:
+def _is_total(table: Table, numbers: Callable[[int], Floats], row: int, above: Integers) -> bool:
     """Whether each of its numbers is the sum, mean or count of the cells above, and not by chance.
 
     Only a sum of many cells proves that, or a count in a row that is called a total.
@@ -303,9 +304,9 @@ def _is_total(table: Table, row: int, above: Integers) -> bool:
         return False
     summed = 0
     for at in (at for at, cell in enumerate(cells) if is_number(cell)):
-        numbers = numbers_of(table, at)
-        value, values = numbers[row], numbers[above][np.isfinite(numbers[above])]
-        if value in (len(above), np.count_nonzero(~columns[at].is_blank[above])):
+        value, values = numbers(at)[row], numbers(at)[above]
+        values = values[np.isfinite(values)]
+        if value.is_integer() and value in (len(above), (~columns[at].is_blank[above]).sum()):
             summed += len(above) if is_called else 0
         elif np.isclose(value, values.sum(), rtol=_ROUND_OFF):
             summed += int(np.count_nonzero(values)) if np.all(abs(value) > np.abs(values)) else 0

@@ -126,12 +126,8 @@ def _widen(xml: str, header_row: int, width: int, names: list[str]) -> str:
     old, new = letters(width - 1), letters(width + len(names) - 1)
     ranges = rf'({SORTED_RANGE}="[A-Z]+(?:{header_row})?:){old}(?![A-Z])'
     xml, widened = re.subn(ranges, rf"\g<1>{new}", xml)
-    xml = re.sub(
-        r'(dimension ref="\w+:)([A-Z]+)',
-        lambda size: size[1] + max(size[2], new, key=position),
-        xml,
-        count=1,
-    )
+    size = re.compile(r'(dimension ref="\w+:)([A-Z]+)')
+    xml = size.sub(lambda found: found[1] + max(found[2], new, key=position), xml, count=1)
     closing = re.search(r"</(\w+:|)tableColumns>", xml)
     if not widened or not closing:
         return xml
@@ -181,7 +177,6 @@ def _unhide(xml: str, added: range) -> str:
 def _ask_to_recalculate(book: str) -> str:
     """A formula's saved value stands until then, though the cells that it reads have changed."""
     book = re.sub(r'\sfullCalcOnLoad="\w+"', "", book)
-    book, found = _CALCULATION.subn(r'\g<0> fullCalcOnLoad="1"', book)
-    return (
-        book if found else _BEFORE_CALCULATION.sub(r'\g<0><\1calcPr fullCalcOnLoad="1"/>', book, 1)
-    )
+    if not _CALCULATION.search(book):
+        book = _BEFORE_CALCULATION.sub(r"\g<0><\1calcPr/>", book, 1)
+    return _CALCULATION.sub(r'\g<0> fullCalcOnLoad="1"', book)
