@@ -89,6 +89,11 @@ def test_a_row_of_groups_may_hold_a_labels_usual_name(read):
     assert len(read(["height,girth,class", "pending,refused,oak", *lines])) == 31
 
 
+def test_a_short_first_text_with_the_only_label_is_a_row(read):
+    lines = [f"where is my parcel number {row}," for row in range(30)]
+    assert len(read(["text,class", "thank you,praise", *lines])) == 31
+
+
 # The names of some columns, and how a row's cells are drawn.
 KINDS = {
     "a,b,c": lambda draw: ",".join(f"{draw.uniform(1, 9):.3f}" for _ in "abc"),

@@ -174,9 +174,10 @@ class _Sample:
         """Whether the next row could name every column too, and with as many different words."""
         if at + 1 not in self.full or self.cells[at + 1] == self.cells[at] or self.subheadings(at):
             return False
-        has_all_names = len(set(words(self.cells[at + 1]))) >= len(filled(self.cells[at]))
+        # Above text, a phrase is more likely a short text than a name.
+        names = {cell for cell in words(self.cells[at + 1]) if self.numeric or " " not in cell}
         is_new = set(self.repeated(at + 1)) <= set(self.cells[at])
-        return has_all_names and is_new and self.stands_out(at + 1)
+        return len(names) >= len(filled(self.cells[at])) and is_new and self.stands_out(at + 1)
 
     def rivals(self, first: int) -> Iterator[int]:
         """The later rows that could be the names, if the `first` is a title or a row of groups."""
@@ -186,8 +187,8 @@ class _Sample:
                 yield at
         yield from filter(self.stands_out, below[:1])
         # A column of text has a name of one word, and phrases below it.
-        lengths = [len(" ".join(cells).split()) for cells in self.cells[first + 1 :]]
-        if len(lengths) > _FEW and lengths[0] == len(self.cells[first + 1]) == 1 < min(lengths[1:]):
+        lines = [" ".join(cells) for cells in self.cells[first + 1 :]]
+        if len(lines) > _FEW and lines[0].isidentifier() and all(" " in each for each in lines[1:]):
             yield first + 1
 
     def repeated(self, at: int) -> Cells:
