@@ -12,9 +12,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import sparse
 
-from llgc_repro.columns import id_column
 from llgc_repro.columns.dates import DAY_FIRST, read_date, read_duration
 from llgc_repro.columns.encoder import fit_encoder
+from llgc_repro.columns.identifiers import id_column
 from llgc_repro.support.arrays import dense
 from llgc_repro.support.errors import InputError
 from llgc_repro.support.features import UNSEEN

@@ -233,6 +233,14 @@ def test_typed_formats_keep_their_types():
     assert Path("out.jsonl").read_text() == json.dumps(record | {"predicted": "a"}) + "\n"
 
 
+@pytest.mark.parametrize(("labels", "kind"), [([True, None], "boolean"), (["1", None], "string")])
+def test_predictions_take_the_type_of_the_labels(labels, kind):
+    pd.DataFrame({"class": pd.array(labels, kind)}).to_parquet("in.parquet")
+    added = {"predicted": [str(labels[0])] * 2}
+    write_table(read("in.parquet"), Path("out.parquet"), added, label=0)
+    assert pd.read_parquet("out.parquet")["predicted"].tolist() == [labels[0]] * 2
+
+
 def test_some_rows_to_standard_output(survey, capfdbinary):
     write_table(survey, Path("-"), {"row": [4, 3]}, rows=np.array([1, 0]))
     assert capfdbinary.readouterr().out == b"x,day,class,row\n2,2024-01-03,,4\n0.5,2024-01-02,a,3\n"

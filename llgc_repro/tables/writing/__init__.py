@@ -98,7 +98,9 @@ def write_table(
     if rows is None and table.whole is not None:
         places = np.searchsorted(table.whole.rows, table.rows)
         answers = {int(places[row]): answer for row, answer in answers.items()}
-        new = {name: _spread(values, places, len(table.whole)) for name, values in new.items()}
+        for name, values in new.items():
+            new[name] = spread = np.full(len(table.whole), None)
+            spread[places] = np.asarray(values, dtype=object)
         table = replace(table, columns=table.whole.columns, rows=table.whole.rows)
     if label is not None and answers:
         table = replace(table, columns=table.columns.copy())
@@ -108,7 +110,11 @@ def write_table(
     if any(table.origin.header) and rows is None:  # with its spaces, and a blank over an index
         header = [table.origin.header[table.origin.positions[index]] for index in kept]
     plain.header = [*header, *new]
-    plain.columns = [*plain.columns, *map(_added_column, new.values())]
+    columns = dict(zip(added, map(_added_column, new.values()), strict=True))
+    if label is not None and table.columns[label].declared and RESULTS[0] in added:
+        predicted = dict(enumerate(columns[RESULTS[0]].texts.to_pylist()))  # in the labels' type
+        columns[RESULTS[0]] = replace(_with_answers(table.columns[label], predicted), declared=None)
+    plain.columns = [*plain.columns, *columns.values()]
     if path == STANDARD_STREAM:
         sys.stdout.flush()
         sys.stdout.buffer.writelines(csv_blocks(plain))
@@ -148,12 +154,6 @@ def _added_column(values: ArrayLike) -> Column:
     if {str, type(None)} >= set(map(type, cells)):  # class names, which may spell numbers
         return Column.of_text(cell or "" for cell in cells)
     return Column.of([None if as_text(cell) == "" else cell for cell in cells])
-
-
-def _spread(values: ArrayLike, places: Integers, length: int) -> ArrayLike:
-    spread = np.full(length, None)
-    spread[places] = np.asarray(values, dtype=object)
-    return spread
 
 
 def _cell_values(values: ArrayLike) -> list[Any]:
