@@ -50,7 +50,7 @@ def main() -> None:
     gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
     atexit.register(gc.freeze)
     sys.unraisablehook = _repeat_lost_interrupt
-    progress.prints_notices = True
+    progress.start_printing()
     warnings.filterwarnings("ignore", module="PIL")  # of odd metadata, in a picture that it reads
     app(prog_name="llgc-repro")
 

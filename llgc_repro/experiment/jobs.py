@@ -15,15 +15,14 @@ from typing import Any, TypeVar
 import numpy as np
 import psutil
 from scipy import sparse
-from scipy.special import entr
 
 from llgc_repro.experiment.pictures import describe_graph, drawn_edges
+from llgc_repro.experiment.select import evenness, left_out_merits
 from llgc_repro.experiment.splits import Split
 from llgc_repro.experiment.store import code_checksum
 from llgc_repro.methods.base import ABSTAIN, Labels, Method, Prepared, Problem
 from llgc_repro.methods.graph_method import GivenTrueShares, GraphMethod, OnGraph, takes_true_shares
 from llgc_repro.methods.imported import Imported, imported_parts
-from llgc_repro.methods.leave_one_out import left_out
 from llgc_repro.numerics.neighbours import measuring_recall
 from llgc_repro.support.arrays import Floats, Integers, Matrix
 from llgc_repro.support.errors import InputError, collecting_warnings
@@ -169,12 +168,12 @@ class Job:
         trial = _accuracies(self.classes[is_scored], predicted[is_scored])
         trial |= {"unreached": int(prediction.unreached.sum()), "solve_seconds": seconds}
         if task.leave_one_out:
-            trial |= _score_left_out(task.method, prepared, labels)
+            trial |= left_out_merits(task.method, prepared, labels)
         if split.validation is not None:
             hits = predicted[split.validation] == self.classes[split.validation]
             trial["validation_hits"] = int(hits.sum())
         if task.leave_one_out or split.validation is not None:
-            trial["evenness"] = _evenness(predicted)
+            trial["evenness"] = evenness(predicted)
         outcome.trials.append(trial)
         if self.keep_predictions:
             outcome.predictions.append((predicted, prediction.probabilities.max(axis=1)))
@@ -218,23 +217,6 @@ def _accuracies(truth: Integers, predicted: Integers) -> dict[str, Any]:
         "balanced_accuracy": float(recalls.sum()) / len(recalls),
         "top_class_share": int(top_class_size) / len(truth),
     }
-
-
-def _score_left_out(method: Method, prepared: Prepared, labels: Labels) -> dict[str, float]:
-    """How many withheld labels it gets right, and the mean probability that it gives them."""
-    start = time.perf_counter()
-    classes, probabilities = left_out(method, prepared, labels)
-    return {
-        "left_out_hits": int(np.count_nonzero(classes == labels.classes)),
-        "left_out_probability": float((probabilities * labels.one_hot).sum()) / len(classes),
-        "seconds_to_pick": time.perf_counter() - start,
-    }
-
-
-def _evenness(predicted: Integers) -> float:
-    """The entropy of the predicted classes' shares of all the rows, which needs no label."""
-    sizes = np.bincount(predicted[predicted != ABSTAIN])
-    return float(entr(np.sort(sizes) / len(predicted)).sum())
 
 
 def _timed_graph(method: Method, problem: Problem) -> tuple[float, Matrix | None]:

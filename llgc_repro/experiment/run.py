@@ -1,6 +1,7 @@
 """Have a plan's tasks done, less those that were kept, and gather what they measure as results."""
 
-from collections import defaultdict
+import json
+from collections import Counter, defaultdict
 from dataclasses import replace
 from itertools import chain
 from typing import Any, NamedTuple
@@ -21,7 +22,7 @@ from llgc_repro.experiment.results import (
     RunRecord,
     stored_table,
 )
-from llgc_repro.experiment.select import select
+from llgc_repro.experiment.select import pick
 from llgc_repro.experiment.splits import Split
 from llgc_repro.experiment.store import Checkpoints, key_of
 from llgc_repro.experiment.workers import Workers
@@ -61,7 +62,7 @@ class Entrant(NamedTuple):
 
     def outcome(self, done: dict[Task, Outcome]) -> Outcome:
         own = {task: done[task] for task in self.tasks}
-        return select(self.method, own) if self.method.rule else own[self.tasks[0]]
+        return _selected(self.method, own) if self.method.rule else own[self.tasks[0]]
 
 
 Outcomes = list[tuple[Entrant, Outcome]]
@@ -149,6 +150,38 @@ def _races(entrants: list[Entrant], done: dict[Task, Outcome], jobs: dict[str, J
         for (dataset, _), tasks in quick.items()
         if len(tasks) <= MOST_IN_A_RACE and not all(done[task].rounds for task in tasks)
     ]
+
+
+def _selected(selection: Contender, outcomes: dict[Task, Outcome]) -> Outcome:
+    """On each split, the trial of the variant that is picked, charged with the time of them all.
+
+    A grid may reach settings that do not work, such as a tiny width. Those are left out.
+    """
+    failures = [f"{task.name}: {each.failure}" for task, each in outcomes.items() if each.failure]
+    tasks = [task for task in outcomes if not outcomes[task].failure]
+    if not tasks:
+        return Outcome(failure=failures[0])
+    notes = [note for task in tasks for note in outcomes[task].notes]
+    notes += [f"left out of the choice, since it failed: {failure}" for failure in failures]
+    builds = [outcomes[task].build for task in tasks]
+    of_each_graph = {(task.method.shared_graph, task.scale): outcomes[task].build for task in tasks}
+    total = builds[0] | {
+        "graph_seconds": sum(build["graph_seconds"] for build in of_each_graph.values()),
+        "prepare_seconds": sum(build["prepare_seconds"] for build in builds),
+        "recalls": [recall for build in builds for recall in build["recalls"]],
+    }
+    if not selection.ties_by_order:  # so that the order of the list cannot decide
+        tasks.sort(key=lambda task: json.dumps([as_entry(task.method), task.scale], sort_keys=True))
+    result, picks = Outcome(total, notes=list(dict.fromkeys(notes))), Counter[Task]()
+    for split, trials in enumerate(zip(*(outcomes[task].trials for task in tasks), strict=True)):
+        place = pick(selection, trials)
+        picked = tasks[place]
+        picks[picked] += 1
+        seconds = sum(trial["solve_seconds"] + trial.get("seconds_to_pick", 0) for trial in trials)
+        result.trials.append(trials[place] | {"solve_seconds": seconds, "selected": picked.name})
+        result.predictions += outcomes[picked].predictions[split : split + 1]
+    usual = outcomes[picks.most_common(1)[0][0]]
+    return replace(result, graph=usual.graph, edges=usual.edges)
 
 
 def _complete(record: RunRecord, outcomes: Outcomes) -> None:

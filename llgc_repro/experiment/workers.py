@@ -136,7 +136,8 @@ def _begin(parent: int, prints_notices: bool, token: str) -> None:
             psutil.Process(parent).wait()
         os._exit(1)
 
-    progress.prints_notices = prints_notices
+    if prints_notices:
+        progress.start_printing()
     Thread(target=watch, daemon=True).start()
 
 

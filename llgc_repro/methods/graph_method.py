@@ -30,8 +30,8 @@ from llgc_repro.methods.imported import (
 from llgc_repro.methods.user_code import names_code
 from llgc_repro.numerics.neighbours import nearest_among
 from llgc_repro.numerics.structure import components, hops_from, reached_from
-from llgc_repro.propagation import PROPAGATIONS, Propagation
-from llgc_repro.propagation.base import normalise_class_mass
+from llgc_repro.propagation import PROPAGATIONS
+from llgc_repro.propagation.base import Propagation, normalise_class_mass
 from llgc_repro.support.arrays import SMALLEST_SCORE, Flags, Floats, Integers, Matrix, first_largest
 from llgc_repro.support.errors import InputError, unknown
 from llgc_repro.support.settings import Kind, Registry, choose, normalise_name, split_keys

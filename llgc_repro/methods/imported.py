@@ -19,7 +19,7 @@ from llgc_repro.methods.base import Method, Prepared, Problem
 from llgc_repro.methods.user_code import import_name, load, look_in, names_code, running, top_module
 from llgc_repro.numerics.matrices import checked_matrix
 from llgc_repro.numerics.structure import components, reached_from
-from llgc_repro.propagation import PreparedPropagation, Propagation
+from llgc_repro.propagation.base import PreparedPropagation, Propagation
 from llgc_repro.support.arrays import Floats, Integers, Matrix
 from llgc_repro.support.errors import InputError, unknown, warn
 from llgc_repro.support.settings import Settings, split_keys

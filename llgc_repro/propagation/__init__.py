@@ -1,9 +1,7 @@
 """Weights and a few labels to scores. A new propagation is one file and one line below."""
 
-from llgc_repro.propagation.base import PreparedPropagation, Propagation
+from llgc_repro.propagation.base import Propagation
 from llgc_repro.support.settings import Registry
-
-__all__ = ["PROPAGATIONS", "PreparedPropagation", "Propagation"]
 
 PROPAGATIONS: Registry[Propagation] = Registry(
     {

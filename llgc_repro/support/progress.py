@@ -1,6 +1,7 @@
 """Progress of long work. The numerics report here, and only the command line draws it."""
 
 import sys
+import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -13,6 +14,13 @@ display: ContextVar[Any] = ContextVar("display", default=None)
 prints_notices = False
 _printed: set[str] = set()
 _printing = Lock()
+
+
+def start_printing() -> None:
+    """Python's warnings are then notices too, as a classifier repeats its own on every split."""
+    global prints_notices
+    prints_notices = True
+    warnings.showwarning = lambda *what: notify_once(warnings.formatwarning(*what[:4]).rstrip())
 
 
 def notify_once(notice: str) -> None:

@@ -1,8 +1,9 @@
 """Typed settings, how the names in a config are spelt, and the registries of those names."""
 
 import pkgutil
-from collections.abc import Iterable, Iterator, Mapping
-from typing import Any, Literal, Self, TypeVar, get_args, get_origin
+from collections import UserDict
+from collections.abc import Iterable, Mapping
+from typing import Any, Generic, Literal, Self, TypeVar, get_args, get_origin
 from unicodedata import normalize
 
 from pydantic import (
@@ -95,32 +96,16 @@ def _describe(problem: Mapping[str, Any]) -> str:
 Kind = TypeVar("Kind")
 
 
-class Registry(Mapping[str, type[Kind]]):
-    """Classes by name, each imported on first use.
+class Registry(UserDict[str, Any], Generic[Kind]):
+    """Classes by name. Each is given as `module:Class` in this package, and imported on first use.
 
     So a file imports its numerics at the top, and a run pays only for what it uses.
     """
 
-    def __init__(self, places: Mapping[str, str]) -> None:
-        """`places` gives each name's class as `module:Class`, within this package."""
-        self.places = dict(places)
-
     def __getitem__(self, name: str) -> type[Kind]:
-        return pkgutil.resolve_name(f"llgc_repro.{self.places[name]}")
-
-    def __contains__(self, name: object) -> bool:
-        return name in self.places
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self.places)
-
-    def __len__(self) -> int:
-        return len(self.places)
-
-    def __or__(self, other: "Registry[Kind]") -> "Registry[Kind]":
-        return Registry(self.places | other.places)
+        return pkgutil.resolve_name(f"llgc_repro.{self.data[name]}")
 
     def name_of(self, settings: object) -> str | None:
         kind = type(settings)
         place = f"{kind.__module__}:{kind.__name__}".removeprefix("llgc_repro.")
-        return next((name for name, each in self.places.items() if each == place), None)
+        return next((name for name, each in self.data.items() if each == place), None)

@@ -8,8 +8,9 @@ from sklearn.preprocessing import minmax_scale
 from sklearn.semi_supervised import LabelSpreading
 
 from llgc_repro import InputError, build_graph, run
+from llgc_repro.experiment import select
 from llgc_repro.experiment.config import Config
-from llgc_repro.methods import leave_one_out, parse_method
+from llgc_repro.methods import parse_method
 from llgc_repro.methods.base import Labels, Problem
 from llgc_repro.support.features import Features
 
@@ -75,14 +76,14 @@ def test_leave_one_out_is_blind_to_every_hidden_label(tmp_path):
     ids=str,
 )
 def test_one_solve_gives_what_a_solve_for_each_label_does(size, settings, monkeypatch):
-    monkeypatch.setattr(leave_one_out, "_LABELS_A_SOLVE", 7)
+    monkeypatch.setattr(select, "_LABELS_A_SOLVE", 7)
     random = np.random.default_rng(0)
     classes = random.choice(3, size, p=[0.7, 0.25, 0.05])
     features = random.normal(size=(size, 3)) + 2 * np.eye(3)[classes]
     method = parse_method({"graph": "knn"} | settings)[1]
     prepared = method.prepare(Problem(Features.of(features), "none", 3))
     labels = Labels.of(np.arange(20), classes[:20])
-    found, probabilities = leave_one_out.left_out(method, prepared, labels)
+    found, probabilities = select.left_out(method, prepared, labels)
     for row in range(20):
         others = Labels.of(np.delete(labels.rows, row), np.delete(labels.classes, row))
         expected = prepared.solve(others)

@@ -1,6 +1,7 @@
 """A config can name a user's graph, propagation or classifier."""
 
 import shutil
+import subprocess
 import sys
 from pathlib import Path
 
@@ -78,6 +79,13 @@ def test_on_our_graph_a_propagation_takes_both_kinds_of_params():
     entry = {"params": {"first": [1]}, "propagation_params": {"second": [2]}}
     run(SMALL | {"methods": [{"graph": "rbf", "propagation": spread} | entry]})
     assert seen == {(1, 2)}
+
+
+def test_a_classifiers_warning_is_printed_once_and_not_for_each_split(config):
+    path = config(methods=[{"classifier": "sklearn.neural_network:MLPClassifier", "max_iter": 1}])
+    command = [sys.executable, "-m", "llgc_repro", "run", path]
+    printed = subprocess.run(command, capture_output=True, text=True, check=True).stderr
+    assert printed.count("ConvergenceWarning") == 1
 
 
 def test_stored_results_import_nothing_unless_asked(cli, config):
