@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from llgc_repro.columns import id_column
 from llgc_repro.columns.encoder import Encoder, fit_encoder
+from llgc_repro.columns.identifiers import id_column
 from llgc_repro.support.arrays import Integers, Matrix
 from llgc_repro.support.errors import at
 from llgc_repro.support.features import Features
