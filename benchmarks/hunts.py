@@ -40,7 +40,7 @@ def haystack(path):
 
 def peers(frame):
     """Models and their features. For text, the better of two set-ups counts, in hindsight."""
-    texts = frame.select_dtypes(exclude="number").fillna("")
+    texts = frame.select_dtypes(exclude="number").fillna("").astype(str)
     if not any(texts[name].str.split().str.len().mean() > WORDS_IN_A_TEXT for name in texts):
         return [(LogisticRegression(solver="liblinear"), encoded(frame))]
     joined = texts.agg(" ".join, axis=1)

@@ -18,11 +18,9 @@ from llgc_repro.support.arrays import DECIMALS_COMPARED, Flags, Floats, Integers
 
 DOUBTED_ROWS = 5000
 CANDIDATES = 600
-# What a hunt multiplies the kernels' variances by. A rare class shows in its words more than its
-# topic. With no offset, a row unlike every label keeps the prior mean, which is low, but above the
-# score of one that is like the misses: so a hunt that runs dry moves on.
+# What a hunt multiplies the kernels' variances by. With no offset, a row is taken not to have a
+# class until it resembles one that does. And a rare class shows in its words more than its topic.
 HUNT = {"offset": 0.0, "words": 5.0}
-HUNT_MEAN = 0.1
 
 _ROUND_OFF = 1e-11
 
@@ -54,14 +52,13 @@ def given_classes(
 
 
 class HuntScores:
-    """Each class against the rest: step 7, with a hunt's weights and prior mean."""
+    """Each class against the rest: step 7, with a hunt's weights and a prior mean of zero."""
 
     def __init__(self, fitted: FittedAuto) -> None:
-        self.rows, weights = fitted.rows, _hunt_weights(fitted)
-        self.kernels, self.regression = fitted.regress(weights, HUNT_MEAN)
+        self.rows = fitted.rows
+        self.kernels, self.regression = fitted.regress(_hunt_weights(fitted), prior_mean=0)
 
     def __call__(self, rows: Integers) -> Floats:
-        """Less the prior mean, as the regression's left-out scores are."""
         coefficients = self.regression.coefficients
         return self.kernels.covariance(self.rows[rows], lambda block, _: block @ coefficients)
 

@@ -20,9 +20,10 @@ LEVEL = 0.9
 SLOPE, SLOPE_WIDTH = 1.5, 1.5  # its log-normal prior, in log odds for a standard deviation of rank
 # A hunt finds the rows that are like each other, so the rest are poorer than its curve says. This
 # is the mean and the spread of that error in the log odds of a count, and its mean for one row.
-COUNT_BIAS, COUNT_ERROR, CHANCE_BIAS = 2.6, 1.7, 1.0
-# For all that n answers show, about one row in n may be of a kind that has not been seen.
-UNSEEN_RATE, MOST_UNSEEN = 0.75, 11
+COUNT_BIAS, COUNT_ERROR, CHANCE_BIAS = 2.4, 1.7, 1.0
+# For all that n answers show, one row in n may be of a kind that has not been seen. The mean of
+# that number is capped, or no hunt in a long table could ever end.
+MOST_UNSEEN = 12
 
 _BINS = np.linspace(-5, 5, 51)  # of ranks, as quantiles of the normal distribution
 _LOG_ODDS = np.linspace(-10, 10, 401)  # of the class in the whole table
@@ -89,8 +90,7 @@ class ChanceCurves:
         # A hunt cannot see rows that are like none of its finds. As in Good and Turing's estimate,
         # those are about as many as the finds that the others would not have put first.
         lucky_finds = np.sum(left_out[has_class] < scores.max())
-        unseen_kinds = min(UNSEEN_RATE * rows / labels, MOST_UNSEEN)
-        self.hidden_share = lucky_finds / (labels + rows) + unseen_kinds / rows
+        self.hidden_share = lucky_finds / (labels + rows) + min(1 / labels, MOST_UNSEEN / rows)
 
     def counts(self, total: int, random: np.random.Generator) -> Integers:
         """One for each curve, among `total` rows of which those with `scores` are a sample."""

@@ -15,14 +15,6 @@ ENOUGH_FOUND = 0.7  # of the class sought, even if the most that are likely rema
 _MOSTLY_ONE_CLASS = 0.8
 _NEARLY_ALL = 0.99
 _MOST_CLASSES, _MOST_SUSPECTS, _MOST_COLUMNS = 10, 5, 5
-_CLASS_HEADS = [
-    "Class",
-    "Given",
-    "Predicted",
-    "Likely count",
-    "Expected precision",
-    "Expected recall",
-]
 _LONGEST_NAME = 40
 _LEAST_IMPORTANCE = 0.03
 
@@ -112,7 +104,7 @@ class Check:
         if self.sought is None:
             remedy = "Label 20 rows that `suggest` chooses, or add --ask 20."
         else:
-            remedy = "Before the hunt ends, label 20 rows without --find."
+            remedy = "When few seem to be left, label 20 rows without --find."
         return (
             f"Many rows are unlike those {those}: {share} of the rest.{where}\n"
             f"So the figures below may be far off. {remedy}"
@@ -141,23 +133,23 @@ class Check:
         shown = self.classes
         if len(shown) > _MOST_CLASSES + 1:
             shown = sorted(shown, key=lambda each: -each.given - each.predicted)[:_MOST_CLASSES]
-        rows = [
-            [
-                _name(each.name),
-                f"{each.given:,}",
-                f"{each.predicted:,}",
-                _range(*self.remaining[each.name]),
-                _share(each.precision),
-                _share(each.recall),
-            ]
-            for each in shown
-        ]
-        table = aligned([_CLASS_HEADS, *rows])
+        columns = {
+            "Class": [_name(each.name) for each in shown],
+            "Given": [f"{each.given:,}" for each in shown],
+            "Predicted": [f"{each.predicted:,}" for each in shown],
+            "Likely count": [_range(*self.remaining[each.name]) for each in shown],
+        }
+        if self.sought is None:
+            columns["Expected precision"] = [_share(each.precision) for each in shown]
+            columns["Expected recall"] = [_share(each.recall) for each in shown]
+        table = aligned([list(columns), *map(list, zip(*columns.values(), strict=True))])
         rest = len(self.classes) - len(shown)
         return f"{table}\n  and {counted(rest, 'smaller class')}" if rest else table
 
     def _verdict(self) -> str:
-        lines = [self._accuracy(), self._against_guessing(), self._advice()]
+        # A hunt's labels say little about the accuracy, which is not what it is for.
+        is_hunt = self.sought is not None
+        lines = [] if is_hunt else [self._accuracy(), self._against_guessing(), self._advice()]
         columns = [
             f"{_name(name)} {share:.0%}"
             for name, share in self.importances.items()
@@ -189,7 +181,7 @@ class Check:
     def _against_guessing(self) -> str:
         if self.beats_guessing or isnan(self.accuracy) or len(self.classes) == 1:
             return ""
-        if not self.representative or self.sought is not None:  # the figures are beside the point
+        if not self.representative:  # the figures are beside the point
             return ""
         verdict = "As far as the labels show, this is no better than guessing"
         if self.is_weighted:
@@ -201,7 +193,7 @@ class Check:
     def _advice(self) -> str:
         if not any(each.predicted for each in self.classes):
             return "Every row has a label. If one of them means none, name it with --unlabelled."
-        if not self.representative or self.sought is not None:  # the advice came first
+        if not self.representative:  # the advice came first
             return ""
         if isnan(self.change):
             return "More labels will help: there are only a few for each class."

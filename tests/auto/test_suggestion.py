@@ -80,7 +80,7 @@ def test_a_hunts_left_out_scores_are_those_of_a_regression_on_the_other_labels()
     fitted = prepare(features).fit(Labels.of(rows, classes[rows]))
     hunt = suggestion.HuntScores(fitted)
     covariance = hunt.kernels.covariance(hunt.kernels.basis)
-    targets = fitted.labels.one_hot - suggestion.HUNT_MEAN
+    targets = fitted.labels.one_hot
     expected = cross_val_predict(KernelRidge(kernel="precomputed"), covariance, targets, cv=20)
     np.testing.assert_allclose(hunt.regression.left_out, expected, atol=1e-6)
 

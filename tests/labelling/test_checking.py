@@ -139,6 +139,8 @@ def test_only_a_given_label_is_written_as_certain(method, cli, tmp_path):
     result = pd.read_csv(tmp_path / "t-labelled.csv")
     assert (result["confidence"] == 1).tolist() == [True] * 300 + [False] * 300
     assert result["chance"][classes == 1].min() > result["chance"][classes == 0].max()
+    assert "Expected" not in printed  # which a hunt cannot tell
+    printed = cli("label", tmp_path / "t.csv", "--method", method)
     assert "100%" not in printed[printed.index("Expected precision") :].split("Columns")[0]
 
 
