@@ -81,7 +81,7 @@ def check(
         interval=_interval(tally.accuracy, trials),
         gaps=gaps,
         label_files=[extra.name for extra in inputs.extras] if is_borrowed else [],
-        remaining=dict(zip(result.names, remaining(auto, rows, far), strict=True)),
+        remaining=dict(zip(result.names, remaining(auto, rows, far, find), strict=True)),
         sought=None if find is None else result.names[find],
         guessing=guessing,
         commonest=result.names[tally.actual.argmax()],

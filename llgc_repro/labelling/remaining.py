@@ -4,9 +4,7 @@ A row's chance of the class is taken to be logistic in the rank of its score (Pl
 labels give that curve a posterior, and each curve gives a count. Their order plays no part.
 """
 
-from collections.abc import Iterator
 from functools import cache
-from itertools import islice
 
 import numpy as np
 from scipy.special import expit, log_expit, logit, ndtri, softmax
@@ -31,17 +29,22 @@ _DEVIATIONS = np.linspace(-1.5, 2, 22)  # of the slope
 _DRAWS, _SAMPLED_ROWS = 2000, 4000
 
 
-def remaining(auto: FittedAuto, rows: Integers, unknown: int) -> list[tuple[int, int]]:
+def remaining(
+    auto: FittedAuto, rows: Integers, unknown: int, sought: int | None
+) -> list[tuple[int, int]]:
     """For each class, the fewest and the most of the unlabelled `rows` that likely have it.
 
-    So many of them are `unknown`, and may have any class.
+    So many of them are `unknown`, and may have any class. A hunt may have `sought` one class.
     """
     if not len(rows):
         return [(0, 0)] * auto.labels.class_count
-    curves, random = _curves(auto, rows, _SAMPLED_ROWS), np.random.default_rng(0)
+    hunt, random = HuntScores(auto), np.random.default_rng(0)
+    scores = hunt(rows[sample_rows(len(rows), _SAMPLED_ROWS)])
+    curves = (_curves(auto, hunt, each, own, len(rows)) for each, own in enumerate(scores.T))
     counts = np.array([each.counts(len(rows) - unknown, random) for each in curves])
     # After a hunt every curve rests on rows like the finds, and leaves the others to no class.
-    largest = np.median(counts, axis=1).argmax()
+    is_sought = np.arange(len(counts)) == sought
+    largest = np.bincount(np.where(is_sought, -np.inf, scores).argmax(axis=1)).argmax()
     rest = len(rows) - unknown - (counts.sum(axis=0) - counts[largest])
     if np.median(rest) > np.quantile(counts[largest], 3 / 4):
         counts[largest] = rest.clip(min=0)
@@ -54,20 +57,17 @@ def chances(auto: FittedAuto, wanted: int) -> Floats:
     found = np.zeros(len(auto.prepared.points))
     rows = np.delete(np.arange(len(found)), auto.labels.rows)
     if len(rows):
-        found[rows] = next(islice(_curves(auto, rows, len(rows)), wanted, None)).chances()
+        hunt = HuntScores(auto)
+        found[rows] = _curves(auto, hunt, wanted, hunt(rows)[:, wanted], len(rows)).chances()
     return found
 
 
-def _curves(auto: FittedAuto, rows: Integers, most: int) -> Iterator["ChanceCurves"]:
-    """Each class's, from the scores of a sample of so many `rows`."""
-    hunt, places = HuntScores(auto), sample_rows(len(auto.regressed), _SAMPLED_ROWS)
-    left_out, classes = (
-        hunt.regression.left_out[places],
-        auto.labels.classes[auto.regressed[places]],
-    )
-    scores = hunt(rows[sample_rows(len(rows), most)])
-    for each in range(auto.labels.class_count):
-        yield ChanceCurves(left_out[:, each], classes == each, scores[:, each], len(rows))
+def _curves(
+    auto: FittedAuto, hunt: HuntScores, wanted: int, scores: Floats, rows: int
+) -> "ChanceCurves":
+    places = sample_rows(len(auto.regressed), _SAMPLED_ROWS)
+    has_class = auto.labels.classes[auto.regressed[places]] == wanted
+    return ChanceCurves(hunt.regression.left_out[places, wanted], has_class, scores, rows)
 
 
 class ChanceCurves:

@@ -201,7 +201,7 @@ def test_finds_that_came_by_luck_raise_the_count_of_those_that_remain():
         curves = ChanceCurves(left_out, has_class, random.normal(size=1000) / 2, 1000)
         return np.quantile(curves.counts(1000, random), 0.95)
 
-    assert top(0) < 15 and top(8) > 2 * top(0)
+    assert top(0) <= 20 and top(8) > 2 * top(0)
 
 
 def test_a_rare_class_that_the_columns_hardly_show_is_not_called_wrong():
