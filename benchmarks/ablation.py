@@ -85,7 +85,7 @@ def data_sets(options):
             frame, classes = read(path)
             kind = "Small" if len(frame) <= SMALL_ROWS else "Long"
             kind = "R" if path.parent == options.r_tables else kind
-            yield kind, features(frame[:MOST_ROWS]), classes[:MOST_ROWS], 3
+            yield kind, features(frame[:MOST_ROWS]), classes[:MOST_ROWS], 2
     for data in (load_dataset(Source(name=name)) for name in BUNDLED):
         yield "Paper", data.encoded, data.classes, 4
     for matrix, classes in map(load_benchmark, CHAPELLE):

@@ -44,7 +44,7 @@ MANIFOLD, MANIFOLD_ODDS = {"manifold": 7.0}, 0.06
 TEXT, OPTIONAL_TEXT_ODDS = {"topics": 2.0, "words": 5.0}, 0.1
 VARIANCE_WIDTH, COLUMN_WIDTH = 0.6, 1.8  # the prior's standard deviations, in the log
 ITERATIONS = 12
-SHRINKAGE = 0.55  # of the variances, which fit these labels better than they will fit other rows
+SHRINKAGE = 0.55  # of TABLE's kernels, whose many weights fit the labels better than other rows
 
 # 8. Probabilities
 SOFTNESS = 0.04  # scores that are this close count as about level

@@ -102,9 +102,7 @@ def fit_weights(
         bounds=optimize.Bounds(-_FARTHEST, _FARTHEST),
         options={"maxiter": recipe.ITERATIONS, "gtol": _FLAT_SLOPE / scale, "ftol": 0},
     )
-    found = weights_at(best.x)
-    shrunk = {name: recipe.SHRINKAGE * variance for name, variance in found.variances.items()}
-    return Weights(shrunk, found.columns)
+    return weights_at(best.x).times(dict.fromkeys(recipe.TABLE, recipe.SHRINKAGE))
 
 
 class MarginalLikelihood:
