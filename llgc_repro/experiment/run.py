@@ -1,4 +1,8 @@
-"""Have a plan's tasks done, less those that were kept, and gather what they measure as results."""
+"""From a plan to its results.
+
+Each method on each data set is an `Entrant`, with a `Task` for each of its variants. Tasks that
+were not kept from an earlier run are grouped into jobs, and their outcomes become the tables.
+"""
 
 import json
 from collections import Counter, defaultdict

@@ -4,7 +4,7 @@ On a cluster, a job travels as bytes that only its worker unpickles. So the sche
 llgc-repro, and a worker without it fails the job with a plain `ImportError`. A user's own modules
 travel with it, since a worker that imported them once would not see them change.
 
-joblib and Dask are imported only when they are asked for; Dask is an extra.
+Dask is an extra, and so is imported only when it is asked for.
 """
 
 import logging
@@ -23,6 +23,7 @@ from typing import Any
 from uuid import uuid4
 
 import psutil
+from joblib import Parallel, delayed, effective_n_jobs, parallel_config
 
 from llgc_repro.experiment.jobs import Job, Outcome, Task
 from llgc_repro.methods.user_code import modules_beside, running
@@ -66,8 +67,6 @@ class Workers:
             yield from self._locally(jobs)
 
     def _locally(self, jobs: list[Job]) -> Finished:
-        from joblib import Parallel, delayed, effective_n_jobs, parallel_config
-
         self.most_sharing = effective_n_jobs(self.count)
         # joblib reuses processes that were started alike, and those hold a user's old modules.
         token = uuid4().hex if any(job.imports for job in jobs) else ""

@@ -1,1 +1,1 @@
-"""Bai & Fan (2015) judged: its claims, its readings and the evidence. `report` presents them."""
+"""Bai & Fan (2015) judged: its `readings` and its `claims`, which `report` presents."""

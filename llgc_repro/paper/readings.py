@@ -8,13 +8,13 @@ from typing import Any, NamedTuple
 from llgc_repro.experiment.results import MethodAtScale, RunRecord
 from llgc_repro.methods import NAMING_KEYS, as_entry, parse_method
 from llgc_repro.methods.variants import setting_text
-from llgc_repro.paper.claims import SAMPLING
 from llgc_repro.tables.source import BUNDLED
 
 PROPOSED = "l0-kmeans"
 RIVALS = ("rbf", "l1", "l0")
 FOUR = (*RIVALS, PROPOSED)
 VOTE = "kmeans-vote"
+SAMPLING = "random"  # the paper's own
 DEFAULT_READING = "defaults"
 MOST_READINGS = 1000
 # Where the search of configs/sensitivity.yaml came nearest to the paper: configs/searched.yaml.

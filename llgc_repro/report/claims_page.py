@@ -9,17 +9,25 @@ from llgc_repro.experiment.results import Results
 from llgc_repro.numerics.statistics import Interval, rows_by
 from llgc_repro.paper.claims import (
     ACCURACY_CLAIMS,
+    HALVES,
     NAMED_DATASETS,
     RULES,
-    SAMPLING,
     TIMING_CLAIMS,
     Claim,
     Finding,
     Verdict,
+    Verdicts,
     WinOrLoss,
 )
-from llgc_repro.paper.evidence import HALVES, Verdicts
-from llgc_repro.paper.readings import DEFAULT_READING, FOUR, PROPOSED, VOTE, Case, paper_kind
+from llgc_repro.paper.readings import (
+    DEFAULT_READING,
+    FOUR,
+    PROPOSED,
+    SAMPLING,
+    VOTE,
+    Case,
+    paper_kind,
+)
 from llgc_repro.report.document import Cell, Section, TextTable, best_if, difference_cell, percent
 from llgc_repro.report.names import Names
 from llgc_repro.report.sensitivity import sensitivity_section

@@ -8,9 +8,8 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.patches import Patch
 
-from llgc_repro.paper.claims import ACCURACY_CLAIMS, SAMPLING, Verdict
-from llgc_repro.paper.evidence import Verdicts
-from llgc_repro.paper.readings import FOUR, MOST_READINGS, PROPOSED, readings
+from llgc_repro.paper.claims import ACCURACY_CLAIMS, Verdict, Verdicts
+from llgc_repro.paper.readings import FOUR, MOST_READINGS, PROPOSED, SAMPLING, readings
 from llgc_repro.report.document import Picture, Section, TextTable, percent
 from llgc_repro.report.names import Names, typeset
 from llgc_repro.report.summaries import MOSTLY_COLLAPSED

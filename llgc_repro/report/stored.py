@@ -18,8 +18,7 @@ from llgc_repro.experiment.results import (
     stored_file,
 )
 from llgc_repro.experiment.store import writing
-from llgc_repro.paper import evidence
-from llgc_repro.paper.claims import ACCURACY_CLAIMS, Tally
+from llgc_repro.paper.claims import ACCURACY_CLAIMS, Tally, reading_rows
 from llgc_repro.paper.readings import Case
 from llgc_repro.report.merging import merged, picked
 from llgc_repro.report.names import Names
@@ -98,7 +97,7 @@ def read_summary(folder: Path, record: RunRecord) -> Summary:
             columns = [*keys, *measures, *(each for each in added if each.encode() in header)]
             summary[name] = SCHEMAS[name].table(read_csv(folder, name, columns))
     if summary["readings"].empty:  # as in format 1, whose claims.csv has every reading
-        summary["readings"] = SCHEMAS["readings"].table(evidence.reading_rows(summary["claims"]))
+        summary["readings"] = SCHEMAS["readings"].table(reading_rows(summary["claims"]))
     summary["readings"] = summary["readings"].astype(dict.fromkeys(Tally._fields, int))
     # Which pairs are tested depends on the highlight, which may be new.
     tests = SCHEMAS["wilcoxon"].table(wilcoxon_rows(Names(record), summary["ranking"]))

@@ -16,9 +16,14 @@ from llgc_repro.experiment.results import (
     rounded,
 )
 from llgc_repro.numerics.statistics import Interval, paired_interval, wilcoxon_tests
-from llgc_repro.paper import evidence
-from llgc_repro.paper.claims import Tally
-from llgc_repro.paper.evidence import Repeats
+from llgc_repro.paper.claims import (
+    Repeats,
+    Tally,
+    claim_rows,
+    gain_rows,
+    planned_pairs,
+    reading_rows,
+)
 from llgc_repro.paper.readings import Case, cases_of
 from llgc_repro.report.names import MOST_CURVES, MOST_CURVES_TABULATED, Names
 from llgc_repro.support.arrays import DECIMALS_COMPARED
@@ -73,9 +78,9 @@ def summarise(results: Results) -> Summary:
     trials = trials.assign(collapsed=trials["top_class_share"] >= trials["dataset"].map(limits))
     ranking, scores = _means(trials, CURVE_KEYS), _means(trials, [*CURVE_KEYS, "labels"])
     repeats, balanced = _per_repeat(trials), _per_repeat(trials, "balanced_accuracy")
-    claims = SCHEMAS["claims"].table(evidence.claim_rows(cases, datasets, repeats, balanced))
+    claims = SCHEMAS["claims"].table(claim_rows(cases, datasets, repeats, balanced))
     is_in_full = len(cases) <= MOST_CASES_IN_FULL
-    planned, by_labels, samplings = evidence.planned_pairs(cases, datasets), [], []
+    planned, by_labels, samplings = planned_pairs(cases, datasets), [], []
     for counts in names.label_counts.values():
         means, at_count = at_counts(scores, counts), _per_repeat(at_counts(trials, counts))
         for keys, gain in _method_gains(names, means, at_count, planned):
@@ -95,8 +100,8 @@ def summarise(results: Results) -> Summary:
         "wilcoxon": wilcoxon_rows(names, ranking),
         "timing": timing.assign(total_seconds=timing[TIME_PARTS].sum(axis=1)),
         "claims": claims if is_in_full else claims[claims["reading"] == claims["reading"][0]],
-        "readings": evidence.reading_rows(claims),
-        "gains": evidence.gain_rows(cases, datasets, repeats),
+        "readings": reading_rows(claims),
+        "gains": gain_rows(cases, datasets, repeats),
     }
     return {name: SCHEMAS[name].table(rows[name]) for name in SCHEMAS} | {"scores": scores}
 

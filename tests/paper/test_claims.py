@@ -11,8 +11,7 @@ from scipy import stats
 
 from llgc_repro.experiment.config import Config
 from llgc_repro.experiment.results import TRIAL_KEYS, read_results
-from llgc_repro.paper.claims import ACCURACY_CLAIMS, NAMED_DATASETS, TIMING_CLAIMS
-from llgc_repro.paper.evidence import Verdicts
+from llgc_repro.paper.claims import ACCURACY_CLAIMS, NAMED_DATASETS, TIMING_CLAIMS, Verdicts
 from llgc_repro.paper.readings import readings
 from llgc_repro.report import summaries
 from llgc_repro.report.claims_page import ClaimsPage

@@ -9,8 +9,7 @@ import pytest
 
 from llgc_repro.experiment.config import bundled_configs, read_config
 from llgc_repro.experiment.results import read_results
-from llgc_repro.paper.claims import ACCURACY_CLAIMS, TIMING_CLAIMS
-from llgc_repro.paper.evidence import Verdicts
+from llgc_repro.paper.claims import ACCURACY_CLAIMS, TIMING_CLAIMS, Verdicts
 from llgc_repro.paper.readings import FOUR, PROPOSED, VOTE
 from llgc_repro.report.report import Report
 from llgc_repro.report.stored import read_summary
