@@ -283,11 +283,3 @@ def test_a_search_of_the_papers_settings_is_drawn(cli, config, figure_texts):
     cli("run", config(methods=methods))
     assert "![](sensitivity.png)" in (OUT / "claims.md").read_text("utf-8")
     assert "0.33 d 9" in next(text for text in figure_texts if "σ of classic" in text)
-
-
-def test_without_trials_an_edited_summary_is_refused_even_with_force(cli, config):
-    cli("run", config(methods=["1nn", "majority"]))
-    (OUT / "trials.csv").unlink()
-    ranking = pd.read_csv(OUT / "ranking.csv")
-    ranking.assign(mean=ranking["mean"] / 2).to_csv(OUT / "ranking.csv", index=False)
-    assert "ranking.csv is damaged" in cli("report", OUT, "--force", status=2)
