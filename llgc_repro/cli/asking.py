@@ -1,14 +1,12 @@
 """`label --ask`: show a row, take its class, save it, and choose the next."""
 
 import re
-import shutil
 import sys
-import textwrap
 from contextlib import suppress
 from difflib import get_close_matches
 
 from llgc_repro.cli.row_view import RowView
-from llgc_repro.cli.terminal import say
+from llgc_repro.cli.terminal import say, say_wrapped
 from llgc_repro.labelling.answers import Answer, AnswerFile
 from llgc_repro.labelling.given import known_class
 from llgc_repro.labelling.labeller import Labeller
@@ -155,9 +153,7 @@ class Interview:
         if len(entries) > _MOST_CLASSES_LISTED:
             entries = [*entries[:_MOST_CLASSES_LISTED], "... (Tab lists all)"]
         if entries:
-            say(
-                textwrap.fill("  ".join(["Classes:", *entries]), shutil.get_terminal_size().columns)
-            )
+            say_wrapped("  ".join(["Classes:", *entries]))
         say(self._help)
 
     def _complete_with_tab(self) -> None:

@@ -49,10 +49,8 @@ class RowView:
             show_picture(self.pictures[row])
         names, entries = self.table.names, []
         is_cut = len(names) > _MOST_CELLS and not whole
-        shown = self._telling_columns(row) if is_cut else range(len(names))
-        for index, cell in zip(
-            shown, self.table.with_columns([*shown]).cells([row])[0], strict=True
-        ):
+        shown = self._telling_columns(row) if is_cut else list(range(len(names)))
+        for index, cell in zip(shown, self.table.with_columns(shown).cells([row])[0], strict=True):
             if self.table.columns[index].vectors is not None:
                 cell = shortened(cell, _LONGEST_CELL)
             if is_cut and index in self._scores and abs(self._scores[index][row]) >= _UNUSUAL:

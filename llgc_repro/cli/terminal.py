@@ -23,7 +23,10 @@ DIFFERENT, BAD_INPUT, INTERRUPTED = 1, 2, 130
 
 
 def say(text: object, *, err: bool = False) -> None:
-    typer.echo(_printable(text), err=err)
+    """Print users' text, less any character that a terminal would obey or cannot encode."""
+    encoding = sys.stdout.encoding or "utf-8"
+    harmless = re.sub(r"[\0-\t\v-\x1f\x7f-\x9f]", " ", str(text))
+    typer.echo(harmless.encode(encoding, "replace").decode(encoding), err=err)
 
 
 def say_wrapped(*texts: str, err: bool = False) -> None:
@@ -85,13 +88,3 @@ def show(table: TextTable) -> None:
     say(aligned([table.header, *table.rows], table.text_columns))
     if table.note:
         say(table.note)
-
-
-def _printable(text: object) -> str:
-    """Users' text, less any character that a terminal would obey or cannot encode."""
-    encoding = sys.stdout.encoding or "utf-8"
-    return (
-        re.sub(r"[\0-\t\v-\x1f\x7f-\x9f]", " ", str(text))
-        .encode(encoding, "replace")
-        .decode(encoding)
-    )

@@ -1,7 +1,7 @@
 """The scikit-learn face of `Labeller`."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -128,13 +128,11 @@ class GraphClassifier(ClassifierMixin, BaseEstimator):
         # Only what new rows need is kept, so that the model is small and can be pickled.
         self._encoder, self._predictor = inputs.encoder, result.fitted.predictor
         self._decision = result.decision
-        self._numbers = np.array(
-            [*map(self.classes_.tolist().index, result.names)]
-        )  # in `classes_`
+        self._places = np.searchsorted(self.classes_, result.names)
         # Only a method whose definition says so may overrule a given label.
         prediction = result.with_given_labels if isinstance(method, Auto) else result.prediction
         self.transduction_ = self._named(prediction.classes)
-        self.label_distributions_ = self._probabilities(prediction)
+        self.label_distributions_ = prediction.scores[:, np.argsort(self._places)]
         self.unreached_ = prediction.unreached
         return self
 
@@ -143,7 +141,7 @@ class GraphClassifier(ClassifierMixin, BaseEstimator):
 
     def predict_proba(self, X: Any) -> Floats:
         """With a precomputed graph, X holds each new row's weights to the fitted rows."""
-        return self._probabilities(self._predict(X))
+        return self._predict(X).scores[:, np.argsort(self._places)]
 
     def predict(self, X: Any) -> np.ndarray:
         return self._named(self._predict(X).classes)
@@ -187,7 +185,10 @@ class GraphClassifier(ClassifierMixin, BaseEstimator):
             method = parse_method(of_graph | of_propagation | names)[1]
             if not names_code(propagation):  # whose arguments may have any name
                 keys = [*keys_of_propagation(propagation), "class_mass"]
-                _refuse_misplaced(of_graph, of_propagation, keys)
+                for key in split_keys(of_graph, keys)[0]:
+                    raise InputError(f"'{key}' is the propagation's. Put it in propagation_params.")
+                for key in split_keys(of_propagation, [*keys, "unreached"])[1]:
+                    raise InputError(f"'{key}' is not the propagation's. Put it in graph_params.")
             if not self._is_precomputed:
                 return method
             for key in split_keys(of_graph, ["unreached"])[1]:
@@ -225,11 +226,8 @@ class GraphClassifier(ClassifierMixin, BaseEstimator):
         classes = np.where(is_cut_off, ABSTAIN, first_largest(scores))
         return self._decision(features, Prediction(classes, scores, is_cut_off))
 
-    def _probabilities(self, prediction: Prediction) -> Floats:
-        return prediction.scores[:, np.argsort(self._numbers)]
-
     def _named(self, classes: Integers) -> np.ndarray:
-        names = self.classes_[self._numbers]
+        names = self.classes_[self._places]
         if (classes == ABSTAIN).any():  # which is -1, so that it takes the marker at the end
             both_numbers = names.dtype.kind in "iuf" and isinstance(self.unlabelled, int | float)
             names = np.array([*names.tolist(), self.unlabelled], None if both_numbers else object)
@@ -263,28 +261,16 @@ def _is_table(X: Any) -> bool:
     """Whether X has columns of their own kinds, and is not just a matrix of numbers."""
     if hasattr(X, "columns") or hasattr(X, "to_frame"):
         return True
-    if isinstance(X, list | tuple):
-        X = np.asarray(X, dtype=object)
-    if not isinstance(X, np.ndarray):
-        return False
-    if X.dtype == object:
-        return any(isinstance(cell, str) for cell in X.flat)
-    return X.dtype.kind in "USV"
+    cells = np.asarray(X, dtype=object if isinstance(X, list | tuple) else None)
+    if cells.dtype == object:
+        return any(isinstance(cell, str) for cell in cells.flat)
+    return cells.dtype.kind in "USV"
 
 
 def _as_dict(name: str, params: Any) -> dict[str, Any]:
     if not isinstance(params, Mapping | None):
         raise InputError(f"`{name}` must be a dict from settings to values, not {params!r}.")
     return dict(params or {})
-
-
-def _refuse_misplaced(
-    of_graph: dict[str, Any], of_propagation: dict[str, Any], propagation_keys: list[str]
-) -> None:
-    for key in split_keys(of_graph, propagation_keys)[0]:
-        raise InputError(f"'{key}' is not a setting of the graph. Put it in propagation_params.")
-    for key in split_keys(of_propagation, [*propagation_keys, "unreached"])[1]:
-        raise InputError(f"'{key}' is not a setting of a propagation. Put it in graph_params.")
 
 
 class _Precomputed(GraphMethod):
@@ -316,14 +302,10 @@ def _look_like_distances(matrix: Matrix) -> bool:
 class _OnGivenGraph(OnGraph):
     def fit(self, labels: Labels) -> FittedOnPoints:
         prediction = self.solve(labels)
-        return FittedOnPoints(prediction, _AlongEdges(prediction.votes), self.points, labels)
+        predictor = partial(_along_edges, prediction.votes)
+        return FittedOnPoints(prediction, predictor, self.points, labels)
 
 
-@dataclass(frozen=True, eq=False)
-class _AlongEdges:
+def _along_edges(votes: Floats, new: Features) -> Floats:
     """A new row holds its weights to the fitted rows, of which the negative ones count as 0."""
-
-    votes: Floats
-
-    def __call__(self, new: Features) -> Floats:
-        return (abs(new.matrix) + new.matrix) @ self.votes
+    return (abs(new.matrix) + new.matrix) @ votes

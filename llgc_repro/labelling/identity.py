@@ -13,7 +13,6 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -75,6 +74,12 @@ class Records:
         self.table = named.with_columns(kept)
         ids = id_column(table, options)
         self.id_column = kept.index(ids) if ids in kept else None
+        contents = self._contents(self.table)
+        self._cells = digest_rows(contents, range(len(contents.columns)))
+        self._ids = digest_ids(self.table, self.id_column)
+        self._numbers = _without_gaps(self.table, self.id_column)
+        # Numbers that start elsewhere are no renumbering, but from 0 is as good as from 1.
+        self._first = None if self._numbers is None else max(self._numbers.min(), 1)
         self._match = [self.table.find(named.header[table.find(name)]) for name in match]
 
     def keys(self, rows: Integers) -> list[str]:
@@ -82,7 +87,7 @@ class Records:
         if self._numbers is None:
             return [f"{key}-0" for key in keys]
         cells, order = without(self._cells, self._ids), np.argsort(self._numbers)
-        can_witness = np.isin(cells, _occurring_once(cells))
+        can_witness = _look_up(cells, cells) != NO_MATCH
         can_witness[order[-1]] = True  # for the rows that have no other, such as itself
         choices = order[can_witness[order]]
         following = np.searchsorted(self._numbers[choices], self._numbers[rows], side="right")
@@ -107,7 +112,7 @@ class Records:
         if self._match:
             chosen = [other.find(self.table.names[index]) for index in self._match]
             ours, wanted = digest_rows(self.table, self._match), digest_rows(other, chosen)
-            return _paired(rows, ours, wanted, np.isin(wanted, _occurring_once(ours)))
+            return _paired(rows, ours, wanted, _look_up(ours, wanted) != NO_MATCH)
 
         edited = (claims.ids != 0) & (claims.named != NO_MATCH) & (rows == NO_MATCH)
         change = self._change(claims, other) if edited.any() else _Change(False, 0)
@@ -122,28 +127,6 @@ class Records:
         edited &= ~in_doubt
         are_others = edited.sum() > np.sum(rows != NO_MATCH) and change.share >= 0.5
         return rows if are_others else np.where(edited, claims.named, rows)
-
-    @cached_property
-    def _cells(self) -> Digests:
-        table = self._contents(self.table)
-        return digest_rows(table, range(len(table.columns)))
-
-    @cached_property
-    def _ids(self) -> Digests:
-        return digest_ids(self.table, self.id_column)
-
-    @cached_property
-    def _numbers(self) -> Integers | None:
-        """The IDs, if they are whole numbers with no gap, in whatever order."""
-        numbers = None if self.id_column is None else self.table.columns[self.id_column].numbers
-        if numbers is None or not 0 <= numbers.min() < _LARGEST_NUMBER:
-            return None
-        return numbers.astype(int) if np.all(np.diff(np.sort(numbers)) == 1) else None
-
-    @cached_property
-    def _first(self) -> int | None:
-        """Numbers that start elsewhere are no renumbering, but from 0 is as good as from 1."""
-        return None if self._numbers is None else max(int(self._numbers.min()), 1)
 
     def _contents(self, table: Table) -> Table:
         """For a folder, each picture's digest in place of its path, as pictures get moved."""
@@ -189,17 +172,14 @@ class Records:
         is_own = claims.witnesses == 0  # then the row is its own witness, as is the next row
         witnesses = np.where(is_own, without(claims.cells, claims.ids), claims.witnesses)
         before = np.where(is_own, self._numbers[claims.named], claims.witness_numbers)
-        today = np.full(len(before), NO_MATCH)
-        for cells in versions:
-            ours = without(cells, self._ids)
-            is_found = np.isin(witnesses, _occurring_once(ours))
-            today[is_found] = self._numbers[_look_up(ours, witnesses[is_found])]
+        rows = np.max(
+            [_look_up(without(cells, self._ids), witnesses) for cells in versions], axis=0
+        )
         can_testify = is_number & ~(is_own & (claims.named == NO_MATCH))
-        moved = np.sum(can_testify & (today != before) & (today != NO_MATCH))
-        changed = np.sum(can_testify & (today == NO_MATCH))
-
-        has_stayed = today == before
-        has_stayed |= is_own & np.isin(before + 1, before[has_stayed & can_testify])
+        is_found = can_testify & (rows != NO_MATCH)
+        has_stayed = is_found & (self._numbers[rows] == before)
+        moved, changed = np.sum(is_found & ~has_stayed), np.sum(can_testify & ~is_found)
+        has_stayed |= is_own & np.isin(before + 1, before[has_stayed])
         # A witness may have changed too. A table that was renumbered is then told by its length.
         if change.has_rescaled and change.share == 0:
             has_stayed |= claims.lengths <= len(self.table)
@@ -240,6 +220,14 @@ def place_columns(other: Table) -> list[int]:
     return list(pair_columns(names, other.names).values())
 
 
+def _without_gaps(table: Table, column: int | None) -> Integers | None:
+    """The column, if it has whole numbers with no gap, in whatever order."""
+    numbers = None if column is None else table.columns[column].numbers
+    if numbers is None or not 0 <= numbers.min() < _LARGEST_NUMBER:
+        return None
+    return numbers.astype(int) if np.all(np.diff(np.sort(numbers)) == 1) else None
+
+
 def _is_rescaled(old: Floats | None, new: Floats | None) -> bool:
     """Whether they lie on a line, and much nearer to it than to their old values."""
     if old is None or new is None or np.any(np.isfinite(old) != np.isfinite(new)):
@@ -257,8 +245,8 @@ def _is_telling(ours: Digests, wanted: Digests, is_partial: bool) -> Flags:
     Where most rows are copies, any other table has the same rows by chance. Rows that agree in
     only some columns are no copies, so those cells must occur once.
     """
-    once = _occurring_once(ours)
-    return (np.isin(wanted, once) | (not is_partial)) & (2 * len(once) > len(ours))
+    are_most_single = np.mean(_look_up(ours, ours) != NO_MATCH) > 0.5
+    return are_most_single & ((_look_up(ours, wanted) != NO_MATCH) | (not is_partial))
 
 
 def _paired(rows: Integers, ours: Digests, wanted: Digests, chosen: Flags) -> Integers:
@@ -274,11 +262,8 @@ def _paired(rows: Integers, ours: Digests, wanted: Digests, chosen: Flags) -> In
 
 
 def _look_up(values: np.ndarray, wanted: np.ndarray) -> Integers:
-    order = np.argsort(values)
-    places = order[np.searchsorted(values, wanted, sorter=order).clip(max=len(values) - 1)]
-    return np.where(values[places] == wanted, places, NO_MATCH)
-
-
-def _occurring_once(values: Digests) -> Digests:
-    different, counts = np.unique(values, return_counts=True)
-    return different[counts == 1]
+    """The place of each wanted value, if it occurs just once."""
+    different, places, counts = np.unique(values, return_index=True, return_counts=True)
+    nearest = np.searchsorted(different, wanted).clip(max=len(different) - 1)
+    is_found = (different[nearest] == wanted) & (counts[nearest] == 1)
+    return np.where(is_found, places[nearest], NO_MATCH)

@@ -114,7 +114,8 @@ class Job:
         with in_file(self.inputs.table):
             check = labeller.check(find=find)
         losses = self.check_outputs(plot, force=force)  # again, as `--ask` may have taken hours
-        added = self._write_result(labeller, explain=explain, find=find)
+        columns = labeller.result.columns(explain=explain, find=labeller.sought(find))
+        added = self._write_result(labeller, columns)
         place = "standard output" if self.out == STANDARD_STREAM else self.out
         done = f"Wrote {place}, adding {', '.join(added)}."
         if losses:
@@ -127,13 +128,13 @@ class Job:
             done += f" Drew {plot}."
         return check, done
 
-    def _write_result(self, labeller: Labeller, *, explain: bool, find: str | None) -> list[str]:
+    def _write_result(self, labeller: Labeller, columns: dict[str, np.ndarray]) -> list[str]:
         """The table, with every label that people gave it and the results. Returns their names."""
         inputs, given, label = self.inputs, labeller.labels, self.inputs.label_name
         answers = {row: as_text(given[row]) for row in given.keys() - inputs.own.keys()}
         added = {
             name: column.round(_DECIMALS) if column.dtype.kind == "f" and name != CHANCE else column
-            for name, column in labeller.columns(explain=explain, find=find).items()
+            for name, column in columns.items()
         }
         if answers and inputs.label_column is None:
             labels = np.array([answers.get(row) for row in range(len(labeller))], dtype=object)

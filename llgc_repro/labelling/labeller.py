@@ -77,7 +77,11 @@ class Labeller:
         **options: Any,
     ) -> None:
         check_class_weight(class_weight)
-        self.method, self.class_weight = _as_method(method), class_weight
+        if not isinstance(method, Method):
+            entry = method if isinstance(method, Mapping) else {"method": method}
+            with at("method"):
+                _, method = parse_method(entry)
+        self.method, self.class_weight = method, class_weight
         self.scale = choose("scale", scale, SCALES)
         is_read = isinstance(table, Inputs)
         self.inputs = table if is_read else _read(table, label, labels_from, match, links, options)
@@ -87,8 +91,6 @@ class Labeller:
         self._numbers = fitted if is_read else np.union1d(fitted, left_out)
         self._places = np.searchsorted(self._numbers, fitted)
         self._given = dict(self.inputs.given)
-        self._result: Result | None = None
-        self._fit_of_auto: FittedAuto | None = None
         self._hunted: Hashable = None
         self._prepared: dict[int, Prepared] = {}  # by the count of classes, which K-means needs
         if isinstance(self.method, Auto):
@@ -135,7 +137,7 @@ class Labeller:
             self._hunted = names[wanted]
         with stage("Choosing rows"):
             if len(names) > 1 or wanted is not None:
-                return self._places[given_classes(self._auto_fit(), count, wanted, barred)]
+                return self._places[given_classes(self._fitted_auto, count, wanted, barred)]
             return self._places[before_classes(self._auto, count, labels.rows, skip=barred)]
 
     def add(self, rows: Positions, classes: Any) -> None:
@@ -162,12 +164,13 @@ class Labeller:
                 self._given.pop(row, None)
             else:
                 self._given[row] = known.setdefault(as_text(value).strip(), value)
-        self._result = self._fit_of_auto = None
+        for stale in ("result", "_fitted_auto"):
+            vars(self).pop(stale, None)
 
     def predict(self, *, explain: bool = False, find: Hashable = None) -> pd.DataFrame:
         """The columns that `label` adds, with a row for each of the table's."""
-        frame = pd.DataFrame(self.columns(explain=explain, find=find), index=self._places)
-        frame = frame.reindex(range(len(self)))
+        columns = self.result.columns(explain=explain, find=self.sought(find))
+        frame = pd.DataFrame(columns, index=self._places).reindex(range(len(self)))
         for name in frame.columns[frame.dtypes == "object"]:
             # Whole numbers with gaps would otherwise become fractions.
             has_gaps = frame[name].isna().any()
@@ -181,18 +184,13 @@ class Labeller:
     def check(self, *, find: Hashable = None) -> Check:
         """How far the result can be trusted. Print it for the summary that `label` gives."""
         with stage("Checking the result"):
-            found = check(
-                self.inputs, self.result, self.prepared, self._auto_fit(), find=self._sought(find)
-            )
+            sought = self.sought(find)
+            found = check(self.inputs, self.result, self.prepared, self._fitted_auto, sought)
         places = np.append(self._places, np.arange(len(self.inputs.features)) + len(self))
         suspects = [replace(each, row=int(places[each.row])) for each in found.suspects]
         return replace(found, suspects=suspects)
 
-    def columns(self, *, explain: bool = False, find: Hashable = None) -> dict[str, np.ndarray]:
-        """`predict` as plain arrays, of the rows that were fitted."""
-        return self.result.columns(explain=explain, find=self._sought(find))
-
-    @property
+    @cached_property
     def result(self) -> Result:
         """The arrays behind `predict`, worked out once for each set of labels."""
         if len(self.classes) < 2 and len(self._given) < len(self.inputs.features):
@@ -201,13 +199,11 @@ class Labeller:
                 f"there {found}. Label rows of two classes or more: `suggest` lists the rows most "
                 "worth labelling, and `label --ask 20` asks for them."
             )
-        if self._result is None:
-            labels, names = self._labels()
-            with stage("Labelling"):
-                is_auto = isinstance(self.method, Auto)
-                fitted = self._auto_fit() if is_auto else self.prepared.fit(labels)
-                self._result = Result(self.inputs, labels, names, fitted, self.class_weight)
-        return self._result
+        labels, names = self._labels()
+        with stage("Labelling"):
+            is_auto = isinstance(self.method, Auto)
+            fitted = self._fitted_auto if is_auto else self.prepared.fit(labels)
+            return Result(self.inputs, labels, names, fitted, self.class_weight)
 
     @property
     def prepared(self) -> Prepared:
@@ -225,9 +221,9 @@ class Labeller:
         with stage("Studying the table"):
             return PreparedAuto(self.inputs.features, self.inputs.links)
 
-    def _auto_fit(self) -> FittedAuto:
-        self._fit_of_auto = self._fit_of_auto or self._auto.fit(self._labels()[0])
-        return self._fit_of_auto
+    @cached_property
+    def _fitted_auto(self) -> FittedAuto:
+        return self._auto.fit(self._labels()[0])
 
     def _labels(self) -> tuple[Labels, list[Hashable]]:
         classes = self.classes
@@ -245,7 +241,7 @@ class Labeller:
             raise InputError(f"{rule}, and there is no row {position}.")
         return positions.astype(int)
 
-    def _sought(self, find: Hashable) -> int | None:
+    def sought(self, find: Hashable) -> int | None:
         """The number of the class `find`, or else of the one that `suggest` last hunted."""
         names = self.result.names
         if find is not None:
@@ -261,13 +257,6 @@ def check_same_order(index: pd.Index, labels: Any, name: str) -> None:
             f"the index of `{name}` has the table's rows in another order. To match them by index, "
             f"pass `{name}.loc[...]` in the table's order; by position, `{name}.to_numpy()`."
         )
-
-
-def _as_method(method: str | Mapping[str, Any] | Method) -> Method:
-    if isinstance(method, Method):
-        return method
-    with at("method"):
-        return parse_method(method if isinstance(method, Mapping) else {"method": method})[1]
 
 
 def _read(table: Any, label: Any, others: Any, match: Any, links: Any, options: Any) -> Inputs:

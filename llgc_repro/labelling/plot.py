@@ -14,7 +14,7 @@ from llgc_repro.columns.images import picture_files
 from llgc_repro.labelling.labeller import Labeller
 from llgc_repro.numerics.principal_axes import principal_axes
 from llgc_repro.numerics.samples import sample_rows
-from llgc_repro.support.arrays import Flags, Floats, Integers, Matrix
+from llgc_repro.support.arrays import Floats, Integers, Matrix
 from llgc_repro.support.drawing import class_style, draw_classes, figure_at, figure_text
 from llgc_repro.support.errors import InputError
 from llgc_repro.support.files import atomic
@@ -40,26 +40,8 @@ def _draw_plane(labeller: Labeller, path: Path) -> None:
     """A sample of the rows and every given label, on the first two principal axes."""
     result, given = labeller.result, np.array(list(labeller.labels), dtype=int)
     rows = np.union1d(sample_rows(len(labeller), _MOST_ROWS_DRAWN), given)
-    points = _points(labeller, rows)
-    plane = np.zeros((len(rows), 2))
-    axes, _ = principal_axes(points, 2)
-    plane[:, : axes.shape[1]] = points @ axes
-    names = list(map(as_text, result.names))
-    _draw_points(path, plane, result.with_given_labels.classes[rows], np.isin(rows, given), names)
-
-
-def _points(labeller: Labeller, rows: Integers) -> Matrix:
-    """For `auto`, how like each labelled row they are, so that a column counts as it mattered."""
-    fitted = labeller.result.fitted
-    if isinstance(fitted, FittedAuto):
-        return fitted.kernels.covariance(fitted.rows[rows])
-    points = labeller.prepared.points
-    return (points if points.shape[1] else fitted.prediction.probabilities)[rows]
-
-
-def _draw_points(
-    path: Path, points: Floats, classes: Integers, is_given: Flags, class_names: list[str]
-) -> None:
+    points, classes = _on_two_axes(labeller, rows), result.with_given_labels.classes[rows]
+    is_given = np.isin(rows, given)
     with figure_at(path, inches=(6.4, 4.4)) as figure:
         figure.set_layout_engine("constrained")
         axes = figure.add_subplot(xticks=[], yticks=[])
@@ -68,11 +50,24 @@ def _draw_points(
         draw_classes(axes, points[~is_given], classes[~is_given], markersize=size, mew=0, alpha=0.6)
         outlined: dict[str, Any] = {"markersize": size + 3.5, "mec": "black", "mew": 0.9}
         draw_classes(axes, points[is_given], classes[is_given], **outlined)
-        named = class_names[:_MOST_CLASSES_NAMED]
+        named = list(map(as_text, result.names[:_MOST_CLASSES_NAMED]))
         handles = [Line2D([], [], **class_style(number)) for number in range(len(named))]
         handles.append(Line2D([], [], marker="o", linestyle="none", mfc="white", **outlined))
         labels = [*map(figure_text, named), "given label"]
         figure.legend(handles, labels, loc="outside right upper", frameon=False)
+
+
+def _on_two_axes(labeller: Labeller, rows: Integers) -> Floats:
+    """For `auto`, by likeness to each labelled row, so that a column counts as it mattered."""
+    fitted, plane = labeller.result.fitted, np.zeros((len(rows), 2))
+    if isinstance(fitted, FittedAuto):
+        points: Matrix = fitted.kernels.covariance(fitted.rows[rows])
+    else:
+        points = labeller.prepared.points
+        points = (points if points.shape[1] else fitted.prediction.probabilities)[rows]
+    axes, _ = principal_axes(points, 2)
+    plane[:, : axes.shape[1]] = points @ axes
+    return plane
 
 
 def _draw_sheet(labeller: Labeller, files: list[Path], path: Path) -> None:
