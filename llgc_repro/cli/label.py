@@ -131,8 +131,8 @@ def label(
             say_wrapped("There is nothing to predict until two classes have a label.")
             return
     with progress_bars():
-        check, done = job.finish(labeller, plot, explain=explain, find=find, force=force)
-    say_wrapped(f"\n{check}\n", done, *([] if ask else job.keep_labels()), err=is_piped)
+        summary = job.finish(labeller, plot, explain=explain, find=find, force=force)
+    say_wrapped(summary, *([] if ask else job.keep_labels()), err=is_piped)
 
 
 def suggest(

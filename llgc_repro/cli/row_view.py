@@ -26,7 +26,7 @@ from llgc_repro.support.errors import InputError
 from llgc_repro.support.plain_text import aligned, shortened
 from llgc_repro.tables.added import KEY, SUGGESTED
 from llgc_repro.tables.pictures import open_picture
-from llgc_repro.tables.writing import csv_text
+from llgc_repro.tables.writing.plain_files import csv_text
 
 _MOST_CELLS = 48  # of a row that is shown whole
 _OF_EACH_KIND = 12  # of a wider one: words, numbers that part the classes, and unusual ones

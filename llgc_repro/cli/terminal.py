@@ -1,7 +1,5 @@
 """How commands show tables, progress and errors."""
 
-from __future__ import annotations
-
 import re
 import shutil
 import sys
@@ -83,7 +81,7 @@ def progress_bars() -> Iterator[None]:
             display.reset(token)
 
 
-def show(table: TextTable) -> None:
+def show(table: "TextTable") -> None:
     say(f"\n{table.caption}")
     say(aligned([table.header, *table.rows], table.text_columns))
     if table.note:

@@ -18,7 +18,7 @@ from llgc_repro.tables.reading import read_table
 from llgc_repro.tables.source import Source
 from llgc_repro.tables.spelling import trimmed
 from llgc_repro.tables.table import Table
-from llgc_repro.tables.writing import csv_text
+from llgc_repro.tables.writing.plain_files import csv_text
 
 TYPED = "typed"
 
@@ -46,6 +46,7 @@ class AnswerFile:
         self._rows = [row for row, part in enumerate(parts) if part in ("", self._part)]
         self.for_others = len(self.earlier) - len(self._rows)
         self.places: dict[int, int] = {}  # for a row of the table, that of `earlier`
+        self.gone: list[int] = []  # the rows of `earlier` whose record was not found
 
     @property
     def last_label(self) -> str | None:
@@ -85,6 +86,9 @@ class AnswerFile:
         table, chosen = records.table, np.array(list(answers), dtype=int)
         ours = [*table.names, KEY, ANSWER_FOR, ANSWER_FROM, SUGGESTED, label]
         names, start, rows = self._earlier_around(ours)
+        key_column = start + len(table.names)
+        for place in self.gone:
+            rows[place][key_column] = records.key_of_gone(rows[place][key_column])
         own_rows = {row: rows.pop(place) for row, place in self.places.items()}
         for row, cells, key in zip(answers, table.cells(chosen), records.keys(chosen), strict=True):
             answer, whole = answers[row], own_rows.get(row, [""] * len(names))

@@ -26,18 +26,12 @@ _WORDS = {"": "nan", "?": "nan", "na": "nan", "true": "1", "false": "0"}
 _PLAIN_INTEGER = re.compile(r"|0|[1-9][0-9]{0,14}")
 
 
-def digest_rows(table: Table, columns: Iterable[int]) -> Digests:
+def digest_rows(table: Table, columns: Iterable[int], *, exact: bool = False) -> Digests:
     """The sum of the cells' digests, so that the order of the columns does not count."""
     total, names = np.zeros(len(table), np.uint64), table.names
     for index in columns:
-        total += digest_cells(table.columns[index], names[index])
+        total += digest_cells(table.columns[index], names[index], exact=exact)
     return total & _KEPT
-
-
-def digest_ids(table: Table, column: int | None) -> Digests:
-    if column is None:
-        return np.zeros(len(table), np.uint64)
-    return digest_cells(table.columns[column], table.names[column], exact=True)
 
 
 def without(rows: Digests, cells: Digests) -> Digests:

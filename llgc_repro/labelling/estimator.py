@@ -128,7 +128,7 @@ class GraphClassifier(ClassifierMixin, BaseEstimator):
         # Only what new rows need is kept, so that the model is small and can be pickled.
         self._encoder, self._predictor = inputs.encoder, result.fitted.predictor
         self._decision = result.decision
-        self._places = np.searchsorted(self.classes_, result.names)
+        self._places = np.searchsorted(self.classes_, np.array(result.names, known.dtype))
         # Only a method whose definition says so may overrule a given label.
         prediction = result.with_given_labels if isinstance(method, Auto) else result.prediction
         self.transduction_ = self._named(prediction.classes)
@@ -166,8 +166,10 @@ class GraphClassifier(ClassifierMixin, BaseEstimator):
         return normalise_name(self.graph) == "precomputed"
 
     def _method(self) -> Method:
-        of_graph = _as_dict("graph_params", self.graph_params)
-        of_propagation = _as_dict("propagation_params", self.propagation_params)
+        for name in ("graph_params", "propagation_params"):
+            if not isinstance(given := getattr(self, name), Mapping | None):
+                raise InputError(f"`{name}` must be a dict from settings to values, not {given!r}.")
+        of_graph, of_propagation = self.graph_params or {}, self.propagation_params or {}
         propagation = self.propagation or "llgc"
         if self.graph is None and self.propagation is None:
             names = {"method": self.method or "auto"}
@@ -182,7 +184,7 @@ class GraphClassifier(ClassifierMixin, BaseEstimator):
             graph = "knn" if self._is_precomputed else self.graph or "knn"
             names = {"graph": graph, "propagation": propagation}
         with at(self.method or self.graph or names.get("graph", "auto")):
-            method = parse_method(of_graph | of_propagation | names)[1]
+            method = parse_method({**of_graph, **of_propagation, **names})[1]
             if not names_code(propagation):  # whose arguments may have any name
                 keys = [*keys_of_propagation(propagation), "class_mass"]
                 for key in split_keys(of_graph, keys)[0]:
@@ -265,12 +267,6 @@ def _is_table(X: Any) -> bool:
     if cells.dtype == object:
         return any(isinstance(cell, str) for cell in cells.flat)
     return cells.dtype.kind in "USV"
-
-
-def _as_dict(name: str, params: Any) -> dict[str, Any]:
-    if not isinstance(params, Mapping | None):
-        raise InputError(f"`{name}` must be a dict from settings to values, not {params!r}.")
-    return dict(params or {})
 
 
 class _Precomputed(GraphMethod):

@@ -79,7 +79,8 @@ class LabelledTable:
         answers, blanks = kept.answers(self.label_name), ("", "?", *self.source.unlabelled)
         labels = {row: label for row, (label, _) in answers.items() if label not in blanks}
         matches = self._matches(earlier, list(answers))
-        gone = [row for row in labels if row not in matches]
+        kept.gone = [row for row in answers if row not in matches]
+        gone = labels.keys() & kept.gone
         if 2 * len(gone) > len(labels) and not is_named:
             raise InputError(
                 f"{kept.path}: {len(gone):,} of its {counted(len(labels), 'label')} are for rows "
@@ -183,7 +184,7 @@ class LabelledTable:
 
     def _matches(self, other: Table, rows: Sequence[int]) -> dict[int, int]:
         """For each of these rows of `other` that is a record of the table, its place there."""
-        records = self.records
+        records = self.records  # whose errors are the table's
         with in_file(other):
             places = records.find(other.take(np.array(rows))).tolist() if rows else []
         return {row: place for row, place in zip(rows, places, strict=True) if place != NO_MATCH}

@@ -17,10 +17,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from llgc_repro.columns import id_column
 from llgc_repro.columns.encoder import pair_columns
+from llgc_repro.columns.identifiers import id_column
 from llgc_repro.columns.images import picture_digest
-from llgc_repro.labelling.digests import Digests, digest_cells, digest_ids, digest_rows, without
+from llgc_repro.labelling.digests import Digests, digest_cells, digest_rows, without
 from llgc_repro.support.arrays import Flags, Floats, Integers
 from llgc_repro.tables.added import KEY, SUGGESTED, earlier_results
 from llgc_repro.tables.column import Column
@@ -76,7 +76,7 @@ class Records:
         self.id_column = kept.index(ids) if ids in kept else None
         contents = self._contents(self.table)
         self._cells = digest_rows(contents, range(len(contents.columns)))
-        self._ids = digest_ids(self.table, self.id_column)
+        self._ids = digest_rows(self.table, [kept.index(ids)] if ids in kept else [], exact=True)
         self._numbers = _without_gaps(self.table, self.id_column)
         # Numbers that start elsewhere are no renumbering, but from 0 is as good as from 1.
         self._first = None if self._numbers is None else max(self._numbers.min(), 1)
@@ -95,6 +95,11 @@ class Records:
             f"{key}-{len(cells)}-{self._first}-{self._numbers[witness]}-{cells[witness]:010x}"
             for key, witness in zip(keys, choices.take(following, mode="clip"), strict=True)
         ]
+
+    def key_of_gone(self, text: str) -> str:
+        """If numbers have no gap, that of a record that is gone may pass on, so it is no ID."""
+        key = _KEY_FORM.fullmatch(text)
+        return f"k{0:010}-{key['cells']}-0" if key and self._numbers is not None else text
 
     def find(self, other: Table) -> Integers:
         """For each row of `other`, the row of the table that it is, or `NO_MATCH`."""
@@ -140,7 +145,7 @@ class Records:
 
     def _claims(self, other: Table, cells: Digests) -> _Claims:
         pairs = pair_columns(self.table.names, other.names)
-        ids = digest_ids(other, None if self.id_column is None else pairs.get(self.id_column))
+        ids = digest_rows(other, [pairs[at] for at in pairs if at == self.id_column], exact=True)
         has_key, witnesses = np.zeros(len(other), bool), np.zeros_like(ids)
         # With no key, a table's length is unknown. Only rows in the order 1, 2, 3 are suspected.
         is_counter = self._first == 1 and np.all(np.diff(np.array(self._numbers)) == 1)
@@ -172,15 +177,19 @@ class Records:
         is_own = claims.witnesses == 0  # then the row is its own witness, as is the next row
         witnesses = np.where(is_own, without(claims.cells, claims.ids), claims.witnesses)
         before = np.where(is_own, self._numbers[claims.named], claims.witness_numbers)
-        rows = np.max(
-            [_look_up(without(cells, self._ids), witnesses) for cells in versions], axis=0
-        )
+        today = [without(cells, self._ids) for cells in versions]
+        rows = np.max([_look_up(cells, witnesses) for cells in today], axis=0)
         can_testify = is_number & ~(is_own & (claims.named == NO_MATCH))
         is_found = can_testify & (rows != NO_MATCH)
         has_stayed = is_found & (self._numbers[rows] == before)
         moved, changed = np.sum(is_found & ~has_stayed), np.sum(can_testify & ~is_found)
         has_stayed |= is_own & np.isin(before + 1, before[has_stayed])
-        # A witness may have changed too. A table that was renumbered is then told by its length.
+        # A sort may leave a witness in place, but not all of them, or not the row itself.
+        is_elsewhere = _look_up(today[0], without(claims.cells, claims.ids)) != NO_MATCH
+        has_stayed &= ~is_elsewhere & (moved == 0)
+
+        # A change to a whole column changes the witnesses too. Then the length must do, as a table
+        # that lost a row is shorter. After a rescaling, a witness can only have moved by chance.
         if change.has_rescaled and change.share == 0:
             has_stayed |= claims.lengths <= len(self.table)
         elif moved < changed and change.share < 0.5 and can_testify.sum() >= _FEWEST_COMPARED:

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from difflib import get_close_matches
 from typing import Any
 
-from llgc_repro.columns import id_column
 from llgc_repro.columns.encoder import fit_encoder, pair_columns
+from llgc_repro.columns.identifiers import id_column
 from llgc_repro.labelling.answers import AnswerFile
 from llgc_repro.labelling.given import Label, LabelledTable, count_labels
 from llgc_repro.labelling.identity import column_named, place_columns

@@ -16,7 +16,6 @@ from llgc_repro.labelling.answers import AnswerFile
 from llgc_repro.labelling.inputs import Inputs, refuse_unnamed_labels
 from llgc_repro.labelling.labeller import Labeller
 from llgc_repro.labelling.other_tables import in_file
-from llgc_repro.labelling.summary import Check
 from llgc_repro.support.arrays import Integers
 from llgc_repro.support.errors import InputError
 from llgc_repro.support.files import cache_folder, check_writable
@@ -109,8 +108,8 @@ class Job:
 
     def finish(
         self, labeller: Labeller, plot: Path | None, *, explain: bool, find: str | None, force: bool
-    ) -> tuple[Check, str]:
-        """Write what `label` writes. Returns the summary, and what was done in words."""
+    ) -> str:
+        """Write what `label` writes. Returns the summary, and what was done."""
         with in_file(self.inputs.table):
             check = labeller.check(find=find)
         losses = self.check_outputs(plot, force=force)  # again, as `--ask` may have taken hours
@@ -126,11 +125,12 @@ class Job:
             draw_result(labeller, plot)
             self._remember(plot)
             done += f" Drew {plot}."
-        return check, done
+        return f"\n{check}\n\n{done}"
 
     def _write_result(self, labeller: Labeller, columns: dict[str, np.ndarray]) -> list[str]:
         """The table, with every label that people gave it and the results. Returns their names."""
-        inputs, given, label = self.inputs, labeller.labels, self.inputs.label_name
+        inputs, given = self.inputs, labeller.labels
+        table, label = inputs.table, inputs.label_name
         answers = {row: as_text(given[row]) for row in given.keys() - inputs.own.keys()}
         added = {
             name: column.round(_DECIMALS) if column.dtype.kind == "f" and name != CHANCE else column
@@ -139,9 +139,7 @@ class Job:
         if answers and inputs.label_column is None:
             labels = np.array([answers.get(row) for row in range(len(labeller))], dtype=object)
             added, answers = {f"given_{label}" if label in added else label: labels} | added, {}
-        names = write_table(
-            inputs.table, self.out, added, label=inputs.label_column, answers=answers
-        )
+        names = write_table(table, self.out, added, label=inputs.label_column, answers=answers)
         self._remember(self.out)
         return names
 

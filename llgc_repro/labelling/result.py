@@ -48,9 +48,7 @@ class Decision:
         return Prediction(classes, probabilities, prediction.unreached | is_far | is_blank)
 
     def choose(self, probabilities: Floats) -> Integers:
-        return first_largest(
-            probabilities if self.weights is None else probabilities * self.weights
-        )
+        return first_largest(probabilities * (1 if self.weights is None else self.weights))
 
 
 class Result:

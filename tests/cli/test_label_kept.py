@@ -52,6 +52,18 @@ def test_a_deleted_records_label_is_reported_and_waits_for_it(trees, cli):
     assert len(given()) == 5 and before.items() <= given().items()
 
 
+def test_a_label_does_not_wait_for_a_number_that_has_passed_on(trees, cli):
+    ask("trees.csv")
+    trees = trees[trees["id"] != min(given())].assign(id=range(700, 789))
+    trees.to_csv("trees.csv", index=False)
+    ask("trees.csv", lines=["oak"])
+    before = given()
+    grown = pd.concat([trees, trees[:1].assign(id=789, b=0)])
+    grown.assign(a=grown["a"] * 100).to_csv("trees.csv", index=False)
+    cli("label", "trees.csv")
+    assert given() == before and len(before) == 4
+
+
 def test_it_asks_when_most_answered_rows_have_changed(trees, cli):
     ask("trees.csv")
     before = given()

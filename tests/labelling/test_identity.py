@@ -174,6 +174,13 @@ def test_a_neighbour_that_takes_a_number_does_not_take_its_label(ids, deleted, a
     assert found(later, sheet_of(frame, ANSWERED)) == left
 
 
+def test_a_sort_may_leave_the_next_row_in_its_place_by_chance():
+    frame = invoices("row numbers")
+    later = frame.iloc[[*range(SIZE - 10, SIZE), 10, *range(10), *range(11, SIZE - 10)]]
+    matches = found(later.assign(id=IDS["row numbers"]), sheet_of(frame, ANSWERED))
+    assert list(matches.values()) == ANSWERED
+
+
 def test_rows_that_were_counted_from_0_may_be_counted_from_1():
     frame = invoices("none").assign(id=range(SIZE))
     sheet = sheet_of(frame, ANSWERED)
