@@ -24,13 +24,10 @@ from llgc_repro.tables.table import Table, counted, stamp
 from llgc_repro.tables.writing.own_workbook import amend_workbook
 from llgc_repro.tables.writing.plain_files import (
     csv_blocks,
-    csv_text,
     typed_values,
     write_json_lines,
     write_parquet,
 )
-
-__all__ = ["check_output", "csv_text", "write_table"]
 
 _SUFFIXES = (".csv", ".xlsx", ".parquet", ".jsonl")
 _SHEET_ROWS, _SHEET_COLUMNS = 1_048_576, 16_384
