@@ -55,9 +55,8 @@ class AnchorGraph:
 
 def diffusion_kernel(coupling: sparse.csr_array, masses: Floats) -> Floats:
     """(I - αS)⁻² as a centred correlation: the covariance of noise that LLGC has spread."""
-    # Dense, since each anchor of a long table has many links.
-    system = np.eye(len(masses)) - coupling.toarray()
-    kernel = inverse(system @ system.T)
+    system = sparse.eye_array(len(masses)) - coupling
+    kernel = inverse(system @ system.T.toarray())
     scales = kernel.diagonal() ** -0.5
     kernel *= scales
     kernel *= scales[:, None]
