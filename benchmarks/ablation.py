@@ -37,7 +37,6 @@ NEARLY_ZERO, NEARLY_INFINITE = 1e-9, 1e9
 # For each part, the constants that take it away. The first parts need the rows embedded again.
 OF_THE_EMBEDDING = {
     "Taming outliers": {"TAMED_BEYOND": NEARLY_INFINITE},
-    "Damping many levels": {"UNDAMPED_LEVELS": NEARLY_INFINITE},
     "Damping noisy axes": {"NOISE_MARGIN": 0},
     "Sparing the first axes": {"UNDAMPED_AXES": 0},
     "Whitening": {"WHITENING_ROUNDS": 0},
@@ -50,7 +49,6 @@ OF_THE_FIT = {
     "The manifold hypothesis": {"MANIFOLD": recipe.TABLE},
     "Fitting the variances": {"VARIANCE_WIDTH": 0},
     "Fitting the columns' weights": {"COLUMN_WIDTH": 0},
-    "Shrinking the variances": {"SHRINKAGE": 1},
     "Class mass normalisation": {"NORMALISING_ROUNDS": 0},
     "The discriminant": {"DISCRIMINANT_WEIGHT": 0},
     "Its second round": {"DISCRIMINANT_ROUNDS": 1},

@@ -66,15 +66,10 @@ class Category:
         codes[common] = np.arange(len(common))
         return cls(codes, shares[common])
 
-    @property
-    def chance_of_tie(self) -> float:
-        return float(np.square(self.shares).sum())
-
     def one_hot(self, codes: Integers) -> Floats:
-        """A column for each row. With many levels it is damped, or it would drown the rest."""
+        """A column for each row. Two levels are as far apart as two numbers typically are."""
         patterns = np.column_stack([np.eye(len(self.shares)), self.shares])
-        scale = np.sqrt(2 * min(1, recipe.UNDAMPED_LEVELS * self.chance_of_tie))
-        return (scale * patterns).take(codes, axis=1)
+        return (np.sqrt(2) * patterns).take(codes, axis=1)
 
 
 class Columns:

@@ -13,7 +13,6 @@ REGRESSED_LABELS = 30_000
 TAMED_BEYOND = 3.0  # standard deviations
 NUMBER_LEVELS = 64
 CATEGORY_LEVELS = 255
-UNDAMPED_LEVELS = 4  # a category with more counts for less in the space
 
 # 2. Space
 NOISE_MARGIN = 2.0
@@ -39,12 +38,11 @@ INTERACTION_RANGE = 0.33
 
 # 6. Weights. A hypothesis gives each of its kernels a variance; that of the noise is 1.
 TABLE = dict.fromkeys(("linear", "gaussian", "interactions"), 0.5)
-TABLE |= {"offset": 1.5, "additive": 0.8, "clusters": 0.8, "sparseness": 5.0}
+TABLE |= {"offset": 2.5, "additive": 0.8, "clusters": 0.8, "sparseness": 5.0}
 MANIFOLD, MANIFOLD_ODDS = {"manifold": 7.0}, 0.06
 TEXT, OPTIONAL_TEXT_ODDS = {"topics": 2.0, "words": 5.0}, 0.1
 VARIANCE_WIDTH, COLUMN_WIDTH = 0.6, 1.8  # the prior's standard deviations, in the log
 ITERATIONS = 12
-SHRINKAGE = 0.55  # of TABLE's kernels, whose many weights fit the labels better than other rows
 
 # 8. Probabilities
 SOFTNESS = 0.04  # scores that are this close count as about level

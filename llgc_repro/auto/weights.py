@@ -19,7 +19,8 @@ from llgc_repro.support.arrays import Floats
 # In the prior's standard deviations. It keeps the covariance from becoming singular.
 _FARTHEST = 6
 _FLAT_SLOPE = 0.05  # of the log posterior, at which the search stops
-_LEAST_CHANCE = 1e-3  # the kernels of a less probable hypothesis are not worth computing
+_LEAST_CHANCE = 0.01  # of a hypothesis, so that many labels can still bring its kernels back
+_LEAST_SHARE = 3e-3  # of the variance; a fainter kernel is not worth computing for every row
 _OF_COLUMNS = "additive", "interactions"
 
 
@@ -48,7 +49,7 @@ def hypotheses(embedding: Embedding) -> list[Hypothesis]:
 def blend(embedding: Embedding, hypotheses: list[Hypothesis], log_likelihoods: Floats) -> Weights:
     """Each kernel's mean variance over the hypotheses, by their posterior probability."""
     chances = softmax(np.log([each.odds for each in hypotheses]) + log_likelihoods)
-    chances[chances < _LEAST_CHANCE] = 0
+    chances = chances.clip(min=_LEAST_CHANCE)
     variances: dict[str, float] = {}
     for chance, hypothesis in zip(chances, hypotheses, strict=True):
         for kernel, variance in hypothesis.variances.items():
@@ -102,7 +103,10 @@ def fit_weights(
         bounds=optimize.Bounds(-_FARTHEST, _FARTHEST),
         options={"maxiter": recipe.ITERATIONS, "gtol": _FLAT_SLOPE / scale, "ftol": 0},
     )
-    return weights_at(best.x).times(dict.fromkeys(recipe.TABLE, recipe.SHRINKAGE))
+    found = weights_at(best.x)
+    least = _LEAST_SHARE * sum(found.variances.values())
+    variances = {name: each if each > least else 0 for name, each in found.variances.items()}
+    return Weights(variances, found.columns)
 
 
 class MarginalLikelihood:

@@ -131,8 +131,7 @@ def test_the_likelihood_is_a_gaussians_at_its_best_scale_and_has_the_true_gradie
     np.testing.assert_allclose(gradient, optimize.approx_fprime(first, scipys, 1e-5), atol=1e-4)
 
 
-def test_the_fitted_weights_are_the_mode_of_the_posterior(prepared, monkeypatch):
-    monkeypatch.setattr(recipe, "SHRINKAGE", 1)
+def test_the_fitted_weights_are_the_mode_of_the_posterior(prepared):
     rows, table = np.arange(30), recipe.TABLE
     targets = np.eye(3)[np.digitize(POINTS[rows, 0], [-0.5, 0.5])] - 1 / 3
 

@@ -169,3 +169,13 @@ def test_new_rows_do_as_well_as_fitted_ones(name):
 def test_texts_that_share_nothing_are_no_error(rows):
     table = {"size": [1.5, 2.5][:rows], "remark": ["a b c d", "w x y z"][:rows]}
     assert sorted(Labeller(table, text=["remark"]).suggest(2)) == [0, 1][:rows]
+
+
+def test_many_labels_bring_back_the_kernels_of_a_hypothesis_that_lost():
+    """With 700 classes the manifold wins outright, though its anchors cannot tell them apart."""
+    random, classes = np.random.default_rng(0), np.arange(14_000) % 700
+    table = 2 * random.normal(size=(700, 17))[classes] + random.normal(size=(14_000, 17))
+    predicted = GraphClassifier().fit_predict(
+        table, np.where(np.arange(14_000) < 1400, classes, -1)
+    )
+    assert np.mean(predicted[1400:] == classes[1400:]) > 0.85
