@@ -67,7 +67,7 @@ class Category:
         return cls(codes, shares[common])
 
     def one_hot(self, codes: Integers) -> Floats:
-        """A column for each row. Two levels are as far apart as two numbers typically are."""
+        """A column for each row. Two even levels have the variance of a z-score."""
         patterns = np.column_stack([np.eye(len(self.shares)), self.shares])
         return (np.sqrt(2) * patterns).take(codes, axis=1)
 

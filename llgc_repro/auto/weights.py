@@ -104,7 +104,7 @@ def fit_weights(
         options={"maxiter": recipe.ITERATIONS, "gtol": _FLAT_SLOPE / scale, "ftol": 0},
     )
     found = weights_at(best.x)
-    least = _LEAST_SHARE * sum(found.variances.values())
+    least = _LEAST_SHARE * (sum(found.variances.values()) - found.variances.get("offset", 0))
     variances = {name: each if each > least else 0 for name, each in found.variances.items()}
     return Weights(variances, found.columns)
 
