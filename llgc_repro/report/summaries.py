@@ -87,7 +87,7 @@ def summarise(results: Results) -> Summary:
             by_labels.append((*keys, counts[keys[0]], *gain))
         for keys, gain in _sampling_gains(names, at_count):
             samplings.append((*keys, counts[keys[0]], *gain))
-    solves = trials.groupby(METHOD_KEYS, as_index=False)["solve_seconds"].median()
+    solves = trials.groupby(METHOD_KEYS, as_index=False)[["solve_seconds"]].median()
     timing = results.builds.merge(rounded(solves), on=METHOD_KEYS)
     rows = {
         "accuracy": names.abridged(scores),
