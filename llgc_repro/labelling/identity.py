@@ -97,9 +97,10 @@ class Records:
         ]
 
     def key_of_gone(self, text: str) -> str:
-        """If numbers have no gap, that of a record that is gone may pass on, so it is no ID."""
+        """If numbers have no gap and start as they did, a gone record's may pass to another."""
         key = _KEY_FORM.fullmatch(text)
-        return f"k{0:010}-{key['cells']}-0" if key and self._numbers is not None else text
+        is_renumbered = key and int(key["first"] or 1) == self._first
+        return f"k{0:010}-{key['cells']}-0" if key and is_renumbered else text
 
     def find(self, other: Table) -> Integers:
         """For each row of `other`, the row of the table that it is, or `NO_MATCH`."""
